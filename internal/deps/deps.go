@@ -1,0 +1,20 @@
+package deps
+import (
+_ "github.com/operator-framework/helm-operator-plugins/pkg/client"
+_ "github.com/operator-framework/helm-operator-plugins/pkg/annotation"
+_ "github.com/operator-framework/helm-operator-plugins/pkg/hook"
+_ "github.com/operator-framework/helm-operator-plugins/pkg/values"
+_ "helm.sh/helm/v3/pkg/action"
+_ "sigs.k8s.io/controller-runtime"
+_ "sigs.k8s.io/controller-runtime/pkg/envtest"
+_ "sigs.k8s.io/controller-runtime/pkg/metrics/filters"
+_ "sigs.k8s.io/controller-runtime/pkg/log/zap"
+_ "github.com/hashicorp/go-plugin"
+_ "github.com/spf13/cobra"
+_ "sigs.k8s.io/cli-utils/pkg/kstatus/status"
+_ "pgregory.net/rapid"
+_ "go.yaml.in/yaml/v3"
+_ "github.com/go-task/slim-sprig/v3"
+_ "github.com/google/go-cmp/cmp"
+_ "k8s.io/client-go/plugin/pkg/client/auth"
+)

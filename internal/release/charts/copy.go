@@ -1,0 +1,35 @@
+// Package charts loads, copies and renders Helm charts, and parses what they
+// render. Nothing in it talks to a cluster.
+package charts
+
+import (
+	"helm.sh/helm/v3/pkg/chart"
+
+	"github.com/skeg-operator/skeg/plugins/strategy"
+)
+
+// Copy returns a chart that Helm may change without touching the original. Helm
+// rewrites the values and dependencies of what it renders; it only reads the files,
+// so those are shared.
+func Copy(original *chart.Chart) *chart.Chart {
+	metadata := *original.Metadata
+	metadata.Dependencies = nil
+	for _, dependency := range original.Metadata.Dependencies {
+		copied := *dependency
+		copied.ImportValues = strategy.Clone(dependency.ImportValues)
+		metadata.Dependencies = append(metadata.Dependencies, &copied)
+	}
+	copied := &chart.Chart{
+		Raw:       original.Raw,
+		Metadata:  &metadata,
+		Lock:      original.Lock,
+		Templates: original.Templates,
+		Values:    strategy.Clone(original.Values),
+		Schema:    original.Schema,
+		Files:     original.Files,
+	}
+	for _, subchart := range original.Dependencies() {
+		copied.AddDependency(Copy(subchart))
+	}
+	return copied
+}

@@ -1,0 +1,121 @@
+package charts
+
+import (
+	"bufio"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/yaml"
+)
+
+// Document is one YAML document of a manifest.
+type Document struct {
+	// Text is the document as rendered, comments included.
+	Text string
+	// Objects is empty for a blank document, and holds the items of a List.
+	Objects []*unstructured.Unstructured
+}
+
+// Documents parses a rendered manifest. A Secret's stringData is folded into its
+// data, as the API server would store it.
+func Documents(manifest string) ([]Document, error) {
+	var documents []Document
+	reader := yaml.NewYAMLReader(bufio.NewReader(strings.NewReader(manifest)))
+	for {
+		text, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			return documents, nil
+		}
+		if err != nil {
+			return nil, fmt.Errorf("splitting the manifest: %w", err)
+		}
+		objects, err := parse(text)
+		if err != nil {
+			return nil, fmt.Errorf("document %d of the manifest: %w", len(documents)+1, err)
+		}
+		documents = append(documents, Document{Text: string(text), Objects: objects})
+	}
+}
+
+// Objects returns the objects of all of a manifest's [Documents], in order.
+func Objects(manifest string) ([]*unstructured.Unstructured, error) {
+	documents, err := Documents(manifest)
+	var objects []*unstructured.Unstructured
+	for _, document := range documents {
+		objects = append(objects, document.Objects...)
+	}
+	return objects, err
+}
+
+func parse(text []byte) ([]*unstructured.Unstructured, error) {
+	encoded, err := yaml.ToJSON(text)
+	if err != nil {
+		return nil, err
+	}
+	var content map[string]any
+	if err := json.Unmarshal(encoded, &content); err != nil {
+		return nil, err
+	}
+	return flatten(content)
+}
+
+func flatten(content map[string]any) ([]*unstructured.Unstructured, error) {
+	if len(content) == 0 {
+		return nil, nil
+	}
+	object := &unstructured.Unstructured{Object: content}
+	if object.GetAPIVersion() == "" || object.GetKind() == "" {
+		return nil, fmt.Errorf("the object %q has no apiVersion or no kind", object.GetName())
+	}
+	items, hasItems := content["items"]
+	if !hasItems || !strings.HasSuffix(object.GetKind(), "List") {
+		foldStringData(object)
+		return []*unstructured.Unstructured{object}, nil
+	}
+	list, _ := items.([]any)
+	var objects []*unstructured.Unstructured
+	for _, item := range list {
+		fields, _ := item.(map[string]any)
+		if fields != nil && fields["kind"] == nil && fields["apiVersion"] == nil {
+			fields["apiVersion"], fields["kind"] = object.GetAPIVersion(), strings.TrimSuffix(object.GetKind(), "List")
+		}
+		inner, err := flatten(fields)
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, inner...)
+	}
+	return objects, nil
+}
+
+// IsSecret reports whether an object is a Secret.
+func IsSecret(object map[string]any) bool {
+	return object["kind"] == "Secret" && object["apiVersion"] == "v1"
+}
+
+// foldStringData leaves what is not text where it is, for the API server to refuse.
+func foldStringData(object *unstructured.Unstructured) {
+	plain, _ := object.Object["stringData"].(map[string]any)
+	if !IsSecret(object.Object) || plain == nil {
+		return
+	}
+	data, _ := object.Object["data"].(map[string]any)
+	if data == nil {
+		data = map[string]any{}
+		object.Object["data"] = data
+	}
+	for key, value := range plain {
+		if text, ok := value.(string); ok || value == nil {
+			data[key] = base64.StdEncoding.EncodeToString([]byte(text))
+			delete(plain, key)
+		}
+	}
+	if len(plain) == 0 {
+		delete(object.Object, "stringData")
+	}
+}
