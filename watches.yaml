@@ -1,0 +1,22 @@
+# The sample operator: each Website is a release of helm-charts/website.
+- group: demo.skeg.dev
+  version: v1alpha1
+  kind: Website
+  chart: helm-charts/website
+  # Whoever creates a Website cannot reach outside its namespace.
+  confine: true
+  # The admin picks the web server's image, so that a cluster with a mirror can replace it.
+  overrideValues:
+    image: '{{ default "nginxinc/nginx-unprivileged:1.28-alpine" (env "RELATED_IMAGE_WEB") }}'
+  drift:
+    # Others write to the Service and the ServiceAccount: hold only what the chart declares.
+    strategy: semantic
+    rules:
+      # People may scale the Deployment, and change nothing else.
+      - match: {kind: Deployment}
+        strategy: spec-hash
+      # Nothing may be added to the pages, or to who can reach them.
+      - match: {kind: ConfigMap}
+        strategy: dry-run-hash
+      - match: {kind: NetworkPolicy}
+        strategy: dry-run-hash
