@@ -1,0 +1,109 @@
+package controlplane
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+const (
+	kubernetesVersion = "1.34.3"
+	etcdVersion       = "3.6.4"
+	helmVersion       = "3.19.0"
+)
+
+// Programs holds the paths of the executables.
+type Programs struct {
+	Etcd, APIServer, ControllerManager, Kubectl, Helm string
+}
+
+// Find looks for each program in the directory KUBEBUILDER_ASSETS. It installs the others into the user's
+// cache, once: from conda-forge if micromamba is on the PATH, or else from their official releases.
+//
+// A directory made by setup-envtest lacks kube-controller-manager and helm. The controller manager is then
+// installed at the version of that directory's API server, because it must not be newer.
+func Find(ctx context.Context) (Programs, error) { return find(ctx, official) }
+
+func find(ctx context.Context, sites releaseSites) (Programs, error) {
+	var found Programs
+	missing := map[string]*string{
+		"etcd": &found.Etcd, "kube-apiserver": &found.APIServer, "kube-controller-manager": &found.ControllerManager,
+		"kubectl": &found.Kubectl, "helm": &found.Helm,
+	}
+	version := kubernetesVersion
+	if assets := os.Getenv("KUBEBUILDER_ASSETS"); assets != "" {
+		assets, err := filepath.Abs(assets)
+		if err != nil {
+			return Programs{}, err
+		}
+		for name, path := range missing {
+			if exists(filepath.Join(assets, name)) {
+				*path = filepath.Join(assets, name)
+				delete(missing, name)
+			}
+		}
+		if found.APIServer == "" {
+			return Programs{}, fmt.Errorf("KUBEBUILDER_ASSETS is %s, which has no kube-apiserver: correct it or unset it", assets)
+		}
+		if len(missing) > 0 {
+			if version, err = versionOf(ctx, found.APIServer); err != nil {
+				return Programs{}, err
+			}
+		}
+	}
+
+	install := sites.download
+	if _, err := exec.LookPath("micromamba"); err == nil {
+		install = installFromConda
+	}
+	for name, path := range missing {
+		var err error
+		if *path, err = install(ctx, name, version); err != nil {
+			return Programs{}, fmt.Errorf("installing %s (to use your own, put it in the directory KUBEBUILDER_ASSETS): %w", name, err)
+		}
+	}
+	return found, nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func versionOf(ctx context.Context, apiServer string) (string, error) {
+	output, err := exec.CommandContext(ctx, apiServer, "--version").Output()
+	if err != nil {
+		return "", fmt.Errorf("running %s --version: %w", apiServer, err)
+	}
+	version := regexp.MustCompile(`\d+\.\d+\.\d+`).Find(output)
+	if version == nil {
+		return "", fmt.Errorf("%s --version printed no version: %q", apiServer, output)
+	}
+	return string(version), nil
+}
+
+// installFromConda installs all the programs together, and returns the path of one.
+func installFromConda(ctx context.Context, name, version string) (string, error) {
+	minor := version[:strings.LastIndex(version, ".")]
+	dir, err := WithCache("conda-kubernetes-"+minor, func(dir string) error {
+		complete := filepath.Join(dir, "complete")
+		if exists(complete) {
+			return nil
+		}
+		if err := os.RemoveAll(dir); err != nil {
+			return err
+		}
+		fmt.Fprintf(os.Stderr, "Installing Kubernetes %s from conda-forge into %s\n", minor, dir)
+		output, err := exec.CommandContext(ctx, "micromamba", "create", "--yes", "--quiet", "--prefix", dir, "--channel", "conda-forge",
+			"kubernetes-server="+minor, "kubernetes-client="+minor, "kubernetes-helm=3", "etcd").CombinedOutput()
+		if err != nil {
+			return fmt.Errorf("micromamba: %w\n%s", err, output)
+		}
+		return os.WriteFile(complete, nil, 0o600)
+	})
+	return filepath.Join(dir, "bin", name), err
+}
