@@ -27,6 +27,8 @@ type Watch struct {
 	Confine        bool
 	ValuesFrom     []Source
 	Drift          Drift
+	// Position is where the watch starts, and ChartPosition where it names its chart.
+	Position, ChartPosition Position
 }
 
 // Source is a Secret or ConfigMap that feeds a release's values.

@@ -1,0 +1,188 @@
+package watches
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+	"helm.sh/helm/v3/pkg/chart"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/skeg-operator/skeg/internal/release/charts"
+)
+
+// File is a loaded watches file.
+type File struct {
+	Watches []Watch
+	// Warnings are the problems that do not stop the operator.
+	Warnings []Problem
+}
+
+// Load reads a watches file and the charts that it names. If anything in it is
+// [Fatal], the error is [Problems], and lists the warnings too.
+func Load(path string) (*File, error) {
+	watches, problems := Read(path)
+	if problems.Worst() == Fatal {
+		return nil, problems
+	}
+	return &File{Watches: watches, Warnings: problems}, nil
+}
+
+// Read is [Load] for tools that go on to look for more problems. Beside a [Fatal]
+// one, the watches hold what could be read: a Chart may then be nil.
+func Read(path string) ([]Watch, Problems) {
+	content, err := readFile(path)
+	if err != nil {
+		return nil, Problems{{Position{File: path}, Fatal, err.Error()}}
+	}
+	return parse(path, content)
+}
+
+func readFile(path string) ([]byte, error) {
+	var content []byte
+	file, err := os.Open(path)
+	if err == nil {
+		defer func() { _ = file.Close() }()
+		content, err = io.ReadAll(io.LimitReader(file, MaxFileBytes+1))
+	}
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, fmt.Errorf("cannot read the watches file: %w", failure.Err)
+	}
+	if len(content) > MaxFileBytes {
+		return nil, fmt.Errorf("the file is larger than the limit of %d MiB", MaxFileBytes>>20)
+	}
+	return content, err
+}
+
+func parse(path string, content []byte) ([]Watch, Problems) {
+	r := &reader{file: path, charts: map[string]*chart.Chart{}}
+	roots, ok := r.documents(content)
+	if !ok {
+		return nil, r.problems
+	}
+	var watches []Watch
+	lines := map[schema.GroupVersionKind]int{}
+	for _, root := range roots {
+		if root = value(root); root != nil && root.Kind != yaml.SequenceNode && len(watches) > 0 {
+			// helm-operator reads only the first document, so what follows it must not stop the load.
+			r.note(Unread, root, `this document is not a list of watches, and is not read; start each watch with "- "`)
+			continue
+		}
+		for _, item := range r.items("a watches file", root) {
+			fields := r.fields(watchShape, item)
+			if fields == nil {
+				continue
+			}
+			watch := r.watch(item, fields)
+			if line, seen := lines[watch.GVK]; seen && watch.GVK.Kind != "" {
+				r.fail(item, "duplicate watch: %s of %s is already watched on line %d", watch.GVK.Kind, watch.GVK.GroupVersion(), line)
+			}
+			lines[watch.GVK] = item.Line
+			watches = append(watches, watch)
+		}
+	}
+	if len(watches) == 0 && len(r.problems) == 0 {
+		r.note(Advice, &yaml.Node{}, "the file has no watches, so the operator has nothing to do")
+	}
+	return watches, r.problems.Sorted()
+}
+
+func (r *reader) watch(node *yaml.Node, fields map[string]*yaml.Node) Watch {
+	required := func(key string) string {
+		text, scalar := r.text(key, fields[key])
+		if text == "" && (scalar || fields[key] == nil) {
+			r.fail(node, "the watch has no %s", key)
+		}
+		return text
+	}
+	watch := Watch{
+		GVK:                     schema.GroupVersionKind{Version: required("version"), Kind: required("kind")},
+		WatchDependentResources: r.boolean("watchDependentResources", fields["watchDependentResources"], true),
+		Selector:                r.watchSelector(fields["selector"]),
+		ReconcilePeriod:         r.period(fields["reconcilePeriod"]),
+		OverrideValues:          r.overrides(fields["overrideValues"]),
+		MaxHistory:              r.positive("maxHistory", fields["maxHistory"], 1),
+		Confine:                 r.boolean("confine", fields["confine"], false),
+		ValuesFrom:              r.sources(fields["valuesFrom"]),
+		Drift:                   r.drift(fields["drift"]),
+		Position:                r.position(node),
+	}
+	watch.GVK.Group, _ = r.text("group", fields["group"])
+	if group, version, joined := strings.Cut(watch.GVK.Group, "/"); joined {
+		r.fail(fields["group"], "a group has no version in it; write group: %s and version: %s", group, version)
+	}
+	// Every render can use lookup, so the value of dryRunOption is not needed.
+	r.text("dryRunOption", fields["dryRunOption"])
+	if location := required("chart"); location != "" {
+		watch.Chart, watch.ChartPosition = r.chart(fields["chart"], location), r.position(fields["chart"])
+	}
+	return watch
+}
+
+func (r *reader) period(node *yaml.Node) *time.Duration {
+	text, ok := r.text("reconcilePeriod", node)
+	if !ok {
+		return nil
+	}
+	period, err := time.ParseDuration(text)
+	switch {
+	case err != nil:
+		r.fail(node, "reconcilePeriod must be a duration with its unit, such as 30s, 5m or 1h30m, not %q", text)
+	case period < 0:
+		r.note(Advice, node, "reconcilePeriod is negative, so --reconcile-period applies")
+	case period > 0:
+		return &period
+	}
+	return nil
+}
+
+// chart looks in the working directory, as helm-operator does, and then beside the file.
+func (r *reader) chart(node *yaml.Node, location string) *chart.Chart {
+	places := []string{location}
+	if beside := filepath.Join(filepath.Dir(r.file), location); !filepath.IsAbs(location) && beside != filepath.Clean(location) {
+		places = append(places, beside)
+	}
+	for i, place := range places {
+		places[i], _ = filepath.Abs(place)
+		resolved, err := filepath.EvalSymlinks(places[i])
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err == nil && r.charts[resolved] == nil {
+			r.charts[resolved], err = charts.Load(resolved)
+		}
+		if err != nil {
+			delete(r.charts, resolved)
+			r.fail(node, "cannot load the chart %q: %v", location, err)
+		}
+		return r.charts[resolved]
+	}
+	r.fail(node, "the chart %q is not found: there is no %s%s", location, strings.Join(places, " and no "), chartAdvice(location, places))
+	return nil
+}
+
+func chartAdvice(location string, places []string) string {
+	if strings.Contains(location, "://") {
+		return "; a chart is a local directory or archive, so fetch it first with helm pull"
+	}
+	if strings.Contains(location, `\`) {
+		return "; write the path with forward slashes"
+	}
+	for _, place := range places {
+		siblings, _ := os.ReadDir(filepath.Dir(place))
+		names := make([]string, len(siblings))
+		for i, sibling := range siblings {
+			names[i] = sibling.Name()
+		}
+		if nearest := Nearest(filepath.Base(place), names); nearest != "" {
+			return fmt.Sprintf("; did you mean %q?", filepath.Join(filepath.Dir(location), nearest))
+		}
+	}
+	return ""
+}
