@@ -1,0 +1,171 @@
+package program
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/skeg-operator/skeg/plugins/internal/protocol"
+	"github.com/skeg-operator/skeg/plugins/strategy"
+)
+
+// A batch is sent once it reaches either size, which bounds the memory on both
+// sides and the work done under one deadline.
+const batchBytes, batchRequests = 512 << 10, 128
+
+// Result is the outcome of one request: an answer, or why there is none.
+type Result struct {
+	Answer strategy.Answer
+	Err    error
+}
+
+// Describe asks the program about options. An error that is neither a [*Failure]
+// nor the context's is a refusal of the options.
+func (p *Program) Describe(ctx context.Context, options strategy.Options) (strategy.Description, error) {
+	encoded, err := EncodeOptions(options)
+	if err != nil {
+		return strategy.Description{}, err
+	}
+	out, err := call(ctx, p, p.client.Describe, &protocol.DescribeRequest{Options: encoded})
+	if err != nil {
+		return strategy.Description{}, err
+	}
+	if out.GetError() != "" {
+		return strategy.Description{}, errors.New(p.config.Redact(out.GetError()))
+	}
+	return strategy.Description{
+		Summary:          out.GetSummary(),
+		Leaves:           out.GetLeaves(),
+		RecordAnnotation: out.GetRecordAnnotation(),
+		WantsSchema:      out.GetWantsSchema(),
+	}, nil
+}
+
+// EncodeOptions returns options as they are sent. Equal options give equal bytes.
+func EncodeOptions(options strategy.Options) ([]byte, error) {
+	if len(options) == 0 {
+		return nil, nil
+	}
+	encoded, err := protocol.Encode(options)
+	if err != nil {
+		return nil, fmt.Errorf("the options are not JSON values: %w", err)
+	}
+	if len(encoded) > protocol.MaxContentBytes {
+		return nil, fmt.Errorf("the options are too large: %d bytes", len(encoded))
+	}
+	return encoded, nil
+}
+
+// Check returns one result for each request, in order, making as many calls as
+// that takes. Its error is a [*Failure] or the context's.
+func (p *Program) Check(ctx context.Context, requests []strategy.Request) ([]Result, error) {
+	results := make([]Result, len(requests))
+	var next batch
+	for i := range requests {
+		request, err := encodeRequest(&requests[i])
+		size := proto.Size(request)
+		if err == nil && size > protocol.MaxContentBytes {
+			err = fmt.Errorf("it is too large: %d bytes", size)
+		}
+		if err != nil {
+			results[i].Err = fmt.Errorf("the object cannot be sent to the strategy: %w", err)
+			continue
+		}
+		if next.size+size > batchBytes || len(next.requests) == batchRequests {
+			if err := p.send(ctx, next); err != nil {
+				return nil, err
+			}
+			next = batch{}
+		}
+		next = batch{append(next.requests, request), append(next.results, &results[i]), next.size + size}
+	}
+	if err := p.send(ctx, next); err != nil {
+		return nil, err
+	}
+	return results, nil
+}
+
+type batch struct {
+	requests []*protocol.Request
+	results  []*Result
+	size     int
+}
+
+func (p *Program) send(ctx context.Context, b batch) error {
+	if len(b.requests) == 0 {
+		return nil
+	}
+	out, err := call(ctx, p, p.client.Check, &protocol.CheckRequest{Requests: b.requests})
+	if err != nil {
+		return err
+	}
+	if len(out.GetAnswers()) != len(b.requests) {
+		p.process.stop(fmt.Errorf("it gave %d answers to %d requests", len(out.GetAnswers()), len(b.requests)))
+		return p.Wait()
+	}
+	for i, answer := range out.GetAnswers() {
+		b.results[i].Answer, b.results[i].Err = p.decodeAnswer(answer)
+	}
+	return nil
+}
+
+func encodeRequest(request *strategy.Request) (*protocol.Request, error) {
+	options, failure := EncodeOptions(request.Options)
+	encode := func(object strategy.Object) []byte {
+		data, err := protocol.Encode(object)
+		failure = cmp.Or(failure, err)
+		return data
+	}
+	out := &protocol.Request{
+		Options:          options,
+		Desired:          encode(request.Desired),
+		Live:             encode(request.Live),
+		OwnershipUnknown: request.OwnershipUnknown,
+		Record:           protocol.Text(request.Record),
+		Key:              request.Key,
+		Written:          request.Written,
+	}
+	if !reflect.DeepEqual(request.Candidate, request.Desired) {
+		out.Candidate = encode(request.Candidate)
+	}
+	for _, run := range request.DryRuns {
+		out.DryRuns = append(out.DryRuns, &protocol.DryRun{Result: encode(run.Result), Rejection: protocol.Text(run.Rejection)})
+	}
+	if request.Schema != nil && failure == nil {
+		out.Schema, failure = json.Marshal(request.Schema)
+	}
+	return out, failure
+}
+
+var verdicts = map[protocol.Verdict]strategy.Verdict{
+	protocol.Verdict_VERDICT_IN_SYNC:       strategy.InSync,
+	protocol.Verdict_VERDICT_DRIFTED:       strategy.Drifted,
+	protocol.Verdict_VERDICT_NEEDS_DRY_RUN: strategy.NeedsDryRun,
+}
+
+func (p *Program) decodeAnswer(in *protocol.Answer) (strategy.Answer, error) {
+	if in.GetError() != "" {
+		return strategy.Answer{}, errors.New(p.config.Redact(in.GetError()))
+	}
+	verdict, known := verdicts[in.GetVerdict()]
+	if !known {
+		return strategy.Answer{}, errors.New("the strategy's answer has no valid verdict")
+	}
+	answer := strategy.Answer{Verdict: verdict, Paths: in.GetPaths(), Record: in.GetRecord()}
+	if verdict == strategy.InSync {
+		return answer, nil
+	}
+	var err error
+	if answer.Object, err = protocol.Decode(in.GetObject()); err != nil {
+		return strategy.Answer{}, errors.New("the strategy's answer has an invalid object: " + p.config.Redact(err.Error()))
+	}
+	if answer.Object == nil {
+		return strategy.Answer{}, errors.New("the strategy's answer has no object to write or dry-run")
+	}
+	return answer, nil
+}
