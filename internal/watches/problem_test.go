@@ -82,7 +82,7 @@ var mistakes = []struct {
 	{with("drift: &a {<<: *a}"), Fatal, "5:18", "inside its own anchor"},
 	{with("a: " + strings.Repeat("[", 70) + strings.Repeat("]", 70)), Fatal, "5:68", "limit of 64 levels"},
 	{strings.Repeat("[", 20_000), Fatal, "1:1", "limit of 64 levels"},
-	{aliasBomb("x", 12), Fatal, "11:20", "limit of 500000"},
+	{aliasBomb("x", 12), Fatal, "11:16", "limit of 500000"},
 	{aliasBomb(strings.Repeat("x", 2000), 4), Fatal, "9:40", "limit of 16 MiB"},
 	{with("drift: {rules: [" + strings.Repeat("{},", MaxRules+1) + "]}"), Fatal, "5:18", "rules has 2001 entries; the limit is 2000"},
 	{with("drift: {ignore: [" + strings.Repeat("/a,", MaxIgnores+1) + "]}"), Fatal, "5:19", "the limit is 2000"},
