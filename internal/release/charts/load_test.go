@@ -102,7 +102,7 @@ func TestPreview(t *testing.T) {
 		"templates/all.yaml": `{{ $_ := set .Values.nested "touched" true }}
 kind: ConfigMap
 data: {{ .Release.Namespace }}/{{ .Release.Name }} {{ .Values.level }} {{ lookup "v1" "Secret" "a" "b" | len }}
-apis: {{ .Capabilities.APIVersions.Has "policy/v1/PodDisruptionBudget" }} {{ .Capabilities.APIVersions.Has "policy/v1beta1" }}
+apis: {{ .Capabilities.APIVersions.Has "policy/v1/PodDisruptionBudget" }} {{ .Capabilities.APIVersions.Has "policy/v1beta1" }} {{ .Capabilities.APIVersions.Has "extra.io/v1" }}
 ---
 kind: Job
 metadata: {name: migrate, annotations: {helm.sh/hook: pre-upgrade}}
@@ -110,9 +110,9 @@ metadata: {name: migrate, annotations: {helm.sh/hook: pre-upgrade}}
 	}))
 	must(t, err)
 	nested := map[string]any{}
-	rendered, err := charts.Preview(loaded, map[string]any{"nested": nested}, "one", "shop")
+	rendered, err := charts.Preview(loaded, map[string]any{"nested": nested}, "one", "shop", "extra.io/v1")
 	must(t, err)
-	if !strings.Contains(rendered.Manifest, "data: shop/one info 0\napis: true false") || len(rendered.Hooks) != 1 {
+	if !strings.Contains(rendered.Manifest, "data: shop/one info 0\napis: true false true") || len(rendered.Hooks) != 1 {
 		t.Errorf("rendered %d hooks and:\n%s", len(rendered.Hooks), rendered.Manifest)
 	}
 	if len(nested) > 0 {

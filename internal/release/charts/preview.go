@@ -3,6 +3,7 @@ package charts
 import (
 	"io"
 	"regexp"
+	"slices"
 	"sync"
 
 	"helm.sh/helm/v3/pkg/action"
@@ -18,12 +19,14 @@ import (
 )
 
 // Preview renders a first install with no cluster, hooks included. The chart sees a
-// current Kubernetes with its stable APIs only, and `lookup` finds nothing. Neither
-// the chart nor the values are changed.
-func Preview(c *chart.Chart, values map[string]any, name, namespace string) (*release.Release, error) {
+// current Kubernetes with its stable APIs, plus apiVersions as in `helm template
+// --api-versions`, and `lookup` finds nothing. Neither the chart nor the values are changed.
+func Preview(c *chart.Chart, values map[string]any, name, namespace string, apiVersions ...string) (*release.Release, error) {
+	capabilities := previewCapabilities().Copy()
+	capabilities.APIVersions = slices.Concat(capabilities.APIVersions, apiVersions)
 	// Helm's ClientOnly would offer the chart Kubernetes 1.20 and every API that was ever removed.
 	install := action.NewInstall(&action.Configuration{
-		Capabilities: previewCapabilities(),
+		Capabilities: capabilities,
 		KubeClient:   &kubefake.PrintingKubeClient{Out: io.Discard},
 		Releases:     storage.Init(driver.NewMemory()),
 		Log:          func(string, ...any) {},
