@@ -23,17 +23,19 @@ CATALOG_DIR ?= catalog
 
 version_package := github.com/skeg-operator/skeg/internal/version
 ldflags = -s -w -X $(version_package).version=$(VERSION) -X $(version_package).repository=$(REPOSITORY)/skeg
-# These make a release the same wherever it is built. They also compile every dependency anew, so
-# nothing else uses them, and the tests of `image` and `dist` turn them off.
-RELEASE_FLAGS ?= -trimpath -buildvcs=false
+# These make a release smaller, and the same wherever it is built. They also compile every
+# dependency anew, so nothing else uses them, and the tests of `image` and `dist` turn them off.
+RELEASE_FLAGS ?= -trimpath -buildvcs=false -tags grpcnotrace
 release_build = go build $(RELEASE_FLAGS) -ldflags '$(ldflags)'
 
 work := $(DIST)/work
 pack := $(work)/pack
-# The tags that hide test suites from a plain `go test`, so that lint and vet still see them.
-tags := olm,chaos
+built := SKEG_BIN='$(CURDIR)/bin'
+# The tag that hides test/olm from a plain `go test`. Lint and vet still see it.
+tags := olm
+modules := . tools plugins/examples/args
 
-.PHONY: help build demo test test-race test-chaos test-olm bench lint vet generate verify \
+.PHONY: help build demo test test-race test-alerts test-chaos test-olm bench lint vet generate verify \
 	image bundle catalog dist clean FORCE
 
 help: ## List the targets
@@ -43,37 +45,36 @@ build: ## Put every program in bin/
 	go build -ldflags '$(ldflags)' -o bin/ ./cmd/...
 
 demo: build ## Show the three strategies on a local control plane; KEEP=1 leaves it running
-	go run ./test/demo $(if $(KEEP),--keep)
+	$(built) go run ./test/demo $(if $(KEEP),--keep)
 
-test: ## Run the unit and end-to-end tests
-	go test -vet=off -timeout 20m $(TESTFLAGS) ./...
+# Go's test cache cannot see the programs that the tests run, hence -count=1.
+test: build ## Run the unit and end-to-end tests
+	tools/get helm-operator operator-sdk opm kustomize >/dev/null
+	$(built) go test -vet=off -count=1 -timeout 20m $(TEST_FLAGS) ./...
+	for module in $(filter-out .,$(modules)); do go -C $$module test -vet=off ./...; done
 
 test-race: ## Look for races between renders that share a chart
 	CGO_ENABLED=1 go test -vet=off -race ./internal/release/charts
 
-test-chaos: ## Kill and starve the operator, its strategies and the API server
-	go test -tags chaos -count=1 -timeout 60m $(TESTFLAGS) ./test/chaos
+test-alerts: ## Test the alert rules with the promtool on the PATH
+	work=$$(mktemp -d) && trap 'rm -rf "$$work"' EXIT && \
+	sed '1,/^spec:/d' config/prometheus/rules.yaml >"$$work/rules.yaml" && cp test/ship/testdata/alerts.yaml "$$work" && \
+	promtool test rules "$$work/alerts.yaml"
 
-# OLM listens on every interface, so it gets a network with nothing but loopback. Whatever has to
-# be downloaded is fetched first.
-test-olm: $(pack) ## Install and upgrade the sample with the real OLM in OLM_DIR
-	@test -n '$(OLM_DIR)' || { echo 'Set OLM_DIR: see docs/contributing.md.' >&2; exit 1; }
-	tools/get kustomize operator-sdk opm >/dev/null
-	go list -deps ./cmd/... >/dev/null
-	go test -tags olm -count=1 -run '^$$' ./test/olm -args -prepare
-	OLM_DIR='$(abspath $(OLM_DIR))' go test -tags olm -count=1 -timeout 30m -v $(TESTFLAGS) \
-		-exec 'bwrap --dev-bind / / --unshare-net --die-with-parent' ./test/olm
+test-chaos: build ## Run the long form of the chaos test
+	$(built) go test -count=1 -timeout 60m -v ./test/chaos -full $(TEST_FLAGS)
+
+test-olm: ## Install and upgrade the sample with the real OLM in OLM_DIR
+	OLM_DIR='$(abspath $(OLM_DIR))' go test -tags olm -count=1 -timeout 30m -v ./test/olm $(TEST_FLAGS)
 
 bench: build ## Measure Skeg against the stock operator
-	go run ./test/bench $(BENCHFLAGS)
+	$(built) go run ./test/bench $(BENCH_FLAGS)
 
 lint: ## Run golangci-lint on all code
-	"$$(tools/get golangci-lint)" run --build-tags $(tags) ./...
-	cd tools && "$$(./get golangci-lint)" run ./...
+	lint=$$(tools/get golangci-lint); for module in $(modules); do (cd $$module && "$$lint" run --build-tags $(tags) ./...); done
 
 vet: ## Run go vet on all code
-	go vet -tags $(tags) ./...
-	go -C tools vet ./...
+	for module in $(modules); do go -C $$module vet -tags $(tags) ./...; done
 
 generate: ## Rewrite every generated file
 	go generate ./...
@@ -82,8 +83,7 @@ generate: ## Rewrite every generated file
 	tools/catalog '$(BUNDLE_DIR)' '$(BUNDLE_IMG)' '$(CATALOG_DIR)'
 
 verify: ## Fail if `make generate` changes a file
-	@sums() { git ls-files --cached --others --exclude-standard | sort | git hash-object --stdin-paths \
-		| paste - <(git ls-files --cached --others --exclude-standard | sort); }; \
+	@sums() { git ls-files -z --cached --others --exclude-standard | sort -z | xargs -0 cksum 2>&1 || true; }; \
 	before=$$(sums); $(MAKE) generate; \
 	diff <(echo "$$before") <(sums) || { echo 'These generated files were stale: commit them.' >&2; exit 1; }
 

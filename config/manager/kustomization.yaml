@@ -1,8 +1,8 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
-  - manager.yaml
+- manager.yaml
 images:
-  - name: controller
-    newName: skeg-operator/skeg-sample
-    newTag: v0.1.0
+- name: controller
+  newName: skeg-operator/skeg-sample
+  newTag: v0.1.0

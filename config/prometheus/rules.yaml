@@ -39,8 +39,9 @@ spec:
             summary: Something keeps changing the objects of a {{ $labels.kind }}.
             description: The DriftCorrected events name the writer. Stop it, or add an ignore rule for its fields.
         - alert: SkegReleaseFailing
-          # Retries back off to 30 minutes, so a shorter window would let the alert flap.
-          expr: sum by (namespace, kind, action) (increase(skeg_release_actions_total{result="failed"}[75m])) > 1
+          # Two failures or more; increase() stretches a single one a little. Retries back off to
+          # 30 minutes, so a shorter window would let the alert flap.
+          expr: sum by (namespace, kind, action) (increase(skeg_release_actions_total{result="failed"}[75m])) > 1.5
           for: 5m
           labels:
             severity: warning

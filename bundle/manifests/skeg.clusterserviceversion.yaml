@@ -1,0 +1,363 @@
+apiVersion: operators.coreos.com/v1alpha1
+kind: ClusterServiceVersion
+metadata:
+  annotations:
+    alm-examples: |-
+      [
+        {
+          "apiVersion": "demo.skeg.dev/v1alpha1",
+          "kind": "Website",
+          "metadata": {
+            "name": "hello"
+          },
+          "spec": {
+            "pages": {
+              "index.html": "\u003c!doctype html\u003e\n\u003ctitle\u003eHello\u003c/title\u003e\n\u003ch1\u003eHello from Skeg\u003c/h1\u003e\n"
+            },
+            "replicaCount": 2
+          }
+        }
+      ]
+    capabilities: Seamless Upgrades
+    categories: Integration & Delivery
+    containerImage: skeg-operator/skeg-sample:v0.1.0
+    description: Installs a Helm chart for each Website, and repairs drift
+    operatorframework.io/suggested-namespace: skeg-system
+    operators.operatorframework.io/builder: operator-sdk-v1.42.0
+    operators.operatorframework.io/project_layout: helm.sdk.operatorframework.io/v1
+    repository: https://github.com/skeg-operator/skeg
+  name: skeg.v0.1.0
+  namespace: placeholder
+spec:
+  apiservicedefinitions: {}
+  customresourcedefinitions:
+    owned:
+    - description: A set of static pages served by nginx.
+      displayName: Website
+      kind: Website
+      name: websites.demo.skeg.dev
+      resources:
+      - kind: ConfigMap
+        name: ""
+        version: v1
+      - kind: Deployment
+        name: ""
+        version: v1
+      - kind: NetworkPolicy
+        name: ""
+        version: v1
+      - kind: Service
+        name: ""
+        version: v1
+      - kind: ServiceAccount
+        name: ""
+        version: v1
+      specDescriptors:
+      - description: The number of web servers.
+        displayName: Replicas
+        path: replicaCount
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:podCount
+      - description: File names and their contents.
+        displayName: Pages
+        path: pages
+      - description: How the site is exposed.
+        displayName: Service type
+        path: service.type
+      - description: The Service's port.
+        displayName: Port
+        path: service.port
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:number
+      - description: Lets traffic in on the web port only, and none out.
+        displayName: Network policy
+        path: networkPolicy.enabled
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+      - description: Requests and limits of each web server.
+        displayName: Resources
+        path: resources
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:resourceRequirements
+      statusDescriptors:
+      - description: Whether the release is deployed, healthy and free of drift.
+        displayName: Conditions
+        path: conditions
+        x-descriptors:
+        - urn:alm:descriptor:io.kubernetes.conditions
+      - description: The deployed Helm revision.
+        displayName: Revision
+        path: deployedRelease.revision
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: The version of the deployed chart.
+        displayName: Chart version
+        path: deployedRelease.chartVersion
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: The objects that differ from the chart now.
+        displayName: Drift
+        path: drift
+      version: v1alpha1
+  description: |
+    Skeg is a Helm-based operator that keeps what it installs the way the chart declares it. This
+    package runs its sample chart: each `Website` becomes a Helm release of nginx, serving the pages
+    in the resource's spec.
+
+    ## Drift
+
+    A change made by hand is noticed at once, and judged by a strategy chosen for each kind.
+
+    | Objects | Strategy | Effect |
+    |---|---|---|
+    | Deployment | `spec-hash` | You may scale it. Any other edit is reverted. |
+    | Service, ServiceAccount | `semantic` | Declared fields are reverted. What others add stays. |
+    | ConfigMap, NetworkPolicy | `dry-run-hash` | Nothing may differ from the chart. |
+
+    The `Ready` and `Drifted` conditions, events and Prometheus metrics say what changed, and who
+    changed it. Annotate a Website with `skeg.dev/paused: "true"` to stop upgrades and repairs.
+
+    ## Settings
+
+    Set these in the Subscription's `spec.config.env`.
+
+    | Variable | Meaning |
+    |---|---|
+    | `SKEG_MAX_DRIFT_MODE` | `warn` reports drift and leaves it; `disabled` does not look for it. |
+    | `RELATED_IMAGE_WEB` | The web server's image. |
+
+    ## Upgrades and removal
+
+    An upgrade of the operator restarts no Website, unless it brings a chart that changes the pods.
+    Delete every Website before you remove the operator, which has to uninstall their releases.
+  displayName: Skeg
+  icon:
+  - base64data: PHN2ZyB4bWxucz0iaHR0cDovL3d3dy53My5vcmcvMjAwMC9zdmciIHZpZXdCb3g9IjAgMCA2NCA2NCI+PHJlY3Qgd2lkdGg9IjY0IiBoZWlnaHQ9IjY0IiByeD0iMTIiIGZpbGw9IiMxMjM5NWIiLz48cGF0aCBkPSJNOCAxNGg0OGMtMiA2LTYgOS0xMiA5SDE3Yy01IDAtOC0zLTktOXoiIGZpbGw9IiNmZmYiLz48cGF0aCBkPSJNMjIgMjZoMTljLTEgMTAgMSAxOSA3IDI3LTE0LTItMjMtMTItMjYtMjd6IiBmaWxsPSIjNGZkMWM1Ii8+PC9zdmc+
+    mediatype: image/svg+xml
+  install:
+    spec:
+      clusterPermissions:
+      - rules:
+        - apiGroups:
+          - apiextensions.k8s.io
+          resources:
+          - customresourcedefinitions
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - apiregistration.k8s.io
+          resources:
+          - apiservices
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - authentication.k8s.io
+          resources:
+          - tokenreviews
+          verbs:
+          - create
+        - apiGroups:
+          - authorization.k8s.io
+          resources:
+          - subjectaccessreviews
+          verbs:
+          - create
+        serviceAccountName: skeg-controller-manager
+      deployments:
+      - label:
+          app.kubernetes.io/name: skeg
+          control-plane: controller-manager
+        name: skeg-controller-manager
+        spec:
+          replicas: 1
+          selector:
+            matchLabels:
+              app.kubernetes.io/name: skeg
+              control-plane: controller-manager
+          strategy: {}
+          template:
+            metadata:
+              labels:
+                app.kubernetes.io/name: skeg
+                control-plane: controller-manager
+            spec:
+              containers:
+              - args:
+                - --leader-elect
+                - --leader-election-id=skeg
+                - --health-probe-bind-address=:8081
+                - --metrics-bind-address=:8443
+                - --metrics-secure
+                - --metrics-require-rbac
+                env:
+                - name: RELATED_IMAGE_WEB
+                  value: nginxinc/nginx-unprivileged:1.28-alpine
+                - name: WATCH_NAMESPACE
+                  valueFrom:
+                    fieldRef:
+                      fieldPath: metadata.annotations['olm.targetNamespaces']
+                image: skeg-operator/skeg-sample:v0.1.0
+                livenessProbe:
+                  httpGet:
+                    path: /healthz
+                    port: probes
+                  initialDelaySeconds: 15
+                  periodSeconds: 20
+                name: manager
+                ports:
+                - containerPort: 8081
+                  name: probes
+                - containerPort: 8443
+                  name: metrics
+                readinessProbe:
+                  httpGet:
+                    path: /readyz
+                    port: probes
+                  periodSeconds: 10
+                resources:
+                  limits:
+                    memory: 256Mi
+                  requests:
+                    cpu: 10m
+                    memory: 128Mi
+                securityContext:
+                  allowPrivilegeEscalation: false
+                  capabilities:
+                    drop:
+                    - ALL
+                  readOnlyRootFilesystem: true
+                terminationMessagePolicy: FallbackToLogsOnError
+              securityContext:
+                runAsNonRoot: true
+                seccompProfile:
+                  type: RuntimeDefault
+              serviceAccountName: skeg-controller-manager
+      permissions:
+      - rules:
+        - apiGroups:
+          - coordination.k8s.io
+          resources:
+          - leases
+          verbs:
+          - create
+        - apiGroups:
+          - coordination.k8s.io
+          resourceNames:
+          - skeg
+          resources:
+          - leases
+          verbs:
+          - get
+          - update
+        - apiGroups:
+          - ""
+          resources:
+          - events
+          verbs:
+          - create
+        - apiGroups:
+          - demo.skeg.dev
+          resources:
+          - websites
+          verbs:
+          - get
+          - list
+          - watch
+          - patch
+        - apiGroups:
+          - demo.skeg.dev
+          resources:
+          - websites/status
+          verbs:
+          - patch
+        - apiGroups:
+          - demo.skeg.dev
+          resources:
+          - websites/finalizers
+          verbs:
+          - update
+        - apiGroups:
+          - ""
+          resources:
+          - secrets
+          verbs:
+          - get
+          - list
+          - watch
+          - create
+          - update
+          - patch
+          - delete
+        - apiGroups:
+          - ""
+          resources:
+          - events
+          verbs:
+          - create
+        - apiGroups:
+          - ""
+          resources:
+          - configmaps
+          - serviceaccounts
+          - services
+          verbs:
+          - get
+          - list
+          - watch
+          - create
+          - update
+          - patch
+          - delete
+        - apiGroups:
+          - apps
+          resources:
+          - deployments
+          verbs:
+          - get
+          - list
+          - watch
+          - create
+          - update
+          - patch
+          - delete
+        - apiGroups:
+          - networking.k8s.io
+          resources:
+          - networkpolicies
+          verbs:
+          - get
+          - list
+          - watch
+          - create
+          - update
+          - patch
+          - delete
+        serviceAccountName: skeg-controller-manager
+    strategy: deployment
+  installModes:
+  - supported: true
+    type: OwnNamespace
+  - supported: true
+    type: SingleNamespace
+  - supported: true
+    type: MultiNamespace
+  - supported: true
+    type: AllNamespaces
+  keywords:
+  - helm
+  - drift
+  - reconciliation
+  links:
+  - name: Source and documentation
+    url: https://github.com/skeg-operator/skeg
+  maturity: alpha
+  minKubeVersion: 1.30.0
+  provider:
+    name: Skeg
+    url: https://github.com/skeg-operator/skeg
+  relatedImages:
+  - image: nginxinc/nginx-unprivileged:1.28-alpine
+    name: web
+  version: 0.1.0
