@@ -1,0 +1,144 @@
+package project
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/chartutil"
+	"helm.sh/helm/v3/pkg/strvals"
+	"sigs.k8s.io/kubebuilder/v4/pkg/model/resource"
+
+	"github.com/skeg-operator/skeg/internal/watches"
+	"github.com/skeg-operator/skeg/plugins/scaffold/internal/rbac"
+	"github.com/skeg-operator/skeg/plugins/scaffold/internal/yamledit"
+)
+
+// Renders lists what a chart is rendered with, besides its defaults, to derive its permissions.
+// PROJECT remembers it, and later commands add to it.
+type Renders struct {
+	// Values are the paths of values files.
+	Values      []string `json:"values,omitempty"`
+	APIVersions []string `json:"apiVersions,omitempty"`
+}
+
+// IsZero reports whether there is nothing to add.
+func (r Renders) IsZero() bool { return len(r.Values)+len(r.APIVersions) == 0 }
+
+// RefreshRules derives the rules of one chart's kind again, or of all if kind is empty.
+func (p *Project) RefreshRules(kind string, more Renders) error {
+	resources, err := p.Config.GetResources()
+	if err != nil {
+		return err
+	}
+	resources = slices.DeleteFunc(resources, func(r resource.Resource) bool {
+		return r.Path != "" || kind != "" && !strings.EqualFold(r.Kind, kind)
+	})
+	switch {
+	case len(resources) == 0:
+		return fmt.Errorf("PROJECT has no %s with a chart", strings.TrimSpace("kind "+kind))
+	case len(resources) > 1 && !more.IsZero():
+		return errors.New("the project has several charts: say with --kind which one the values are for")
+	}
+	for _, res := range resources {
+		watch, err := watchOf(res)
+		if err == nil {
+			_, err = p.deriveRules(res, watch, more)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func watchOf(res resource.Resource) (watches.Watch, error) {
+	file, err := watches.Load(watchesFile)
+	if err != nil {
+		return watches.Watch{}, err
+	}
+	for _, watch := range file.Watches {
+		if watch.GVK.Group == res.QualifiedGroup() && watch.GVK.Kind == res.Kind {
+			return watch, nil
+		}
+	}
+	return watches.Watch{}, fmt.Errorf("%s has no watch for %s.%s", watchesFile, res.Kind, res.QualifiedGroup())
+}
+
+// deriveRules writes a watch's section of the role. It returns the values that the chart requires, if any.
+func (p *Project) deriveRules(res resource.Resource, watch watches.Watch, more Renders) (*rbac.Values, error) {
+	name := res.Plural + "." + res.QualifiedGroup()
+	renders, err := p.remember(name, more)
+	if err != nil {
+		return nil, err
+	}
+	input := rbac.Input{Chart: watch.Chart, APIVersions: renders.APIVersions, Overrides: map[string]any{}}
+	for _, file := range renders.Values {
+		values, err := chartutil.ReadValuesFile(file)
+		if err != nil {
+			return nil, fmt.Errorf("values file %s, from --values or PROJECT: %w", file, err)
+		}
+		input.Values = append(input.Values, rbac.Values{Name: file, Content: values})
+	}
+	for key, value := range watch.OverrideValues {
+		if err := strvals.ParseIntoString(key+"="+value, input.Overrides); err != nil {
+			return nil, fmt.Errorf("%s: override %s: %w", watchesFile, key, err)
+		}
+	}
+	result, err := rbac.Derive(input)
+	if err != nil {
+		return nil, fmt.Errorf("deriving the role for %s: %w", res.Kind, err)
+	}
+	for _, warning := range result.Warnings {
+		p.warn("%s: %s", res.Kind, warning)
+	}
+	sections := append([]rbac.Section{rbac.CustomResource(res.QualifiedGroup(), res.Plural)}, result.Sections...)
+	if slices.ContainsFunc(watch.ValuesFrom, func(source watches.Source) bool { return source.Kind == "ConfigMap" }) {
+		sections = append(sections, rbac.ConfigMapSources())
+	}
+	return result.Required, p.setRules(name, sections...)
+}
+
+// remember adds to what PROJECT has for a CRD, and returns the sum. Paths are kept relative to the
+// project, so that they hold in a clone.
+func (p *Project) remember(name string, more Renders) (Renders, error) {
+	s, err := p.settings()
+	if err != nil || more.IsZero() {
+		return s.Renders[name], err
+	}
+	root, err := os.Getwd()
+	if err != nil {
+		return Renders{}, err
+	}
+	renders := s.Renders[name]
+	for _, file := range more.Values {
+		if relative, err := filepath.Rel(root, file); err == nil {
+			file = relative
+		}
+		renders.Values = appendNew(renders.Values, filepath.ToSlash(filepath.Clean(file)))
+	}
+	for _, apiVersion := range more.APIVersions {
+		renders.APIVersions = appendNew(renders.APIVersions, apiVersion)
+	}
+	if s.Renders == nil {
+		s.Renders = map[string]Renders{}
+	}
+	s.Renders[name] = renders
+	return renders, p.Config.EncodePluginConfig(Key, s)
+}
+
+func appendNew(list []string, item string) []string {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
+
+func (p *Project) setRules(name string, sections ...rbac.Section) error {
+	return p.Tree.Edit(roleFile, func(text string) (string, error) {
+		return yamledit.SetSection(text, "rules", name, rbac.Format(sections...))
+	})
+}
