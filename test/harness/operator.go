@@ -37,9 +37,9 @@ type Operator struct {
 	MetricsAddress, ProbeAddress string
 	// TempDir is the operator's TMPDIR and HOME.
 	TempDir string
+	LogFile string
 
 	cluster *Cluster
-	logFile string
 }
 
 // StartOperator runs an operator until t ends, and waits until it is ready.
@@ -54,7 +54,7 @@ func (c *Cluster) StartOperator(t T, options OperatorOptions) *Operator {
 func (c *Cluster) NewOperator(t T, options OperatorOptions) *Operator {
 	t.Helper()
 	dir := c.TempDir(t)
-	o := &Operator{OperatorOptions: options, cluster: c, TempDir: c.TempDir(t), logFile: filepath.Join(dir, "operator.log")}
+	o := &Operator{OperatorOptions: options, cluster: c, TempDir: c.TempDir(t), LogFile: filepath.Join(dir, "operator.log")}
 	if o.WatchesFile == "" {
 		o.WatchesFile = filepath.Join(dir, "watches.yaml")
 	}
@@ -76,7 +76,7 @@ func (c *Cluster) NewOperator(t T, options OperatorOptions) *Operator {
 		}
 		_ = o.Terminate(5 * time.Second) // Past that, it is killed.
 		if t.Failed() {
-			t.Logf("the end of %s:\n%s", o.logFile, o.Tail())
+			t.Logf("the end of %s:\n%s", o.LogFile, o.Tail())
 		}
 	})
 	return o
@@ -94,7 +94,7 @@ func (o *Operator) Launch(t T) {
 	}, o.Args)...)
 	cmd.Dir = cmp.Or(o.Dir, filepath.Dir(o.WatchesFile))
 	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + o.TempDir, "TMPDIR=" + o.TempDir, "KUBECONFIG=" + o.User.Kubeconfig}, o.Env...)
-	process, err := controlplane.Spawn(cmd, o.logFile)
+	process, err := controlplane.Spawn(cmd, o.LogFile)
 	Must(t, err)
 	o.Process = process
 }

@@ -1,0 +1,174 @@
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/skeg-operator/skeg/test/harness"
+)
+
+const (
+	mebibyte = 1 << 20
+	// timedRepairs is the most repairs that are timed one by one.
+	timedRepairs = 20
+)
+
+// A trial is the measurement of one subject.
+type trial struct {
+	*fleet
+	settings
+	result
+	operator *harness.Operator
+	peak     atomic.Uint64
+}
+
+func measure(t harness.T, s settings, subject string) result {
+	options := harness.OperatorOptions{
+		Watches: fmt.Sprintf("- {group: %s, version: v1, kind: %s, chart: %q, drift: {strategy: %q}}",
+			harness.Group, kind, filepath.Join(harness.Root(t), "test/bench/chart"), subject),
+		Args: []string{"--reconcile-period=" + s.period.String(), "--max-concurrent-reconciles=4"},
+	}
+	if subject == stock {
+		options.Program = harness.Tool(t, stock) // It passes over the drift key.
+	} else {
+		options.Program = filepath.Join(harness.Bin(t), "skeg")
+		options.Args = append(options.Args, s.operatorArgs...)
+	}
+	t.Logf("%s: preparing a cluster", subject)
+	r := &trial{fleet: newFleet(t, s), settings: s, result: result{Subject: subject}}
+	r.operator = r.cluster.StartOperator(t, options)
+	stopSampling := r.sampleMemory()
+
+	r.timed("install", r.install)
+	r.charged("one period at rest", func() { harness.Sleep(t, s.period) })
+	r.record("memory at rest: MiB", float64(r.operator.Usage(t).Memory)/mebibyte)
+	r.singleRepairs()
+	r.timed("repair every release", func() {
+		r.tamper()
+		r.awaitEdition("morning")
+	})
+	r.timed("upgrade every release", func() {
+		r.requestEdition("evening")
+		r.awaitEdition("evening")
+	})
+	r.repairsAmidUpgrades("night")
+
+	// Every release drifts while the operator is down, so that a restart cannot look fast by skipping work.
+	stopSampling()
+	r.operator.Stop(t)
+	r.tamper()
+	r.timed("restart and repair", func() {
+		r.operator.Launch(t)
+		stopSampling = r.sampleMemory()
+		r.awaitEdition("night")
+	})
+	stopSampling()
+	r.record("peak memory: MiB", float64(r.peak.Load())/mebibyte)
+	return r.result
+}
+
+func (r *trial) record(name string, value float64) {
+	r.t.Logf("%s: %s %.1f", r.Subject, name, value)
+	r.Figures = append(r.Figures, figure{name, value})
+}
+
+// timed records a phase's duration and costs. The work that follows it is charged to no phase.
+func (r *trial) timed(name string, phase func()) {
+	r.charged(name, func() {
+		start := time.Now()
+		phase()
+		r.record(name+": seconds", time.Since(start).Seconds())
+	})
+	r.awaitIdle()
+}
+
+func (r *trial) charged(name string, phase func()) {
+	var cpu time.Duration
+	if !r.operator.Exited() {
+		cpu = r.operator.Usage(r.t).CPU
+	}
+	mark := len(r.operator.Requests(r.t))
+	phase()
+	r.record(name+": CPU ms per release", milliseconds(r.operator.Usage(r.t).CPU-cpu)/float64(r.size))
+	requests := 0
+	for _, request := range r.operator.Requests(r.t)[mark:] {
+		if request.Verb != "watch" {
+			requests++
+		}
+	}
+	r.record(name+": requests per release", float64(requests)/float64(r.size))
+}
+
+func (r *trial) awaitIdle() {
+	for deadline := time.Now().Add(2 * r.period); time.Now().Before(deadline); {
+		harness.Sleep(r.t, 2*time.Second)
+		if r.operator.Metrics(r.t).Busy() == 0 {
+			return
+		}
+	}
+	r.t.Logf("%s is never idle: it cannot keep up with this many releases", r.Subject)
+}
+
+func (r *trial) singleRepairs() {
+	var times []time.Duration
+	for i := range min(r.size, timedRepairs) {
+		times = append(times, r.timeRepair(i))
+		harness.Sleep(r.t, time.Second)
+	}
+	r.recordLatency("one repair", times)
+	r.awaitIdle()
+}
+
+// repairsAmidUpgrades times repairs for as long as upgrades are outstanding. It takes the releases whose
+// upgrades were asked for last, since those are at the back of any queue.
+func (r *trial) repairsAmidUpgrades(edition string) {
+	r.requestEdition(edition)
+	upgraded := make(chan struct{})
+	go func() {
+		r.awaitEdition(edition)
+		close(upgraded)
+	}()
+	var times []time.Duration
+	for outstanding := true; outstanding && len(times) < min(r.size, timedRepairs); {
+		times = append(times, r.timeRepair(r.size-1-len(times)))
+		select {
+		case <-upgraded:
+			outstanding = false
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
+	<-upgraded
+	r.recordLatency("one repair amid upgrades", times)
+	r.awaitIdle()
+}
+
+func (r *trial) recordLatency(name string, times []time.Duration) {
+	slices.Sort(times)
+	count := len(times)
+	r.t.Logf("%s: %s: %d samples", r.Subject, name, count)
+	r.record(name+": median ms", milliseconds(times[(count-1)/2]+times[count/2])/2)
+	r.record(name+": 90th percentile ms", milliseconds(times[count*9/10]))
+}
+
+// sampleMemory follows the peak of the running operator's memory, ten times a second, until it is stopped.
+func (r *trial) sampleMemory() (stop func()) {
+	stopped := make(chan struct{})
+	go func() {
+		for {
+			r.peak.Store(max(r.peak.Load(), r.operator.Usage(r.t).Memory))
+			select {
+			case stopped <- struct{}{}:
+				return
+			case <-r.t.Context().Done():
+				return
+			case <-time.After(100 * time.Millisecond):
+			}
+		}
+	}()
+	return func() { <-stopped }
+}
+
+func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
