@@ -208,3 +208,20 @@ func (s *Schema) identity(item any) string {
 	}
 	return string(id)
 }
+
+// Interleave merges a keyed list. It returns the declared items in their order and,
+// each in its place among them, the other items of live that keep accepts.
+func (s *Schema) Interleave(declared, live []any, keep func(item any) bool) []any {
+	merged := make([]any, 0, len(declared))
+	next := 0
+	for i, at := range s.Pair(live, declared) {
+		switch {
+		case at < 0 && keep(live[i]):
+			merged = append(merged, live[i])
+		case at >= next:
+			merged = append(merged, declared[next:at+1]...)
+			next = at + 1
+		}
+	}
+	return append(merged, declared[next:]...)
+}

@@ -1,0 +1,96 @@
+package mask
+
+import (
+	"maps"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/skeg-operator/skeg/internal/release/charts"
+	"github.com/skeg-operator/skeg/plugins/strategy"
+)
+
+// Object returns a copy of an object with a Secret's data, and secret values
+// anywhere else, masked. Keys and the object's identity stay readable.
+func (s *Set) Object(object map[string]any) map[string]any {
+	if object == nil {
+		return nil
+	}
+	masked, _ := s.value(object).(map[string]any)
+	masked["apiVersion"], masked["kind"] = object["apiVersion"], object["kind"]
+	if metadata, ok := masked["metadata"].(map[string]any); ok {
+		original, _ := object["metadata"].(map[string]any)
+		for _, key := range []string{"name", "namespace"} {
+			if value, ok := original[key]; ok {
+				metadata[key] = value
+			}
+		}
+	}
+	if charts.IsSecret(object) {
+		for _, field := range []string{"data", "stringData"} {
+			entries, isMap := masked[field].(map[string]any)
+			for key := range maps.Keys(entries) {
+				entries[key] = Placeholder
+			}
+			if !isMap && masked[field] != nil {
+				masked[field] = Placeholder
+			}
+		}
+	}
+	return masked
+}
+
+func (s *Set) value(value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		masked := make(map[string]any, len(value))
+		for key, field := range value {
+			masked[key] = s.value(field)
+		}
+		return masked
+	case []any:
+		masked := make([]any, len(value))
+		for i, item := range value {
+			masked[i] = s.value(item)
+		}
+		return masked
+	case string:
+		return s.Text(value)
+	}
+	for _, text := range Strings(value) {
+		if s.Text(text) != text {
+			return Placeholder
+		}
+	}
+	return value
+}
+
+// Manifest writes a manifest with every [Set.Object] masked. The result is valid
+// YAML, and a document with nothing to mask keeps its text.
+func (s *Set) Manifest(documents []charts.Document) string {
+	var manifest strings.Builder
+	for _, document := range documents {
+		text := strings.TrimPrefix(document.Text, "---\n")
+		clean := s.Text(text) == text
+		masked := make([]map[string]any, len(document.Objects))
+		for i, object := range document.Objects {
+			masked[i] = s.Object(object.Object)
+			clean = clean && strategy.Equal(masked[i], object.Object)
+		}
+		if clean {
+			manifest.WriteString("---\n" + text)
+			continue
+		}
+		source, _, _ := strings.Cut(text, "\n")
+		for _, object := range masked {
+			manifest.WriteString("---\n")
+			if strings.HasPrefix(source, "# Source: ") {
+				manifest.WriteString(source + "\n")
+			}
+			// What was parsed from YAML can be written as YAML.
+			encoded, _ := yaml.Marshal(object)
+			manifest.Write(encoded)
+		}
+	}
+	return manifest.String()
+}
