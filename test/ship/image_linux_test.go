@@ -1,0 +1,60 @@
+package ship
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/skeg-operator/skeg/internal/version"
+	"github.com/skeg-operator/skeg/test/harness"
+	"github.com/skeg-operator/skeg/test/ship/node"
+	"github.com/skeg-operator/skeg/test/ship/sample"
+)
+
+func filesIn(t *testing.T, dir string) (files []string) {
+	t.Helper()
+	harness.Must(t, fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			files = append(files, path)
+		}
+		return err
+	}))
+	return files
+}
+
+func TestBaseImageStandsInForTheStockOne(t *testing.T) {
+	t.Parallel()
+	base := node.Unpack(t, filepath.Join(dist, "skeg.oci.tar"), t.TempDir())
+	config := base.Config
+	if base.Reference != version.Image() {
+		t.Errorf("the image is %s, but scaffolded projects start from %s", base.Reference, version.Image())
+	}
+	entryPoint := []string{"/usr/local/bin/helm-operator", "run", "--watches-file=./watches.yaml"}
+	if config.User != "1001" || config.WorkingDir != "/opt/helm" || !slices.Equal(config.Entrypoint, entryPoint) || !slices.Contains(config.Env, "HOME=/opt/helm") {
+		t.Errorf("the user, directory or entry point is not the stock image's: %+v", config)
+	}
+	// Nothing of the sample may end up in an image that starts from this one.
+	if diff := cmp.Diff([]string{
+		"etc/group", "etc/passwd", "licenses/LICENSE", "usr/local/bin/helm-operator", "usr/local/bin/skeg",
+		"usr/local/bin/skeg-strategy-dry-run-hash", "usr/local/bin/skeg-strategy-semantic", "usr/local/bin/skeg-strategy-spec-hash",
+	}, filesIn(t, base.Root)); diff != "" {
+		t.Errorf("files (-want +got):\n%s", diff)
+	}
+	if image.RootFS.DiffIDs[0] != base.RootFS.DiffIDs[0] {
+		t.Error("the sample's image does not share the base image's layer")
+	}
+
+	var stage []string
+	for _, variable := range config.Env {
+		stage = append(stage, "ENV "+variable)
+	}
+	stage = append(stage, "WORKDIR "+config.WorkingDir, "USER "+config.User, "ENTRYPOINT "+harness.JSON(config.Entrypoint))
+	if want := strings.Join(stage, "\n"); !strings.Contains(sample.Read(t, "Dockerfile"), want) {
+		t.Errorf("the Dockerfile differs from `make image`, which has:\n%s", want)
+	}
+}
