@@ -34,12 +34,8 @@ func (c *command) base() *command { return c }
 // InjectConfig takes the project's configuration, from sideFile if there is one.
 func (c *command) InjectConfig(cfg config.Config) error {
 	c.Config = cfg
-	if content, err := os.ReadFile(sideFile); err == nil {
-		if err := cfg.UnmarshalYAML(content); err != nil {
-			return fmt.Errorf("%s: %w", sideFile, err)
-		}
-	} else if !errors.Is(err, fs.ErrNotExist) {
-		return err
+	if err := readSideFile(cfg); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s: %w", sideFile, err)
 	}
 	if c.layout == "" {
 		return nil
@@ -51,6 +47,18 @@ func (c *command) InjectConfig(cfg config.Config) error {
 		return errors.Join(cfg.SetPluginChain(slices.Compact(chain)), cfg.SetCliVersion(""))
 	}
 	return nil
+}
+
+func readSideFile(cfg config.Config) error {
+	// Without a PROJECT, it is left over from another project.
+	if _, err := os.Stat(yamlstore.DefaultPath); err != nil {
+		return err
+	}
+	content, err := os.ReadFile(sideFile)
+	if err != nil {
+		return err
+	}
+	return cfg.UnmarshalYAML(content)
 }
 
 // run stages a command's changes, and writes them only if all of it succeeds.

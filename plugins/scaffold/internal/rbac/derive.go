@@ -50,8 +50,9 @@ type derivation struct {
 	Input
 	resources                       resources
 	managed, hooks, lookups, grants permissions
-	rendered                        map[string]bool
-	warnings                        map[string]bool
+	// covered holds the kinds that the operator may create. Secrets are among Skeg's own needs.
+	covered  map[string]bool
+	warnings map[string]bool
 }
 
 // Derive returns the rules that cover the chart's defaults and every one of the values files. It
@@ -60,7 +61,7 @@ func Derive(input Input) (Result, error) {
 	d := &derivation{
 		Input: input, resources: resources{},
 		managed: permissions{}, hooks: permissions{}, lookups: permissions{}, grants: permissions{},
-		rendered: map[string]bool{}, warnings: map[string]bool{},
+		covered: map[string]bool{"Secret": true}, warnings: map[string]bool{},
 	}
 	required, err := d.renderAll()
 	if err != nil {
@@ -127,7 +128,7 @@ func (d *derivation) add(values map[string]any) error {
 		d.resources.learn(o.Unstructured)
 	}
 	for _, o := range first {
-		d.rendered[o.GetKind()] = true
+		d.covered[o.GetKind()] = true
 		gvk := o.GroupVersionKind()
 		switch resource := d.resource(gvk); o.origin {
 		case manifest:

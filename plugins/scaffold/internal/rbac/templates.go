@@ -25,7 +25,7 @@ func (d *derivation) scanTemplates() {
 		for _, file := range c.Templates {
 			d.scanLookups(c.ChartFullPath()+"/"+file.Name, string(file.Data))
 			for _, match := range kindLine.FindAllSubmatch(file.Data, -1) {
-				if kind := string(match[1]); !d.rendered[kind] && !strings.HasSuffix(kind, "List") && !testHook.Match(file.Data) {
+				if kind := string(match[1]); !d.covered[kind] && !strings.HasSuffix(kind, "List") && !testHook.Match(file.Data) {
 					unrendered[kind] = true
 				}
 			}

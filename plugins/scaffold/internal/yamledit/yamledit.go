@@ -53,6 +53,9 @@ func Append(text, key, items string) (string, error) {
 		if key == "" {
 			list = root
 		} else if _, list = Field(root, key); list != nil {
+			if !IsBlock(root, yaml.MappingNode) {
+				return "", errors.New("it is written in braces; write it as plain YAML and try again")
+			}
 			break
 		}
 	}

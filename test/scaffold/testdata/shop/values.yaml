@@ -1,0 +1,4 @@
+replicaCount: 1
+theme: plain
+ingress: false
+budget: false
