@@ -135,7 +135,10 @@ func (h *Host) Check(ctx context.Context, name string, requests []strategy.Reque
 	}
 	answered, err := call(ctx, h, name, func(detached bool) operation[[]program.Result] {
 		if detached {
-			requests = cloneRequests(requests)
+			requests = slices.Clone(requests)
+			for i, request := range requests {
+				requests[i] = program.CloneRequest(request)
+			}
 		}
 		return func(ctx context.Context, p *program.Program) ([]program.Result, error) {
 			return p.Check(ctx, requests)
@@ -149,20 +152,6 @@ func (h *Host) Check(ctx context.Context, name string, requests []strategy.Reque
 		results[i] = Result(result)
 	}
 	return results, nil
-}
-
-func cloneRequests(requests []strategy.Request) []strategy.Request {
-	requests = slices.Clone(requests)
-	for i := range requests {
-		r := &requests[i]
-		r.Options = strategy.Clone(strategy.Object(r.Options))
-		r.Desired, r.Live, r.Candidate = strategy.Clone(r.Desired), strategy.Clone(r.Live), strategy.Clone(r.Candidate)
-		r.DryRuns = slices.Clone(r.DryRuns)
-		for j := range r.DryRuns {
-			r.DryRuns[j].Result = strategy.Clone(r.DryRuns[j].Result)
-		}
-	}
-	return requests
 }
 
 // Close kills the programs and waits for them. Calls then fail with [ErrUnavailable].

@@ -132,7 +132,7 @@ func decodeRequest(in *protocol.Request) (Request, error) {
 func catch(err *error) {
 	if cause := recover(); cause != nil {
 		fmt.Fprintf(os.Stderr, "recovered from a panic: %v\n%s", cause, debug.Stack())
-		*err = fmt.Errorf("the strategy panicked: %v", cause)
+		*err = fmt.Errorf("%s%v", protocol.PanicPrefix, cause)
 	}
 }
 

@@ -165,6 +165,9 @@ func (f faulty) Check(request strategy.Request) (strategy.Answer, error) {
 func repair(do, text string, object strategy.Object) (strategy.Answer, error) {
 	metadata, _ := object["metadata"].(map[string]any)
 	switch do {
+	case "hang-on-drift":
+		fmt.Println("about to hang")
+		hang()
 	case "other-name":
 		metadata["name"] = "bystander"
 	case "other-namespace":

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"google.golang.org/protobuf/proto"
 
@@ -152,20 +153,33 @@ func (p *Program) decodeAnswer(in *protocol.Answer) (strategy.Answer, error) {
 	if in.GetError() != "" {
 		return strategy.Answer{}, errors.New(p.config.Redact(in.GetError()))
 	}
-	verdict, known := verdicts[in.GetVerdict()]
-	if !known {
-		return strategy.Answer{}, errors.New("the strategy's answer has no valid verdict")
+	object, err := protocol.Decode(in.GetObject())
+	if err != nil {
+		return strategy.Answer{}, fmt.Errorf("%w: it has an invalid object: %s", ErrBadAnswer, p.config.Redact(err.Error()))
 	}
-	answer := strategy.Answer{Verdict: verdict, Paths: in.GetPaths(), Record: in.GetRecord()}
-	if verdict == strategy.InSync {
-		return answer, nil
-	}
-	var err error
-	if answer.Object, err = protocol.Decode(in.GetObject()); err != nil {
-		return strategy.Answer{}, errors.New("the strategy's answer has an invalid object: " + p.config.Redact(err.Error()))
-	}
-	if answer.Object == nil {
-		return strategy.Answer{}, errors.New("the strategy's answer has no object to write or dry-run")
+	return Vet(strategy.Answer{Verdict: verdicts[in.GetVerdict()], Object: object, Paths: in.GetPaths(), Record: in.GetRecord()})
+}
+
+// Vet returns an answer that has an object exactly if its verdict needs one.
+func Vet(answer strategy.Answer) (strategy.Answer, error) {
+	switch {
+	case answer.Verdict == strategy.InSync:
+		answer.Object = nil
+	case answer.Verdict != strategy.Drifted && answer.Verdict != strategy.NeedsDryRun:
+		return strategy.Answer{}, fmt.Errorf("%w: it has no valid verdict", ErrBadAnswer)
+	case answer.Object == nil:
+		return strategy.Answer{}, fmt.Errorf("%w: it has no object to write or dry-run", ErrBadAnswer)
 	}
 	return answer, nil
+}
+
+// CloneRequest copies a request's objects. The schema and the key stay shared.
+func CloneRequest(r strategy.Request) strategy.Request {
+	r.Options = strategy.Clone(strategy.Object(r.Options))
+	r.Desired, r.Live, r.Candidate = strategy.Clone(r.Desired), strategy.Clone(r.Live), strategy.Clone(r.Candidate)
+	r.DryRuns = slices.Clone(r.DryRuns)
+	for i := range r.DryRuns {
+		r.DryRuns[i].Result = strategy.Clone(r.DryRuns[i].Result)
+	}
+	return r
 }

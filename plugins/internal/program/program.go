@@ -29,6 +29,9 @@ var (
 	// ErrHung is in the failure of a program that missed a deadline.
 	ErrHung = errors.New("it did not answer")
 
+	// ErrBadAnswer is in the error for an answer that the protocol does not allow.
+	ErrBadAnswer = errors.New("the strategy's answer is invalid")
+
 	errStopped = errors.New("it was stopped")
 )
 
@@ -42,7 +45,7 @@ type Config struct {
 	Timeout time.Duration
 	// Redact masks secrets in text that comes from the program. It may be nil.
 	Redact func(string) string
-	// Output gets the lines that the program prints, redacted and rate-limited.
+	// Output gets the lines that the program prints, redacted and rate-limited. It may be nil.
 	Output func(line string)
 }
 
@@ -66,6 +69,9 @@ func Start(ctx context.Context, config Config) (*Program, error) {
 	config.Timeout = cmp.Or(config.Timeout, DefaultTimeout)
 	if config.Redact == nil {
 		config.Redact = func(text string) string { return text }
+	}
+	if config.Output == nil {
+		config.Output = func(string) {}
 	}
 	p := &Program{config: config, process: newProcess(ctx, config)}
 	client := plugin.NewClient(&plugin.ClientConfig{

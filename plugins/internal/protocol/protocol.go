@@ -34,6 +34,10 @@ const (
 
 	// PluginName is the strategy's key in go-plugin's plugin set.
 	PluginName = "strategy"
+
+	// PanicPrefix begins the SDK's error for a panic, so that the test kit can tell
+	// it from an error that a strategy means.
+	PanicPrefix = "the strategy panicked: "
 )
 
 // Handshake tells a program that the operator, and not a person, started it.
