@@ -1,0 +1,2 @@
+verdict: Drifted
+paths: [/data/theme]

@@ -1,0 +1,3 @@
+options:
+  leave: [/data/theme]
+verdict: InSync
