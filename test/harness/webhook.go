@@ -32,27 +32,35 @@ type Webhook struct {
 
 const webhookProbe = "is-the-webhook-active"
 
-// StartWebhook sends each create and update of an object that has the label, with any value, through admit.
-// It returns once the API server does so.
-func (c *Cluster) StartWebhook(t T, label string, admit Admit) *Webhook {
+// ServeTLS serves on loopback until t ends, with a certificate that CABundle vouches for, and returns the URL.
+func (c *Cluster) ServeTLS(t T, handler http.Handler) string {
 	t.Helper()
 	cert, key, err := c.ServingCertificate()
 	Must(t, err)
 	pair, err := tls.X509KeyPair(cert, key)
 	Must(t, err)
-	w := &Webhook{admit: admit}
-	server := httptest.NewUnstartedServer(w)
-	server.TLS = &tls.Config{Certificates: []tls.Certificate{pair}}
+	server := httptest.NewUnstartedServer(handler)
+	server.EnableHTTP2, server.TLS = true, &tls.Config{Certificates: []tls.Certificate{pair}}
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	server.StartTLS()
-	t.Cleanup(server.Close)
+	t.Cleanup(func() {
+		server.CloseClientConnections()
+		server.Close()
+	})
+	return server.URL
+}
 
+// StartWebhook sends each create and update of an object that has the label, with any value, through admit.
+// It returns once the API server does so.
+func (c *Cluster) StartWebhook(t T, label string, admit Admit) *Webhook {
+	t.Helper()
+	w := &Webhook{admit: admit}
 	ns := c.In(t, "default")
 	ns.Create(fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: %[1]s},
   webhooks: [{name: %[1]s.%[2]s, admissionReviewVersions: [v1], sideEffects: None, timeoutSeconds: 30,
     clientConfig: {url: %[3]q, caBundle: %[4]s}, objectSelector: {matchExpressions: [{key: %[5]q, operator: Exists}]},
     rules: [{apiGroups: ["*"], apiVersions: ["*"], resources: ["*"], operations: [CREATE, UPDATE]}]}]}`,
-		c.Unique("webhook"), Group, server.URL, base64.StdEncoding.EncodeToString(c.CABundle()), label))
+		c.Unique("webhook"), Group, c.ServeTLS(t, w), base64.StdEncoding.EncodeToString(c.CABundle()), label))
 	probe := Decode(t, fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s, labels: {%q: x}}}", webhookProbe, label))[0]
 	Eventually(t, func() error {
 		_, err := ns.Resource("cm").Create(t.Context(), probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
