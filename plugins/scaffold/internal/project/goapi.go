@@ -37,7 +37,7 @@ func (p *Project) AddGoAPI(res resource.Resource, types, controller bool) error 
 		return fmt.Errorf("--resource=false adds a controller to a Go API of this project, and %s is not one", res.Kind)
 	}
 	// operator-sdk refuses a PROJECT with the newer field, controllers.
-	res.Controller = controller //nolint:staticcheck // See above.
+	res.Controller = controller
 	a := api{Resource: res, Description: res.Kind + " is reconciled by a Go controller.", SampleSpec: "spec:\n  message: hello\n"}
 	if types {
 		err = errors.Join(p.addTypes(a, dir), p.addManifests(a))
