@@ -1,0 +1,92 @@
+package drift
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/skeg-operator/skeg/internal/cluster"
+	"github.com/skeg-operator/skeg/internal/fields"
+	"github.com/skeg-operator/skeg/internal/watches"
+	"github.com/skeg-operator/skeg/plugins/strategy"
+)
+
+// deletionWait is how long a recreation waits for finalizers to let the object go.
+const deletionWait = 5 * time.Second
+
+// handleRejection deals with drift whose repair the server finds invalid.
+func (c *check) handleRejection(ctx context.Context, finding Finding, rejection string) error {
+	if c.state.mode != watches.Correct {
+		c.conclude(&finding)
+		return nil
+	}
+	immutable, err := c.isImmutable(ctx, c.pair)
+	if err != nil {
+		return err
+	}
+	finding.Reason, finding.Cause = ImmutableField, rejection
+	switch refusal := ruleFor(holdsData, c.ref.GroupKind(), c.pair.live); {
+	case !immutable:
+		finding.Reason = RepairFailed
+	case !c.policy.Recreate:
+	case refusal != "":
+		finding.Cause += "; it is not recreated, because " + refusal
+	case c.recreatedFor != nil && slices.Equal(c.recreatedFor, finding.Paths):
+		finding.Cause += "; recreating it did not help"
+	case !c.mayWrite(finding):
+		return nil
+	default:
+		c.recreatedFor = append([]string{}, finding.Paths...)
+		created, err := c.recreate(ctx, c.pair, c.snapshot)
+		if c.pair = nil; c.wrote(finding, created, err) {
+			c.recheck()
+		}
+		return nil
+	}
+	c.conclude(&finding)
+	return nil
+}
+
+// isImmutable tells why an update was invalid. The cause's code does not say, but if
+// the same object would do as a new one, then only changing it is forbidden.
+func (m *Monitor) isImmutable(ctx context.Context, p *pair) (bool, error) {
+	_, err := m.engine.Cluster.Create(ctx, p.ref, p.desired, cluster.DryRun)
+	if apierrors.IsAlreadyExists(err) {
+		return true, nil
+	}
+	if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err) {
+		return false, nil
+	}
+	return false, err
+}
+
+// recreate deletes an object and creates it as desired, with the fields that others own.
+func (m *Monitor) recreate(ctx context.Context, p *pair, live *cluster.Snapshot) (*cluster.Snapshot, error) {
+	object := strategy.Clone(p.desired)
+	kept := slices.DeleteFunc(slices.Clone(p.hidden), func(path fields.Path) bool {
+		return len(path) < 3 && *path[0].FieldName == "metadata" || fields.Get(p.live, path, p.schema) == nil
+	})
+	fields.Remove(object, kept, p.desired, p.schema)
+	fields.Copy(object, kept, p.live, p.schema)
+	// Once the object is deleted, creating it again must not be cut short.
+	ctx = context.WithoutCancel(ctx)
+	if err := m.engine.Cluster.Delete(ctx, p.ref, live.UID); err != nil {
+		return nil, fmt.Errorf("deleting it to recreate it: %w", err)
+	}
+	var created *cluster.Snapshot
+	err := wait.PollUntilContextTimeout(ctx, deletionWait/25, deletionWait, true, func(context.Context) (_ bool, err error) {
+		if created, err = m.engine.Cluster.Create(ctx, p.ref, object, cluster.Store); apierrors.IsAlreadyExists(err) {
+			return false, nil
+		}
+		return true, err
+	})
+	if wait.Interrupted(err) {
+		return nil, errors.New("it was deleted to recreate it, and finalizers still hold it")
+	}
+	return created, err
+}
