@@ -83,7 +83,7 @@ func call[T any](ctx context.Context, h *Host, name string, prepare func(detache
 	op, finished := prepare(true), make(chan error, 1)
 	go func() {
 		var err error
-		result, err = attempt(h.life, s, r, op)
+		result, err = attempt(context.WithoutCancel(ctx), s, r, op)
 		s.mu.Lock()
 		s.probing = false
 		s.suspect = errors.Is(err, program.ErrHung)
@@ -113,7 +113,7 @@ func attempt[T any](ctx context.Context, s *supervisor, r *run, op operation[T])
 	began := time.Now()
 	result, err := op(ctx, r.program)
 	s.duration.Observe(time.Since(began).Seconds())
-	if errors.As(err, new(*program.Failure)) {
+	if errors.As(err, new(*program.EndedError)) {
 		s.ended(r, err)
 		return none, s.unavailable(err)
 	}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"sync"
 	"time"
@@ -41,15 +42,15 @@ func Serve(s Strategy) {
 	// before a crash are lost. It offers no hook earlier than the first call.
 	stdout, stderr := os.Stdout, os.Stderr
 	restoreOutput := sync.OnceFunc(func() { os.Stdout, os.Stderr = stdout, stderr })
-	rest := time.AfterFunc(restAfter, debug.FreeOSMemory)
+	rest := time.AfterFunc(restAfter, func() {
+		runtime.GC() // gRPC's pooled buffers survive one collection.
+		debug.FreeOSMemory()
+	})
 
 	plugin.Serve(&plugin.ServeConfig{
-		HandshakeConfig: protocol.Handshake,
-		VersionedPlugins: protocol.Plugins(&server{strategy: s, onCall: func() {
-			restoreOutput()
-			rest.Reset(restAfter)
-		}}),
-		Logger: hclog.New(&hclog.LoggerOptions{Level: hclog.Error, Output: stderr, DisableTime: true}),
+		HandshakeConfig:  protocol.Handshake,
+		VersionedPlugins: protocol.Plugins(&server{strategy: s, before: restoreOutput, after: func() { rest.Reset(restAfter) }}),
+		Logger:           hclog.New(&hclog.LoggerOptions{Level: hclog.Error, Output: stderr, DisableTime: true}),
 		GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
 			return grpc.NewServer(append(options,
 				grpc.MaxRecvMsgSize(protocol.MaxMessageBytes),

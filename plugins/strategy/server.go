@@ -19,11 +19,14 @@ import (
 type server struct {
 	protocol.UnimplementedStrategyServer
 	strategy Strategy
-	onCall   func()
+
+	// They are called around each call.
+	before, after func()
 }
 
 func (s *server) Describe(_ context.Context, in *protocol.DescribeRequest) (*protocol.DescribeResponse, error) {
-	s.onCall()
+	s.before()
+	defer s.after()
 	out, err := s.describe(in)
 	if err != nil {
 		out = &protocol.DescribeResponse{Error: errorText(err)}
@@ -50,7 +53,8 @@ func (s *server) describe(in *protocol.DescribeRequest) (_ *protocol.DescribeRes
 }
 
 func (s *server) Check(ctx context.Context, in *protocol.CheckRequest) (*protocol.CheckResponse, error) {
-	s.onCall()
+	s.before()
+	defer s.after()
 	out := &protocol.CheckResponse{Answers: make([]*protocol.Answer, len(in.GetRequests()))}
 	room := protocol.MaxContentBytes
 	for i, request := range in.GetRequests() {

@@ -89,7 +89,7 @@ func (s *session) settleAll(scenarios []scenario) (answers map[string]strategy.A
 		case declined(err) && strings.HasSuffix(sc.name, " untouched"):
 			declinedKinds = append(declinedKinds, kind)
 		case declined(err) && (sc.mayDecline() || slices.Contains(declinedKinds, kind)):
-		case errors.As(err, new(*program.Failure)):
+		case errors.As(err, new(*program.EndedError)):
 			return nil, nil, fmt.Errorf("%s: %w", sc.name, err)
 		default:
 			failures = append(failures, fmt.Errorf("%s: %w", sc.name, err))
@@ -131,7 +131,7 @@ func takesLargeObjects(s *session) error {
 
 func isDeterministic(s *session) error {
 	// What else is wrong with the answers is for another check to report.
-	if _, _, err := s.settleAll(samples()); errors.As(err, new(*program.Failure)) {
+	if _, _, err := s.settleAll(samples()); errors.As(err, new(*program.EndedError)) {
 		return err
 	}
 	return s.repeat()

@@ -38,7 +38,7 @@ func executable(path string, config program.Config) opener {
 
 // broke tells a crash, a hang or a panic from an error that a strategy means.
 func broke(err error) bool {
-	return errors.As(err, new(*program.Failure)) || err != nil && strings.HasPrefix(err.Error(), protocol.PanicPrefix)
+	return errors.As(err, new(*program.EndedError)) || err != nil && strings.HasPrefix(err.Error(), protocol.PanicPrefix)
 }
 
 // inProcess calls a Go value, which like a program has its own copy of everything.

@@ -74,7 +74,7 @@ func flood(file *os.File, text string) {
 
 func listen() string {
 	path := filepath.Join(os.Getenv(plugin.EnvUnixSocketDir), "socket")
-	if _, err := net.Listen("unix", path); err != nil { //nolint:noctx // It is never closed.
+	if _, err := net.Listen("unix", path); err != nil {
 		panic(err)
 	}
 	return path

@@ -25,7 +25,7 @@ type Result struct {
 	Err    error
 }
 
-// Describe asks the program about options. An error that is neither a [*Failure]
+// Describe asks the program about options. An error that is neither an [*EndedError]
 // nor the context's is a refusal of the options.
 func (p *Program) Describe(ctx context.Context, options strategy.Options) (strategy.Description, error) {
 	encoded, err := EncodeOptions(options)
@@ -63,7 +63,7 @@ func EncodeOptions(options strategy.Options) ([]byte, error) {
 }
 
 // Check returns one result for each request, in order, making as many calls as
-// that takes. Its error is a [*Failure] or the context's.
+// that takes. Its error is an [*EndedError] or the context's.
 func (p *Program) Check(ctx context.Context, requests []strategy.Request) ([]Result, error) {
 	results := make([]Result, len(requests))
 	var next batch

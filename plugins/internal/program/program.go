@@ -56,14 +56,14 @@ type Program struct {
 	client  protocol.StrategyClient
 }
 
-// Failure is the error of a program that has ended, as opposed to an error that
+// EndedError is the error of a program that has ended, as opposed to an error that
 // it answered with.
-type Failure struct{ Cause error }
+type EndedError struct{ Cause error }
 
-func (f *Failure) Error() string { return f.Cause.Error() }
-func (f *Failure) Unwrap() error { return f.Cause }
+func (e *EndedError) Error() string { return e.Cause.Error() }
+func (e *EndedError) Unwrap() error { return e.Cause }
 
-// Start runs the executable and connects to it. Its error is a [*Failure].
+// Start runs the executable and connects to it. Its error is an [*EndedError].
 // The program is killed when ctx ends.
 func Start(ctx context.Context, config Config) (*Program, error) {
 	config.Timeout = cmp.Or(config.Timeout, DefaultTimeout)
@@ -126,7 +126,7 @@ func (p *Program) connect(client *plugin.Client) error {
 	if err != nil {
 		return p.process.explainStart(err)
 	}
-	conn := connection.(*plugin.GRPCClient).Conn //nolint:forcetypeassert // Only gRPC is allowed.
+	conn := connection.(*plugin.GRPCClient).Conn
 	p.client = protocol.NewStrategyClient(conn)
 	if conn.GetState() != connectivity.Ready {
 		// go-plugin hides a failure to connect. A call brings out the reason.
@@ -175,10 +175,10 @@ func (p *Program) abandon(reason error) error {
 // Done is closed once the program has ended, for whatever reason.
 func (p *Program) Done() <-chan struct{} { return p.process.done }
 
-// Wait waits for the program to end, and returns the reason as a [*Failure].
+// Wait waits for the program to end, and returns the reason as an [*EndedError].
 func (p *Program) Wait() error {
 	<-p.Done()
-	return &Failure{Cause: p.process.failure()}
+	return &EndedError{Cause: p.process.failure()}
 }
 
 // Stop kills the program and waits for it. A strategy has no state to save.
