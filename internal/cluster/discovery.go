@@ -27,6 +27,9 @@ const (
 	publishLag = 2 * time.Second
 )
 
+// ErrUnreachable means that it is not known whether a kind is served.
+var ErrUnreachable = errors.New("the server of the API group does not answer")
+
 // APIs is what the server serves.
 type APIs struct {
 	Version version.Info
@@ -128,7 +131,7 @@ func (c *Cluster) Resource(kind schema.GroupVersionKind) (Resource, error) {
 		}
 	}
 	if slices.Contains(apis.Unreachable, kind.Group) {
-		return Resource{GroupVersionKind: kind}, fmt.Errorf("the server of the API group %s does not answer", kind.Group)
+		return Resource{GroupVersionKind: kind}, fmt.Errorf("%s: %w", kind.Group, ErrUnreachable)
 	}
 	return Resource{GroupVersionKind: kind}, &meta.NoKindMatchError{GroupKind: kind.GroupKind(), SearchedVersions: []string{kind.Version}}
 }

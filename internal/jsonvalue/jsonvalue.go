@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
+	stdjson "encoding/json"
 	"errors"
 	"hash/maphash"
 	"strconv"
@@ -154,4 +155,13 @@ func Hash(digest *maphash.Hash, value any) {
 	default:
 		maphash.WriteComparable(digest, value)
 	}
+}
+
+// Normalize returns a map of any Go values in the form that [Decode] gives.
+func Normalize(object map[string]any) (map[string]any, error) {
+	text, err := stdjson.Marshal(object)
+	if err != nil {
+		return nil, err
+	}
+	return Decode(text)
 }

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"strings"
 
-	"sigs.k8s.io/yaml"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/skeg-operator/skeg/internal/release/charts"
 	"github.com/skeg-operator/skeg/plugins/strategy"
@@ -70,27 +70,16 @@ func (s *Set) value(value any) any {
 func (s *Set) Manifest(documents []charts.Document) string {
 	var manifest strings.Builder
 	for _, document := range documents {
-		text := strings.TrimPrefix(document.Text, "---\n")
-		clean := s.Text(text) == text
-		masked := make([]map[string]any, len(document.Objects))
+		clean := s.Text(document.Text) == document.Text
+		masked := make([]*unstructured.Unstructured, len(document.Objects))
 		for i, object := range document.Objects {
-			masked[i] = s.Object(object.Object)
-			clean = clean && strategy.Equal(masked[i], object.Object)
+			masked[i] = &unstructured.Unstructured{Object: s.Object(object.Object)}
+			clean = clean && strategy.Equal(masked[i].Object, object.Object)
 		}
-		if clean {
-			manifest.WriteString("---\n" + text)
-			continue
+		if !clean {
+			document = document.With(masked)
 		}
-		source, _, _ := strings.Cut(text, "\n")
-		for _, object := range masked {
-			manifest.WriteString("---\n")
-			if strings.HasPrefix(source, "# Source: ") {
-				manifest.WriteString(source + "\n")
-			}
-			// What was parsed from YAML can be written as YAML.
-			encoded, _ := yaml.Marshal(object)
-			manifest.Write(encoded)
-		}
+		manifest.WriteString(document.String())
 	}
 	return manifest.String()
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/yaml"
+	sigsyaml "sigs.k8s.io/yaml"
 )
 
 // Document is one YAML document of a manifest.
@@ -38,18 +39,76 @@ func Documents(manifest string) ([]Document, error) {
 		if err != nil {
 			return nil, fmt.Errorf("document %d of the manifest: %w", len(documents)+1, err)
 		}
-		documents = append(documents, Document{Text: string(text), Objects: objects})
+		documents = append(documents, Document{Text: strings.TrimPrefix(string(text), "---\n"), Objects: objects})
 	}
 }
 
 // Objects returns the objects of all of a manifest's [Documents], in order.
 func Objects(manifest string) ([]*unstructured.Unstructured, error) {
 	documents, err := Documents(manifest)
+	return ObjectsOf(documents), err
+}
+
+// ObjectsOf returns the objects of documents, in order.
+func ObjectsOf(documents []Document) []*unstructured.Unstructured {
 	var objects []*unstructured.Unstructured
 	for _, document := range documents {
 		objects = append(objects, document.Objects...)
 	}
-	return objects, err
+	return objects
+}
+
+// String returns the document as part of a manifest, after a separator.
+func (d Document) String() string {
+	return "---\n" + d.Text
+}
+
+// With returns the document with other objects in it. Of its text, only the line
+// that names the template remains.
+func (d Document) With(objects []*unstructured.Unstructured) Document {
+	source, _, _ := strings.Cut(d.Text, "\n")
+	if source += "\n"; !strings.HasPrefix(source, "# Source: ") {
+		source = ""
+	}
+	texts := make([]string, len(objects))
+	for i, object := range objects {
+		// What was parsed from YAML can be written as YAML.
+		text, _ := sigsyaml.Marshal(object.Object)
+		texts[i] = source + string(text)
+	}
+	return Document{Text: strings.Join(texts, "---\n"), Objects: objects}
+}
+
+// Abridge returns documents as they are if their text is within limit bytes. Past
+// that, each object is cut down to its identity and its resource policy.
+func Abridge(documents []Document, limit int) []Document {
+	size := 0
+	for _, document := range documents {
+		size += len(document.Text)
+	}
+	if size <= limit {
+		return documents
+	}
+	var abridged []Document
+	for _, object := range ObjectsOf(documents) {
+		stub := &unstructured.Unstructured{}
+		stub.SetGroupVersionKind(object.GroupVersionKind())
+		stub.SetNamespace(object.GetNamespace())
+		stub.SetName(object.GetName())
+		if IsKept(object) {
+			stub.SetAnnotations(map[string]string{resourcePolicy: "keep"})
+		}
+		abridged = append(abridged, Document{}.With([]*unstructured.Unstructured{stub}))
+	}
+	return abridged
+}
+
+const resourcePolicy = "helm.sh/resource-policy"
+
+// IsKept reports whether an object is to outlive its release.
+func IsKept(object *unstructured.Unstructured) bool {
+	policy, _, _ := unstructured.NestedString(object.Object, "metadata", "annotations", resourcePolicy)
+	return strings.EqualFold(strings.TrimSpace(policy), "keep")
 }
 
 func parse(text []byte) ([]*unstructured.Unstructured, error) {

@@ -1,0 +1,260 @@
+package release
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	helmrelease "helm.sh/helm/v3/pkg/release"
+	"helm.sh/helm/v3/pkg/storage/driver"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/skeg-operator/skeg/internal/cluster"
+	"github.com/skeg-operator/skeg/internal/mask"
+	"github.com/skeg-operator/skeg/internal/release/charts"
+)
+
+// history is what is remembered of a release's records.
+type history struct {
+	// stamp is that of the records as they were read. The watch may lag behind, so
+	// cachedStamp is what it showed at the time.
+	stamp, cachedStamp string
+	stale              bool
+	// foreign says whose the records are, if they are not this resource's.
+	foreign error
+	// deployed is the revision that the objects should match.
+	deployed *revision
+	// unfinished are the failed and interrupted revisions after it, oldest first.
+	unfinished []*revision
+	// superseded are the records of the revisions before it, oldest first.
+	superseded []metav1.ObjectMeta
+	// replaceable are the records of unfinished revisions, and those that cannot be decoded.
+	replaceable []metav1.ObjectMeta
+}
+
+// revision is what is kept in memory of one record. The chart and values are not.
+type revision struct {
+	number int
+	record metav1.ObjectMeta
+	// owned is false for a revision made with the Helm CLI, and settled for one that
+	// Helm had marked superseded when it was interrupted.
+	owned, settled bool
+	sameChart      bool
+	valuesDigest   string
+	// inputs is nil for a revision that Skeg did not make.
+	inputs                        *inputs
+	chartVersion, notes, manifest string
+
+	// shown is the report, as of a version of the masks.
+	shown        *Deployed
+	shownVersion int
+	documents    []charts.Document
+}
+
+// refreshHistory reads the records again if they have changed, or cannot be watched.
+func (r *Release) refreshHistory(ctx context.Context, resource *unstructured.Unstructured) error {
+	cached, watched := r.cluster.Stamp(ctx, r.records)
+	if h := r.history; h != nil && watched && !h.stale && (cached == h.stamp || cached == h.cachedStamp) {
+		return nil
+	}
+	h, err := r.readHistory(ctx, resource)
+	if err != nil {
+		return fmt.Errorf("reading the release's records: %w", err)
+	}
+	if h.cachedStamp = cached; cached == h.stamp || !watched {
+		h.cachedStamp = h.stamp
+	}
+	r.history = h
+	return nil
+}
+
+func (r *Release) readHistory(ctx context.Context, resource *unstructured.Unstructured) (*history, error) {
+	store, err := r.newRecordStore(r.httpClient(ctx))
+	if err != nil {
+		return nil, err
+	}
+	stored, err := driver.NewSecrets(store).Query(map[string]string{"owner": "helm", "name": r.name})
+	if err != nil && !errors.Is(err, driver.ErrReleaseNotFound) {
+		return nil, err
+	}
+	stored = slices.DeleteFunc(stored, func(s *helmrelease.Release) bool {
+		return s.Info == nil || s.Chart == nil || s.Chart.Metadata == nil || store.known[recordName(r.name, s.Version)] == nil
+	})
+	slices.SortFunc(stored, func(a, b *helmrelease.Release) int { return a.Version - b.Version })
+	h := &history{foreign: r.whoseRecords(store.known, stored)}
+	var versions []string
+	for _, secret := range store.known {
+		versions = append(versions, secret.ResourceVersion)
+	}
+	if h.stamp = cluster.StampOf(versions); h.foreign != nil {
+		r.keeper.Expect(nil)
+		return h, nil
+	}
+	at := deployedIndex(stored)
+	for i, s := range stored {
+		secret := store.known[recordName(r.name, s.Version)]
+		switch {
+		case i < at:
+			h.superseded = append(h.superseded, identify(secret))
+		case i == at:
+			if h.deployed, err = r.expect(resource, s, secret); err != nil {
+				return nil, fmt.Errorf("revision %d: %w", s.Version, err)
+			}
+		default:
+			h.unfinished = append(h.unfinished, r.newRevision(s, secret))
+			continue
+		}
+		delete(store.known, secret.Name)
+	}
+	for _, secret := range store.known {
+		h.replaceable = append(h.replaceable, identify(secret))
+	}
+	if h.deployed == nil {
+		r.keeper.Expect(nil)
+	}
+	return h, nil
+}
+
+func identify(secret *corev1.Secret) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Name: secret.Name, UID: secret.UID, ResourceVersion: secret.ResourceVersion}
+}
+
+// deployedIndex finds the revision that is running, or returns -1.
+func deployedIndex(stored []*helmrelease.Release) int {
+	last := func(statuses ...helmrelease.Status) int {
+		for i, s := range slices.Backward(stored) {
+			if slices.Contains(statuses, s.Info.Status) {
+				return i
+			}
+		}
+		return -1
+	}
+	at := last(helmrelease.StatusDeployed)
+	if at < 0 {
+		// Helm marks the old revision superseded before it marks the new one deployed.
+		at = last(helmrelease.StatusSuperseded)
+	}
+	if last(helmrelease.StatusUninstalling, helmrelease.StatusUninstalled) > at {
+		return -1
+	}
+	return at
+}
+
+// whoseRecords returns an error if the records belong to another resource or chart.
+func (r *Release) whoseRecords(secrets map[string]*corev1.Secret, stored []*helmrelease.Release) error {
+	var other string
+	for _, secret := range secrets {
+		owner := metav1.GetControllerOfNoCopy(secret)
+		if isOwner(owner, r.owner) {
+			return nil
+		}
+		if owner != nil {
+			other = fmt.Sprintf("the %s %s", owner.Kind, owner.Name)
+		}
+	}
+	if other == "" && len(stored) > 0 && stored[len(stored)-1].Chart.Name() != r.watch.Chart.Name() {
+		other = "a release of the chart " + stored[len(stored)-1].Chart.Name()
+	}
+	if other == "" {
+		return nil
+	}
+	return inputError{fmt.Errorf("the release name %s in the namespace %s is already in use by %s; give this resource another name",
+		r.name, r.namespace, other)}
+}
+
+// isOwner goes by kind and name, since a restore from backup changes the UID.
+func isOwner(owner *metav1.OwnerReference, resource *unstructured.Unstructured) bool {
+	return owner != nil && owner.Name == resource.GetName() &&
+		schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind() == resource.GroupVersionKind().GroupKind()
+}
+
+func (r *Release) newRevision(stored *helmrelease.Release, secret *corev1.Secret) *revision {
+	v := &revision{
+		number: stored.Version, record: identify(secret), inputs: parseInputs(secret.Annotations[inputsAnnotation]),
+		settled: stored.Info.Status == helmrelease.StatusDeployed, valuesDigest: valuesDigest(stored.Config),
+		chartVersion: stored.Chart.Metadata.Version, notes: stored.Info.Notes, manifest: stored.Manifest,
+	}
+	if v.inputs != nil {
+		v.owned, v.sameChart = true, v.inputs.Chart == r.chartDigest
+	} else {
+		v.owned, v.sameChart = isOwner(metav1.GetControllerOfNoCopy(secret), r.owner), sameAsStored(r.watch.Chart, stored)
+	}
+	return v
+}
+
+// expect reads the deployed revision, and hands its objects to the keeper if they are new.
+func (r *Release) expect(resource *unstructured.Unstructured, stored *helmrelease.Release, secret *corev1.Secret) (*revision, error) {
+	if r.history != nil && r.history.deployed != nil && r.history.deployed.record.ResourceVersion == secret.ResourceVersion {
+		return r.history.deployed, nil
+	}
+	v := r.newRevision(stored, secret)
+	var err error
+	if v.documents, err = charts.Documents(v.manifest); err != nil {
+		return nil, err
+	}
+	rendered := charts.ObjectsOf(v.documents)
+	objects, err := r.place(rendered, lenient)
+	if err != nil {
+		return nil, err
+	}
+	desired, names := make([]*unstructured.Unstructured, len(objects)), []string{r.name, r.namespace}
+	for i, object := range objects {
+		desired[i], names = r.claim(object.Unstructured), append(names, object.GetName())
+		v.inputs.markOwn(object.ref)
+	}
+	r.masks.Spare(names)
+	r.maskRendered("deployed", rendered, stored.Hooks)
+	r.maskStoredValues(stored.Config, resource)
+	r.keeper.Expect(desired)
+	return v, nil
+}
+
+func (r *Release) maskRendered(origin string, objects []*unstructured.Unstructured, hooks []*helmrelease.Hook) {
+	for _, hook := range hooks {
+		if hook.Kind == cluster.Secrets.Kind {
+			parsed, _ := charts.Objects(hook.Manifest)
+			objects = append(slices.Clip(objects), parsed...)
+		}
+	}
+	var values []string
+	for _, object := range objects {
+		if charts.IsSecret(object.Object) {
+			values = append(values, mask.SecretValues(object.Object)...)
+		}
+	}
+	r.masks.Put(origin, values)
+}
+
+// report returns the revision as users see it.
+func (v *revision) report(masks *mask.Set) *Deployed {
+	if v == nil {
+		return nil
+	}
+	if version := masks.Version(); v.shown == nil || v.shownVersion != version {
+		if v.documents == nil {
+			// The manifest has been parsed once already.
+			v.documents, _ = charts.Documents(v.manifest)
+		}
+		v.shownVersion = version
+		v.shown = &Deployed{
+			Revision: v.number, ChartVersion: v.chartVersion, Notes: masks.Text(v.notes),
+			Manifest: masks.Manifest(charts.Abridge(v.documents, maxReportedManifest)),
+		}
+		v.documents = nil
+	}
+	return v.shown
+}
+
+// maxReportedManifest keeps a custom resource well inside what etcd stores.
+const maxReportedManifest = 512 << 10
+
+// reportedManifest is the last manifest in a resource's status. With the records
+// lost, it is the only list of the release's objects.
+func reportedManifest(resource *unstructured.Unstructured) string {
+	manifest, _, _ := unstructured.NestedString(resource.Object, "status", "deployedRelease", "manifest")
+	return manifest
+}
