@@ -3,6 +3,7 @@ package watches
 import (
 	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -46,13 +47,13 @@ type Origin struct {
 	Annotation string
 }
 
-// String returns file:line, the annotation's name, or "default".
+// String returns the file's name and the line, the annotation's name, or "default".
 func (o Origin) String() string {
 	switch {
 	case o.Annotation != "":
 		return o.Annotation
 	case o.Position.Line > 0:
-		return fmt.Sprintf("%s:%d", o.Position.File, o.Position.Line)
+		return fmt.Sprintf("%s:%d", filepath.Base(o.Position.File), o.Position.Line)
 	}
 	return "default"
 }

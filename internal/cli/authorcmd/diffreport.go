@@ -1,0 +1,206 @@
+package authorcmd
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/skeg-operator/skeg/internal/watches"
+)
+
+type diffReport struct {
+	// Checked and Drifted count objects, under the policy of the watches file.
+	Checked int                `json:"checked"`
+	Drifted int                `json:"drifted"`
+	Items   []comparedResource `json:"items"`
+}
+
+type comparedResource struct {
+	identity
+	// Revision is the deployed release's. UpgradeDue is set if the chart or the values have changed since.
+	Revision   int  `json:"revision,omitempty"`
+	UpgradeDue bool `json:"upgradeDue,omitempty"`
+	// Skipped says why there is nothing to check, and Error why nothing could be.
+	Skipped string           `json:"skipped,omitempty"`
+	Error   string           `json:"error,omitempty"`
+	Objects []comparedObject `json:"objects"`
+}
+
+type comparedObject struct {
+	identity
+	Strategy string `json:"strategy"`
+	outcome
+	// Diff is a unified diff from the live object to the repaired one.
+	Diff string `json:"diff,omitempty"`
+	// Compare has the outcome under each built-in strategy.
+	Compare map[string]outcome `json:"compare,omitempty"`
+}
+
+type outcome struct {
+	Verdict  verdict  `json:"verdict"`
+	Reason   string   `json:"reason,omitempty"`
+	Message  string   `json:"message,omitempty"`
+	Paths    []string `json:"paths,omitempty"`
+	Managers []string `json:"managers,omitempty"`
+}
+
+type verdict string
+
+const (
+	verdictInSync   verdict = "InSync"
+	verdictDrifted  verdict = "Drifted"
+	verdictMissing  verdict = "Missing"
+	verdictDisabled verdict = "Disabled"
+	verdictFailed   verdict = "Failed"
+)
+
+func (v verdict) isDrift() bool {
+	return v == verdictDrifted || v == verdictMissing
+}
+
+func (v verdict) words() string {
+	if v == verdictInSync {
+		return "in sync"
+	}
+	return strings.ToLower(string(v))
+}
+
+func newDiffReport(items []comparedResource) diffReport {
+	report := diffReport{Items: items}
+	for _, item := range items {
+		for _, object := range item.Objects {
+			if object.Verdict.isDrift() {
+				report.Drifted++
+			}
+			if object.Verdict.isDrift() || object.Verdict == verdictInSync {
+				report.Checked++
+			}
+		}
+	}
+	return report
+}
+
+// failures gathers what could not be checked.
+func (r diffReport) failures() error {
+	var faults []error
+	for _, item := range r.Items {
+		if item.Error != "" {
+			faults = append(faults, fmt.Errorf("%s: %s", item.identity, printable(item.Error)))
+		}
+		for _, object := range item.Objects {
+			outcomes := map[string]outcome{}
+			maps.Copy(outcomes, object.Compare)
+			if object.Verdict == verdictFailed {
+				outcomes[object.Strategy] = object.outcome
+			}
+			for _, name := range slices.Sorted(maps.Keys(outcomes)) {
+				if outcomes[name].Verdict == verdictFailed {
+					faults = append(faults, fmt.Errorf("%s could not be checked with %s: %s", object.identity, printable(name), printable(outcomes[name].Message)))
+				}
+			}
+		}
+	}
+	return errors.Join(faults...)
+}
+
+func (r diffReport) summary() string {
+	var text strings.Builder
+	inspected := 0
+	for _, item := range r.Items {
+		if item.UpgradeDue {
+			fmt.Fprintf(&text, "With this chart and these values, %s would be upgraded. It was compared with its deployed revision %d.\n", item.identity, item.Revision)
+		}
+		if item.Skipped != "" {
+			fmt.Fprintf(&text, "Skipped %s: %s.\n", item.identity, printable(item.Skipped))
+		} else if item.Error == "" {
+			inspected++
+		}
+	}
+	fmt.Fprintf(&text, "Checked %s of %s: %d drifted.", count(r.Checked, "object"), count(inspected, "resource"), r.Drifted)
+	return text.String()
+}
+
+// text is empty if nothing has drifted, unless strategies are compared.
+func (r diffReport) text(colours palette) string {
+	var sections []string
+	for _, item := range r.Items {
+		if len(item.Objects) > 0 && item.Objects[0].Compare != nil {
+			sections = append(sections, item.comparison(colours))
+			continue
+		}
+		for _, object := range item.Objects {
+			if object.Verdict.isDrift() {
+				sections = append(sections, object.text(item.identity, colours))
+			}
+		}
+	}
+	return strings.Join(sections, "\n")
+}
+
+var diffColours = map[byte]string{'-': red, '+': green, '@': cyan}
+
+func (o comparedObject) text(owner identity, colours palette) string {
+	var text strings.Builder
+	heading := fmt.Sprintf("%s is %s", o.identity, o.Verdict.words())
+	if o.Verdict == verdictDrifted {
+		heading = o.identity.String() + " has drifted"
+	}
+	text.WriteString(colours.paint(bold, heading) + "\n")
+	for _, detail := range [][2]string{
+		{"resource", owner.String()},
+		{"strategy", o.Strategy},
+		{"changed by", strings.Join(o.Managers, ", ")},
+		{"paths", strings.Join(o.Paths, ", ")},
+		{"problem", o.Message},
+	} {
+		if detail[1] != "" {
+			fmt.Fprintf(&text, "  %-11s %s\n", detail[0]+":", printable(detail[1]))
+		}
+	}
+	for line := range strings.Lines(o.Diff) {
+		text.WriteString(colours.paint(diffColours[line[0]], printable(strings.TrimSuffix(line, "\n"))) + "\n")
+	}
+	return text.String()
+}
+
+// comparison has a row for each object, and below it one for each path that any strategy would revert.
+func (r comparedResource) comparison(colours palette) string {
+	names := watches.BuiltInStrategies()
+	rows := [][]string{append([]string{"OBJECT", "IN USE"}, strings.Fields(strings.ToUpper(strings.Join(names, " ")))...)}
+	for _, object := range r.Objects {
+		row := []string{object.within(r.Namespace), object.Strategy}
+		if object.Verdict == verdictDisabled {
+			row[1] = "none"
+		}
+		var paths []string
+		for _, name := range names {
+			row = append(row, object.Compare[name].Verdict.words())
+			paths = append(paths, object.Compare[name].Paths...)
+		}
+		rows = append(rows, row)
+		slices.Sort(paths)
+		for _, path := range slices.Compact(paths) {
+			row := []string{"  " + path, ""}
+			for _, name := range names {
+				row = append(row, object.Compare[name].action(path))
+			}
+			rows = append(rows, row)
+		}
+	}
+	return colours.paint(bold, r.identity.String()) + "\n" + table(rows)
+}
+
+// action says what a strategy does about a path. Strategies may report one edit at different depths.
+func (o outcome) action(path string) string {
+	switch {
+	case o.Verdict != verdictDrifted && o.Verdict != verdictInSync:
+		return "-"
+	case slices.ContainsFunc(o.Paths, func(own string) bool { return strings.HasPrefix(path+"/", own+"/") }):
+		return "reverts"
+	case slices.ContainsFunc(o.Paths, func(own string) bool { return strings.HasPrefix(own, path+"/") }):
+		return "reverts part"
+	}
+	return "leaves"
+}

@@ -1,0 +1,188 @@
+package authorcmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/skeg-operator/skeg/internal/pointer"
+	"github.com/skeg-operator/skeg/internal/watches"
+)
+
+type explainOptions struct {
+	project project
+	samples samples
+	format  format
+}
+
+func explainCommand() *cobra.Command {
+	var o explainOptions
+	command := &cobra.Command{
+		Use:   "explain",
+		Short: "Show the drift policy of each object that a chart renders",
+		Long: `Show each object that a chart renders, with its strategy, mode and ignored paths, and the line or
+annotation that each came from. A setting with no origin beside it is the default.
+
+No cluster is needed, so lookup finds nothing and valuesFrom sources are unknown.`,
+		Example: `  # Every chart in watches.yaml, with its default values
+  skeg explain
+
+  # What one custom resource gets
+  skeg explain -f shop.yaml
+
+  # The same for a resource in a cluster, as JSON
+  kubectl get shop/corner -o yaml | skeg explain -f - -o json`,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              func(command *cobra.Command, _ []string) error { return o.run(command) },
+	}
+	o.project.addFlags(command)
+	o.samples.addFlags(command, "custom resources to render in place of the defaults")
+	o.format.addFlag(command)
+	return command
+}
+
+func (o *explainOptions) run(command *cobra.Command) error {
+	file, err := o.project.load(command)
+	if err != nil {
+		return err
+	}
+	programs, err := o.project.startStrategies()
+	if err != nil {
+		return err
+	}
+	defer programs.Close()
+	if err := programs.check(command.Context(), file); err != nil {
+		return err
+	}
+	given, err := o.samples.read(command, file.Watches)
+	if err != nil {
+		return err
+	}
+	defaults := given == nil
+	if defaults {
+		for i := range file.Watches {
+			given = append(given, o.samples.blank(&file.Watches[i]))
+		}
+	}
+
+	report := explainReport{Items: []explainedResource{}}
+	var faults []error
+	progress := startProgress(command.ErrOrStderr(), "Rendered", "resource", len(given))
+	for _, sample := range given {
+		item, err := explainSample(command.Context(), programs, sample, defaults)
+		report.Items, faults = append(report.Items, item), append(faults, err)
+		progress.step()
+	}
+	progress.stop()
+	return errors.Join(append(faults, o.format.print(command.OutOrStdout(), report, report.text))...)
+}
+
+func explainSample(ctx context.Context, programs strategies, s sample, defaults bool) (explainedResource, error) {
+	item := explainedResource{
+		identity: identify(s.resource),
+		Chart:    s.watch.Chart.Name() + " " + s.watch.Chart.Metadata.Version,
+		Notes:    s.notes(defaults),
+		Objects:  []explainedObject{},
+	}
+	rendered, err := s.render()
+	if err != nil {
+		if defaults {
+			err = fmt.Errorf("%w (if the chart needs values, give a custom resource with -f)", err)
+		}
+		return item, fmt.Errorf("rendering %s: %w", item.identity, err)
+	}
+	ceiling, err := s.ceiling()
+	faults := []error{err}
+	for _, object := range rendered.objects {
+		explained, err := explainObject(ctx, programs, s.watch.Drift, object, ceiling)
+		if err != nil {
+			faults = append(faults, fmt.Errorf("%s: %w", explained.identity, err))
+		}
+		for _, misspelt := range watches.MisspeltAnnotations(object) {
+			item.Notes = append(item.Notes, fmt.Sprintf("%s: %s", explained.identity, misspelt))
+		}
+		item.Objects = append(item.Objects, explained)
+	}
+	for _, hook := range rendered.hooks {
+		item.Objects = append(item.Objects, explainedObject{identity: identify(hook), Unchecked: "hook"})
+	}
+	for _, crd := range rendered.crds {
+		item.Objects = append(item.Objects, explainedObject{identity: identify(crd), Unchecked: "crds/"})
+	}
+	return item, errors.Join(faults...)
+}
+
+func explainObject(ctx context.Context, programs strategies, drift watches.Drift, object *unstructured.Unstructured, ceiling watches.Mode) (explainedObject, error) {
+	policy, badAnnotation := drift.Explain(object)
+	onImmutable := "report"
+	if policy.Recreate.Value {
+		onImmutable = "recreate"
+	}
+	explained := explainedObject{
+		identity:    identify(object),
+		Strategy:    setting[string]{policy.Strategy.Value, policy.Strategy.Origin.String()},
+		Mode:        setting[string]{policy.Mode.Value.String(), policy.Mode.Origin.String()},
+		OnImmutable: setting[string]{onImmutable, policy.Recreate.Origin.String()},
+	}
+	if ceiling < policy.Mode.Value {
+		explained.Mode = setting[string]{ceiling.String(), watches.ModeAnnotation + " on the resource"}
+	}
+	if len(policy.Options.Value) > 0 {
+		explained.Options.Value, explained.Options.From = policy.Options.Value, policy.Options.Origin.String()
+	}
+	for _, ignore := range policy.Ignore {
+		explained.Ignore = append(explained.Ignore, ignored{ignore.Value.Path.String(), ignore.Value.Manager, ignore.Origin.String()})
+	}
+	description, err := programs.describe(ctx, policy.Strategy.Value, policy.Options.Value)
+	for _, path := range description.Leaves {
+		if hasRoot(object, path) {
+			explained.Ignore = append(explained.Ignore, ignored{Path: path, From: "left by " + policy.Strategy.Value})
+		}
+	}
+	return explained, errors.Join(badAnnotation, err)
+}
+
+// hasRoot reports whether the object renders a path's top-level field: /spec/replicas says nothing about a ConfigMap.
+func hasRoot(object *unstructured.Unstructured, path string) bool {
+	pattern, err := pointer.Parse(path)
+	return err != nil || pattern[0].Name == "" || object.Object[pattern[0].Name] != nil
+}
+
+// ceiling is the highest mode that the resource allows.
+func (s sample) ceiling() (watches.Mode, error) {
+	text := s.resource.GetAnnotations()[watches.ModeAnnotation]
+	if text == "" {
+		return watches.Correct, nil
+	}
+	mode, err := watches.ParseMode(text)
+	if err != nil {
+		return watches.Correct, fmt.Errorf("%s: annotation %s: %w", identify(s.resource), watches.ModeAnnotation, err)
+	}
+	return mode, nil
+}
+
+// notes say where a cluster would differ from the preview.
+func (s sample) notes(defaults bool) []string {
+	var notes []string
+	if !defaults && !s.watch.Selector.Matches(labels.Set(s.resource.GetLabels())) {
+		notes = append(notes, fmt.Sprintf("the operator would not manage this resource: the watch selects %s", s.watch.Selector))
+	}
+	if paused, _ := strconv.ParseBool(s.resource.GetAnnotations()["skeg.dev/paused"]); paused {
+		notes = append(notes, "the resource is paused, so nothing is upgraded or repaired")
+	}
+	for _, source := range s.watch.ValuesFrom {
+		name := source.Name
+		if source.NameFrom != nil {
+			name = "named by " + strings.Join(source.NameFrom, ".")
+		}
+		notes = append(notes, fmt.Sprintf("valuesFrom: key %s of the %s %s is unknown with no cluster", source.Key, source.Kind, name))
+	}
+	return notes
+}

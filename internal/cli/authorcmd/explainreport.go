@@ -1,0 +1,98 @@
+package authorcmd
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/skeg-operator/skeg/internal/watches"
+	"github.com/skeg-operator/skeg/plugins/strategy"
+)
+
+type explainReport struct {
+	Items []explainedResource `json:"items"`
+}
+
+type explainedResource struct {
+	identity
+	Chart   string            `json:"chart"`
+	Notes   []string          `json:"notes,omitempty"`
+	Objects []explainedObject `json:"objects"`
+}
+
+type explainedObject struct {
+	identity
+	// Unchecked is why the object has no policy.
+	Unchecked   string                    `json:"unchecked,omitempty"`
+	Strategy    setting[string]           `json:"strategy,omitzero"`
+	Options     setting[strategy.Options] `json:"options,omitzero"`
+	Mode        setting[string]           `json:"mode,omitzero"`
+	OnImmutable setting[string]           `json:"onImmutable,omitzero"`
+	Ignore      []ignored                 `json:"ignore,omitempty"`
+}
+
+type setting[T any] struct {
+	Value T      `json:"value"`
+	From  string `json:"from"`
+}
+
+type ignored struct {
+	Path    string `json:"path,omitempty"`
+	Manager string `json:"manager,omitempty"`
+	From    string `json:"from"`
+}
+
+func (r explainReport) text() string {
+	sections := make([]string, len(r.Items))
+	for i, item := range r.Items {
+		sections[i] = fmt.Sprintf("%s, chart %s\n", item.identity, printable(item.Chart))
+		rows := [][]string{{"OBJECT", "STRATEGY", "MODE", "ON IMMUTABLE", "IGNORED"}}
+		for _, object := range item.Objects {
+			rows = append(rows, object.rows(item.Namespace)...)
+		}
+		if len(item.Objects) > 0 {
+			sections[i] += table(rows)
+		}
+		for _, note := range item.Notes {
+			sections[i] += "Note: " + printable(note) + "\n"
+		}
+	}
+	return strings.Join(sections, "\n")
+}
+
+// rows has one row, and more for options and for further ignored paths.
+func (o explainedObject) rows(namespace string) [][]string {
+	if o.Unchecked != "" {
+		return [][]string{{o.within(namespace), "-", cell("not checked", o.Unchecked), "-", "-"}}
+	}
+	rows := [][]string{{
+		o.within(namespace), cell(o.Strategy.Value, o.Strategy.From), cell(o.Mode.Value, o.Mode.From), cell(o.OnImmutable.Value, o.OnImmutable.From), "-",
+	}}
+	set := func(row, column int, text string) {
+		if row == len(rows) {
+			rows = append(rows, make([]string, len(rows[0])))
+		}
+		rows[row][column] = text
+	}
+	if o.Options.Value != nil {
+		// Options were read from YAML as JSON values.
+		encoded, _ := json.Marshal(o.Options.Value)
+		set(1, 1, cell(string(encoded), o.Options.From))
+	}
+	for i, ignore := range o.Ignore {
+		text := ignore.Path
+		if ignore.Manager != "" {
+			text = cmp.Or(text, "anything") + " by " + ignore.Manager
+		}
+		set(i, len(rows[0])-1, cell(text, ignore.From))
+	}
+	return rows
+}
+
+func cell(value, from string) string {
+	if from == (watches.Origin{}).String() {
+		return value
+	}
+	return value + " (" + from + ")"
+}
