@@ -83,3 +83,38 @@ func (s *Set) Manifest(documents []charts.Document) string {
 	}
 	return manifest.String()
 }
+
+// Pair masks two versions of an object for a diff. Where masks would hide that a
+// value differs, they say so. Either version may be nil.
+func (s *Set) Pair(before, after map[string]any) (maskedBefore, maskedAfter map[string]any) {
+	maskedBefore, maskedAfter = s.Object(before), s.Object(after)
+	markChanges(before, after, maskedBefore, maskedAfter)
+	return maskedBefore, maskedAfter
+}
+
+// markChanges returns the two masked values, told apart if the originals differ.
+func markChanges(before, after, maskedBefore, maskedAfter any) (_, _ any) {
+	switch left := maskedBefore.(type) {
+	case map[string]any:
+		right, _ := maskedAfter.(map[string]any)
+		beforeFields, _ := before.(map[string]any)
+		afterFields, _ := after.(map[string]any)
+		for key := range left {
+			if _, shared := right[key]; shared {
+				left[key], right[key] = markChanges(beforeFields[key], afterFields[key], left[key], right[key])
+			}
+		}
+	case []any:
+		right, _ := maskedAfter.([]any)
+		beforeItems, _ := before.([]any)
+		afterItems, _ := after.([]any)
+		for i := range min(len(left), len(right)) {
+			left[i], right[i] = markChanges(beforeItems[i], afterItems[i], left[i], right[i])
+		}
+	case string:
+		if left == maskedAfter && !strategy.Equal(before, after) {
+			return left + " (before)", left + " (after)"
+		}
+	}
+	return maskedBefore, maskedAfter
+}

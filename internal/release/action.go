@@ -237,7 +237,6 @@ func (a *action) resumed() string {
 // deploy runs an install or upgrade between the hooks of a hybrid operator.
 func (a *action) deploy(run func() (*helmrelease.Release, error)) (err error) {
 	log, revision := logr.FromContextOrDiscard(a.ctx), 0
-	a.observer.Starting(a.step)
 	defer func() { a.observer.Finished(a.step, revision, err) }()
 	for _, hook := range a.options.PreHooks {
 		if err := hook.Exec(a.resource.DeepCopy(), strategy.Clone(a.values), log); err != nil {

@@ -96,8 +96,6 @@ type Keeper interface {
 type Observer interface {
 	// Rendered reports a render of the chart.
 	Rendered()
-	// Starting reports that an install or upgrade begins.
-	Starting(Step)
 	// Finished reports the end of an install, upgrade, rollback or uninstall. The error
 	// may quote Secrets.
 	Finished(step Step, revision int, err error)

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +21,8 @@ func Clone[T any](value T) T {
 
 func clone(value any) any {
 	switch value := value.(type) {
+	case Options:
+		return Options(Clone(map[string]any(value)))
 	case map[string]any:
 		if value == nil {
 			return value
@@ -43,7 +46,13 @@ func clone(value any) any {
 // Equal reports whether two JSON values are the same. Numbers are compared by
 // value, and a null field is the same as an absent one.
 func Equal(a, b any) bool {
+	if whole, ok := b.(int); ok {
+		b = int64(whole)
+	}
 	switch a := a.(type) {
+	case nil, string, bool:
+	case int:
+		return Equal(int64(a), b)
 	case map[string]any:
 		b, ok := b.(map[string]any)
 		if !ok {
@@ -69,6 +78,8 @@ func Equal(a, b any) bool {
 		if whole, ok := b.(int64); ok {
 			return a == float64(whole)
 		}
+	default:
+		return reflect.DeepEqual(a, b)
 	}
 	return a == b
 }

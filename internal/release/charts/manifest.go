@@ -112,7 +112,7 @@ func IsKept(object *unstructured.Unstructured) bool {
 }
 
 func parse(text []byte) ([]*unstructured.Unstructured, error) {
-	encoded, err := yaml.ToJSON(text)
+	encoded, err := sigsyaml.YAMLToJSON(text)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"crypto/tls"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"runtime"
+
+	"github.com/spf13/pflag"
+	"sigs.k8s.io/controller-runtime/pkg/client/config"
+	"sigs.k8s.io/controller-runtime/pkg/log/zap"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
+
+	"github.com/skeg-operator/skeg"
+)
+
+// runFlags are the flags of `skeg run`: all of the stock operator's, and a few more.
+type runFlags struct {
+	skeg        skeg.Options
+	manager     manager.Options
+	zap         zap.Options
+	enableHTTP2 bool
+	requireRBAC bool
+}
+
+// renamedFlags maps each deprecated flag to the one that replaced it.
+var renamedFlags = map[string]string{"metrics-addr": "metrics-bind-address", "enable-leader-election": "leader-elect"}
+
+func (f *runFlags) bind(flags *pflag.FlagSet) {
+	flags.StringVar(&f.skeg.WatchesFile, "watches-file", skeg.DefaultWatchesFile, "Path of the watches file")
+	flags.DurationVar(&f.skeg.ReconcilePeriod, "reconcile-period", skeg.DefaultReconcilePeriod, "Time between passes over a custom resource")
+	flags.IntVar(&f.skeg.MaxConcurrentReconciles, "max-concurrent-reconciles", runtime.GOMAXPROCS(0), "Passes at once for each kind, and Helm actions at once in all")
+	flags.BoolVar(&f.skeg.SuppressOverrideValues, "suppress-override-values", false, "Keep the values out of OverrideValuesInUse events")
+	flags.StringArrayVar(&f.skeg.StrategyDirs, "strategy-dir", nil, "Directory to search for strategy programs, before skeg's own (repeatable)")
+	flags.StringVar(&f.skeg.MaxDriftMode, "max-drift-mode", "", "Highest drift mode of any object: correct, warn or disabled (default $SKEG_MAX_DRIFT_MODE, else correct)")
+	flags.DurationVar(&f.skeg.HelmTimeout, "helm-timeout", skeg.DefaultHelmTimeout, "Time allowed for each of a chart's hooks")
+	flags.DurationVar(&f.skeg.RenderTimeout, "render-timeout", skeg.DefaultRenderTimeout, "Time allowed for rendering a chart")
+
+	flags.StringVar(&f.manager.Metrics.BindAddress, "metrics-bind-address", ":8080", "Address of the metrics endpoint, or 0 for none")
+	flags.BoolVar(&f.manager.Metrics.SecureServing, "metrics-secure", false, "Serve metrics over HTTPS")
+	flags.BoolVar(&f.requireRBAC, "metrics-require-rbac", false, "Authenticate and authorize requests for metrics (needs --metrics-secure)")
+	flags.BoolVar(&f.enableHTTP2, "enable-http2", false, "Allow HTTP/2 on the metrics endpoint")
+	flags.StringVar(&f.manager.HealthProbeBindAddress, "health-probe-bind-address", ":8081", "Address of /healthz and /readyz")
+	flags.StringVar(&f.manager.PprofBindAddress, "pprof-bind-address", "", "Address of Go's profiler, which has no authentication (default off)")
+	flags.BoolVar(&f.manager.LeaderElection, "leader-elect", false, "Work only while holding a lease, so that a second replica can stand by")
+	flags.StringVar(&f.manager.LeaderElectionID, "leader-election-id", "", "Name of the lease")
+	flags.StringVar(&f.manager.LeaderElectionNamespace, "leader-election-namespace", "", "Namespace of the lease (needed outside a cluster)")
+
+	for old, current := range renamedFlags {
+		alias := *flags.Lookup(current)
+		alias.Name, alias.Deprecated, alias.Hidden = old, "use --"+current, true
+		flags.AddFlag(&alias)
+	}
+	standard := flag.NewFlagSet("run", flag.ContinueOnError)
+	f.zap.BindFlags(standard)
+	flags.AddGoFlagSet(standard)
+	flags.AddGoFlag(flag.Lookup(config.KubeconfigFlagName))
+}
+
+// complete checks the parsed flags, and fills in what follows from them and the environment.
+func (f *runFlags) complete(flags *pflag.FlagSet) error {
+	for old, current := range renamedFlags {
+		if flags.Changed(old) && flags.Changed(current) {
+			return fmt.Errorf("--%s and --%s are one setting: give only --%s", old, current, current)
+		}
+	}
+	if f.requireRBAC {
+		if !f.manager.Metrics.SecureServing {
+			return errors.New("--metrics-require-rbac needs --metrics-secure, or tokens would travel in the clear")
+		}
+		f.manager.Metrics.FilterProvider = filters.WithAuthenticationAndAuthorization
+	}
+	if !f.enableHTTP2 {
+		f.manager.Metrics.TLSOpts = append(f.manager.Metrics.TLSOpts, func(c *tls.Config) { c.NextProtos = []string{"http/1.1"} })
+	}
+	if !flags.Changed("leader-election-id") {
+		f.manager.LeaderElectionID = os.Getenv("OPERATOR_NAME")
+	}
+	if f.skeg.ReconcilePeriod == 0 {
+		f.skeg.ReconcilePeriod = -1
+	}
+	// The process ends with the manager, so a successor need not wait for the lease to run out.
+	f.manager.LeaderElectionReleaseOnCancel = true
+	f.skeg.Namespaces = skeg.NamespacesFromEnv()
+	return nil
+}

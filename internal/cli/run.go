@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/spf13/cobra"
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // for kubeconfigs that use OIDC
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/client/config"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/log/zap"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"github.com/skeg-operator/skeg"
+	"github.com/skeg-operator/skeg/internal/mask"
+	"github.com/skeg-operator/skeg/internal/version"
+	"github.com/skeg-operator/skeg/internal/watches"
+)
+
+func newRunCommand() *cobra.Command {
+	var flags runFlags
+	command := &cobra.Command{
+		Use:   "run",
+		Short: "Run the operator",
+		Long: `Run the operator: keep a Helm release for each custom resource that the watches file
+names, and repair drift in its objects. WATCH_NAMESPACE limits it to a list of namespaces.`,
+		Example: `  # Run against the current kubeconfig context
+  skeg run --watches-file watches.yaml
+
+  # Report drift in one namespace, and repair nothing
+  WATCH_NAMESPACE=shop skeg run --max-drift-mode warn`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if err := flags.complete(command.Flags()); err != nil {
+				return err
+			}
+			return run(command.Context(), &flags)
+		},
+	}
+	flags.bind(command.Flags())
+	return command
+}
+
+func run(ctx context.Context, flags *runFlags) error {
+	logger := mask.Logger(zap.New(zap.UseFlagOptions(&flags.zap)))
+	log.SetLogger(logger)
+	klog.SetLogger(logger)
+	logger.Info("Starting", "version", version.Version(), "namespaces", flags.skeg.Namespaces)
+	registerBuildInfo()
+
+	cluster, err := config.GetConfig()
+	if err != nil {
+		// A fault in the watches file is the more useful of the two to hear about first.
+		_, fileErr := watches.Load(flags.skeg.WatchesFile)
+		return errors.Join(fileErr, fmt.Errorf("finding the cluster: %w", err))
+	}
+	mgr, err := manager.New(cluster, flags.manager)
+	if err != nil {
+		return err
+	}
+	err = errors.Join(mgr.AddHealthzCheck("healthz", healthz.Ping), mgr.AddReadyzCheck("readyz", healthz.Ping), skeg.AddToManager(mgr, flags.skeg))
+	if err != nil {
+		return err
+	}
+	return mgr.Start(ctx)
+}
+
+// registerBuildInfo keeps the stock operator's metric, which dashboards select on.
+func registerBuildInfo() {
+	labels := prometheus.Labels{"version": version.Version(), "commit": "unknown"}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, setting := range info.Settings {
+			if setting.Key == "vcs.revision" {
+				labels["commit"] = setting.Value
+			}
+		}
+	}
+	metrics.Registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "helm_operator_build_info", Help: "The version of the operator.", ConstLabels: labels,
+	}, func() float64 { return 1 }))
+}

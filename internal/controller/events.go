@@ -1,0 +1,70 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/record/util"
+
+	"github.com/skeg-operator/skeg/internal/cluster"
+)
+
+const (
+	maxEventMessage = 1024
+	maxQueuedEvents = 4096
+	// eventDrain is how long a stopping operator goes on writing the events it has queued.
+	eventDrain = 2 * time.Second
+)
+
+// eventWriter creates events in the background. client-go's recorder does not fit:
+// it patches a repeated event, which the stock role forbids, and drops all but one
+// event in five minutes after a resource's first 25.
+type eventWriter struct {
+	cluster *cluster.Cluster
+	log     logr.Logger
+	queue   chan *corev1.Event
+}
+
+func newEventWriter(c *cluster.Cluster, log logr.Logger) *eventWriter {
+	return &eventWriter{cluster: c, log: log, queue: make(chan *corev1.Event, maxQueuedEvents)}
+}
+
+// add drops the event if the queue is full.
+func (w *eventWriter) add(subject corev1.ObjectReference, eventType, reason, message string) {
+	now := metav1.Now()
+	select {
+	case w.queue <- &corev1.Event{
+		TypeMeta:       metav1.TypeMeta{APIVersion: "v1", Kind: cluster.Events.Kind},
+		ObjectMeta:     metav1.ObjectMeta{Namespace: cmp.Or(subject.Namespace, metav1.NamespaceDefault), Name: util.GenerateEventName(subject.Name, now.UnixNano())},
+		InvolvedObject: subject, Type: eventType, Reason: reason, Message: clip(message, maxEventMessage),
+		Source: corev1.EventSource{Component: "skeg"}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
+	}:
+	default:
+	}
+}
+
+func (w *eventWriter) run(ctx context.Context) {
+	writing, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	context.AfterFunc(ctx, func() { time.AfterFunc(eventDrain, cancel) })
+	for writing.Err() == nil && (ctx.Err() == nil || len(w.queue) > 0) {
+		select {
+		case event := <-w.queue:
+			ref := cluster.Ref{Resource: cluster.Events, Namespace: event.Namespace}
+			text, err := json.Marshal(event)
+			if err == nil {
+				_, err = w.cluster.Create(writing, ref, jsontext.Value(text), cluster.Store)
+			}
+			if err != nil {
+				w.log.V(1).Info("Cannot write an event", "reason", event.Reason, "cause", err.Error())
+			}
+		case <-ctx.Done():
+		}
+	}
+}

@@ -1,0 +1,94 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"flag"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/client/config"
+
+	"github.com/skeg-operator/skeg/internal/cluster"
+)
+
+// The hash key is random, and kept in a Secret. With a plain hash, anyone who can
+// read an annotation could guess a Secret's value offline, or forge a record.
+const (
+	keySecret = "skeg-hash-key" //nolint:gosec // a name
+	keyField  = "key"
+	keyLength = 32
+)
+
+var errNoKey = errors.New("the Secret " + keySecret + " has no `" + keyField + "`; delete it, and a new one is made")
+
+func newKey() []byte {
+	key := make([]byte, keyLength)
+	_, _ = rand.Read(key)
+	return key
+}
+
+// loadKey reads or creates the key. A key that cannot be kept costs only one more
+// verification of each object after a restart, so that does not stop the operator.
+func (o *operator) loadKey(ctx context.Context) (key []byte, err error) {
+	ref := cluster.Ref{Resource: cluster.Secrets, Namespace: o.options.KeyNamespace, Name: keySecret}
+	if ref.Namespace == "" {
+		ref.Namespace = ownNamespace()
+	}
+	err = wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
+		var err error
+		if key, err = readKey(ctx, o.cluster, ref); key == nil && err == nil {
+			key = newKey()
+			_, err = o.cluster.Create(ctx, ref, map[string]any{
+				"apiVersion": "v1", "kind": ref.Kind, "metadata": map[string]any{"name": ref.Name}, "data": map[string]any{keyField: key},
+			}, cluster.Store)
+		}
+		switch {
+		case apierrors.IsForbidden(err), apierrors.IsNotFound(err), errors.Is(err, errNoKey):
+			o.log.Error(err, "Cannot keep the hash key; using one that lasts until the next restart", "namespace", ref.Namespace)
+			key = newKey()
+		case err != nil:
+			o.log.Info("Cannot load the hash key yet", "cause", err.Error())
+			return false, nil
+		}
+		return true, nil
+	})
+	return key, err
+}
+
+// readKey returns nil if there is no Secret.
+func readKey(ctx context.Context, c *cluster.Cluster, ref cluster.Ref) ([]byte, error) {
+	text, err := c.Read(ctx, ref)
+	if text == nil {
+		return nil, err
+	}
+	var secret struct {
+		Data map[string][]byte `json:"data"`
+	}
+	if json.Unmarshal(text, &secret) != nil || len(secret.Data[keyField]) == 0 {
+		return nil, errNoKey
+	}
+	return secret.Data[keyField], nil
+}
+
+// ownNamespace is that of the pod's service account, else of the kubeconfig's context.
+func ownNamespace() string {
+	if text, err := os.ReadFile("/var/run/secrets/kubernetes.io/serviceaccount/namespace"); err == nil && len(text) > 0 {
+		return strings.TrimSpace(string(text))
+	}
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	// controller-runtime registers this flag, and loads the manager's configuration by it.
+	if given := flag.Lookup(config.KubeconfigFlagName); given != nil {
+		rules.ExplicitPath = given.Value.String()
+	}
+	namespace, _, _ := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{}).Namespace()
+	return cmp.Or(namespace, metav1.NamespaceDefault)
+}

@@ -1,0 +1,161 @@
+package controller
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/skeg-operator/skeg/internal/drift"
+	"github.com/skeg-operator/skeg/internal/mask"
+	"github.com/skeg-operator/skeg/internal/release"
+)
+
+// reporter tells people what happens to one resource, in events, the log and metrics.
+type reporter struct {
+	kind    *kind
+	subject corev1.ObjectReference
+	log     logr.Logger
+	masks   *mask.Set
+	// counted is this resource's share of the gauge of drifted objects.
+	counted map[drift.Reason]int
+	// forgetCreation removes the resource from the stock metric.
+	forgetCreation func()
+}
+
+func newReporter(k *kind, resource *unstructured.Unstructured, masks *mask.Set) *reporter {
+	return &reporter{
+		kind: k, masks: masks, log: k.log.WithValues("namespace", resource.GetNamespace(), "name", resource.GetName()),
+		subject: corev1.ObjectReference{
+			APIVersion: resource.GetAPIVersion(), Kind: resource.GetKind(),
+			Namespace: resource.GetNamespace(), Name: resource.GetName(), UID: resource.GetUID(),
+		},
+		forgetCreation: countCreation(resource),
+	}
+}
+
+func (r *reporter) close() {
+	r.drifted(drift.Report{})
+	r.forgetCreation()
+}
+
+// event takes a message that is masked already.
+func (r *reporter) event(eventType, reason, message string) {
+	r.log.Info("Event", "reason", reason, "message", message)
+	r.kind.events.add(r.subject, eventType, reason, message)
+}
+
+// drifted moves the gauge of drifted objects to a report.
+func (r *reporter) drifted(report drift.Report) {
+	var counts map[drift.Reason]int
+	for _, finding := range report.Findings {
+		if counts == nil {
+			counts = map[drift.Reason]int{}
+		}
+		counts[finding.Reason]++
+	}
+	for _, reason := range drift.Reasons {
+		if change := counts[reason] - r.counted[reason]; change != 0 {
+			driftedObjects.WithLabelValues(r.subject.Kind, string(reason)).Add(float64(change))
+		}
+	}
+	r.counted = counts
+}
+
+// Checked implements [drift.Observer].
+func (r *reporter) Checked(strategy, result string) {
+	driftChecks.WithLabelValues(r.subject.Kind, strategy, result).Inc()
+}
+
+// Corrected implements [drift.Observer].
+func (r *reporter) Corrected(finding drift.Finding) {
+	driftCorrections.WithLabelValues(r.subject.Kind, finding.Strategy, "corrected").Inc()
+	finding.Reason = drift.DriftDetected
+	r.event(corev1.EventTypeNormal, "DriftCorrected", fmt.Sprintf("%s; %s restored it", describeFinding(finding, r.masks), finding.Strategy))
+}
+
+// Found implements [drift.Observer].
+func (r *reporter) Found(finding drift.Finding) {
+	reason := "DriftDetected"
+	if finding.Reason == drift.ImmutableField || finding.Reason == drift.RepairFailed {
+		reason = "DriftCorrectionFailed"
+		driftCorrections.WithLabelValues(r.subject.Kind, finding.Strategy, "failed").Inc()
+	}
+	r.event(corev1.EventTypeWarning, reason, describeFinding(finding, r.masks))
+}
+
+// maxFindingCause leaves room for several findings in one message.
+const maxFindingCause = 600
+
+// describeFinding masks only the cause, so that names and paths stay readable.
+func describeFinding(finding drift.Finding, masks *mask.Set) string {
+	text := finding.Ref.String()
+	switch {
+	case !finding.Reason.IsDrift():
+		text += " cannot be checked"
+	case finding.Missing:
+		text += " was deleted"
+	default:
+		text += " was changed"
+		if len(finding.Managers) > 0 {
+			text += " by " + listed(finding.Managers, ", ")
+		}
+		if len(finding.Paths) > 0 {
+			text += " at " + listed(finding.Paths, ", ")
+		}
+	}
+	if finding.Reason == drift.Contested {
+		text += ", again and again, so repairs are held back (to let the other writer be, add an `ignore`)"
+	}
+	if finding.Cause != "" {
+		text += ": " + sentence(masks.Text(finding.Cause), maxFindingCause)
+	}
+	return text
+}
+
+// Rendered implements [release.Observer].
+func (r *reporter) Rendered() {
+	renders.WithLabelValues(r.subject.Kind).Inc()
+}
+
+// reportOverrides comes after the render, which shows whether a value went into a Secret.
+func (r *reporter) reportOverrides() {
+	overrides := r.kind.watch.OverrideValues
+	for _, key := range slices.Sorted(maps.Keys(overrides)) {
+		value := r.masks.Text(overrides[key])
+		if r.kind.options.SuppressOverrideValues {
+			value = "****"
+		}
+		r.kind.events.add(r.subject, corev1.EventTypeWarning, "OverrideValuesInUse", fmt.Sprintf("watches.yaml overrides the value %q with %q", key, value))
+	}
+}
+
+// Finished implements [release.Observer].
+func (r *reporter) Finished(step release.Step, revision int, err error) {
+	if step == release.Install || step == release.Upgrade {
+		r.reportOverrides()
+	}
+	title := strings.ToUpper(string(step[:1])) + string(step[1:])
+	if err != nil {
+		releaseActions.WithLabelValues(r.subject.Kind, string(step), "failed").Inc()
+		r.event(corev1.EventTypeWarning, title+"Error", sentence(r.masks.Text(err.Error()), maxEventMessage))
+		return
+	}
+	releaseActions.WithLabelValues(r.subject.Kind, string(step), "succeeded").Inc()
+	chart := r.kind.watch.Chart.Metadata
+	r.event(corev1.EventTypeNormal, title+"Successful", map[release.Step]string{
+		release.Install:   fmt.Sprintf("Installed %s %s", chart.Name, chart.Version),
+		release.Upgrade:   fmt.Sprintf("Upgraded to revision %d, of %s %s", revision, chart.Name, chart.Version),
+		release.Rollback:  fmt.Sprintf("Rolled back to revision %d", revision),
+		release.Uninstall: "Uninstalled the release",
+	}[step])
+}
+
+// RecordLost implements [release.Observer].
+func (r *reporter) RecordLost() {
+	r.event(corev1.EventTypeWarning, "ReleaseRecordLost", "The release's record is gone; a new install adopts its objects")
+}
