@@ -119,7 +119,7 @@ func explainSample(ctx context.Context, programs strategies, s sample, defaults 
 	return item, errors.Join(faults...)
 }
 
-func explainObject(ctx context.Context, programs strategies, drift watches.Drift, object *unstructured.Unstructured, ceiling watches.Mode) (explainedObject, error) {
+func explainObject(ctx context.Context, programs strategies, drift watches.Drift, object *unstructured.Unstructured, ceiling setting[watches.Mode]) (explainedObject, error) {
 	policy, badAnnotation := drift.Explain(object)
 	onImmutable := "report"
 	if policy.Recreate.Value {
@@ -131,8 +131,8 @@ func explainObject(ctx context.Context, programs strategies, drift watches.Drift
 		Mode:        setting[string]{policy.Mode.Value.String(), policy.Mode.Origin.String()},
 		OnImmutable: setting[string]{onImmutable, policy.Recreate.Origin.String()},
 	}
-	if ceiling < policy.Mode.Value {
-		explained.Mode = setting[string]{ceiling.String(), watches.ModeAnnotation + " on the resource"}
+	if ceiling.Value < policy.Mode.Value {
+		explained.Mode = setting[string]{ceiling.Value.String(), ceiling.From}
 	}
 	if len(policy.Options.Value) > 0 {
 		explained.Options.Value, explained.Options.From = policy.Options.Value, policy.Options.Origin.String()
@@ -155,17 +155,33 @@ func hasRoot(object *unstructured.Unstructured, path string) bool {
 	return err != nil || pattern[0].Name == "" || object.Object[pattern[0].Name] != nil
 }
 
-// ceiling is the highest mode that the resource allows.
-func (s sample) ceiling() (watches.Mode, error) {
-	text := s.resource.GetAnnotations()[watches.ModeAnnotation]
-	if text == "" {
-		return watches.Correct, nil
+const pausedAnnotation = "skeg.dev/paused"
+
+// ceiling is the highest mode that the resource allows. Like the operator, it takes
+// an annotation that cannot be read for the cautious choice.
+func (s sample) ceiling() (setting[watches.Mode], error) {
+	ceiling, annotations := setting[watches.Mode]{Value: watches.Correct}, s.resource.GetAnnotations()
+	var faults []error
+	lower := func(annotation string, mode watches.Mode, err error) {
+		if err != nil {
+			mode, faults = watches.Warn, append(faults, fmt.Errorf("%s: annotation %s: %w", identify(s.resource), annotation, err))
+		}
+		if mode < ceiling.Value {
+			ceiling = setting[watches.Mode]{mode, annotation + " on the resource"}
+		}
 	}
-	mode, err := watches.ParseMode(text)
-	if err != nil {
-		return watches.Correct, fmt.Errorf("%s: annotation %s: %w", identify(s.resource), watches.ModeAnnotation, err)
+	if text := annotations[watches.ModeAnnotation]; text != "" {
+		mode, err := watches.ParseMode(text)
+		lower(watches.ModeAnnotation, mode, err)
 	}
-	return mode, nil
+	if text := annotations[pausedAnnotation]; text != "" {
+		if paused, err := strconv.ParseBool(text); err != nil {
+			lower(pausedAnnotation, watches.Warn, fmt.Errorf(`it is %q; write "true" or "false"`, text))
+		} else if paused {
+			lower(pausedAnnotation, watches.Warn, nil)
+		}
+	}
+	return ceiling, errors.Join(faults...)
 }
 
 // notes say where a cluster would differ from the preview.
@@ -173,9 +189,6 @@ func (s sample) notes(defaults bool) []string {
 	var notes []string
 	if !defaults && !s.watch.Selector.Matches(labels.Set(s.resource.GetLabels())) {
 		notes = append(notes, fmt.Sprintf("the operator would not manage this resource: the watch selects %s", s.watch.Selector))
-	}
-	if paused, _ := strconv.ParseBool(s.resource.GetAnnotations()["skeg.dev/paused"]); paused {
-		notes = append(notes, "the resource is paused, so nothing is upgraded or repaired")
 	}
 	for _, source := range s.watch.ValuesFrom {
 		name := source.Name
