@@ -138,7 +138,8 @@ var slips = []struct {
 	cause   string
 }{
 	{regexp.MustCompile(`tab|cannot start any token`), regexp.MustCompile(`^[ -]*(\t)`), "a tab is used for indentation; YAML allows only spaces there"},
-	{regexp.MustCompile(``), regexp.MustCompile(`^[ -]*(\x{A0})`), "a no-break space is used for indentation; YAML allows only plain spaces there"},
+	{regexp.MustCompile(``), regexp.MustCompile(`^[ -]*(?:\w+:)?(\x{A0})`), "a no-break space, as web pages have, stands where YAML needs a plain one"},
+	{regexp.MustCompile(`cannot start any token`), regexp.MustCompile("^ *(```)"), "a Markdown fence is not YAML; remove the lines of backticks"},
 	{regexp.MustCompile(`unknown anchor '-|alphabetic or numeric`), regexp.MustCompile(`^[^#]*: +(\*(?:[^\w]|$))`), `YAML reads a leading * as an alias; put the pattern in quotes, as in "*-web"`},
 	{regexp.MustCompile(`expected ',' or '}'`), regexp.MustCompile(`\{.*path: +[^"'\s]*(\[)`), "inside { }, a path with [ ] must be in quotes"},
 	{regexp.MustCompile(`control characters`), regexp.MustCompile(`([\x00-\x08\x0B-\x1F\x7F])`), "a control character is not allowed in YAML; is this a text file?"},
@@ -158,9 +159,9 @@ func (r *reader) syntaxError(text string, err error) {
 	}
 	lines := strings.Split(text, "\n")
 	reported = min(reported, len(lines))
-	// The parser names the line on which the enclosing block starts, so a slip is on that line or later.
+	// The parser names the line on which the enclosing block starts, or the one after a slip.
 	find := func(pattern *regexp.Regexp) *yaml.Node {
-		for i := reported - 1; i < len(lines); i++ {
+		for i := max(reported-2, 0); i < len(lines); i++ {
 			if at := pattern.FindStringSubmatchIndex(lines[i]); at != nil {
 				return &yaml.Node{Line: i + 1, Column: utf8.RuneCountInString(lines[i][:at[2]]) + 1}
 			}

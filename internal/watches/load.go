@@ -9,10 +9,12 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 	"helm.sh/helm/v3/pkg/chart"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/skeg-operator/skeg/internal/release/charts"
 )
@@ -61,7 +63,7 @@ func readFile(path string) ([]byte, error) {
 }
 
 func parse(path string, content []byte) ([]Watch, Problems) {
-	r := &reader{file: path, charts: map[string]*chart.Chart{}}
+	r := &reader{file: path, charts: map[string]loadedChart{}}
 	roots, ok := r.documents(content)
 	if !ok {
 		return nil, r.problems
@@ -117,6 +119,7 @@ func (r *reader) watch(node *yaml.Node, fields map[string]*yaml.Node) Watch {
 	if group, version, joined := strings.Cut(watch.GVK.Group, "/"); joined {
 		r.fail(fields["group"], "a group has no version in it; write group: %s and version: %s", group, version)
 	}
+	r.checkNames(watch.GVK, fields)
 	// Every render can use lookup, so the value of dryRunOption is not needed.
 	r.text("dryRunOption", fields["dryRunOption"])
 	if location := required("chart"); location != "" {
@@ -124,6 +127,28 @@ func (r *reader) watch(node *yaml.Node, fields map[string]*yaml.Node) Watch {
 	}
 	return watch
 }
+
+// checkNames only warns, as helm-operator loads such a file too. The cluster's names are case-sensitive.
+func (r *reader) checkNames(gvk schema.GroupVersionKind, fields map[string]*yaml.Node) {
+	for _, name := range []struct {
+		key, text string
+		faults    []string
+	}{
+		{"group", gvk.Group, validation.IsDNS1123Subdomain(gvk.Group)},
+		{"version", gvk.Version, validation.IsDNS1035Label(gvk.Version)},
+		{"kind", gvk.Kind, validation.IsDNS1035Label(strings.ToLower(gvk.Kind))},
+	} {
+		if name.text != "" && len(name.faults) > 0 && !strings.Contains(name.text, "/") {
+			r.note(Unread, fields[name.key], "no CRD can have the %s %q; spell it exactly as the CRD does", name.key, name.text)
+		}
+	}
+	if kind := gvk.Kind; kind != "" && (unicode.IsLower(rune(kind[0])) || len(kind) > longestAcronym && kind == strings.ToUpper(kind)) {
+		r.note(Advice, fields["kind"], "kinds are usually written like MyKind; check that %q is exactly as the CRD has it", kind)
+	}
+}
+
+// longestAcronym is the length up to which a kind in capitals, such as VPC, is nothing unusual.
+const longestAcronym = 3
 
 func (r *reader) period(node *yaml.Node) *time.Duration {
 	text, ok := r.text("reconcilePeriod", node)
@@ -142,6 +167,11 @@ func (r *reader) period(node *yaml.Node) *time.Duration {
 	return nil
 }
 
+type loadedChart struct {
+	chart *chart.Chart
+	err   error
+}
+
 // chart looks in the working directory, as helm-operator does, and then beside the file.
 func (r *reader) chart(node *yaml.Node, location string) *chart.Chart {
 	places := []string{location}
@@ -154,14 +184,18 @@ func (r *reader) chart(node *yaml.Node, location string) *chart.Chart {
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
-		if err == nil && r.charts[resolved] == nil {
-			r.charts[resolved], err = charts.Load(resolved)
-		}
+		loaded, known := r.charts[resolved]
 		if err != nil {
-			delete(r.charts, resolved)
-			r.fail(node, "cannot load the chart %q: %v", location, err)
+			loaded.err = err
+		} else if !known {
+			loaded.chart, loaded.err = charts.Load(resolved)
+			r.charts[resolved] = loaded
 		}
-		return r.charts[resolved]
+		if loaded.err != nil {
+			r.fail(node, "cannot load the chart %q: %v", location, loaded.err)
+			return nil
+		}
+		return loaded.chart
 	}
 	r.fail(node, "the chart %q is not found: there is no %s%s", location, strings.Join(places, " and no "), chartAdvice(location, places))
 	return nil

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	"helm.sh/helm/v3/pkg/chart"
 )
 
 // reader turns YAML nodes into settings. It notes each problem and carries on, so
@@ -18,7 +17,7 @@ type reader struct {
 	// damaged is set if the file had bytes that are not UTF-8.
 	damaged bool
 	// charts holds what is loaded, by real path.
-	charts map[string]*chart.Chart
+	charts map[string]loadedChart
 }
 
 func (r *reader) position(node *yaml.Node) Position {
@@ -151,7 +150,13 @@ func (r *reader) entries(what string, node *yaml.Node, named naming) []entry {
 			key = pair[0]
 		}
 		if key.ShortTag() == "!!merge" {
-			merged = append(merged, r.merged(content, named)...)
+			for _, inherited := range r.merged(content, named) {
+				i, earlier := index[inherited.name]
+				if _, severity := named(inherited.key.Value); earlier && severity != Fatal {
+					r.note(Advice, entries[i].key, "%q beats the one that << merges in below it, though helm-operator took the merged one; put << first", inherited.name)
+				}
+				merged = append(merged, inherited)
+			}
 			continue
 		}
 		if !r.is(yaml.ScalarNode, "a key", key) {
