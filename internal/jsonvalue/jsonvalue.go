@@ -9,7 +9,6 @@ import (
 	"encoding/hex"
 	stdjson "encoding/json"
 	"errors"
-	"hash/maphash"
 	"strconv"
 	"sync"
 
@@ -130,31 +129,6 @@ func Digest(value any) (string, error) {
 	text, err := Encode(value)
 	sum := sha256.Sum256(text)
 	return hex.EncodeToString(sum[:]), err
-}
-
-// Hash adds a decoded value to a digest, without encoding it.
-func Hash(digest *maphash.Hash, value any) {
-	switch value := value.(type) {
-	case map[string]any:
-		// Summing makes the order of keys irrelevant.
-		var sum uint64
-		var member maphash.Hash
-		member.SetSeed(digest.Seed())
-		for key, field := range value {
-			member.Reset()
-			maphash.WriteComparable(&member, key)
-			Hash(&member, field)
-			sum += member.Sum64()
-		}
-		maphash.WriteComparable(digest, sum)
-	case []any:
-		maphash.WriteComparable(digest, len(value))
-		for _, item := range value {
-			Hash(digest, item)
-		}
-	default:
-		maphash.WriteComparable(digest, value)
-	}
 }
 
 // Normalize returns a map of any Go values in the form that [Decode] gives.
