@@ -56,6 +56,8 @@ func TestConvertAStockProject(t *testing.T) {
 	ns.ExpectCondition("site/site-sample", "Drifted", "False", "InSync")
 	contains(t, ns.Kubectl("get", "site"), "DRIFTED")
 	installsAndRepairs(ns, "outlet", "outlet-sample")
+	// The stock Makefile would ask questions the first time.
+	p.run(harness.Tool(t, "operator-sdk"), "generate", "kustomize", "manifests", "--interactive=false")
 	contains(t, p.bundle("bundle", kustomize), "kind: Outlet", "kind: Site")
 }
 
