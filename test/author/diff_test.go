@@ -143,6 +143,23 @@ data: {url: "db://`+rendered+`@db", token: {{ .Values.token }}, level: info}
 	expectNoWrites(t, user)
 }
 
+func TestDiffAClusterScopedResource(t *testing.T) {
+	t.Parallel()
+	ns := cluster.In(t, "")
+	cluster.DefineKind(t, harness.Kind{Name: "Tenant", ClusterScoped: true})
+	sh := project(t, "Tenant", "  selector: {matchLabels: {managed: 'true'}}",
+		"apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: {name: tenant}\nrules: [{apiGroups: [''], resources: [pods], verbs: [get]}]")
+	operator := cluster.StartOperator(t, harness.OperatorOptions{WatchesFile: filepath.Join(sh.dir, "watches.yaml")})
+	ns.Create("{apiVersion: " + harness.Group + "/v1, kind: Tenant, metadata: {name: ours, labels: {managed: 'true'}}}")
+	ns.Create("{apiVersion: " + harness.Group + "/v1, kind: Tenant, metadata: {name: theirs}}")
+	ns.ExpectCondition("tenant/ours", "Drifted", "False", "")
+	operator.Stop(t)
+	ns.Patch("clusterrole/tenant", "[{op: add, path: /rules/0/verbs/-, value: delete}]")
+	sh, _ = sh.as(t, "*")
+	sh.skeg(t, 1, "diff", "-n", "elsewhere").says("ClusterRole tenant has drifted", "resource: Tenant ours\n", "- - delete\n").omits("theirs")
+	sh.skeg(t, 2, "diff", "tenant/theirs").says("the watch selects managed=true")
+}
+
 func TestDiffErrorsNeverReadAsDrift(t *testing.T) {
 	t.Parallel()
 	sh, user := project(t, "Absent", "", configMap).as(t, "*")
@@ -158,6 +175,7 @@ func TestDiffErrorsNeverReadAsDrift(t *testing.T) {
 	} {
 		sh.skeg(t, 2, append([]string{"diff"}, args...)...).says(want)
 	}
+	project(t, "Absent", "  drift: {strategy: semantc}", configMap).skeg(t, 2, "diff").says("watches.yaml:5:21: ", `did you mean "semantic"?`)
 	sh.env = nil
 	sh.skeg(t, 2, "diff").says("no cluster is configured")
 	sh.skeg(t, 2, "diff", "--kubeconfig", user.Kubeconfig).says("does not serve Absent")

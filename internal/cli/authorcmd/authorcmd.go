@@ -54,16 +54,25 @@ func (p *project) addFlags(command *cobra.Command) {
 	cobra.CheckErr(command.MarkFlagDirname("strategy-dir"))
 }
 
-// load reads the watches file as the operator does, and prints its warnings.
-func (p *project) load(command *cobra.Command) (*watches.File, error) {
+// load reads and checks the watches file as the operator does, and prints its
+// warnings. The caller closes the strategies.
+func (p *project) load(command *cobra.Command) (*watches.File, strategies, error) {
 	file, err := watches.Load(p.watchesFile)
 	if err != nil {
-		return nil, err
+		return nil, strategies{}, err
 	}
 	for _, warning := range file.Warnings {
 		warnf(command, "%s", warning)
 	}
-	return file, nil
+	programs, err := p.startStrategies()
+	if err != nil {
+		return nil, strategies{}, err
+	}
+	if err := programs.check(command.Context(), file); err != nil {
+		programs.Close()
+		return nil, strategies{}, err
+	}
+	return file, programs, nil
 }
 
 // strategies asks strategy programs about themselves.

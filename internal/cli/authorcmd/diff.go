@@ -78,10 +78,12 @@ func (o *diffOptions) run(command *cobra.Command, args []string) (drifted bool, 
 	if err != nil {
 		return false, err
 	}
-	file, err := o.project.load(command)
+	file, programs, err := o.project.load(command)
 	if err != nil {
 		return false, err
 	}
+	// The inspector runs its own, whose output is masked.
+	programs.Close()
 	config, namespace, err := o.connection.config()
 	if err != nil {
 		return false, err

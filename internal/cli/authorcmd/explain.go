@@ -49,18 +49,11 @@ No cluster is needed, so lookup finds nothing and valuesFrom sources are unknown
 }
 
 func (o *explainOptions) run(command *cobra.Command) error {
-	file, err := o.project.load(command)
-	if err != nil {
-		return err
-	}
-	programs, err := o.project.startStrategies()
+	file, programs, err := o.project.load(command)
 	if err != nil {
 		return err
 	}
 	defer programs.Close()
-	if err := programs.check(command.Context(), file); err != nil {
-		return err
-	}
 	given, err := o.samples.read(command, file.Watches)
 	if err != nil {
 		return err
