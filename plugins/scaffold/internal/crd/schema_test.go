@@ -18,6 +18,8 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/validate"
 	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
+
+	"github.com/skeg-operator/skeg/test/property"
 )
 
 type failer interface {
@@ -147,7 +149,7 @@ func drawSchema(t *rapid.T, depth int) map[string]any {
 }
 
 func TestWhatHelmAcceptsReachesIt(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		original := must(json.Marshal(map[string]any{"properties": map[string]any{"a": drawSchema(t, 2)}, "$defs": map[string]any{"d": drawSchema(t, 0)}}))
 		spec, _, err := SpecSchema(chartWith("c", string(original)))
 		if err != nil {

@@ -14,6 +14,8 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
+
+	"github.com/skeg-operator/skeg/test/property"
 )
 
 const (
@@ -178,7 +180,7 @@ func TestRequiredValues(t *testing.T) {
 }
 
 func TestWrittenRulesAllowExactlyWhatWasAskedFor(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		word := rapid.OneOf(rapid.SampledFrom([]string{"a", "b", "*", "no", "1e3", "a, b", "x\n- y", "#"}), rapid.StringN(1, 4, -1))
 		words := func(minimum int) []string { return rapid.SliceOfN(word, minimum, 2).Draw(t, "words") }
 		want := permissions{}

@@ -7,6 +7,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"go.yaml.in/yaml/v3"
 	"pgregory.net/rapid"
+
+	"github.com/skeg-operator/skeg/test/property"
 )
 
 func TestAppend(t *testing.T) {
@@ -35,7 +37,7 @@ func TestAppend(t *testing.T) {
 }
 
 func TestSectionsChangeOnlyThemselves(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		type document struct{ Before, Rules, Z []string }
 		texts := rapid.SliceOfN(rapid.StringMatching(`[a-c#\-\[\]]([a-c#: \n-]{0,8}[a-c])?`), 1, 3)
 		want := document{texts.Draw(t, "before"), texts.Draw(t, "rules"), texts.Draw(t, "after")}
