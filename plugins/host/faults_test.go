@@ -26,7 +26,7 @@ func wantUnavailable(t *testing.T, err error, text string) {
 func TestAProgramThatFailsToStartIsUnavailable(t *testing.T) {
 	t.Parallel()
 	for name, text := range map[string]string{
-		"exit":            "exit status 3 after printing: cannot start with ***",
+		"exit":            "exit status 3 before the handshake, after printing: cannot start with ***",
 		"bad-handshake":   `it printed "Welcome, ***" in place of the handshake`,
 		"endless-line":    "a line of over 32768 bytes",
 		"no-certificate":  "no certificate",
@@ -68,7 +68,7 @@ func TestAFileThatCannotRunIsUnavailableUntilItIsReplaced(t *testing.T) {
 func TestAProgramThatFailsInACallIsRestarted(t *testing.T) {
 	t.Parallel()
 	for do, text := range map[string]string{
-		"crash":        "exit status 2 after printing: panic: crashed with ***",
+		"crash":        "exit status 2, after printing: panic: crashed with ***",
 		"flood":        "flooded its output",
 		"flood-stdout": "flooded its output",
 	} {

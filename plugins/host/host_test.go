@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	kjson "sigs.k8s.io/json"
@@ -173,11 +174,14 @@ func TestACallerThatGivesUpDoesNotEndTheProgram(t *testing.T) {
 	t.Parallel()
 	f := start(t, patient, "good")
 	pid := f.pid("good")
-	ctx, cancel := context.WithTimeout(t.Context(), patient/1000)
-	defer cancel()
-	_, err := f.Check(ctx, "good", []strategy.Request{request("meet", "")})
-	if !errors.Is(err, context.DeadlineExceeded) || errors.Is(err, host.ErrUnavailable) {
-		t.Errorf("got %v, want the context's error", err)
+	// Many times, because the two ends could race over whose deadline it is.
+	for range 50 {
+		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Millisecond)
+		_, err := f.Check(ctx, "good", []strategy.Request{request("hang", "")})
+		cancel()
+		if !errors.Is(err, context.DeadlineExceeded) || errors.Is(err, host.ErrUnavailable) {
+			t.Fatalf("got %v, want the context's error", err)
+		}
 	}
 	if f.pid("good") != pid {
 		t.Error("the program was restarted")

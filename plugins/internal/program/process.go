@@ -150,8 +150,11 @@ func (p *process) failure() error {
 	if p.handshake.refusal != nil {
 		return p.handshake.refusal
 	}
+	if len(p.handshake.line) == 0 {
+		cause = fmt.Errorf("%w before the handshake", cause)
+	}
 	if words := p.output.lastWords(); words != "" {
-		return fmt.Errorf("%w after printing: %s", cause, words)
+		return fmt.Errorf("%w, after printing: %s", cause, words)
 	}
 	return cause
 }

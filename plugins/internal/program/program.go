@@ -139,10 +139,11 @@ func (p *Program) connect(client *plugin.Client) error {
 
 // call makes one call under the deadline, and ends the program if that fails.
 func call[In, Out any](ctx context.Context, p *Program, method func(context.Context, In, ...grpc.CallOption) (Out, error), in In) (Out, error) {
-	// A timer, because a gRPC deadline would also be enforced by the other end, and
-	// come back as any of several errors.
-	callCtx, cancel := context.WithCancel(ctx)
+	// gRPC gets no deadline, not even the caller's: the other end would enforce it
+	// too, perhaps first, and that would look like a failure of the program.
+	callCtx, cancel := context.WithCancel(context.Background())
 	defer cancel()
+	defer context.AfterFunc(ctx, cancel)()
 	deadline := time.AfterFunc(p.config.Timeout, func() {
 		p.process.stop(fmt.Errorf("%w within %s", ErrHung, p.config.Timeout))
 		cancel()
