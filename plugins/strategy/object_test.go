@@ -2,6 +2,7 @@ package strategy_test
 
 import (
 	"encoding/json"
+	"flag"
 	"math"
 	"reflect"
 	"slices"
@@ -13,6 +14,15 @@ import (
 	"github.com/skeg-operator/skeg/plugins/internal/protocol"
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
+
+// TestMain fixes the seed, unless -rapid.seed gives another. Importing test/property
+// for that would put the operator's dependencies in every strategy's go.sum.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
 
 // The generators draw from few values, so that two draws often agree in part.
 var (

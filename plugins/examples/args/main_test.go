@@ -1,6 +1,7 @@
 package main
 
 import (
+	"flag"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +11,14 @@ import (
 	"github.com/skeg-operator/skeg/plugins/strategy"
 	"github.com/skeg-operator/skeg/plugins/strategytest"
 )
+
+// TestMain fixes the seed of the property tests, unless -rapid.seed gives another.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
 
 func TestConformance(t *testing.T) {
 	strategytest.Conform(t, Strategy{}, strategy.Options{"allow": []any{"--debug"}, "forbid": []any{"--port"}})
