@@ -86,7 +86,7 @@ func (f *fleet) tamper(t *testing.T, l *ledger, kind string) {
 		return
 	}
 	var err error
-	if patch, ok := map[string]string{"cm": `{"data": {"entry": "cooked"}}`, "deploy": `{"spec": {"minReadySeconds": 9999}}`}[kind]; ok {
+	if patch, ok := map[string]string{"cm": `{"data": {"entry": "cooked"}}`, "deploy": `{"spec": {"minReadySeconds": 599}}`}[kind]; ok {
 		_, err = f.home(t).Resource(kind).Patch(t.Context(), l.name, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
 	} else {
 		err = f.home(t).Resource(kind).Delete(t.Context(), l.name, metav1.DeleteOptions{})

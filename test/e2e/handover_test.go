@@ -7,101 +7,64 @@ import (
 	"github.com/skeg-operator/skeg/test/harness"
 )
 
-// handOver is one deployment of an operator whose image changes, under the role that operator-sdk scaffolds.
-type handOver struct {
-	*harness.Operator
-	t        *testing.T
-	releases []*release
-}
-
-func newHandOver(t *testing.T) *handOver {
-	// The stock operator passes over the drift key.
-	watches := watchPerStrategy(t, "overrideValues: {port: 8443}", "dryRunOption: server")
-	h := &handOver{t: t, Operator: cluster.NewOperator(t, harness.OperatorOptions{
-		Watches: watchesFile(watches...), User: cluster.User(t, scaffoldedRole(watches...)...),
-		// The stock operator can crash when it meets several namespaces at once.
-		Args: []string{withoutTimer, "--max-concurrent-reconciles=1"},
-	})}
-	for _, w := range watches {
-		ns := cluster.Namespace(t)
-		ns.Create(object("Service", "upstream", "spec: {ports: [{port: 81}]}"))
-		h.releases = append(h.releases, w.releaseIn(t, ns, ns.Name))
-	}
-	return h
-}
-
-// run replaces the operator, and waits until the new one has looked at every release.
-func (h *handOver) run(program string) {
-	if h.Process != nil {
-		h.AwaitIdle(h.t)
-		h.Stop(h.t)
-	}
-	h.Program = program
-	h.Start(h.t)
-	for _, r := range h.releases {
-		if r.Get(r.cr) != nil {
-			h.ExpectMetric(h.t, 1, harness.Passes, "controller="+r.controller())
-		}
-	}
-	h.AwaitIdle(h.t)
-}
-
-func (h *handOver) install() {
-	for _, r := range h.releases {
-		// Helm's versions differ in how they merge a null.
-		r.install("password: first-password, unset: null, nested: {unset: null, size: 2}", api, door, tuning, login, note("page"), gateway, remembered)
-		r.keep("secret/vault", uid, "/data")
-		r.keep("svc/door", uid, "/spec")
-		r.keep("deploy/api", uid, "/spec", rollouts)
-	}
-}
-
-// exercise checks that nothing has changed, and that the operator repairs, upgrades and uninstalls.
-func (h *handOver) exercise(history, upgraded string) {
-	for _, r := range h.releases {
-		r.verify()
-		r.expectHistory(history)
-		r.Expect(r.cr, healthy)
-		r.scribble("page")
-		r.Expect("cm/page", repaired)
-		r.set("password: second-password")
-		r.Expect("secret/login", fields{"/data/password": []byte("second-password")})
-		r.expectHistory(upgraded)
-		r.verify()
-		r.Delete(r.cr)
-		r.ExpectGone(r.cr)
-		r.ExpectGone("svc/door")
-		r.expectHistory("")
-	}
-}
-
-func TestSkegTakesOverFromTheStockOperator(t *testing.T) {
+// TestAReleaseIsHandedOver changes the operator's image under a running release, with the role that
+// operator-sdk scaffolds. The stock operator is slow, so one release stands for all three strategies.
+func TestAReleaseIsHandedOver(t *testing.T) {
 	t.Parallel()
-	h := newHandOver(t)
-	h.run(harness.Tool(t, "helm-operator"))
-	h.install()
-	h.run(filepath.Join(harness.Bin(t), "skeg"))
-	for _, r := range h.releases {
-		r.wantDrifted("False", "InSync")
-		r.wantRevision(1)
-		r.expectNoDriftEvent()
+	stock, skeg := harness.Tool(t, "helm-operator"), filepath.Join(harness.Bin(t), "skeg")
+	for name, programs := range map[string][2]string{"from the stock operator to Skeg": {stock, skeg}, "from Skeg to the stock operator": {skeg, stock}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			// The stock operator passes over the drift key.
+			w := newWatch(t, "overrideValues: {region: overridden}", "dryRunOption: server",
+				"drift: {rules: [{match: {kind: Deployment}, strategy: spec-hash}, {match: {kind: ConfigMap}, strategy: dry-run-hash}]}")
+			r := w.release(t)
+			operator := cluster.StartOperator(t, harness.OperatorOptions{
+				Program: programs[0], Watches: w.String(), User: cluster.User(t, scaffoldedRole(w)...),
+				Args: []string{withoutTimer}, Env: []string{"WATCH_NAMESPACE=" + r.Name},
+			})
+			r.Create(object("Service", "upstream", "spec: {ports: [{port: 81}]}"))
+			// Helm's versions differ in how they merge a null.
+			r.install("password: null, unset: null, nested: {unset: null, size: 2}", api, gateway, remembered)
+			r.keep("secret/vault", uid, "/data")
+			r.keep("deploy/api", uid, "/spec/selector")
+			r.want("deploy/api", fields{rollouts: "1", regionArgument: "--region=overridden"})
+
+			operator.AwaitIdle(t)
+			operator.Stop(t)
+			operator.Program = programs[1]
+			operator.Start(t)
+			operator.ExpectMetric(t, 1, harness.Passes)
+			operator.AwaitIdle(t)
+			r.verify()
+			r.expectHistory("1 deployed")
+			r.Expect(r.cr, healthy)
+			r.expectNoDriftEvent()
+			clear(r.wanted)
+
+			r.Patch("cm/gateway", "{data: {port: scribbled}}")
+			r.Expect("cm/gateway", fields{"/data/port": "81"})
+			r.set("version: v2")
+			r.Expect("deploy/api", fields{server + "/image": "app:v2"})
+			r.expectHistory("2 deployed")
+			r.verify()
+			r.Delete(r.cr)
+			r.ExpectGone(r.cr)
+			r.ExpectGone("deploy/api")
+			r.expectHistory("")
+		})
 	}
-	// The lookups of a release that Skeg did not render are followed too.
-	first := h.releases[0]
-	h.releases = h.releases[1:]
-	first.expectHistory("1 deployed")
-	first.Patch("svc/upstream", "{spec: {ports: [{port: 82}]}}")
-	first.Expect("cm/gateway", fields{"/data/port": "82"})
-	first.verify()
-	h.exercise("1 deployed", "2 deployed")
 }
 
-func TestTheStockOperatorTakesOverFromSkeg(t *testing.T) {
-	t.Parallel()
-	h := newHandOver(t)
-	stock := harness.Tool(t, "helm-operator")
-	h.run(h.Program)
-	h.install()
-	h.run(stock)
-	h.exercise("1 deployed", "2 deployed")
+// A release with no record of its inputs is what the stock operator leaves.
+var adoptionScenarios = []scenario{
+	{name: "the lookups of a release that Skeg did not render are followed", under: once, objects: objects(gateway, token), revision: 2,
+		offline: func(r *release) {
+			r.Patch("secret/sh.helm.release.v1.main.v1", "{metadata: {annotations: null}}")
+		},
+		restarted: func(r *release) {
+			r.Expect("secret/sh.helm.release.v1.main.v1", fields{"/metadata/annotations": harness.Present})
+			r.Create(object("Service", "upstream", "spec: {ports: [{port: 82}]}"))
+			r.want("cm/gateway", fields{"/data/port": "82"})
+		}},
 }

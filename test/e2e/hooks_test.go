@@ -9,31 +9,34 @@ import (
 func TestAHookThatTimesOutFailsItsAction(t *testing.T) {
 	t.Parallel()
 	w := newWatch(t)
-	w.operate(t, withoutTimer, "--helm-timeout=4s")
+	w.operate(t, withoutTimer, "--helm-timeout=2s")
 	t.Run("an install", func(t *testing.T) {
 		t.Parallel()
 		r := w.release(t).create("", tuning, hook("pre-install"))
-		r.ExpectCondition(r.cr, "ReleaseFailed", "True", "InstallError", "pre-install")
+		r.ExpectCondition(r.cr, "ReleaseFailed", "True", "InstallError", "chore", "timed out")
 		r.ExpectGone("cm/tuning")
-		r.finishHooks(r.cr, healthy)
+		r.setTemplate(1, "")
+		r.Expect(r.cr, healthy)
 		r.Expect("cm/tuning", nil)
 	})
 	t.Run("an upgrade", func(t *testing.T) {
 		t.Parallel()
 		r := w.release(t).install("", tuning, hook("post-upgrade"))
 		r.set("region: west")
-		r.ExpectCondition(r.cr, "ReleaseFailed", "True", "UpgradeError", "post-upgrade")
+		r.ExpectCondition(r.cr, "ReleaseFailed", "True", "UpgradeError", "chore", "timed out")
 		r.Expect("cm/tuning", fields{"/data/region": "nowhere"})
-		r.finishHooks(r.cr, healthy)
+		r.setTemplate(1, "")
+		r.Expect(r.cr, healthy)
 		r.Expect("cm/tuning", fields{"/data/region": "west"})
 	})
 	t.Run("an uninstall", func(t *testing.T) {
 		t.Parallel()
 		r := w.release(t).install("", viewer, hook("pre-delete"))
 		r.Delete(r.cr)
-		r.ExpectCondition(r.cr, "ReleaseFailed", "True", "UninstallError", "pre-delete")
+		r.ExpectCondition(r.cr, "ReleaseFailed", "True", "UninstallError", "chore", "timed out")
 		harness.Must(t, r.Check("clusterrole/"+r.Name, nil))
-		r.finishHooks(r.cr, nil)
+		r.annotate(stockPrefix + `uninstall-disable-hooks: "true"`)
+		r.ExpectGone(r.cr)
 		r.ExpectGone("clusterrole/" + r.Name)
 	})
 }
@@ -42,18 +45,16 @@ func TestARepairDoesNotWaitBehindUpgrades(t *testing.T) {
 	t.Parallel()
 	w := newWatch(t)
 	w.operate(t, withoutTimer, "--max-concurrent-reconciles=1", "--helm-timeout=1h")
-	stuck, queued, idle := w.release(t), w.release(t), w.release(t)
-	for _, r := range []*release{stuck, queued, idle} {
-		r.install("", tuning, note("page"), hook("pre-upgrade"))
+	other := w.release(t).install("", note("page"))
+	stuck := []*release{w.release(t), w.release(t)}
+	for _, r := range stuck {
+		r.install("", tuning, hook("pre-upgrade")).set("region: west")
+		r.Expect("job/chore", nil)
 	}
-	stuck.set("region: west")
-	stuck.Expect("job/chore", nil)
-	queued.set("region: west")
-	for _, r := range []*release{idle, queued} {
-		r.scribble("page")
-		r.Expect("cm/page", repaired)
-	}
-	for _, r := range []*release{stuck, queued} {
+	other.scribble("page")
+	other.Expect("cm/page", repaired)
+	for _, r := range stuck {
+		harness.Must(t, r.Check("cm/tuning", fields{"/data/region": "nowhere"}))
 		r.finishHooks("cm/tuning", fields{"/data/region": "west"})
 	}
 }

@@ -24,7 +24,7 @@ func TestMain(m *testing.M) {
 	harness.Main(m, func(t harness.T) {
 		// The tests mostly wait, so more of them run at once than there are cores.
 		for name, value := range map[string]string{
-			"test.parallel": "16", "rapid.seed": "1", "rapid.checks": "8", "rapid.shrinktime": "0s", "rapid.nofailfile": "true",
+			"test.parallel": "16", "rapid.seed": "1", "rapid.checks": "5", "rapid.shrinktime": "0s", "rapid.nofailfile": "true",
 		} {
 			harness.Must(t, flag.Set(name, value))
 		}

@@ -230,6 +230,3 @@ func (r *release) expectNoDriftEvent() {
 func filter[E any](all []E, accept func(E) bool) []E {
 	return slices.DeleteFunc(slices.Clone(all), func(e E) bool { return !accept(e) })
 }
-
-// controller is the name, in metrics, of the controller for the release's kind.
-func (r *release) controller() string { return strings.ToLower(r.kind) + "-controller" }

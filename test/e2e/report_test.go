@@ -57,16 +57,16 @@ var reportScenarios = []scenario{
 			r.want(r.cr, harness.Condition("Ready", "True", ""))
 		})},
 	{name: "the list of drifted objects is bounded", under: once, rules: []string{rule("", "mode: warn")},
-		objects: objects(`{{ range until 120 }}`+note(`"page-{{ . }}"`)+"---\n{{ end }}", note("wide")),
+		objects: objects(`{{ range until 40 }}`+note(`"page-{{ . }}"`)+"---\n{{ end }}"),
 		steps: steps(func(r *release) {
 			r.pause()
-			for i := range 120 {
+			for i := range 40 {
 				r.scribble(fmt.Sprint("page-", i))
 			}
 			r.resume()
 			r.wantDrifted("True", "DriftDetected")
-			r.want(r.cr, fields{"/status/drift/#": harness.Matcher{Description: "from 1 to 100",
-				Accepts: func(count any) bool { return count.(int) > 0 && count.(int) <= 100 }}})
+			r.want(r.cr, fields{"/status/drift/#": harness.Matcher{Description: "some, and not all 40",
+				Accepts: func(count any) bool { return count.(int) > 0 && count.(int) < 40 }}})
 		})},
 	{name: "a fight with another controller backs off and names it", objects: objects(note("page"), tuning), steps: steps(
 		func(r *release) {

@@ -89,7 +89,7 @@ var valuesScenarios = []scenario{
 	{name: "a resource cannot name a source in another namespace", under: once, watchKeys: regionFromNamed, objects: objects(tuning), notInstalled: true,
 		revision: anyRevision, failing: true, values: "source: {name: ../default/secrets/other}",
 		steps: steps(func(r *release) {
-			r.wantComplaint("other")
+			r.wantComplaint("spec.source.name")
 			r.wantGone("cm/tuning")
 		})},
 	{name: "values are layered in the stated order", under: once, watchKeys: layeredValues,

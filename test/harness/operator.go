@@ -88,10 +88,12 @@ func (o *Operator) Launch(t T) {
 	if o.Watches != "" {
 		Must(t, os.WriteFile(o.WatchesFile, []byte(o.Watches), 0o600))
 	}
-	cmd := exec.Command(o.Program, slices.Concat([]string{
-		"run", "--watches-file=" + o.WatchesFile,
-		"--metrics-bind-address=" + o.MetricsAddress, "--health-probe-bind-address=" + o.ProbeAddress,
-	}, o.Args)...)
+	args := []string{"run", "--watches-file=" + o.WatchesFile, "--health-probe-bind-address=" + o.ProbeAddress}
+	// The operator refuses this flag together with its deprecated name.
+	if !slices.Contains(o.Args, "--metrics-addr="+o.MetricsAddress) {
+		args = append(args, "--metrics-bind-address="+o.MetricsAddress)
+	}
+	cmd := exec.Command(o.Program, append(args, o.Args...)...)
 	cmd.Dir = cmp.Or(o.Dir, filepath.Dir(o.WatchesFile))
 	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + o.TempDir, "TMPDIR=" + o.TempDir, "KUBECONFIG=" + o.User.Kubeconfig}, o.Env...)
 	process, err := controlplane.Spawn(cmd, o.LogFile)
