@@ -23,6 +23,10 @@ const (
 )
 
 // TestLifecycle follows docs/olm.md, with the manifests of config/olm/v0.
+//
+// OLM copies the operator's roles to other namespaces in a step of its own, so around an install or
+// an upgrade some requests are refused, and the operator has to get over that. test/ship shows that
+// the roles themselves are enough.
 func TestLifecycle(t *testing.T) {
 	firstImage, secondImage := buildImage(t, first), buildImage(t, second)
 	cluster := harness.StartCluster(t)
@@ -41,14 +45,13 @@ func TestLifecycle(t *testing.T) {
 		system.CreateObject(object)
 	}
 	expectInstalled(system, first)
-	operator := kubelet.Running(t, firstImage)
+	kubelet.Running(t, firstImage)
 	system.Expect(manager, harness.Fields{"/spec/template/spec/containers/0/resources/limits/memory": "512Mi"})
 
 	t.Log("deploy a Website, and repair it")
 	ns := cluster.Namespace(t)
 	sample.Install(t, ns)
 	sample.Repair(t, ns)
-	sample.ExpectNothingForbidden(t, cluster, operator, "horizontalpodautoscalers")
 	before := settledState(t, ns)
 
 	t.Log("upgrade to", second)
@@ -56,7 +59,7 @@ func TestLifecycle(t *testing.T) {
 	system.Patch("catalogsource/skeg", fmt.Sprintf(`{spec: {address: %q}}`, serve(t, cluster, catalog)))
 	expectInstalled(system, second)
 	system.ExpectGone("csv/skeg." + first)
-	operator = kubelet.Running(t, secondImage)
+	kubelet.Running(t, secondImage)
 	// A repair shows that the new operator leads, and has made a pass over the Website.
 	ns.Patch("configmap/hello-pages", `{data: {added.html: edited}}`)
 	ns.Expect("configmap/hello-pages", harness.Fields{"/data/added.html": nil})
@@ -64,7 +67,6 @@ func TestLifecycle(t *testing.T) {
 		t.Errorf("the upgrade changed the release (-before +after):\n%s", diff)
 	}
 	t.Logf("before and after: %v", before)
-	sample.ExpectNothingForbidden(t, cluster, operator, "horizontalpodautoscalers")
 
 	t.Log("only report drift, by a setting in the Subscription")
 	system.Patch(subscription, `{spec: {config: {env: [{name: SKEG_MAX_DRIFT_MODE, value: warn}]}}}`)
