@@ -52,9 +52,10 @@ test: build ## Run the unit and end-to-end tests
 	tools/get helm-operator operator-sdk opm kustomize >/dev/null
 	$(built) go test -vet=off -count=1 -timeout 20m $(TEST_FLAGS) ./...
 	for module in $(filter-out .,$(modules)); do go -C $$module test -vet=off ./...; done
+	@if command -v $$(go env CC) >/dev/null; then $(MAKE) test-race; else echo 'No C compiler: test-race was not run.'; fi
 
 test-race: ## Look for races between renders that share a chart
-	CGO_ENABLED=1 go test -vet=off -race ./internal/release/charts
+	CGO_ENABLED=1 GOGC=400 go test -vet=off -race ./internal/release/charts
 
 test-alerts: ## Test the alert rules with the promtool on the PATH
 	work=$$(mktemp -d) && trap 'rm -rf "$$work"' EXIT && \
