@@ -33,6 +33,8 @@ linters:
         # Imports point one way: cmd, cli, controller, release and drift, plugins.
         strategies:
           files: ["**/strategies/**", "**/cmd/skeg-strategy-*/**", "**/plugins/examples/**", "**/plugins/strategy/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/skeg-operator/skeg/internal/jsonvalue]
           deny:
             - pkg: github.com/skeg-operator/skeg/internal
               desc: a strategy imports the SDK and nothing of the operator

@@ -3,10 +3,8 @@ package controller
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -57,11 +55,7 @@ func (w *eventWriter) run(ctx context.Context) {
 		select {
 		case event := <-w.queue:
 			ref := cluster.Ref{Resource: cluster.Events, Namespace: event.Namespace}
-			text, err := json.Marshal(event)
-			if err == nil {
-				_, err = w.cluster.Create(writing, ref, jsontext.Value(text), cluster.Store)
-			}
-			if err != nil {
+			if _, err := w.cluster.Create(writing, ref, event, cluster.Store); err != nil {
 				w.log.V(1).Info("Cannot write an event", "reason", event.Reason, "cause", err.Error())
 			}
 		case <-ctx.Done():

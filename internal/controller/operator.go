@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	stdlog "log"
 	"slices"
 	"sync"
 	"time"
@@ -61,7 +62,7 @@ func Add(mgr manager.Manager, file *watches.File, options Options) error {
 		return err
 	}
 	err = file.CheckStrategies(func(name string, options strategy.Options) error {
-		_, err := o.engine.Host.Describe(context.Background(), name, options)
+		err := o.engine.Validate(context.Background(), name, options)
 		if errors.Is(err, host.ErrUnavailable) {
 			// The program is there, and may come up later. The other strategies need not wait for it.
 			o.log.Error(err, "A strategy is unavailable", "strategy", name)
@@ -88,6 +89,8 @@ func newOperator(config *rest.Config, file *watches.File, options Options, acces
 		options: options, log: mask.Logger(access.Log), masks: &mask.Registry{},
 		helmSlots: make(chan struct{}, options.MaxConcurrentReconciles),
 	}
+	// Helm prints its warnings about values, and the values, with the standard logger.
+	stdlog.SetOutput(o.masks.Writer(stdlog.Writer()))
 	config = rest.CopyConfig(config)
 	config.WarningHandler, config.WarningHandlerWithContext = &warningLog{log: o.log, masks: o.masks}, nil
 	access.Log = o.log

@@ -66,14 +66,22 @@ func (r *reporter) drifted(report drift.Report) {
 	r.counted = counts
 }
 
+// label keeps names that a chart has made up out of the metrics.
+func (r *reporter) label(strategy string) string {
+	if r.kind.engine.HasCalled(strategy) {
+		return strategy
+	}
+	return "unknown"
+}
+
 // Checked implements [drift.Observer].
 func (r *reporter) Checked(strategy, result string) {
-	driftChecks.WithLabelValues(r.subject.Kind, strategy, result).Inc()
+	driftChecks.WithLabelValues(r.subject.Kind, r.label(strategy), result).Inc()
 }
 
 // Corrected implements [drift.Observer].
 func (r *reporter) Corrected(finding drift.Finding) {
-	driftCorrections.WithLabelValues(r.subject.Kind, finding.Strategy, "corrected").Inc()
+	driftCorrections.WithLabelValues(r.subject.Kind, r.label(finding.Strategy), "corrected").Inc()
 	finding.Reason = drift.DriftDetected
 	r.event(corev1.EventTypeNormal, "DriftCorrected", fmt.Sprintf("%s; %s restored it", describeFinding(finding, r.masks), finding.Strategy))
 }
@@ -83,7 +91,7 @@ func (r *reporter) Found(finding drift.Finding) {
 	reason := "DriftDetected"
 	if finding.Reason == drift.ImmutableField || finding.Reason == drift.RepairFailed {
 		reason = "DriftCorrectionFailed"
-		driftCorrections.WithLabelValues(r.subject.Kind, finding.Strategy, "failed").Inc()
+		driftCorrections.WithLabelValues(r.subject.Kind, r.label(finding.Strategy), "failed").Inc()
 	}
 	r.event(corev1.EventTypeWarning, reason, describeFinding(finding, r.masks))
 }

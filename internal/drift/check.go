@@ -217,7 +217,11 @@ func (c *check) step(ctx context.Context, run func(context.Context) (bool, error
 	again, err := run(ctx)
 	for (apierrors.IsConflict(err) || apierrors.IsNotFound(err)) && c.conflicts < maxConflicts {
 		c.conflicts++
-		if c.snapshot, err = c.fetch(ctx, c.object); err != nil {
+		refused := c.snapshot
+		if c.snapshot, err = c.read(ctx, c.object, false); c.snapshot != nil && c.snapshot.ResourceVersion == refused.ResourceVersion {
+			c.snapshot, err = c.fetch(ctx, c.object)
+		}
+		if err != nil {
 			break
 		}
 		if c.snapshot == nil || c.snapshot.Terminating {

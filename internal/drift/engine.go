@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"hash/maphash"
 	"slices"
@@ -63,6 +64,12 @@ func (e *Engine) overdueCalls(name string) *atomic.Int32 {
 	return count
 }
 
+// HasCalled reports whether a strategy exists, as far as is known. A chart can name any.
+func (e *Engine) HasCalled(strategy string) bool {
+	_, called := e.overdue.Load(strategy)
+	return called
+}
+
 // strategyKey keeps one strategy from forging the records of another.
 func (e *Engine) strategyKey(name string) []byte {
 	mac := hmac.New(sha256.New, e.Key)
@@ -76,9 +83,19 @@ type description struct {
 	leaves []pointer.Pattern
 }
 
+// Validate checks that a strategy exists, accepts its options, and describes itself properly.
+func (e *Engine) Validate(ctx context.Context, name string, options strategy.Options) error {
+	e.overdueCalls(name)
+	_, err := e.describe(ctx, watches.Policy{Strategy: name, Options: options})
+	return err
+}
+
 func (e *Engine) describe(ctx context.Context, policy watches.Policy) (description, error) {
 	described, err := e.Host.Describe(ctx, policy.Strategy, policy.Options)
 	result := description{Description: described}
+	if errors.Is(err, host.ErrNotFound) {
+		e.overdue.Delete(policy.Strategy)
+	}
 	if err != nil {
 		return result, err
 	}

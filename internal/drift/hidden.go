@@ -29,6 +29,8 @@ type pair struct {
 	hidden   []fields.Path
 	// lasting are the hidden paths that keep their live value when the chart drops them.
 	lasting []fields.Path
+	// patterns are the ignored paths, which also cover fields that are not there yet.
+	patterns []pointer.Pattern
 }
 
 func newPair(ref cluster.Ref, desired map[string]any, snapshot *cluster.Snapshot, schema *strategy.Schema) (*pair, error) {
@@ -65,11 +67,16 @@ func (p *pair) hide(ignore []watches.Ignore, leaves []pointer.Pattern, scaling s
 			}
 		}
 	}
-	for _, pattern := range leaves {
-		paths = append(paths, p.expand(pattern)...)
-	}
+	p.patterns = slices.Clone(leaves)
 	for _, entry := range ignore {
-		paths = append(paths, p.ignored(entry)...)
+		if entry.Manager == "" {
+			p.patterns = append(p.patterns, entry.Path)
+		} else {
+			paths = append(paths, p.ignoredOf(entry)...)
+		}
+	}
+	for _, pattern := range p.patterns {
+		paths = append(paths, p.expand(pattern)...)
 	}
 	paths = slices.DeleteFunc(paths, func(path fields.Path) bool { return len(path) == 0 || fields.IsListKey(path) })
 	for i, path := range paths {
@@ -94,10 +101,8 @@ func (p *pair) expand(pattern pointer.Pattern) []fields.Path {
 	return append(fields.Expand(p.live, pattern, p.schema), fields.Expand(p.desired, pattern, p.schema)...)
 }
 
-func (p *pair) ignored(entry watches.Ignore) []fields.Path {
-	if entry.Manager == "" {
-		return p.expand(entry.Path)
-	}
+// ignoredOf returns the fields of an entry's manager that lie within its path.
+func (p *pair) ignoredOf(entry watches.Ignore) []fields.Path {
 	var paths []fields.Path
 	limits := p.expand(entry.Path)
 	for _, owned := range p.ownedBy(entry.Manager) {
@@ -210,6 +215,13 @@ func (p *pair) vet(answer map[string]any) error {
 		value := fields.Get(answer, path, p.schema)
 		if _, isText := value.(string); !byIndex && (isText || value == nil || !fields.IsEmpty(value)) {
 			outside = append(outside, path)
+		}
+	}
+	for _, pattern := range p.patterns {
+		for _, path := range fields.Expand(answer, pattern, p.schema) {
+			if fields.Get(p.live, path, p.schema) == nil && fields.Get(p.desired, path, p.schema) == nil {
+				outside = append(outside, path)
+			}
 		}
 	}
 	if len(outside) > 0 {

@@ -22,6 +22,7 @@ const deletionWait = 5 * time.Second
 // handleRejection deals with drift whose repair the server finds invalid.
 func (c *check) handleRejection(ctx context.Context, finding Finding, rejection string) error {
 	if c.state.mode != watches.Correct {
+		finding.Cause = "the API server would refuse the repair: " + rejection
 		c.conclude(&finding)
 		return nil
 	}

@@ -28,6 +28,8 @@ type Monitor struct {
 	subscription *cluster.Subscription
 	objects      []*object
 	ceiling      watches.Mode
+	// patched are the objects that Helm has patched since the last Expect.
+	patched []cluster.Ref
 	// lanes are the checks that are still running, by strategy.
 	lanes map[string]*lane
 
@@ -59,6 +61,7 @@ func (m *Monitor) Expect(desired []*unstructured.Unstructured) {
 		if known := m.find(o.ref); known != nil && bytes.Equal(known.desired, o.desired) {
 			o = known
 		}
+		o.upgraded = slices.Contains(m.patched, o.ref)
 		// Where a chart renders an object twice, the last one is what Helm leaves.
 		objects = append(slices.DeleteFunc(objects, func(earlier *object) bool { return earlier.ref == o.ref }), o)
 	}
@@ -67,7 +70,7 @@ func (m *Monitor) Expect(desired []*unstructured.Unstructured) {
 			delete(m.findings, o.ref)
 		}
 	}
-	m.objects = objects
+	m.objects, m.patched = objects, nil
 	m.subscribe()
 }
 
@@ -89,7 +92,7 @@ func (m *Monitor) Halt() {
 }
 
 func (m *Monitor) newObject(manifest *unstructured.Unstructured) *object {
-	o := &object{upgraded: true, transient: ruleFor(transient, manifest.GroupVersionKind().GroupKind(), manifest.Object) != ""}
+	o := &object{transient: ruleFor(transient, manifest.GroupVersionKind().GroupKind(), manifest.Object) != ""}
 	o.ref.Namespace, o.ref.Name = manifest.GetNamespace(), manifest.GetName()
 	// A kind that is not served is looked for again, and reported, by each check.
 	o.ref.Resource, _ = m.engine.Cluster.Resource(manifest.GroupVersionKind())
@@ -162,7 +165,7 @@ func (m *Monitor) gather(report *Report) {
 		}
 		if m.lanes[o.policy.Strategy] != nil {
 			report.Pending = true
-		} else if found && (report.Retry.IsZero() || o.due.Before(report.Retry)) {
+		} else if (found || !o.recordAfter.IsZero()) && (report.Retry.IsZero() || o.due.Before(report.Retry)) {
 			report.Retry = o.due
 		}
 	}

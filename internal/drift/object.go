@@ -50,7 +50,9 @@ type object struct {
 	unrecordable bool
 	// recreatedFor is the difference for which the object was last recreated.
 	recreatedFor []string
-	// upgraded is set until the first check after a new desired state.
+	// recordAfter is set while the record waits for a second look at the object.
+	recordAfter time.Time
+	// upgraded is set until the first check after Helm has patched the object.
 	upgraded bool
 }
 
@@ -75,6 +77,11 @@ func (o *object) settle(state seen, finding *Finding) {
 	case expired || o.retry > 0:
 		o.retry = 0
 		o.due = now.Add(recheckAfter*5/6 + rand.N(recheckAfter/3)) //nolint:gosec // jitter
+	}
+	if finding != nil || !now.Before(o.recordAfter) {
+		o.recordAfter = time.Time{}
+	} else {
+		o.due = o.recordAfter
 	}
 	if finding != nil {
 		o.inSync = 0

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -173,6 +174,12 @@ func (c *check) keepRecord(ctx context.Context, record string) error {
 	if !slices.ContainsFunc(c.trials, func(t *trial) bool { return t.quiet }) {
 		return nil
 	}
+	if c.recordAfter.IsZero() && c.hasInjectedTemplate() {
+		c.recordAfter = time.Now().Add(stampResolution)
+	}
+	if time.Now().Before(c.recordAfter) {
+		return nil
+	}
 	written, err := c.engine.Cluster.PatchMetadata(ctx, c.ref, c.snapshot.ResourceVersion,
 		map[string]any{"annotations": map[string]any{name: record}})
 	if err != nil {
@@ -183,6 +190,16 @@ func (c *check) keepRecord(ctx context.Context, record string) error {
 	c.request.Record = record
 	c.advanceTo(written)
 	return err
+}
+
+// stampResolution is how long a time stamp may stay the same. A dry run that comes
+// sooner after the last write does not show it.
+const stampResolution = 1100 * time.Millisecond
+
+var podTemplate = fields.Path{fields.Key("spec"), fields.Key("template")}
+
+func (c *check) hasInjectedTemplate() bool {
+	return !strategy.Equal(fields.Get(c.request.Candidate, podTemplate, nil), fields.Get(c.request.Desired, podTemplate, nil))
 }
 
 // missingOwner returns the owner references that the object should have, if it has

@@ -58,6 +58,9 @@ func (m *Monitor) Carry(ctx context.Context, before, after *unstructured.Unstruc
 		// The check that follows puts right whatever differs, by the object's own strategy.
 		return false, nil
 	}
+	if !slices.Contains(m.patched, o.ref) {
+		m.patched = append(m.patched, o.ref)
+	}
 	p, err := m.upgradePair(ctx, o, after, live)
 	if err != nil {
 		return false, err

@@ -5,10 +5,8 @@ package jsonvalue
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
-	stdjson "encoding/json"
 	"errors"
+	"io"
 	"strconv"
 	"sync"
 
@@ -72,8 +70,13 @@ func Items(decoder *jsontext.Decoder, item func() error) error {
 // Decode parses a JSON object.
 func Decode(text []byte) (object map[string]any, err error) {
 	err = Scan(text, func(decoder *jsontext.Decoder) error {
-		object, err = ReadObject(decoder)
-		return err
+		if object, err = ReadObject(decoder); err != nil {
+			return err
+		}
+		if _, err := decoder.ReadToken(); !errors.Is(err, io.EOF) {
+			return errors.New("text follows the JSON object")
+		}
+		return nil
 	})
 	return object, err
 }
@@ -117,25 +120,4 @@ func Read(decoder *jsontext.Decoder) (any, error) {
 		return token.Bool(), nil
 	}
 	return nil, nil //nolint:nilnil // JSON null
-}
-
-// Encode writes a value with its keys sorted.
-func Encode(value any) ([]byte, error) {
-	return json.Marshal(value, Lenient, json.Deterministic(true))
-}
-
-// Digest returns the SHA-256 of a value's [Encode]d form, in hexadecimal.
-func Digest(value any) (string, error) {
-	text, err := Encode(value)
-	sum := sha256.Sum256(text)
-	return hex.EncodeToString(sum[:]), err
-}
-
-// Normalize returns a map of any Go values in the form that [Decode] gives.
-func Normalize(object map[string]any) (map[string]any, error) {
-	text, err := stdjson.Marshal(object)
-	if err != nil {
-		return nil, err
-	}
-	return Decode(text)
 }

@@ -32,7 +32,7 @@ func TestLargeWholeNumbersStayExact(t *testing.T) {
 }
 
 func TestMalformedTextIsAnError(t *testing.T) {
-	for _, text := range []string{``, `[]`, `{"a":`, `{"a":[1,}`, `{"a" 1}`, `{"a":1e999}`} {
+	for _, text := range []string{``, `[]`, `{"a":`, `{"a":[1,}`, `{"a" 1}`, `{} {}`, `{"a":1e999}`} {
 		if object, err := jsonvalue.Decode([]byte(text)); err == nil {
 			t.Errorf("%q decoded as %v", text, object)
 		}

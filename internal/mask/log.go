@@ -1,6 +1,7 @@
 package mask
 
 import (
+	"io"
 	"sync"
 
 	"github.com/go-logr/logr"
@@ -26,6 +27,21 @@ func (r *Registry) Text(text string) string {
 		}
 	}
 	return text
+}
+
+// Writer masks each write on its way to w.
+func (r *Registry) Writer(w io.Writer) io.Writer {
+	return maskingWriter{r, w}
+}
+
+type maskingWriter struct {
+	registry *Registry
+	next     io.Writer
+}
+
+func (w maskingWriter) Write(text []byte) (int, error) {
+	_, err := io.WriteString(w.next, w.registry.Text(string(text)))
+	return len(text), err
 }
 
 // maxVerbosity is below the levels at which client-go logs the bodies of requests.

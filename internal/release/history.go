@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	"helm.sh/helm/v3/pkg/storage/driver"
@@ -18,6 +19,10 @@ import (
 	"github.com/skeg-operator/skeg/internal/release/charts"
 )
 
+// cliGrace is how long a revision that the Helm CLI has begun is left to finish.
+// Nothing tells a command that is still running from one that was killed.
+const cliGrace = 10 * time.Second
+
 // history is what is remembered of a release's records.
 type history struct {
 	// stamp is that of the records as they were read. The watch may lag behind, so
@@ -26,6 +31,8 @@ type history struct {
 	stale              bool
 	// foreign says whose the records are, if they are not this resource's.
 	foreign error
+	// heldUntil is set if the Helm CLI is at work on the release.
+	heldUntil time.Time
 	// deployed is the revision that the objects should match.
 	deployed *revision
 	// unfinished are the failed and interrupted revisions after it, oldest first.
@@ -68,6 +75,9 @@ func (r *Release) refreshHistory(ctx context.Context, resource *unstructured.Uns
 	if h.cachedStamp = cached; cached == h.stamp || !watched {
 		h.cachedStamp = h.stamp
 	}
+	if r.history != nil && r.history.stamp == h.stamp {
+		h.heldUntil = r.history.heldUntil
+	}
 	r.history = h
 	return nil
 }
@@ -105,7 +115,10 @@ func (r *Release) readHistory(ctx context.Context, resource *unstructured.Unstru
 				return nil, fmt.Errorf("revision %d: %w", s.Version, err)
 			}
 		default:
-			h.unfinished = append(h.unfinished, r.newRevision(s, secret))
+			v := r.newRevision(s, secret)
+			if h.unfinished = append(h.unfinished, v); !v.owned && (s.Info.Status.IsPending() || s.Info.Status == helmrelease.StatusUninstalling) {
+				h.heldUntil = time.Now().Add(cliGrace)
+			}
 			continue
 		}
 		delete(store.known, secret.Name)
@@ -193,7 +206,7 @@ func (r *Release) expect(resource *unstructured.Unstructured, stored *helmreleas
 	}
 	v := r.newRevision(stored, secret)
 	var err error
-	if v.documents, err = charts.Documents(v.manifest); err != nil {
+	if v.documents, err = r.parser.Documents(v.manifest); err != nil {
 		return nil, err
 	}
 	rendered := charts.ObjectsOf(v.documents)

@@ -26,9 +26,9 @@ import (
 // Helm asserts several optional interfaces on it.
 type kubeClient struct {
 	*kube.Client
-	action *action
-	// parsed spares parsing a manifest for each of the several times that Helm builds it.
-	parsed  map[string][]*unstructured.Unstructured
+	action  *action
+	parser  charts.Parser
+	built   []*unstructured.Unstructured
 	clients map[schema.GroupVersion]*rest.RESTClient
 	// leftovers are the objects of unfinished revisions, which may have been written.
 	leftovers []placed
@@ -41,7 +41,7 @@ func newKubeClient(a *action) *kubeClient {
 	client.Namespace = a.namespace
 	return &kubeClient{
 		Client: client, action: a,
-		parsed: map[string][]*unstructured.Unstructured{}, clients: map[schema.GroupVersion]*rest.RESTClient{},
+		parser: charts.Parser{}, clients: map[schema.GroupVersion]*rest.RESTClient{},
 	}
 }
 
@@ -80,15 +80,14 @@ func (k *kubeClient) Build(reader io.Reader, validate bool) (kube.ResourceList, 
 }
 
 func (k *kubeClient) objects(manifest string, mode strictness) ([]placed, error) {
-	rendered, ok := k.parsed[manifest]
-	if !ok {
-		var err error
-		if rendered, err = charts.Objects(manifest); err != nil {
-			return nil, err
-		}
-		k.parsed[manifest] = rendered
-		k.action.maskRendered(fmt.Sprint("built ", len(k.parsed)), rendered, nil)
+	documents, err := k.parser.Documents(manifest)
+	if err != nil {
+		return nil, err
 	}
+	rendered := charts.ObjectsOf(documents)
+	// An error about any object that this action has built may quote a Secret among them.
+	k.built = append(k.built, rendered...)
+	k.action.maskRendered("built", k.built, nil)
 	return k.action.place(rendered, mode)
 }
 

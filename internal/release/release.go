@@ -10,6 +10,7 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/cluster"
 	"github.com/skeg-operator/skeg/internal/mask"
+	"github.com/skeg-operator/skeg/internal/release/charts"
 )
 
 // Step is something that Helm has to do.
@@ -75,6 +76,8 @@ type Release struct {
 	// fingerprints are those of looked-up objects as they are now, by path.
 	fingerprints map[string]fingerprint
 	failure      *Failure
+	// parser has the documents of the action that has just ended.
+	parser charts.Parser
 	// runaways counts the renders that timed out and have not ended.
 	runaways atomic.Int32
 }
@@ -143,6 +146,8 @@ func (r *Release) Observe(ctx context.Context, resource *unstructured.Unstructur
 	state.Failure, state.Deployed = r.failure, h.deployed.report(r.masks)
 	state.Interrupted = state.Due && r.failure == nil && len(h.unfinished) > 0
 	switch {
+	case time.Now().Before(h.heldUntil):
+		state.Due, state.Interrupted, state.Retry = false, true, h.heldUntil
 	case state.Blocked != nil && !errors.As(state.Blocked, new(inputError)):
 		state.Retry = time.Now().Add(errorRetry)
 	case state.Blocked == nil && r.failure != nil && !state.Due:
@@ -197,6 +202,10 @@ func (r *Release) Apply(ctx context.Context, resource *unstructured.Unstructured
 	}
 	r.conclude(a, err)
 	r.history.stale, r.fingerprints = true, nil
+	if err == nil {
+		r.parser = a.kube.parser
+		defer func() { r.parser = nil }()
+	}
 	state = r.Observe(ctx, resource)
 	if !state.Unknown && a.records.wrote && r.history.foreign == nil {
 		a.prune(err == nil)

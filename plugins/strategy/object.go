@@ -4,13 +4,13 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
 )
 
 // Clone returns a deep copy of a JSON value.
@@ -85,28 +85,17 @@ func Equal(a, b any) bool {
 }
 
 // Hash returns the HMAC-SHA-256, in hexadecimal, of a value's canonical JSON:
-// keys sorted, no white space, no null fields. The form never changes between
+// keys sorted, no white space, no null fields, and a final line break.
+// The form never changes between
 // releases, so a hash can be stored.
 func Hash(key []byte, value any) (string, error) {
-	mac := hmac.New(sha256.New, key)
-	encoder := json.NewEncoder(mac)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(dropNulls(clone(value))); err != nil {
+	text, err := jsonvalue.Canonical(value)
+	if err != nil {
 		return "", fmt.Errorf("hashing: %w", err)
 	}
+	mac := hmac.New(sha256.New, key)
+	mac.Write(append(text, '\n'))
 	return hex.EncodeToString(mac.Sum(nil)), nil
-}
-
-func dropNulls(value any) any {
-	switch value := value.(type) {
-	case map[string]any:
-		maps.DeleteFunc(value, func(_ string, field any) bool { return dropNulls(field) == nil })
-	case []any:
-		for _, item := range value {
-			dropNulls(item)
-		}
-	}
-	return value
 }
 
 // ChangedPaths returns the sorted paths at which two objects differ, written like

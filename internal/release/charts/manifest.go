@@ -25,6 +25,16 @@ type Document struct {
 // Documents parses a rendered manifest. A Secret's stringData is folded into its
 // data, as the API server would store it.
 func Documents(manifest string) ([]Document, error) {
+	return Parser(nil).Documents(manifest)
+}
+
+// Parser parses each document once, however many manifests it is in. Parsing YAML is
+// the largest cost of a release. The objects are shared, and must not be changed. A
+// nil Parser remembers nothing.
+type Parser map[string][]*unstructured.Unstructured
+
+// Documents is like the function of that name.
+func (p Parser) Documents(manifest string) ([]Document, error) {
 	var documents []Document
 	reader := yaml.NewYAMLReader(bufio.NewReader(strings.NewReader(manifest)))
 	for {
@@ -35,11 +45,15 @@ func Documents(manifest string) ([]Document, error) {
 		if err != nil {
 			return nil, fmt.Errorf("splitting the manifest: %w", err)
 		}
-		objects, err := parse(text)
-		if err != nil {
-			return nil, fmt.Errorf("document %d of the manifest: %w", len(documents)+1, err)
+		document, known := Document{Text: strings.TrimPrefix(string(text), "---\n")}, false
+		if document.Objects, known = p[document.Text]; !known {
+			if document.Objects, err = parse(text); err != nil {
+				return nil, fmt.Errorf("document %d of the manifest: %w", len(documents)+1, err)
+			}
 		}
-		documents = append(documents, Document{Text: strings.TrimPrefix(string(text), "---\n"), Objects: objects})
+		if documents = append(documents, document); p != nil {
+			p[document.Text] = document.Objects
+		}
 	}
 }
 

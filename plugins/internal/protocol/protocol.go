@@ -8,13 +8,13 @@ package protocol
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"strings"
 
 	"github.com/hashicorp/go-plugin"
 	"google.golang.org/grpc"
-	kjson "sigs.k8s.io/json"
+
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
 )
 
 const (
@@ -67,11 +67,7 @@ func Encode(object map[string]any) ([]byte, error) {
 	if object == nil {
 		return nil, nil
 	}
-	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(object)
-	return data.Bytes(), err
+	return jsonvalue.Encode(object)
 }
 
 // Decode is the reverse of [Encode]. Whole numbers become int64.
@@ -79,16 +75,10 @@ func Decode(data []byte) (map[string]any, error) {
 	if len(data) == 0 {
 		return nil, nil
 	}
-	// Decoding into an interface, unlike into a map, needs no reflection.
-	var value any
-	if err := kjson.UnmarshalCaseSensitivePreserveInts(data, &value); err != nil {
-		return nil, err
+	if bytes.Equal(bytes.TrimSpace(data), []byte("null")) {
+		return nil, errors.New("expected a JSON object")
 	}
-	object, ok := value.(map[string]any)
-	if !ok {
-		return nil, errors.New("the JSON is not an object")
-	}
-	return object, nil
+	return jsonvalue.Decode(data)
 }
 
 // Text makes a string fit for a protobuf field, where invalid UTF-8 would fail
