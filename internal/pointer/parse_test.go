@@ -12,7 +12,7 @@ import (
 
 var valid = map[string]Pattern{
 	"/spec/replicas":                  {{Name: "spec"}, {Name: "replicas"}},
-	" /data/app.conf\r":               {{Name: "data"}, {Name: "app.conf"}},
+	"/data/app.conf":                  {{Name: "data"}, {Name: "app.conf"}},
 	"/spec/ports/0/*":                 {{Name: "spec"}, {Name: "ports"}, {Name: "0"}, {Any: true}},
 	"/metadata/annotations/a.io~1b~0": {{Name: "metadata"}, {Name: "annotations"}, {Name: "a.io/b~"}},
 	"/data/~01":                       {{Name: "data"}, {Name: "~1"}},
@@ -24,7 +24,7 @@ var valid = map[string]Pattern{
 
 func TestParse(t *testing.T) {
 	for text, want := range valid {
-		if got, err := Parse(text); err != nil || !slices.Equal(got, want) {
+		if got, err := Parse(" " + text + "\r"); err != nil || !slices.Equal(got, want) {
 			t.Errorf("Parse(%q) = %#v, %v; want %#v", text, got, err, want)
 		}
 	}

@@ -17,7 +17,8 @@ import (
 
 // Limits on a watches file.
 const (
-	MaxFileBytes = 4 << 20
+	// MaxFileBytes is what a ConfigMap holds. Parsed, a dense file takes a hundred times its size.
+	MaxFileBytes = 1 << 20
 	MaxDepth     = 64
 	// MaxExpandedNodes and MaxExpandedBytes count keys and values once for each use of an alias.
 	MaxExpandedNodes = 500_000

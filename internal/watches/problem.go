@@ -49,7 +49,7 @@ func (p Problem) String() string {
 }
 
 // Problems is the error of [Load] and [File.CheckStrategies].
-type Problems []Problem
+type Problems []Problem //nolint:errname // it also holds warnings, and is then no error
 
 // Error lists the problems, one a line.
 func (p Problems) Error() string {

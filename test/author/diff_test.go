@@ -92,7 +92,7 @@ func TestDiffTheSample(t *testing.T) {
 	sh.skeg(t, 0, "__complete", "diff", "-n", ns.Name, "websites", "h").says("hello\n").omits("/hello")
 	sh.skeg(t, 0, "__complete", "diff", "-n", ns.Name).says(ns.Name + "\n").omits(other.Name)
 
-	sh.skeg(t, 2, "diff", "webiste/hello").says(`did you mean "website"?`)
+	sh.skeg(t, 2, "diff", "websitte/hello").says(`did you mean "website"?`)
 	sh.skeg(t, 2, "diff", "website/nope", "website/hello", "-n", ns.Name).says(`"nope" not found in the namespace `+ns.Name, "other:9")
 	other.Create("{apiVersion: demo.skeg.dev/v1alpha1, kind: Website, metadata: {name: later}}")
 	sh.skeg(t, 0, "diff", "-n", other.Name).says("Skipped Website " + other.Name + "/later")
@@ -137,6 +137,8 @@ data: {url: "db://`+rendered+`@db", token: {{ .Values.token }}, level: info}
 	ns.Patch("secret/login", "{stringData: {password: "+edited+", pin: "+short+"}}")
 	ns.Patch("configmap/settings", "{data: {url: 'db://"+edited+"@db', level: debug}}")
 	everyForm("/data/password", "- password: '*** (before)'\n", "+ password: '*** (after)'\n", "- level: debug\n", "- url: db://***@db")
+	ns.Patch("secret/login", "{immutable: true}")
+	everyForm("problem: the API server would refuse the repair")
 	ns.Delete("secret/login")
 	ns.Delete("configmap/settings")
 	everyForm("Secret "+ns.Name+"/login is missing", "+ password: '***'")

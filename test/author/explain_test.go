@@ -73,7 +73,7 @@ func TestExplainLowersTheModeAsTheOperatorDoes(t *testing.T) {
 		return shell{stdin: "apiVersion: demo.skeg.dev/v1alpha1\nkind: Website\nmetadata: {name: a, annotations: {" + annotation + "}}"}
 	}
 	annotated(`skeg.dev/paused: "true"`).skeg(t, 0, "explain", "-f", "-").says("warn (skeg.dev/paused on the resource)")
-	annotated("skeg.dev/mode: disabeld").skeg(t, 1, "explain", "-f", "-").says("warn (skeg.dev/mode on the resource)", `did you mean "disabled"?`)
+	annotated("skeg.dev/mode: dissable").skeg(t, 1, "explain", "-f", "-").says("warn (skeg.dev/mode on the resource)", `did you mean "disabled"?`)
 }
 
 func TestExplainRefuses(t *testing.T) {

@@ -34,11 +34,11 @@ func TestValidateListsEveryProblemInOneRun(t *testing.T) {
 `, configMap+`---
 apiVersion: v1
 kind: Secret
-metadata: {name: login, annotations: {skeg.dev/on-immutable: replace, skeg.dev/stratgey: semantic}}
+metadata: {name: login, annotations: {skeg.dev/on-immutable: replace, skeg.dev/strattegy: semantic}}
 `)
 	broken.skeg(t, 1, "validate").says(
 		`watches.yaml:4:10: error: Secret/login: annotation skeg.dev/on-immutable: unknown value "replace"`,
-		`watches.yaml:4:10: error: Secret/login: unknown annotation "skeg.dev/stratgey"; did you mean "skeg.dev/strategy"?`,
+		`watches.yaml:4:10: error: Secret/login: unknown annotation "skeg.dev/strattegy"; did you mean "skeg.dev/strategy"?`,
 		`watches.yaml:5:3: error: unknown key "maxHistroy" in a watch; did you mean "maxHistory"?`,
 		`watches.yaml:7:11: error: unknown mode "wran"; did you mean "warn"?`,
 		`watches.yaml:9:19: error: strategy "spec-hsah" not found`, `did you mean "spec-hash"?`,

@@ -145,7 +145,7 @@ func (o comparedObject) text(owner identity, colours palette) string {
 	var text strings.Builder
 	heading := fmt.Sprintf("%s is %s", o.identity, o.Verdict.words())
 	if o.Verdict == verdictDrifted {
-		heading = o.identity.String() + " has drifted"
+		heading = o.String() + " has drifted"
 	}
 	text.WriteString(colours.paint(bold, heading) + "\n")
 	for _, detail := range [][2]string{
@@ -189,7 +189,7 @@ func (r comparedResource) comparison(colours palette) string {
 			rows = append(rows, row)
 		}
 	}
-	return colours.paint(bold, r.identity.String()) + "\n" + table(rows)
+	return colours.paint(bold, r.String()) + "\n" + table(rows)
 }
 
 // action says what a strategy does about a path. Strategies may report one edit at different depths.
