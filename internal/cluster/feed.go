@@ -138,18 +138,6 @@ func (f *feed) store(s *Snapshot) (before, after *Snapshot, subscribers []*Subsc
 	})
 }
 
-func (f *feed) outdate(namespace, name, resourceVersion string) {
-	f.swap(namespace, name, func(group string, before *Snapshot) *Snapshot {
-		if before == nil || !older(before.ResourceVersion, resourceVersion) {
-			return before
-		}
-		if f.subscribers[group] != nil {
-			f.deleted[group] = resourceVersion
-		}
-		return nil
-	})
-}
-
 func (f *feed) announce(before, after *Snapshot, subscribers []*Subscription) {
 	if before == after || before != nil && after != nil && before.Digest == after.Digest &&
 		(!f.scope.View.Health || before.Health() == after.Health()) {
@@ -170,9 +158,9 @@ func (f *feed) parse(text []byte) (*Snapshot, error) {
 	case err != nil:
 		return nil, err
 	case f.scope.View.MetadataOnly:
-		s.JSON, s.Digest = nil, maphash.String(digestSeed, s.ResourceVersion)
-	case f.scope.View.Trim != nil:
-		f.scope.View.Trim(s)
+		s.JSON, s.labels, s.Digest = nil, nil, maphash.String(digestSeed, s.ResourceVersion)
+	case f.scope.View.Summarize != nil:
+		s.JSON, s.labels, s.Digest = nil, nil, f.scope.View.Summarize(text)
 	}
 	return s, nil
 }

@@ -104,10 +104,10 @@ func write(ctx context.Context, request *rest.Request, ref Ref, object any, effe
 	if err != nil {
 		return nil, fmt.Errorf("encoding %s: %w", ref, err)
 	}
-	// Ignoring spares the server a second, strict parse; Helm's own write has warned of unknown fields.
-	request = request.Param("fieldManager", FieldManager).Param("fieldValidation", metav1.FieldValidationIgnore)
+	request = request.Param("fieldManager", FieldManager)
 	if effect == DryRun {
-		request = request.Param("dryRun", metav1.DryRunAll)
+		// Ignoring spares the server a strict parse. The real write warns of unknown fields.
+		request = request.Param("dryRun", metav1.DryRunAll).Param("fieldValidation", metav1.FieldValidationIgnore)
 	}
 	if body, err = send(ctx, request.Body(body)); err != nil {
 		return nil, err

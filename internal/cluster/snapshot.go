@@ -37,6 +37,7 @@ type Snapshot struct {
 	// JSON is the object as the server sent it, unless a [View] dropped it.
 	JSON []byte
 
+	labels     jsontext.Value
 	kind       schema.GroupVersionKind
 	hasStatus  bool
 	healthOnce sync.Once
@@ -105,6 +106,8 @@ func (s *Snapshot) readMetadata(decoder *jsontext.Decoder, key string, digest *m
 		return json.Unmarshal(value, &s.Namespace)
 	case "uid":
 		return json.Unmarshal(value, &s.UID)
+	case "labels":
+		s.labels = value
 	case "deletionTimestamp":
 		s.Terminating = value.Kind() != 'n'
 	case "annotations":
@@ -153,6 +156,14 @@ func (s *Snapshot) Decode() (object map[string]any, owners []Ownership, err erro
 	object["apiVersion"], object["kind"] = s.kind.ToAPIVersionAndKind()
 	object["metadata"] = metadata
 	return object, owners, err
+}
+
+// Label returns the value of one of the object's labels.
+func (s *Snapshot) Label(name string) string {
+	var labels map[string]string
+	// With no labels there is no value.
+	_ = json.Unmarshal(s.labels, &labels)
+	return labels[name]
 }
 
 // Unstructured returns a copy of the object without its managedFields.

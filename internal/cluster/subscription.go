@@ -15,8 +15,8 @@ type View struct {
 	Health bool
 	// Group names the group of objects that subscribers ask for together.
 	Group func(namespace, name string) string
-	// Trim reduces a snapshot before it is shared.
-	Trim func(*Snapshot)
+	// Summarize makes the digest of an object's JSON, and nothing else of it is kept.
+	Summarize func([]byte) uint64
 	// Keep says whether to keep an object of a group that has no subscriber yet.
 	Keep func(*Snapshot) bool
 }
@@ -145,13 +145,6 @@ func StampOf(resourceVersions []string) string {
 func (c *Cluster) Remember(scope *Scope, snapshot *Snapshot) {
 	if f := c.running(scope); f != nil {
 		f.store(snapshot)
-	}
-}
-
-// Outdate drops a cached object that is older than resourceVersion.
-func (c *Cluster) Outdate(scope *Scope, namespace, name, resourceVersion string) {
-	if f := c.running(scope); f != nil {
-		f.outdate(namespace, name, resourceVersion)
 	}
 }
 

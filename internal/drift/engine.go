@@ -129,8 +129,8 @@ var autoscalerResource = cluster.Resource{
 
 // autoscalerView keeps of an autoscaler only the digest of its target.
 var autoscalerView = &cluster.View{
-	Group: func(namespace, _ string) string { return namespace },
-	Trim:  func(s *cluster.Snapshot) { s.Digest, s.JSON = decodeAutoscaler(s.JSON).target(), nil },
+	Group:     func(namespace, _ string) string { return namespace },
+	Summarize: func(text []byte) uint64 { return decodeAutoscaler(text).target() },
 }
 
 type autoscaler struct {

@@ -11,9 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/skeg-operator/skeg/internal/cluster"
-	"github.com/skeg-operator/skeg/internal/fields"
 	"github.com/skeg-operator/skeg/internal/watches"
-	"github.com/skeg-operator/skeg/plugins/strategy"
 )
 
 // deletionWait is how long a recreation waits for finalizers to let the object go.
@@ -44,7 +42,7 @@ func (c *check) handleRejection(ctx context.Context, finding Finding, rejection 
 	default:
 		c.recreatedFor = append([]string{}, finding.Paths...)
 		created, err := c.recreate(ctx, c.pair, c.snapshot)
-		if c.pair = nil; c.wrote(finding, created, err) {
+		if c.wrote(finding, created, err) {
 			c.recheck()
 		}
 		return nil
@@ -68,12 +66,8 @@ func (m *Monitor) isImmutable(ctx context.Context, p *pair) (bool, error) {
 
 // recreate deletes an object and creates it as desired, with the fields that others own.
 func (m *Monitor) recreate(ctx context.Context, p *pair, live *cluster.Snapshot) (*cluster.Snapshot, error) {
-	object := strategy.Clone(p.desired)
-	kept := slices.DeleteFunc(slices.Clone(p.hidden), func(path fields.Path) bool {
-		return len(path) < 3 && *path[0].FieldName == "metadata" || fields.Get(p.live, path, p.schema) == nil
-	})
-	fields.Remove(object, kept, p.desired, p.schema)
-	fields.Copy(object, kept, p.live, p.schema)
+	object := p.withHidden(p.desired)
+	object["metadata"], object["status"] = p.desired["metadata"], nil
 	// Once the object is deleted, creating it again must not be cut short.
 	ctx = context.WithoutCancel(ctx)
 	if err := m.engine.Cluster.Delete(ctx, p.ref, live.UID); err != nil {

@@ -28,7 +28,7 @@ type Monitor struct {
 	subscription *cluster.Subscription
 	objects      []*object
 	ceiling      watches.Mode
-	// patched are the objects that Helm has patched since the last Expect.
+	// patched are the objects that an upgrade has written since the last Expect.
 	patched []cluster.Ref
 	// lanes are the checks that are still running, by strategy.
 	lanes map[string]*lane
@@ -201,12 +201,18 @@ func (m *Monitor) read(ctx context.Context, o *object, trustMiss bool) (*cluster
 
 func (m *Monitor) fetch(ctx context.Context, o *object) (*cluster.Snapshot, error) {
 	snapshot, err := m.engine.Cluster.Get(ctx, o.ref)
-	if snapshot != nil && o.scope != nil {
-		if live, err := snapshot.Unstructured(); err == nil && slices.Contains(m.engine.Values, live.GetLabels()[m.engine.Label]) {
-			m.engine.Cluster.Remember(o.scope, snapshot)
-		}
+	if snapshot != nil {
+		m.remember(o, snapshot)
 	}
 	return snapshot, err
+}
+
+// remember caches a response of the server, unless the object has lost its label:
+// the watch would then never update it.
+func (m *Monitor) remember(o *object, snapshot *cluster.Snapshot) {
+	if o.scope != nil && slices.Contains(m.engine.Values, snapshot.Label(m.engine.Label)) {
+		m.engine.Cluster.Remember(o.scope, snapshot)
+	}
 }
 
 // health returns what is wrong with the object as it was read, or "".

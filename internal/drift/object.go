@@ -52,7 +52,7 @@ type object struct {
 	recreatedFor []string
 	// recordAfter is set while the record waits for a second look at the object.
 	recordAfter time.Time
-	// upgraded is set until the first check after Helm has patched the object.
+	// upgraded is set until the first check after an upgrade has written the object.
 	upgraded bool
 }
 

@@ -109,7 +109,7 @@ func (c *check) wrote(finding Finding, written *cluster.Snapshot, err error) boo
 		c.conclude(&finding)
 		return false
 	}
-	// What Helm's own patch got wrong or left out is part of the upgrade, and nobody's drift.
+	// Removing the chart's own leftovers is part of the upgrade, and nobody's drift.
 	if !c.upgraded || finding.Missing || len(finding.Managers) > 0 {
 		c.observer.Corrected(finding)
 		c.contest.repaired(finding)
@@ -123,13 +123,7 @@ func (c *check) wrote(finding Finding, written *cluster.Snapshot, err error) boo
 // advanceTo makes the response to a write the current version of the object.
 func (c *check) advanceTo(written *cluster.Snapshot) {
 	c.snapshot, c.state.digest = written, written.Digest
-	if c.scope == nil {
-		return
-	}
-	// Under an `ignore` of the label the object may have left the watch, which would never update it.
-	if c.pair == nil || slices.Contains(c.engine.Values, fmt.Sprint(metadataMap(c.pair.live, "labels")[c.engine.Label])) {
-		c.engine.Cluster.Remember(c.scope, written)
-	}
+	c.remember(c.object, written)
 }
 
 // restore creates an object that is missing.

@@ -3,6 +3,7 @@ package drift
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -37,58 +38,115 @@ func (m *Monitor) Restore(ctx context.Context) error {
 	return nil
 }
 
-// Carry edits the two sides of an upgrade's or rollback's patch, so that it leaves
-// each ignored or co-owned field as it is unless its rendered value changes. With
-// replace, after is written whole. Carry reports false if the object needs no patch.
-func (m *Monitor) Carry(ctx context.Context, before, after *unstructured.Unstructured, replace bool) (bool, error) {
+// Patch takes one object through an upgrade or rollback: from the versions that may
+// have been written, of which there is at least one, to after. An ignored or co-owned field keeps its
+// live value unless its rendered one changes. With replace, nothing else of the live
+// object is kept.
+func (m *Monitor) Patch(ctx context.Context, before []*unstructured.Unstructured, after *unstructured.Unstructured, replace bool) error {
 	o := m.newObject(after)
-	known := m.find(o.ref)
-	if known != nil {
+	unchanged := false
+	if known := m.find(o.ref); known != nil {
 		o.scope = known.scope
+		unchanged = bytes.Equal(known.desired, o.desired) && !slices.ContainsFunc(before, func(version *unstructured.Unstructured) bool {
+			return !strategy.Equal(version.Object, after.Object)
+		})
 	}
 	live, err := m.read(ctx, o, false)
-	if err != nil {
-		return false, err
-	}
-	unchanged := known != nil && bytes.Equal(known.desired, o.desired) && strategy.Equal(before.Object, after.Object)
-	if live == nil {
-		return !unchanged || !o.transient, nil
-	}
-	if unchanged && !replace && min(o.policy.Mode, m.ceiling) == watches.Correct {
-		// The check that follows puts right whatever differs, by the object's own strategy.
-		return false, nil
-	}
-	if !slices.Contains(m.patched, o.ref) {
-		m.patched = append(m.patched, o.ref)
-	}
-	p, err := m.upgradePair(ctx, o, after, live)
-	if err != nil {
-		return false, err
-	}
-	var held []fields.Path
-	for _, path := range p.hidden {
-		if fields.Get(after.Object, path, p.schema) == nil && slices.ContainsFunc(p.lasting, path.Equals) {
-			held = append(held, path)
-		} else {
-			held = p.unchangedParts(held, path, before.Object)
+	for conflicts := 0; err == nil; conflicts++ {
+		var written *cluster.Snapshot
+		switch {
+		case live == nil && unchanged && o.transient:
+		case live == nil:
+			written, err = m.create(ctx, o)
+		case unchanged && !replace && min(o.policy.Mode, m.ceiling) == watches.Correct:
+			// The check that follows puts right whatever differs, by the object's own strategy.
+		default:
+			written, err = m.patch(ctx, o, live, before, after, replace)
 		}
+		if written != nil {
+			m.remember(o, written)
+			m.patched = append(m.patched, o.ref)
+		}
+		raced := apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || live != nil && apierrors.IsNotFound(err)
+		if !raced || conflicts == maxPatchConflicts {
+			break
+		}
+		live, err = m.fetch(ctx, o)
 	}
-	// A field that is on neither side stays out of the patch, so even a write that
-	// comes after live was read survives. That cannot work where the patch sets a parent.
-	pinned := slices.DeleteFunc(slices.Clone(held), func(path fields.Path) bool {
-		return !replace && !fields.InList(path) && fields.Get(after.Object, path[:len(path)-1], p.schema) != nil
-	})
-	for _, side := range []map[string]any{before.Object, after.Object} {
-		fields.Remove(side, held, strategy.Clone(side), p.schema)
-		fields.Copy(side, pinned, p.live, p.schema)
-	}
-	return true, nil
+	return err
 }
 
-func (m *Monitor) upgradePair(ctx context.Context, o *object, desired *unstructured.Unstructured, live *cluster.Snapshot) (*pair, error) {
+// maxPatchConflicts is generous, since giving up means a rollback.
+const maxPatchConflicts = 20
+
+func (m *Monitor) patch(ctx context.Context, o *object, live *cluster.Snapshot, before []*unstructured.Unstructured, after *unstructured.Unstructured, replace bool) (*cluster.Snapshot, error) {
 	// A strategy that cannot be reached is reported by the check, and must not hold up the upgrade.
 	described, _ := m.engine.describe(ctx, o.policy)
-	return m.newPair(ctx, o, strategy.Clone(desired.Object), live, described)
+	p, err := m.newPair(ctx, o, after.Object, live, described)
+	if err != nil {
+		return nil, err
+	}
+	merged := p.live
+	for _, version := range before {
+		p.hidden = p.heldSince(version.Object)
+		merged = fields.Merge(version.Object, p.desired, merged, p.schema)
+	}
+	if replace {
+		merged = p.desired
+	}
+	object := p.withHidden(merged)
+	if strategy.Equal(object, p.live) {
+		return nil, nil //nolint:nilnil // nothing to write
+	}
+	written, refusal := m.engine.Cluster.Update(ctx, o.ref, object, cluster.Store)
+	if !apierrors.IsInvalid(refusal) {
+		return written, refusal
+	}
+	// An addition or an old default may contradict the new version.
+	candidate := p.whole(fields.Candidate(p.view(p.desired), p.view(p.live), p.owners, p.schema))
+	candidate["metadata"] = object["metadata"]
+	if written, err = m.engine.Cluster.Update(ctx, o.ref, candidate, cluster.Store); !apierrors.IsInvalid(err) {
+		return written, err
+	}
+	if !o.policy.Recreate {
+		return nil, refusal
+	}
+	if immutable, err := m.isImmutable(ctx, p); !immutable {
+		return nil, errors.Join(refusal, err)
+	}
+	if reason := ruleFor(holdsData, o.ref.GroupKind(), p.live); reason != "" {
+		return nil, fmt.Errorf("%w; it is not recreated, because %s", refusal, reason)
+	}
+	return m.recreate(ctx, p, live)
+}
+
+// withHidden returns a copy of an object with live's hidden fields, status and resource version.
+func (p *pair) withHidden(source map[string]any) map[string]any {
+	object := strategy.Clone(source)
+	// A value is replaced where it stands. An item is taken out first, since it is put back by position.
+	fields.Remove(object, slices.DeleteFunc(slices.Clone(p.hidden), func(path fields.Path) bool {
+		return lastIndex(path) < 0 && fields.Get(p.live, path, p.schema) != nil
+	}), p.desired, p.schema)
+	fields.Copy(object, append(slices.Clone(p.hidden), statusPath, resourceVersionPath), p.live, p.schema)
+	return object
+}
+
+var (
+	statusPath          = fields.Path{fields.Key("status")}
+	resourceVersionPath = fields.Path{fields.Key("metadata"), fields.Key("resourceVersion")}
+)
+
+// heldSince narrows the hidden fields to those whose rendered value is what it was before.
+func (p *pair) heldSince(before map[string]any) []fields.Path {
+	var held []fields.Path
+	for _, path := range p.hidden {
+		if fields.Get(p.desired, path, p.schema) == nil && slices.ContainsFunc(p.lasting, path.Equals) {
+			held = append(held, path)
+		} else {
+			held = p.unchangedParts(held, path, before)
+		}
+	}
+	return held
 }
 
 // unchangedParts adds the parts of a field that are rendered as they were before.
@@ -106,42 +164,4 @@ func (p *pair) unchangedParts(found []fields.Path, path fields.Path, before map[
 		}
 	}
 	return found
-}
-
-// Patched tells the monitor of an upgrade's write, which its watch may not have seen yet.
-func (m *Monitor) Patched(written *unstructured.Unstructured) {
-	for _, o := range m.objects {
-		if o.scope != nil && o.ref.Name == written.GetName() && o.ref.Namespace == written.GetNamespace() && o.ref.Kind == written.GetKind() {
-			m.engine.Cluster.Outdate(o.scope, o.ref.Namespace, o.ref.Name, written.GetResourceVersion())
-		}
-	}
-}
-
-// Recreate replaces an object whose upgrade the server refused, if an immutable
-// field is the cause and its policy asks for that. It reports whether it did.
-func (m *Monitor) Recreate(ctx context.Context, desired *unstructured.Unstructured) (bool, error) {
-	o := m.newObject(desired)
-	if !o.policy.Recreate {
-		return false, nil
-	}
-	live, err := m.fetch(ctx, o)
-	if live == nil {
-		return false, err
-	}
-	p, err := m.upgradePair(ctx, o, desired, live)
-	if err != nil {
-		return false, err
-	}
-	candidate := fields.Candidate(p.view(p.desired), p.view(p.live), p.owners, p.schema)
-	if _, err := m.engine.Cluster.Update(ctx, o.ref, p.whole(candidate), cluster.DryRun); !apierrors.IsInvalid(err) {
-		return false, nil
-	}
-	if immutable, err := m.isImmutable(ctx, p); !immutable {
-		return false, err
-	}
-	if refusal := ruleFor(holdsData, o.ref.GroupKind(), p.live); refusal != "" {
-		return false, fmt.Errorf("it is not recreated, because %s", refusal)
-	}
-	_, err = m.recreate(ctx, p, live)
-	return err == nil, err
 }

@@ -16,6 +16,7 @@ import (
 
 var schema = &strategy.Schema{Fields: map[string]*strategy.Schema{
 	"selector": {Atomic: true},
+	"union":    {Union: true},
 	"env":      {Keys: []string{"name"}},
 	"ports":    {Keys: []string{"port", "protocol"}, Elem: &strategy.Schema{Fields: map[string]*strategy.Schema{"protocol": {Default: "TCP"}}}},
 }}
@@ -73,6 +74,36 @@ func TestDiff(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestMerge(t *testing.T) {
+	for _, c := range []struct{ name, before, after, live, want string }{
+		{"what neither version declares stays", `{a: 1, b: 1}`, `{a: 2, c: null}`, `{a: 9, b: 1, c: 1}`, `{a: 2, c: 1}`},
+		{"a dropped map takes its defaults along", `{probe: {port: 1}}`, `{}`, `{probe: {port: 1, timeout: 1}}`, `{}`},
+		{"a dropped list leaves others' items", `{env: [{name: A}]}`, `{}`, `{env: [{name: A}, {name: X}]}`, `{env: [{name: X}]}`},
+		{"one of two protocols on a port goes", `{ports: [{port: 53}, {port: 53, protocol: UDP}]}`, `{ports: [{port: 53, protocol: UDP}]}`,
+			`{ports: [{port: 53, protocol: TCP}, {port: 53, protocol: UDP, node: 7}]}`, `{ports: [{port: 53, protocol: UDP, node: 7}]}`},
+		{"a variable is given a second time", `{env: [{name: A}]}`, `{env: [{name: A}, {name: A, value: x}]}`, `{env: [{name: A}]}`, `{env: [{name: A}, {name: A, value: x}]}`},
+		{"and once again", `{env: [{name: A}, {name: A, value: x}]}`, `{env: [{name: A}]}`, `{env: [{name: A}, {name: A, value: x}]}`, `{env: [{name: A}]}`},
+		{"a selector is replaced", `{selector: {a: x}}`, `{selector: {b: x}}`, `{selector: {a: x, c: x}}`, `{selector: {b: x}}`},
+		{"a new choice in a union ends the old", `{}`, `{union: {type: Recreate}}`, `{union: {type: Rolling, surge: 1}}`, `{union: {type: Recreate}}`},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			got := fields.Merge(property.Object(t, c.before), property.Object(t, c.after), property.Object(t, c.live), schema)
+			if !strategy.Equal(got, property.Object(t, c.want)) {
+				t.Errorf("got %v, want %s", got, c.want)
+			}
+		})
+	}
+}
+
+func TestMergingAnUntouchedObjectGivesTheNewVersion(t *testing.T) {
+	property.Check(t, func(t *rapid.T) {
+		before, after := property.Map(3).Draw(t, "before"), property.Map(3).Draw(t, "after")
+		if got := fields.Merge(before, after, strategy.Clone(before), nil); !strategy.Equal(got, after) {
+			t.Fatalf("got %v", got)
+		}
+	})
 }
 
 func TestCopyAddsNoItemOnTheWay(t *testing.T) {

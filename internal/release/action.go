@@ -254,8 +254,15 @@ func (a *action) deploy(run func() (*helmrelease.Release, error)) (err error) {
 		return err
 	}
 	revision = deployed.Version
-	if err := a.kube.removeLeftovers(deployed.Manifest); err != nil {
-		log.Info("Objects of an unfinished revision remain", "cause", a.masks.Text(err.Error()))
+	if len(a.kube.leftovers) > 0 {
+		// An install that adopts nothing makes no update, which would have removed them.
+		wanted, err := a.kube.objects(deployed.Manifest, lenient)
+		if err == nil {
+			err = a.kube.removeLeftovers(wanted)
+		}
+		if err != nil {
+			log.Info("Objects of an unfinished revision remain", "cause", a.masks.Text(err.Error()))
+		}
 	}
 	for _, hook := range a.options.PostHooks {
 		if err := hook.Exec(a.resource.DeepCopy(), *deployed, log); err != nil {

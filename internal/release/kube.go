@@ -22,7 +22,7 @@ import (
 )
 
 // kubeClient is Helm's Kubernetes client, with the operator's labels and owners on
-// what it builds, and a say in what it updates. It embeds the concrete client because
+// what it builds, and the operator's own updates. It embeds the concrete client because
 // Helm asserts several optional interfaces on it.
 type kubeClient struct {
 	*kube.Client
@@ -30,7 +30,7 @@ type kubeClient struct {
 	parser  charts.Parser
 	built   []*unstructured.Unstructured
 	clients map[schema.GroupVersion]*rest.RESTClient
-	// leftovers are the objects of unfinished revisions, which may have been written.
+	// leftovers are the objects of earlier revisions, until an update has dealt with them.
 	leftovers []placed
 	// deleteErr is the cause that Helm leaves out when it cannot delete a release.
 	deleteErr error

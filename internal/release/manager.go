@@ -76,7 +76,7 @@ func mentions(c *chart.Chart, text string) bool {
 		slices.ContainsFunc(c.Dependencies(), func(subchart *chart.Chart) bool { return mentions(subchart, text) })
 }
 
-// Keeper looks after a release's objects between upgrades, and has a say in them.
+// Keeper looks after a release's objects between upgrades, and takes them through one.
 type Keeper interface {
 	// Expect sets the objects of the deployed revision.
 	Expect(desired []*unstructured.Unstructured)
@@ -84,12 +84,8 @@ type Keeper interface {
 	Halt()
 	// Restore creates the expected objects that are missing.
 	Restore(ctx context.Context) error
-	// Carry edits both sides of a patch, and reports whether it is needed.
-	Carry(ctx context.Context, before, after *unstructured.Unstructured, replace bool) (bool, error)
-	// Patched is told the result of a patch.
-	Patched(written *unstructured.Unstructured)
-	// Recreate may replace an object whose patch was refused, and reports whether it did.
-	Recreate(ctx context.Context, desired *unstructured.Unstructured) (bool, error)
+	// Patch takes an object to after, from the versions of it that may have been written.
+	Patch(ctx context.Context, before []*unstructured.Unstructured, after *unstructured.Unstructured, replace bool) error
 }
 
 // Observer hears what a [Release] does.

@@ -11,86 +11,44 @@ import (
 	"k8s.io/cli-runtime/pkg/resource"
 
 	"github.com/skeg-operator/skeg/internal/cluster"
-	"github.com/skeg-operator/skeg/plugins/strategy"
 )
 
-// Update implements [kube.Interface]. Helm still makes each patch, but one object at
-// a time, and from the two sides as the [Keeper] has edited them.
+// Update implements [kube.Interface]. The [Keeper] writes each object, since it knows
+// which fields are others'. One that fails does not keep the rest from being tried.
 func (k *kubeClient) Update(original, target kube.ResourceList, force bool) (*kube.Result, error) {
-	earlier := slices.Clone(k.leftovers)
+	a := k.action
 	for _, info := range original {
-		earlier = append(earlier, placedOf(info))
+		k.leftovers = append(k.leftovers, placedOf(info))
 	}
-	result := &kube.Result{}
+	wanted := make([]placed, len(target))
 	var failures []error
-	for _, info := range target {
-		object := placedOf(info)
-		if err := k.update(earlier, object, force, result); err != nil {
-			failures = append(failures, fmt.Errorf("%s: %w", object.ref, err))
+	for i, info := range target {
+		wanted[i] = placedOf(info)
+		if err := a.keeper.Patch(a.ctx, k.versionsOf(wanted[i]), a.claim(wanted[i].Unstructured), force); err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", wanted[i].ref, err))
 		}
 	}
-	if len(failures) > 0 {
-		return result, errors.Join(failures...)
+	if len(failures) == 0 {
+		failures = append(failures, k.removeLeftovers(wanted))
 	}
-	_, err := k.action.sweep(k.action.ctx, slices.DeleteFunc(earlier, func(old placed) bool {
-		return slices.ContainsFunc(target, func(info *resource.Info) bool { return sameObject(placedOf(info).ref, old.ref) })
-	}))
-	k.leftovers = nil
-	return result, err
+	// Helm reads the result only for options that are never set.
+	return &kube.Result{}, errors.Join(failures...)
 }
 
-// update patches an object from each version of it that may have been written.
-func (k *kubeClient) update(earlier []placed, object placed, force bool, result *kube.Result) error {
-	a := k.action
-	a.claim(object.Unstructured)
+// versionsOf returns the versions of an object that may have been written. With none
+// known it is its own, so that nothing is removed from it.
+func (k *kubeClient) versionsOf(object placed) []*unstructured.Unstructured {
 	var versions []*unstructured.Unstructured
-	for _, old := range earlier {
-		if !sameObject(old.ref, object.ref) {
-			continue
-		}
-		version := a.claim(old.DeepCopy())
-		version.SetAPIVersion(object.GetAPIVersion())
-		if !slices.ContainsFunc(versions, func(other *unstructured.Unstructured) bool { return strategy.Equal(other.Object, version.Object) }) {
-			versions = append(versions, version)
+	for _, old := range k.leftovers {
+		if sameObject(old.ref, object.ref) {
+			old.SetAPIVersion(object.GetAPIVersion())
+			versions = append(versions, k.action.claim(old.Unstructured))
 		}
 	}
 	if len(versions) == 0 {
-		// Given no original, Helm would take the live object for it, and strip what others have set.
-		versions = append(versions, object.DeepCopy())
+		versions = append(versions, object.Unstructured)
 	}
-	for _, before := range versions {
-		err := k.patch(placed{before, object.ref}, placed{object.DeepCopy(), object.ref}, force, result)
-		if err == nil {
-			continue
-		}
-		recreated, refusal := a.keeper.Recreate(a.ctx, object.Unstructured)
-		if recreated {
-			return nil
-		}
-		return errors.Join(err, refusal)
-	}
-	return nil
-}
-
-func (k *kubeClient) patch(before, after placed, force bool, result *kube.Result) error {
-	a := k.action
-	if needed, err := a.keeper.Carry(a.ctx, before.Unstructured, after.Unstructured, force); !needed {
-		return err
-	}
-	from, err := k.info(before)
-	if err != nil {
-		return err
-	}
-	to, err := k.info(after)
-	if err != nil {
-		return err
-	}
-	done, err := k.Client.Update(kube.ResourceList{from}, kube.ResourceList{to}, force)
-	result.Created, result.Updated = append(result.Created, done.Created...), append(result.Updated, done.Updated...)
-	if err == nil {
-		a.keeper.Patched(content(to))
-	}
-	return err
+	return versions
 }
 
 func placedOf(info *resource.Info) placed {
@@ -113,17 +71,12 @@ func (k *kubeClient) recall(unfinished []*revision) error {
 	return nil
 }
 
-// removeLeftovers is for an install that adopted nothing, and so made no update.
-func (k *kubeClient) removeLeftovers(manifest string) error {
-	if len(k.leftovers) == 0 {
-		return nil
-	}
-	wanted, err := k.objects(manifest, lenient)
-	if err != nil {
-		return err
-	}
-	_, err = k.action.sweep(k.action.ctx, slices.DeleteFunc(k.leftovers, func(old placed) bool {
+// removeLeftovers deletes the objects of earlier revisions that are not wanted any more.
+func (k *kubeClient) removeLeftovers(wanted []placed) error {
+	dropped := slices.DeleteFunc(k.leftovers, func(old placed) bool {
 		return slices.ContainsFunc(wanted, func(object placed) bool { return sameObject(object.ref, old.ref) })
-	}))
+	})
+	k.leftovers = nil
+	_, err := k.action.sweep(k.action.ctx, dropped)
 	return err
 }

@@ -68,7 +68,8 @@ func overlayList(desired []any, live any, schema *strategy.Schema) any {
 			declared[i] = overlay(desired[i], liveItems[at], schema.Item())
 		}
 	}
-	return schema.Interleave(declared, liveItems, func(any) bool { return true })
+	// A second item with a declared key is no addition: as a variable, it overrides the first.
+	return schema.Interleave(declared, liveItems, func(item any) bool { return schema.Pair([]any{item}, desired)[0] < 0 })
 }
 
 // same compares two values as wholes.

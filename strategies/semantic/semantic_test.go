@@ -38,6 +38,7 @@ func TestOverlay(t *testing.T) {
 		{"an added item keeps its place", `{env: [{name: A}, {name: B}]}`, `{env: [{name: A}, {name: X}, {name: B}]}`, inSync},
 		{"order matters", `{env: [{name: A}, {name: B}]}`, `{env: [{name: B}, {name: A}]}`, `{env: [{name: A}, {name: B}]}`},
 		{"items with one key pair up in order", `{env: [{name: A, value: x}, {name: A, value: z}]}`, `{env: [{name: A, value: x}, {name: A, value: z}]}`, inSync},
+		{"a declared item cannot be shadowed", `{env: [{name: A}]}`, `{env: [{name: A}, {name: A, value: z}]}`, `{env: [{name: A}]}`},
 		{"a key's default identifies an item", `{ports: [{port: 1}]}`, `{ports: [{port: 1, protocol: UDP}, {port: 1, protocol: TCP}]}`, inSync},
 		{"an empty member of a union is a choice", `{volumes: [{name: v, emptyDir: {}}]}`, `{volumes: [{name: v, hostPath: {path: /}}]}`,
 			`{volumes: [{name: v, emptyDir: {}, hostPath: {path: /}}]}`},
