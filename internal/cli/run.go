@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"runtime/debug"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -48,18 +47,13 @@ names, and repair drift in its objects. WATCH_NAMESPACE limits it to a list of n
 	return command
 }
 
-// ballastSize is added to the heap and never touched, so it takes no memory itself. The
-// heap is otherwise so small that a single install would set off a garbage collection.
-const ballastSize = 16 << 20
-
 func run(ctx context.Context, flags *runFlags) error {
 	logger := mask.Logger(zap.New(zap.UseFlagOptions(&flags.zap)))
 	log.SetLogger(logger)
 	klog.SetLogger(logger)
 	logger.Info("Starting", "version", version.Version(), "namespaces", flags.skeg.Namespaces)
 	registerBuildInfo()
-	ballast := make([]byte, ballastSize)
-	defer runtime.KeepAlive(ballast)
+	go tendMemory(ctx)
 
 	cluster, err := config.GetConfig()
 	if err != nil {

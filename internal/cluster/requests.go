@@ -55,9 +55,11 @@ func (c *Cluster) Update(ctx context.Context, ref Ref, object map[string]any, ef
 }
 
 // PatchMetadata merges fields into an object's metadata, if the object is still at
-// resourceVersion.
+// resourceVersion or that is empty.
 func (c *Cluster) PatchMetadata(ctx context.Context, ref Ref, resourceVersion string, fields map[string]any) (*Snapshot, error) {
-	fields["resourceVersion"] = resourceVersion
+	if resourceVersion != "" {
+		fields["resourceVersion"] = resourceVersion
+	}
 	return write(ctx, c.patch(ref), ref, map[string]any{"metadata": fields}, Store)
 }
 

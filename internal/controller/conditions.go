@@ -10,6 +10,7 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/drift"
 	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/watches"
 )
 
 // The conditions. The first four are the stock operator's.
@@ -35,7 +36,7 @@ func (s *status) describe(settings settings, state release.State, report drift.R
 	s.fields["observedGeneration"] = s.generation
 	s.set(conditionInitialized, metav1.ConditionTrue, conditionInitialized, "")
 	if settings.paused {
-		s.set(conditionPaused, metav1.ConditionTrue, conditionPaused, "Upgrades and repairs are stopped by the annotation "+pausedAnnotation+".")
+		s.set(conditionPaused, metav1.ConditionTrue, conditionPaused, "Upgrades and repairs are stopped by the annotation "+watches.PausedAnnotation+".")
 	} else {
 		s.remove(conditionPaused)
 	}

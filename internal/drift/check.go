@@ -20,7 +20,9 @@ import (
 )
 
 // maxConflicts is how often a check starts over because the object changed under it.
-const maxConflicts = 5
+const maxConflicts = 10
+
+var errChanged = errors.New("the object keeps changing")
 
 // absent is the digest of an object that is gone.
 const absent = 1
@@ -36,7 +38,8 @@ type check struct {
 	description description
 	pair        *pair
 	request     strategy.Request
-	// trials are the dry runs of the current snapshot.
+	// digest is that of the request, and trials are its dry runs.
+	digest    uint64
 	trials    []*trial
 	conflicts int
 	// comparison, if set, takes the outcome in place of the monitor.
@@ -115,15 +118,21 @@ func (c *check) begin(ctx context.Context) (bool, error) {
 		}
 		return c.begin(ctx)
 	}
-	c.trials = nil
+	earlier, earlierDigest := c.request.DryRuns, c.digest
 	c.request = strategy.Request{
 		Options: c.policy.Options, Key: c.engine.strategyKey(c.policy.Strategy),
 		Desired: p.view(p.desired), Live: p.view(p.live), OwnershipUnknown: len(p.owners) == 0,
 	}
 	c.request.Candidate = fields.Candidate(c.request.Desired, c.request.Live, p.owners, p.schema)
 	c.request.Record, _ = metadataMap(p.live, "annotations")[c.description.RecordAnnotation].(string)
-	// Most changes to an object are to parts that the strategy does not see.
-	if c.inSync != 0 && c.state.mode == c.seen.mode && time.Now().Before(c.due) && c.inSync == c.requestDigest() {
+	// Most changes to an object are to parts that the strategy does not see. They spoil
+	// neither a verdict nor, when they make a write conflict, the dry runs before it.
+	if c.digest = c.requestDigest(); c.digest == earlierDigest {
+		c.request.DryRuns = earlier
+	} else {
+		c.trials = nil
+	}
+	if c.inSync == c.digest && c.state.mode == c.seen.mode && time.Now().Before(c.due) {
 		c.conclude(c.contest.inSync())
 		return false, nil
 	}
@@ -215,7 +224,7 @@ func (c *check) accept(ctx context.Context, record string) error {
 // If the object has changed meanwhile, the check starts over.
 func (c *check) step(ctx context.Context, run func(context.Context) (bool, error)) bool {
 	again, err := run(ctx)
-	for (apierrors.IsConflict(err) || apierrors.IsNotFound(err)) && c.conflicts < maxConflicts {
+	for (errors.Is(err, errChanged) || apierrors.IsConflict(err) || apierrors.IsNotFound(err)) && c.conflicts < maxConflicts {
 		c.conflicts++
 		refused := c.snapshot
 		if c.snapshot, err = c.read(ctx, c.object, false); c.snapshot != nil && c.snapshot.ResourceVersion == refused.ResourceVersion {

@@ -3,8 +3,10 @@ package drift
 import (
 	"context"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/skeg-operator/skeg/internal/cluster"
 	"github.com/skeg-operator/skeg/internal/fields"
@@ -48,8 +50,20 @@ func (c *check) try(ctx context.Context, view map[string]any) (*trial, error) {
 	return t, nil
 }
 
+// dryRun leaves the resource version out where the kind allows that. Its verdict is
+// about the snapshot anyway, and an object that has just been written would otherwise
+// conflict with each update of its status.
 func (c *check) dryRun(ctx context.Context, view map[string]any) (map[string]any, error) {
-	response, err := c.engine.Cluster.Update(ctx, c.ref, c.pair.whole(view), cluster.DryRun)
+	object := c.pair.whole(view)
+	_, versioned := c.engine.versioned.Load(c.ref.Resource)
+	if !versioned {
+		unstructured.RemoveNestedField(object, "metadata", "resourceVersion")
+	}
+	response, err := c.engine.Cluster.Update(ctx, c.ref, object, cluster.DryRun)
+	if !versioned && err != nil && strings.Contains(err.Error(), "resourceVersion") {
+		c.engine.versioned.Store(c.ref.Resource, nil)
+		return c.dryRun(ctx, view)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -3,9 +3,8 @@ package drift
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/skeg-operator/skeg/plugins/host"
 	"github.com/skeg-operator/skeg/plugins/strategy"
@@ -100,15 +99,19 @@ func (l *lane) run(ctx context.Context, checks []*check) {
 // stepAll runs a step of each check, and returns those that need the strategy again.
 func stepAll(ctx context.Context, checks []*check, step func(context.Context, int, *check) (bool, error)) []*check {
 	again := make([]bool, len(checks))
-	var group errgroup.Group
-	group.SetLimit(laneWidth)
-	for i, c := range checks {
-		group.Go(func() error {
-			again[i] = c.step(ctx, func(ctx context.Context) (bool, error) { return step(ctx, i, c) })
-			return nil
-		})
+	var next atomic.Int32
+	work := func() {
+		for i := int(next.Add(1)) - 1; i < len(checks); i = int(next.Add(1)) - 1 {
+			again[i] = checks[i].step(ctx, func(ctx context.Context) (bool, error) { return step(ctx, i, checks[i]) })
+		}
 	}
-	_ = group.Wait()
+	// A few workers, since each new goroutine has to grow its stack all over again.
+	var workers sync.WaitGroup
+	for range min(laneWidth, len(checks)) - 1 {
+		workers.Go(work)
+	}
+	work()
+	workers.Wait()
 	var asking []*check
 	for i, c := range checks {
 		if again[i] {

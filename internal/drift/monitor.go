@@ -78,7 +78,7 @@ func (m *Monitor) Expect(desired []*unstructured.Unstructured) {
 func (m *Monitor) Forget() {
 	m.Halt()
 	for _, o := range m.objects {
-		o.due, o.retry, o.contest, o.recreatedFor, o.unrecordable = time.Time{}, 0, contest{}, nil, false
+		o.due, o.retry, o.contest, o.recreatedFor, o.spoiltRecords = time.Time{}, 0, contest{}, nil, 0
 	}
 }
 

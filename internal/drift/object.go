@@ -46,8 +46,8 @@ type object struct {
 	inSync  uint64
 	retry   time.Duration
 	contest contest
-	// unrecordable is set once writing a record has changed the object.
-	unrecordable bool
+	// spoiltRecords counts the records in a row that were stale as soon as they were written.
+	spoiltRecords int
 	// recreatedFor is the difference for which the object was last recreated.
 	recreatedFor []string
 	// recordAfter is set while the record waits for a second look at the object.

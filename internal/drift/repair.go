@@ -4,11 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/skeg-operator/skeg/internal/cluster"
 	"github.com/skeg-operator/skeg/internal/fields"
@@ -39,7 +36,7 @@ func (c *check) repair(ctx context.Context, answer strategy.Answer, t *trial) (b
 		return false, nil
 	}
 	object := c.pair.whole(answer.Object)
-	if name := c.description.RecordAnnotation; name != "" && answer.Record != "" && !c.unrecordable {
+	if name := c.description.RecordAnnotation; name != "" && answer.Record != "" {
 		metadataMap(object, "annotations")[name] = answer.Record
 	}
 	written, err := c.engine.Cluster.Update(ctx, c.ref, object, cluster.Store)
@@ -151,84 +148,4 @@ func (m *Monitor) create(ctx context.Context, o *object) (*cluster.Snapshot, err
 		return nil, err
 	}
 	return m.engine.Cluster.Create(ctx, o.ref, desired, cluster.Store)
-}
-
-// keepRecord writes the strategy's record, unless any write would change the object:
-// a webhook that stamps the pod template would turn bookkeeping into a rollout.
-func (c *check) keepRecord(ctx context.Context, record string) error {
-	name := c.description.RecordAnnotation
-	if name == "" || record == "" || record == c.request.Record || c.state.mode != watches.Correct || c.unrecordable {
-		return nil
-	}
-	if len(c.trials) == 0 {
-		if _, err := c.try(ctx, c.request.Live); err != nil {
-			return err
-		}
-	}
-	if !slices.ContainsFunc(c.trials, func(t *trial) bool { return t.quiet }) {
-		return nil
-	}
-	if c.recordAfter.IsZero() && c.hasInjectedTemplate() {
-		c.recordAfter = time.Now().Add(stampResolution)
-	}
-	if time.Now().Before(c.recordAfter) {
-		return nil
-	}
-	written, err := c.engine.Cluster.PatchMetadata(ctx, c.ref, c.snapshot.ResourceVersion,
-		map[string]any{"annotations": map[string]any{name: record}})
-	if err != nil {
-		return fmt.Errorf("writing the record: %w", err)
-	}
-	stored, _, err := written.Decode()
-	c.unrecordable = !strategy.Equal(c.pair.view(stored), c.request.Live)
-	c.request.Record = record
-	c.advanceTo(written)
-	return err
-}
-
-// stampResolution is how long a time stamp may stay the same. A dry run that comes
-// sooner after the last write does not show it.
-const stampResolution = 1100 * time.Millisecond
-
-var podTemplate = fields.Path{fields.Key("spec"), fields.Key("template")}
-
-func (c *check) hasInjectedTemplate() bool {
-	return !strategy.Equal(fields.Get(c.request.Candidate, podTemplate, nil), fields.Get(c.request.Desired, podTemplate, nil))
-}
-
-// missingOwner returns the owner references that the object should have, if it has
-// lost the one to its custom resource and no other controller has taken it.
-func missingOwner(p *pair) []metav1.OwnerReference {
-	wanted := metav1.GetControllerOfNoCopy(&unstructured.Unstructured{Object: p.desired})
-	if wanted == nil {
-		return nil
-	}
-	owners := (&unstructured.Unstructured{Object: p.live}).GetOwnerReferences()
-	// A restore from backup leaves a reference to an earlier resource of the same name.
-	owners = slices.DeleteFunc(owners, func(owner metav1.OwnerReference) bool {
-		return owner.UID != wanted.UID && owner.Kind == wanted.Kind && owner.Name == wanted.Name
-	})
-	if slices.ContainsFunc(owners, func(owner metav1.OwnerReference) bool {
-		return owner.UID == wanted.UID || owner.Controller != nil && *owner.Controller
-	}) {
-		return nil
-	}
-	return append(owners, *wanted)
-}
-
-func (c *check) adopt(ctx context.Context, owners []metav1.OwnerReference) error {
-	references := &unstructured.Unstructured{}
-	references.SetOwnerReferences(owners)
-	metadata, _ := references.Object["metadata"].(map[string]any)
-	written, err := c.engine.Cluster.PatchMetadata(ctx, c.ref, c.snapshot.ResourceVersion, metadata)
-	if err != nil {
-		return fmt.Errorf("restoring the owner reference: %w", err)
-	}
-	finding := Finding{Ref: c.ref, Strategy: c.policy.Strategy, Paths: []string{"/metadata/ownerReferences"}}
-	if !c.upgraded {
-		c.observer.Corrected(finding)
-	}
-	c.contest.repaired(finding)
-	c.advanceTo(written)
-	return nil
 }

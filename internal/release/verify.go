@@ -2,14 +2,6 @@ package release
 
 import (
 	"fmt"
-	"maps"
-	"strings"
-
-	"helm.sh/helm/v3/pkg/chart"
-	"helm.sh/helm/v3/pkg/chartutil"
-	"helm.sh/helm/v3/pkg/engine"
-	"helm.sh/helm/v3/pkg/releaseutil"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/skeg-operator/skeg/internal/release/charts"
 	"github.com/skeg-operator/skeg/plugins/strategy"
@@ -65,43 +57,4 @@ func (a *action) recordInputs() error {
 		return fmt.Errorf("noting the release's inputs: %w", err)
 	}
 	return nil
-}
-
-// renderAgain renders at another time, so that whatever is random or read off the clock differs.
-func (a *action) renderAgain() ([]*unstructured.Unstructured, error) {
-	later, values := charts.Later(a.watch.Chart, a.values)
-	objects, err := a.render(later, values)
-	if err != nil {
-		// Only a chart that does not survive the change of clock ends up here.
-		return a.render(charts.Copy(a.watch.Chart), strategy.Clone(a.values))
-	}
-	return objects, nil
-}
-
-// render returns a chart's objects, less its hooks. Unlike a dry run of Helm's, it
-// can say which revision is being rendered. It changes its arguments.
-func (a *action) render(c *chart.Chart, values map[string]any) ([]*unstructured.Unstructured, error) {
-	if err := chartutil.ProcessDependenciesWithMerge(c, values); err != nil {
-		return nil, err
-	}
-	top, err := chartutil.ToRenderValues(c, values, chartutil.ReleaseOptions{
-		Name: a.name, Namespace: a.namespace, Revision: a.basis.Revision, IsInstall: a.basis.Install, IsUpgrade: !a.basis.Install,
-	}, a.config.Capabilities)
-	if err != nil {
-		return nil, err
-	}
-	files, err := engine.RenderWithClient(c, top, a.restConfig(a.lookups))
-	if err != nil {
-		return nil, err
-	}
-	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasSuffix(name, "NOTES.txt") })
-	_, manifests, err := releaseutil.SortManifests(files, nil, releaseutil.InstallOrder)
-	if err != nil {
-		return nil, err
-	}
-	var manifest strings.Builder
-	for _, m := range manifests {
-		manifest.WriteString("---\n" + m.Content + "\n")
-	}
-	return charts.Objects(manifest.String())
 }

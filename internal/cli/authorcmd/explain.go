@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -91,7 +90,10 @@ func explainSample(ctx context.Context, programs strategies, s sample, defaults 
 		}
 		return item, fmt.Errorf("rendering %s: %w", item.identity, err)
 	}
-	ceiling, err := s.ceiling()
+	ceiling, err := watches.CeilingOf(s.resource.GetAnnotations())
+	if err != nil {
+		err = fmt.Errorf("%s: %w", identify(s.resource), err)
+	}
 	faults := []error{err}
 	for _, object := range rendered.objects {
 		explained, err := explainObject(ctx, programs, s.watch.Drift, object, ceiling)
@@ -112,7 +114,7 @@ func explainSample(ctx context.Context, programs strategies, s sample, defaults 
 	return item, errors.Join(faults...)
 }
 
-func explainObject(ctx context.Context, programs strategies, drift watches.Drift, object *unstructured.Unstructured, ceiling setting[watches.Mode]) (explainedObject, error) {
+func explainObject(ctx context.Context, programs strategies, drift watches.Drift, object *unstructured.Unstructured, ceiling watches.Ceiling) (explainedObject, error) {
 	policy, badAnnotation := drift.Explain(object)
 	onImmutable := "report"
 	if policy.Recreate.Value {
@@ -124,8 +126,8 @@ func explainObject(ctx context.Context, programs strategies, drift watches.Drift
 		Mode:        setting[string]{policy.Mode.Value.String(), policy.Mode.Origin.String()},
 		OnImmutable: setting[string]{onImmutable, policy.Recreate.Origin.String()},
 	}
-	if ceiling.Value < policy.Mode.Value {
-		explained.Mode = setting[string]{ceiling.Value.String(), ceiling.From}
+	if ceiling.Mode < policy.Mode.Value {
+		explained.Mode = setting[string]{ceiling.Mode.String(), ceiling.From + " on the resource"}
 	}
 	if len(policy.Options.Value) > 0 {
 		explained.Options.Value, explained.Options.From = policy.Options.Value, policy.Options.Origin.String()
@@ -146,35 +148,6 @@ func explainObject(ctx context.Context, programs strategies, drift watches.Drift
 func hasRoot(object *unstructured.Unstructured, path string) bool {
 	pattern, err := pointer.Parse(path)
 	return err != nil || pattern[0].Name == "" || object.Object[pattern[0].Name] != nil
-}
-
-const pausedAnnotation = "skeg.dev/paused"
-
-// ceiling is the highest mode that the resource allows. Like the operator, it takes
-// an annotation that cannot be read for the cautious choice.
-func (s sample) ceiling() (setting[watches.Mode], error) {
-	ceiling, annotations := setting[watches.Mode]{Value: watches.Correct}, s.resource.GetAnnotations()
-	var faults []error
-	lower := func(annotation string, mode watches.Mode, err error) {
-		if err != nil {
-			mode, faults = watches.Warn, append(faults, fmt.Errorf("%s: annotation %s: %w", identify(s.resource), annotation, err))
-		}
-		if mode < ceiling.Value {
-			ceiling = setting[watches.Mode]{mode, annotation + " on the resource"}
-		}
-	}
-	if text := annotations[watches.ModeAnnotation]; text != "" {
-		mode, err := watches.ParseMode(text)
-		lower(watches.ModeAnnotation, mode, err)
-	}
-	if text := annotations[pausedAnnotation]; text != "" {
-		if paused, err := strconv.ParseBool(text); err != nil {
-			lower(pausedAnnotation, watches.Warn, fmt.Errorf(`it is %q; write "true" or "false"`, text))
-		} else if paused {
-			lower(pausedAnnotation, watches.Warn, nil)
-		}
-	}
-	return ceiling, errors.Join(faults...)
 }
 
 // notes say where a cluster would differ from the preview.
