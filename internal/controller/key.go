@@ -54,7 +54,7 @@ func (o *operator) loadKey(ctx context.Context) (key []byte, err error) {
 		switch {
 		case apierrors.IsForbidden(err), apierrors.IsNotFound(err), errors.Is(err, errNoKey):
 			o.log.Error(err, "Cannot keep the hash key; using one that lasts until the next restart", "namespace", ref.Namespace)
-			key = newKey()
+			key, o.engine.KeyIsTemporary = newKey(), true
 		case err != nil:
 			o.log.Info("Cannot load the hash key yet", "cause", err.Error())
 			return false, nil

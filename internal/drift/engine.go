@@ -26,6 +26,8 @@ type Engine struct {
 	Host    *host.Host
 	// Key is the operator's hash key.
 	Key []byte
+	// KeyIsTemporary keeps existing records, which may be good under the real key, from being rewritten.
+	KeyIsTemporary bool
 	// Label, with one of Values, is on every object of a release. Watches see no others.
 	Label  string
 	Values []string

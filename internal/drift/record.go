@@ -18,6 +18,9 @@ func (c *check) keepRecord(ctx context.Context, record string) error {
 	if name == "" || record == "" || record == c.request.Record || c.state.mode != watches.Correct || c.spoiltRecords >= maxSpoiltRecords {
 		return nil
 	}
+	if c.engine.KeyIsTemporary && c.request.Record != "" {
+		return nil
+	}
 	if len(c.trials) == 0 {
 		if _, err := c.try(ctx, c.request.Live); err != nil {
 			return err

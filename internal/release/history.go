@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"helm.sh/helm/v3/pkg/chartutil"
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	"helm.sh/helm/v3/pkg/storage/driver"
 	corev1 "k8s.io/api/core/v1"
@@ -27,7 +28,7 @@ type history struct {
 	// cachedStamp is what it showed at the time.
 	stamp, cachedStamp string
 	stale              bool
-	// foreign says whose the records are, if they are not this resource's.
+	// foreign says why the release's name cannot be this resource's, if it cannot.
 	foreign error
 	// heldUntil is set if the Helm CLI is at work on the release.
 	heldUntil time.Time
@@ -62,6 +63,10 @@ func (r *Release) refreshHistory(ctx context.Context, resource *unstructured.Uns
 }
 
 func (r *Release) readHistory(ctx context.Context, resource *unstructured.Unstructured) (*history, error) {
+	if chartutil.ValidateReleaseName(r.name) != nil {
+		// No record can have such a name, and past 63 characters none can even be asked for.
+		return &history{foreign: inputError{errors.New("a Helm release's name is a DNS name of at most 53 characters; give this resource another name")}}, nil
+	}
 	store, err := r.newRecordStore(r.httpClient(ctx))
 	if err != nil {
 		return nil, err

@@ -45,8 +45,8 @@ func (p Parser) Documents(manifest string) ([]Document, error) {
 		if err != nil {
 			return nil, fmt.Errorf("splitting the manifest: %w", err)
 		}
-		document, known := Document{Text: strings.TrimPrefix(string(text), "---\n")}, false
-		if document.Objects, known = p[document.Text]; !known {
+		document := Document{Text: strings.TrimPrefix(string(text), "---\n")}
+		if document.Objects = p[document.Text]; document.Objects == nil {
 			if document.Objects, err = parse(text); err != nil {
 				return nil, fmt.Errorf("document %d of the manifest: %w", len(documents)+1, err)
 			}
