@@ -41,14 +41,17 @@ func signalStrategies(t *testing.T, w *world, signal syscall.Signal, rounds int)
 	if signalled < len(harness.Strategies) {
 		t.Fatalf("only %d strategy processes were found", signalled)
 	}
-	t.Logf("%d processes got %s", signalled, signal)
+	t.Logf("%d processes got signal %d", signalled, signal)
 }
 
 func disturbRequests(t *testing.T, w *world) {
 	w.proxy.disturbing.Store(true)
-	w.churn(t, scale(12, 200))
-	w.proxy.cutWatches()
-	w.churn(t, scale(6, 50))
+	for range scale(2, 12) {
+		w.churn(t, 10)
+		// Without a breather, most releases would be replaced before the slowed operator got to them.
+		w.pause(t, scale(time.Second, 8*time.Second))
+		w.proxy.cutWatches()
+	}
 	w.proxy.disturbing.Store(false)
 	t.Logf("%d requests were disturbed", w.proxy.disturbed.Load())
 	if w.proxy.disturbed.Load() == 0 {
@@ -123,9 +126,8 @@ func killOperator(t *testing.T, w *world) {
 
 func killLeader(t *testing.T, w *world) {
 	w.operator.Stop(t)
-	plain := w.operator.Args
 	options := w.operator.OperatorOptions
-	options.Args = slices.Concat(plain, []string{"--leader-elect", "--leader-election-id=chaos", "--leader-election-namespace=default"})
+	options.Args = slices.Concat(options.Args, []string{"--leader-elect", "--leader-election-id=chaos", "--leader-election-namespace=default"})
 	leader, standby := w.cluster.StartOperator(t, options), w.cluster.NewOperator(t, options)
 	for range 3 {
 		leader.ExpectMetric(t, 1, "leader_election_master_status")

@@ -3,8 +3,10 @@ package chaos
 import (
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/prometheus/procfs"
 
@@ -38,7 +40,8 @@ func (w *world) expectNoLeak(t *testing.T, normal holdings) {
 	t.Logf("the operator holds %+v, and before any fault %+v", now, normal)
 }
 
-// expectNothingLeft waits until an operator that has ended has no process or socket left.
+// expectNothingLeft waits until an operator that has ended has no process left, and no socket file, bar
+// that of a strategy which was starting just then. Such a file is reported, and the next start must remove it.
 func expectNothingLeft(t *testing.T, operator *harness.Operator, children []procfs.Proc) {
 	t.Helper()
 	harness.Eventually(t, func() error {
@@ -47,11 +50,16 @@ func expectNothingLeft(t *testing.T, operator *harness.Operator, children []proc
 				return fmt.Errorf("%s (%d) has outlived the operator", stat.Comm, child.PID)
 			}
 		}
-		if left := sockets(operator); len(left) > 0 {
-			return fmt.Errorf("sockets have outlived the operator: %q", left)
-		}
 		return nil
 	})
+	for _, socket := range sockets(operator) {
+		if operator.ExitCode() >= 0 {
+			t.Fatalf("an orderly exit left %s", socket)
+		}
+		t.Logf("the kill left %s", socket)
+		// Only old ones are removed, so that operators can share a directory.
+		harness.Must(t, os.Chtimes(filepath.Dir(socket), time.Time{}, time.Now().Add(-time.Hour)))
+	}
 }
 
 func sockets(operator *harness.Operator) (paths []string) {

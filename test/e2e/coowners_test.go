@@ -100,6 +100,21 @@ var coOwnerScenarios = []scenario{
 			r.set("size: 0")
 			r.want("sts/queue", fields{"/spec/replicas": 0})
 		})},
+	{name: "an upgrade hands the replicas to an autoscaler", objects: objects(queue), values: "size: 3", revision: 2, steps: steps(func(r *release) {
+		r.set("templates: " + harness.JSON(map[string]string{"t0": workload("StatefulSet", "queue", "serviceName: queue,", serverContainer), "t1": autoscaler("StatefulSet", "queue", 1)}))
+		r.wantRevision(2)
+		r.want("sts/queue", fields{"/spec/replicas": 3})
+	})},
+	{name: "a copy of the whole object is applied by someone else", noDrift: true,
+		objects: objects(object("Service", "outside", "spec: {type: NodePort, ports: [{port: 443}]}"), workload("DaemonSet", "agent, labels: {meshed: always}", "", serverContainer)),
+		steps: steps(func(r *release) {
+			for _, ref := range []string{"svc/outside", "ds/agent"} {
+				r.keep(ref, "/spec")
+				live := r.Get(ref)
+				live.Object["metadata"] = map[string]any{"name": live.GetName()}
+				r.As("backup").Apply(harness.JSON(live.Object))
+			}
+		})},
 	{name: "rules gathered into an aggregated role",
 		objects: objects(object("ClusterRole", scoped+", labels: {audit: strict}", "aggregationRule: {clusterRoleSelectors: [{matchLabels: {part-of: "+scoped+"}}]}", "rules: []")),
 		steps: steps(
@@ -146,7 +161,7 @@ var coOwnerScenarios = []scenario{
 			r.want(ref, fields{path: bundle})
 		})},
 	{name: "a service account's token",
-		given:   func(r *release) { r.Expect("sa/default", nil) },
+		given:   awaitServiceAccount,
 		objects: objects(object("Secret", "pass, annotations: {kubernetes.io/service-account.name: default}", "type: kubernetes.io/service-account-token", "stringData: {purpose: backups}")),
 		steps: steps(
 			func(r *release) { r.keep("secret/pass", "/data/token", "/data/ca.crt") },
@@ -167,10 +182,14 @@ var coOwnerScenarios = []scenario{
 				r.Patch("sa/runner", "[{op: remove, path: /imagePullSecrets/0}]")
 				r.want("sa/runner", fields{"/imagePullSecrets": harness.Containing("first", "second", "platform")})
 			})},
-	{name: "a finished Job that has been cleared away", noDrift: true,
+	{name: "a finished Job that has been cleared away, also through an upgrade", noDrift: true, revision: 2,
 		objects: objects(tuning, object("Job", "chore", oneShot("ttlSecondsAfterFinished: 0,"))),
 		steps: steps(func(r *release) {
 			r.finishHooks("job/chore", nil)
+			r.wantGone("job/chore")
+		}, func(r *release) {
+			r.set("region: west")
+			r.wantRevision(2)
 			r.wantGone("job/chore")
 		})},
 	{name: "a Job with no time to live is brought back", under: once, objects: objects(object("Job", "chore", oneShot("suspend: true,"))),

@@ -34,7 +34,7 @@ func (e edit) make(r *release) (ref string, before, after fields) {
 	ref = strings.ReplaceAll(e.ref, "$NS", r.Name)
 	original := r.Get(ref)
 	var edited *unstructured.Unstructured
-	if strings.HasPrefix(e.patch, "[") || strings.HasPrefix(ref, "gadget/") {
+	if strings.HasPrefix(e.patch, "[") || original.GetKind() == gadgetKind.Name {
 		edited = r.Patch(ref, e.patch)
 	} else {
 		edited = r.Edit(ref, e.patch)
@@ -111,26 +111,45 @@ func changedScenarios() []scenario {
 				r.want("ds/agent", fields{server + "/image": "app:v1", "/metadata/generation": edited.GetGeneration() + 1})
 				r.wantDrifted("False", "InSync")
 			})},
-		{name: "objects are changed and deleted while the operator is down", objects: objects(tuning, leases),
+		{name: "objects are changed and deleted while the operator is down", objects: objects(tuning, leases, login),
 			offline: func(r *release) {
+				r.Patch("secret/login", "{data: {user: null}}")
 				r.Patch("cm/tuning", "{metadata: {labels: null}, data: {cache: none}}")
 				r.Delete("role/leases")
 			},
 			restarted: func(r *release) {
 				r.want("cm/tuning", fields{"/data/cache": "small", "/metadata/labels": harness.Containing(chartLabel)})
 				r.want("role/leases", fields{"/rules/#": 1})
+				// Nobody owns a removed field, and it is drift all the same.
+				r.ExpectEvent("DriftCorrected", "login", "/data/user")
 			}},
 	}
 	for _, e := range changes {
-		all = append(all, scenario{name: e.name, objects: objects(e.object), dryRuns: map[string]int{"spec-hash": 0}, steps: steps(func(r *release) {
-			ref, before, _ := e.make(r)
-			r.want(ref, before)
-			r.ExpectEvent("DriftCorrected", ref[strings.Index(ref, "/")+1:])
-			r.wantDrifted("False", "InSync")
-		})})
+		all = append(all, editGroup{e.name, []edit{e}}.undone())
+	}
+	for _, group := range changeGroups {
+		all = append(all, group.undone())
 	}
 	return all
 }
+
+func (g editGroup) undone() scenario {
+	s := scenario{name: g.name, given: awaitServiceAccount, dryRuns: map[string]int{"spec-hash": 0}, steps: steps(func(r *release) {
+		for _, e := range g.edits {
+			ref, before, _ := e.make(r)
+			r.want(ref, before)
+			r.ExpectEvent("DriftCorrected", ref[strings.Index(ref, "/")+1:])
+		}
+		r.wantDrifted("False", "InSync")
+	})}
+	for _, e := range g.edits {
+		s.objects = append(s.objects, e.object)
+	}
+	return s
+}
+
+// awaitServiceAccount is for charts with a Pod, which is refused until its namespace has that account.
+func awaitServiceAccount(r *release) { r.Expect("sa/default", nil) }
 
 // additions set something that the chart does not declare.
 var additions = []edit{

@@ -59,7 +59,7 @@ func TestStockKeysFlagsMetricsAndProbes(t *testing.T) {
 	home := filepath.Dir(w.chart)
 	w.chart = filepath.Base(w.chart)
 	operator := cluster.NewOperator(t, harness.OperatorOptions{Watches: w.String(), Dir: home, Env: []string{"REGION=from-the-environment", "KUBECONFIG=/absent"}})
-	operator.Args = []string{quickTimer, "--kubeconfig=" + operator.User.Kubeconfig, "--metrics-addr=" + operator.MetricsAddress,
+	operator.Args = []string{withoutTimer, "--kubeconfig=" + operator.User.Kubeconfig, "--metrics-addr=" + operator.MetricsAddress,
 		"--max-concurrent-reconciles=3", "--enable-http2", "--zap-encoder=json", "--zap-time-encoding=iso8601", "--zap-stacktrace-level=panic", "--zap-devel=false"}
 	operator.Start(t)
 	r := w.release(t).install("region: from-the-spec", note("page"),
@@ -81,18 +81,14 @@ func TestStockKeysFlagsMetricsAndProbes(t *testing.T) {
 	operator.ExpectMetric(t, float64(r.Get(r.cr).GetCreationTimestamp().Unix()), "resource_created_at_seconds",
 		"name="+r.name, "namespace="+r.Name, "group="+harness.Group, "version=v1", "kind="+w.kind)
 
-	// The objects are not watched, and the watch's period beats the flag: an edit stays. The annotation's beats both.
-	r.wantDrifted("False", "InSync")
-	operator.AwaitIdle(t)
+	// The objects are not watched, so it is the timer that repairs them. Nothing else brings this many passes.
+	r.annotate(stockPrefix + "reconcile-period: 50ms")
 	r.scribble("page")
-	for range 5 {
-		operator.AwaitIdle(t)
+	r.Expect("cm/page", repaired)
+	operator.ExpectMetric(t, 100, harness.Passes, controller)
+	if watches := filter(operator.Requests(t), func(q controlplane.Request) bool { return q.Verb == "watch" && q.Resource == "configmaps" }); len(watches) > 0 {
+		t.Errorf("the objects are watched: %v", watches)
 	}
-	harness.Must(t, r.Check("cm/page", leftAlone))
-	r.annotate(stockPrefix + "reconcile-period: 1s")
-	r.Expect("cm/page", repaired)
-	r.scribble("page")
-	r.Expect("cm/page", repaired)
 
 	operator.Stop(t)
 	if code := operator.ExitCode(); code != 0 {
@@ -101,6 +97,14 @@ func TestStockKeysFlagsMetricsAndProbes(t *testing.T) {
 	if left, err := os.ReadDir(operator.TempDir); err != nil || len(left) > 0 {
 		t.Errorf("left behind: %v, %v", left, err)
 	}
+}
+
+func TestThePeriodOfAWatchBeatsTheFlag(t *testing.T) {
+	t.Parallel()
+	w := newWatch(t, "reconcilePeriod: 50ms")
+	operator := w.operate(t, withoutTimer)
+	w.release(t).install("")
+	operator.ExpectMetric(t, 100, harness.Passes)
 }
 
 func TestOverrideValuesCanBeKeptOutOfEvents(t *testing.T) {

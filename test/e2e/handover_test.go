@@ -21,7 +21,8 @@ func TestAReleaseIsHandedOver(t *testing.T) {
 			r := w.release(t)
 			operator := cluster.StartOperator(t, harness.OperatorOptions{
 				Program: programs[0], Watches: w.String(), User: cluster.User(t, scaffoldedRole(w)...),
-				Args: []string{withoutTimer}, Env: []string{"WATCH_NAMESPACE=" + r.Name},
+				// The stock operator does not watch an object whose template leaves the namespace out.
+				Args: []string{"--reconcile-period=5s"}, Env: []string{"WATCH_NAMESPACE=" + r.Name},
 			})
 			r.Create(object("Service", "upstream", "spec: {ports: [{port: 81}]}"))
 			// Helm's versions differ in how they merge a null.

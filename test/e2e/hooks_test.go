@@ -12,7 +12,7 @@ func TestAHookThatTimesOutFailsItsAction(t *testing.T) {
 	w.operate(t, withoutTimer, "--helm-timeout=2s")
 	t.Run("an install", func(t *testing.T) {
 		t.Parallel()
-		r := w.release(t).create("", tuning, hook("pre-install"))
+		r := w.release(t).create("", tuning, hookJob("pre-install"))
 		r.ExpectCondition(r.cr, "ReleaseFailed", "True", "InstallError", "chore", "timed out")
 		r.ExpectGone("cm/tuning")
 		r.setTemplate(1, "")
@@ -21,7 +21,7 @@ func TestAHookThatTimesOutFailsItsAction(t *testing.T) {
 	})
 	t.Run("an upgrade", func(t *testing.T) {
 		t.Parallel()
-		r := w.release(t).install("", tuning, hook("post-upgrade"))
+		r := w.release(t).install("", tuning, hookJob("post-upgrade"))
 		r.set("region: west")
 		r.ExpectCondition(r.cr, "ReleaseFailed", "True", "UpgradeError", "chore", "timed out")
 		r.Expect("cm/tuning", fields{"/data/region": "nowhere"})
@@ -31,7 +31,7 @@ func TestAHookThatTimesOutFailsItsAction(t *testing.T) {
 	})
 	t.Run("an uninstall", func(t *testing.T) {
 		t.Parallel()
-		r := w.release(t).install("", viewer, hook("pre-delete"))
+		r := w.release(t).install("", viewer, hookJob("pre-delete"))
 		r.Delete(r.cr)
 		r.ExpectCondition(r.cr, "ReleaseFailed", "True", "UninstallError", "chore", "timed out")
 		harness.Must(t, r.Check("clusterrole/"+r.Name, nil))
@@ -48,7 +48,7 @@ func TestARepairDoesNotWaitBehindUpgrades(t *testing.T) {
 	other := w.release(t).install("", note("page"))
 	stuck := []*release{w.release(t), w.release(t)}
 	for _, r := range stuck {
-		r.install("", tuning, hook("pre-upgrade")).set("region: west")
+		r.install("", tuning, hookJob("pre-upgrade")).set("region: west")
 		r.Expect("job/chore", nil)
 	}
 	other.scribble("page")
@@ -63,9 +63,9 @@ func TestAnOperatorKilledAmidHooksRecoversAndLosesNothing(t *testing.T) {
 	t.Parallel()
 	w := newWatch(t)
 	operator := w.operate(t, withoutTimer, "--max-concurrent-reconciles=4", "--helm-timeout=1h")
-	installing := w.release(t).create("", tuning, disk, remembered, hook("post-install"))
-	upgrading := w.release(t).install("", tuning, disk, remembered, hook("post-upgrade"))
-	deleting := w.release(t).install("", viewer, hook("pre-delete"))
+	installing := w.release(t).create("", tuning, disk, remembered, hookJob("post-install"))
+	upgrading := w.release(t).install("", tuning, disk, remembered, hookJob("post-upgrade"))
+	deleting := w.release(t).install("", viewer, hookJob("pre-delete"))
 	upgrading.set("port: 9000")
 	deleting.Delete(deleting.cr)
 	for _, r := range []*release{installing, upgrading, deleting} {

@@ -23,6 +23,24 @@ var ignoreScenarios = []scenario{
 				r.want("ds/agent", fields{server + "/image": "app:v4"})
 				r.want(r.cr, healthy)
 			})},
+	{name: "ignored list items and labels survive a repair and an upgrade", revision: 2,
+		objects: objects(workload("DaemonSet", "agent, labels: {channel: stable}", "", serverContainer)),
+		rules: []string{rule("", `ignore: [{path: "`+pod+`/containers/[name=debugger]"}, {path: "`+pod+`/containers/*/env/[name=COLOUR]"},
+      {path: "`+server+`/args/0"}, {path: /metadata/labels/channel}]`)},
+		steps: repairThenUpgrade("ds/agent", func(r *release) {
+			r.Edit("ds/agent", `{metadata: {labels: {channel: canary}}, spec: {template: {spec: {containers: [{name: debugger, image: shell},
+				{name: server, env: [{name: COLOUR, value: pink}], args: [--listen=9000, --region=nowhere]}]}}}}`)
+			r.always("ds/agent", fields{pod + "/containers/[name=debugger]/image": "shell", server + "/env/[name=COLOUR]/value": "pink",
+				server + "/args/0": "--listen=9000", "/metadata/labels/channel": "canary"})
+		})},
+	{name: "ignored and scaled fields survive a forced upgrade", under: []string{"spec-hash"}, objects: objects(queue), revision: 2,
+		rules: []string{rule("", `ignore: [{path: "`+server+`/resources"}]`)},
+		steps: repairThenUpgrade("sts/queue", func(r *release) {
+			r.annotate(stockPrefix + `upgrade-force: "true"`)
+			r.scale("sts/queue", 0)
+			r.Edit("sts/queue", serverPatch("resources: {requests: {cpu: 3}}"))
+			r.always("sts/queue", fields{cpuRequest: "3", "/spec/replicas": 0})
+		})},
 	{name: "an upgrade that changes an ignored field sets it", objects: objects(tuning), revision: 2,
 		rules: []string{rule("", "ignore: [{path: /data/*}]")},
 		steps: steps(

@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"strings"
+
 	"github.com/skeg-operator/skeg/test/controlplane"
 	"github.com/skeg-operator/skeg/test/harness"
 )
@@ -56,6 +58,13 @@ var immutableScenarios = []scenario{
 			r.set("version: v2")
 			r.want("job/chore", fields{server + "/image": "app:v2"})
 			r.want(r.cr, healthy)
+		})},
+	{name: "a Deployment's selector is upgraded by recreating it", rules: recreateAll, objects: objects(api), revision: anyRevision,
+		steps: steps(func(r *release) {
+			r.setTemplate(0, strings.ReplaceAll(api, "run: api", "run: renamed"))
+			r.want("deploy/api", fields{"/spec/selector/matchLabels/run": "renamed"})
+			r.want(r.cr, healthy)
+			r.wantDrifted("False", "InSync")
 		})},
 	{name: "an upgrade never recreates a claim", under: once, objects: objects(disk), rules: recreateAll, revision: anyRevision, failing: true,
 		steps: steps(func(r *release) {

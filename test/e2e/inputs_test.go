@@ -78,12 +78,14 @@ var inputScenarios = []scenario{
 			r.wantGone("cm/tuning")
 			r.wantGone("clusterrole/" + r.Name)
 		})},
-	{name: "an upgrade adds a second protocol to a port", revision: 2,
-		objects: objects(object("Service", "logs", "spec: {ports: [{name: stream, port: 514}]}")),
-		steps: steps(func(r *release) {
-			r.setTemplate(0, object("Service", "logs", "spec: {ports: [{name: stream, port: 514}, {name: packets, port: 514, protocol: UDP}]}"))
-			r.want("svc/logs", fields{"/spec/ports/#": 2, "/spec/ports/[name=stream]/protocol": "TCP", "/spec/ports/[name=packets]/protocol": "UDP"})
-		})},
+	{name: "upgrades add and remove list items that share a key", revision: 4, noDrift: true,
+		values: "ports: [" + streamPort + "], env: [" + firstEntry + "]",
+		objects: objects(object("Service", "logs", "spec: {ports: {{ toJson .Values.ports }}}"),
+			workload("DaemonSet", "agent", "", "containers: [{name: server, image: app, env: {{ toJson .Values.env }}}]")),
+		steps: steps(
+			upgradeLists(streamPort+", "+packetPort, firstEntry+", "+secondEntry),
+			upgradeLists(packetPort, firstEntry),
+			upgradeLists(streamPort+", "+packetPort, secondEntry+", "+firstEntry))},
 	{name: "a revision made with the Helm CLI is upgraded back", under: once, objects: objects(tuning), revision: 3, steps: steps(func(r *release) {
 		r.Helm("upgrade", r.name, writeStencil(r.t, "stencil"), "--reuse-values", "--set=region=by-hand")
 		r.wantRevision(3)
@@ -103,6 +105,21 @@ var inputScenarios = []scenario{
 			}
 		}
 	})},
+}
+
+const (
+	streamPort  = "{name: stream, port: 514, targetPort: 514, protocol: TCP}"
+	packetPort  = "{name: packets, port: 514, targetPort: 514, protocol: UDP}"
+	firstEntry  = "{name: LEVEL, value: first}"
+	secondEntry = "{name: LEVEL, value: second}"
+)
+
+func upgradeLists(ports, env string) step {
+	return func(r *release) {
+		r.set("ports: [" + ports + "], env: [" + env + "]")
+		r.want("svc/logs", fields{"/spec/ports": harness.YAML("[" + ports + "]")})
+		r.want("ds/agent", fields{server + "/env": harness.YAML("[" + env + "]")})
+	}
 }
 
 func crdOfOwnGroup(r *release) string {

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/skeg-operator/skeg/test/harness"
 )
@@ -78,6 +79,19 @@ var lifecycleScenarios = []scenario{
 		r.Delete("namespace/" + r.Name)
 		r.wantGone(r.cr)
 		r.wantGone("clusterrole/" + r.Name)
+	})},
+	{name: "a deletion in the foreground", under: once, objects: objects(queue, viewer), revision: uninstalled, steps: steps(func(r *release) {
+		r.Kubectl("delete", "--cascade=foreground", "--wait=false", strings.ToLower(r.cr))
+		for _, ref := range []string{r.cr, "sts/queue", "clusterrole/" + r.Name} {
+			r.wantGone(ref)
+		}
+	})},
+	{name: "a chart with no objects gets some, and loses them", under: once, revision: 3, steps: steps(func(r *release) {
+		r.setTemplate(0, note("page"))
+		r.Expect("cm/page", nil)
+		r.setTemplate(0, "")
+		r.wantGone("cm/page")
+		r.want(r.cr, harness.Condition("Ready", "True", ""))
 	})},
 	{name: "a resource with the same name starts afresh", under: once, objects: objects(token), steps: steps(func(r *release) {
 		r.Delete(r.cr)

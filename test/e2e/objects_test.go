@@ -36,8 +36,8 @@ func workload(kind, name, spec, podSpec string) string {
 func podPatch(keys string) string    { return "{spec: {template: {spec: {" + keys + "}}}}" }
 func serverPatch(keys string) string { return podPatch("containers: [{name: server, " + keys + "}]") }
 
-// hook is a Job that Helm waits for. With no nodes, it runs until a test finishes its pod.
-func hook(events string) string {
+// hookJob is a Job that Helm waits for. With no nodes, it runs until a test finishes its pod.
+func hookJob(events string) string {
 	return object("Job", `chore, annotations: {helm.sh/hook: "`+events+`"}`, oneShot(""))
 }
 

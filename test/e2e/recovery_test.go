@@ -1,8 +1,8 @@
 package e2e
 
 import (
-	"testing"
-	"time"
+	"fmt"
+	"strings"
 
 	helmrelease "helm.sh/helm/v3/pkg/release"
 
@@ -14,7 +14,8 @@ func leftAs(statuses ...helmrelease.Status) step {
 	return func(r *release) {
 		r.keep("pvc/disk", uid)
 		r.always("pvc/disk", fields{"/metadata/deletionTimestamp": nil})
-		record := r.history()[0]
+		record, original := r.history()[0], r.Get("secret/sh.helm.release.v1.main.v1")
+		marks := harness.JSON(map[string]any{"metadata": map[string]any{"annotations": original.GetAnnotations(), "ownerReferences": original.GetOwnerReferences()}})
 		for i, status := range statuses {
 			record.Version, record.Info.Status = i+1, status
 			if i == 0 {
@@ -22,6 +23,7 @@ func leftAs(statuses ...helmrelease.Status) step {
 			} else {
 				harness.Must(r.t, r.records().Create(record))
 			}
+			r.Patch(fmt.Sprint("secret/sh.helm.release.v1.main.v", i+1), marks)
 		}
 		r.set("region: nowhere, version: v2")
 	}
@@ -71,6 +73,47 @@ var recoveryScenarios = []scenario{
 			r.want("cm/newcomer", repaired)
 			r.want(r.cr, healthy)
 		})},
+	{name: "taking a bad change back ends the failure", under: once, objects: objects(door, token), revision: anyRevision, steps: steps(
+		func(r *release) {
+			r.keep("secret/token", "/data")
+			r.set("port: 70000")
+			r.wantComplaint("70000")
+		},
+		func(r *release) {
+			r.set("port: null")
+			r.want(r.cr, healthy)
+		})},
+	{name: "what a failed install made goes with the resource", under: once, objects: objects(viewer, door), values: "port: 70000", notInstalled: true, revision: uninstalled,
+		steps: steps(func(r *release) {
+			r.wantComplaint("70000")
+			r.Delete(r.cr)
+			r.wantGone(r.cr)
+			r.wantGone("clusterrole/" + r.Name)
+		})},
+	{name: "an install waits for a kind that is not served yet", under: once, notInstalled: true,
+		objects: objects("apiVersion: " + scoped + ".test/v1\nkind: Fossil\nmetadata: {name: bone}"),
+		steps: steps(func(r *release) {
+			r.wantComplaint("Fossil")
+		}, func(r *release) {
+			r.Create(crdOfOwnGroup(r))
+			r.annotate("skeg.dev/reconcile-now: it-is-there")
+			r.want(r.cr, healthy)
+		})},
+	{name: "two resources want the same cluster-scoped object", under: once, objects: objects(viewer), steps: steps(func(r *release) {
+		r.keep("clusterrole/"+r.Name, uid, "/metadata/annotations")
+		second := watch{kind: r.kind}.releaseIn(r.t, r.Namespace, "main.v1").create("", viewer)
+		second.wantComplaint(r.Name)
+		second.Delete(second.cr)
+		second.ExpectGone(second.cr)
+	})},
+	{name: "a name that is too long for Helm is refused", under: once, objects: objects(tuning), steps: steps(func(r *release) {
+		for _, length := range []int{54, 200} {
+			long := watch{kind: r.kind}.releaseIn(r.t, r.Namespace, strings.Repeat("n", length)).create("", note("page"))
+			long.wantComplaint("53")
+			long.Delete(long.cr)
+			long.ExpectGone(long.cr)
+		}
+	})},
 	{name: "a failed install says why, and succeeds with better values", under: once, objects: objects(tuning, door), values: "port: 70000", notInstalled: true, revision: anyRevision,
 		steps: steps(
 			func(r *release) {
@@ -123,74 +166,4 @@ var recoveryScenarios = []scenario{
 			r.wantComplaint("page")
 			r.want("cm/page", fields{"/data/text": "theirs", "/metadata/ownerReferences": nil})
 		})},
-}
-
-func TestAFailedUpgradeIsRetriedWithBackOff(t *testing.T) {
-	t.Parallel()
-	w := newWatch(t)
-	operator := w.operate(t, quickTimer)
-	r := w.release(t).install("", door)
-	failures := []string{"action=upgrade", "result=failed"}
-
-	start := time.Now()
-	r.set("port: 70000")
-	operator.ExpectMetric(t, 3, "skeg_release_actions_total", failures...)
-	if elapsed := time.Since(start); elapsed < 12*time.Second {
-		t.Errorf("three attempts took only %s, though the pauses are 5 and 10 seconds", elapsed)
-	}
-	// Waiting would take 20, 40, 80 and 160 seconds, which is beyond the test's patience.
-	for attempt := 4.0; attempt <= 8; attempt++ {
-		r.annotate("skeg.dev/reconcile-now: attempt-" + harness.JSON(attempt))
-		operator.ExpectMetric(t, attempt, "skeg_release_actions_total", failures...)
-	}
-	r.set("port: 9000")
-	r.Expect("svc/door", fields{"/spec/ports/0/port": 9000})
-	r.Expect(r.cr, healthy)
-	harness.Eventually(t, func() error { return r.Check(r.cr, fields{"/status/deployedRelease/revision": r.history()[0].Version}) })
-}
-
-func TestAReleaseNameCannotBeTakenByAnotherResource(t *testing.T) {
-	t.Parallel()
-	first, second := newWatch(t), newWatch(t)
-	second.chart = first.chart
-	operator := cluster.StartOperator(t, harness.OperatorOptions{Watches: watchesFile(first, second), Args: []string{withoutTimer}})
-	winner := first.release(t).install("region: first", tuning)
-	winner.keep("cm/tuning", uid, "/data", "/metadata/ownerReferences")
-
-	loser := second.releaseIn(t, winner.Namespace, winner.name).create("region: second", tuning)
-	loser.wantComplaint(first.kind)
-	loser.Delete(loser.cr)
-	loser.ExpectGone(loser.cr)
-	operator.AwaitIdle(t)
-	winner.verify()
-	winner.expectHistory("1 deployed")
-}
-
-func TestALostHashKeyRollsNothingAndHidesNoEdit(t *testing.T) {
-	t.Parallel()
-	w, home := newWatch(t, "drift: {strategy: spec-hash}"), cluster.Namespace(t)
-	operator := cluster.NewOperator(t, harness.OperatorOptions{Watches: w.String(), Args: []string{quickTimer}})
-	var err error
-	operator.User, err = cluster.InNamespace(operator.User, home.Name)
-	harness.Must(t, err)
-	operator.Start(t)
-	r := w.release(t)
-	r.Create(object("Service", "upstream", "spec: {ports: [{port: 81}]}"))
-	r.install("", api, note("page"), token, gateway)
-	r.keep("deploy/api", "/spec", rollouts)
-	r.keep("secret/token", "/data")
-	oldRecord := harness.Field(r.Expect("deploy/api", fields{hashRecord: harness.Present}), hashRecord)
-	operator.AwaitIdle(t)
-
-	operator.Stop(t)
-	home.Delete("secret/skeg-hash-key")
-	r.Patch("cm/page", "{data: {margin: scribbled}}")
-	operator.Start(t)
-	home.Expect("secret/skeg-hash-key", fields{"/data/key": harness.Present})
-	r.Expect("cm/page", bySpecHash)
-	r.Expect("deploy/api", fields{hashRecord: harness.Matcher{Description: "a new record",
-		Accepts: func(record any) bool { return record != nil && record != oldRecord }}})
-	operator.AwaitPasses(t, 2)
-	r.verify()
-	r.expectHistory("1 deployed")
 }

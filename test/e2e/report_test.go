@@ -57,7 +57,7 @@ var reportScenarios = []scenario{
 			r.want(r.cr, harness.Condition("Ready", "True", ""))
 		})},
 	{name: "the list of drifted objects is bounded", under: once, rules: []string{rule("", "mode: warn")},
-		objects: objects(`{{ range until 40 }}`+note(`"page-{{ . }}"`)+"---\n{{ end }}"),
+		objects: objects(`{{ range until 40 }}` + note(`"page-{{ . }}"`) + "---\n{{ end }}"),
 		steps: steps(func(r *release) {
 			r.pause()
 			for i := range 40 {

@@ -48,11 +48,14 @@ func TestWhatEarlierReleasesStoredIsOpenedWithoutAWrite(t *testing.T) {
 			if dryRuns := filter(operator.Requests(t), controlplane.Request.IsDryRun); len(dryRuns) > 0 {
 				t.Errorf("the stored hashes were not accepted: %v", dryRuns)
 			}
+			if operator.Metrics(t).Sum("skeg_renders_total") > 0 {
+				t.Error("the stored inputs were not accepted: the chart was rendered")
+			}
 
 			r.keep("secret/vault", "/data")
 			r.Delete("secret/vault")
-			r.Patch("svc/upstream", "{spec: {externalName: moved.test}}")
-			r.Expect("cm/gateway", fields{"/data/upstream": "moved.test"})
+			r.Create(object("Service", "upstream", "spec: {type: ExternalName, externalName: upstream.test}"))
+			r.Expect("cm/gateway", fields{"/data/upstream": "upstream.test"})
 			r.verify()
 			r.expectHistory("3 deployed")
 		})
@@ -66,7 +69,6 @@ func heirloom(t *testing.T, version string) (*release, *harness.Operator) {
 	w := watch{kind: "Heirloom", chart: chart, keys: []string{"drift: {strategy: spec-hash}", regionFromSecret}}
 	r := w.releaseIn(t, cluster.In(t, "stored-"+strings.ReplaceAll(version, ".", "-")), "main")
 	r.Create(object("Namespace", r.Name))
-	r.Create(object("Service", "upstream", "spec: {type: ExternalName, externalName: upstream.test}"))
 	placedIn("far-north")(r)
 	operator := cluster.NewOperator(t, harness.OperatorOptions{Watches: w.String(), Args: []string{quickTimer}, Env: []string{"WATCH_NAMESPACE=" + r.Name}})
 	operator.User, err = cluster.InNamespace(operator.User, r.Name)

@@ -38,7 +38,7 @@ func untouchedScenarios() []scenario {
 			workload("DaemonSet", "agent", "", `containers: [{name: server, image: app}], volumes: [{name: facts, projected: {sources: [
 				{downwardAPI: {items: [{path: name, fieldRef: {fieldPath: metadata.name}}]}}, {serviceAccountToken: {path: token}}]}}]`))},
 		{name: "a Job and a Pod that the server completes",
-			given: func(r *release) { r.Expect("sa/default", nil) },
+			given: awaitServiceAccount,
 			objects: objects(
 				object("Job", "batches", oneShot("completionMode: Indexed, completions: 3, suspend: true,")),
 				object("Pod", "single", "spec: {tolerations: [{key: spot, operator: Exists}], containers: [{name: server, image: app}]}"))},
@@ -52,6 +52,19 @@ func untouchedScenarios() []scenario {
 			object("NetworkPolicy", "shut", "spec: {podSelector: {matchLabels: {}}, ingress: []}"), "# Only a comment.")},
 		{name: "a deprecated field that the server mirrors", objects: objects(
 			workload("DaemonSet", "agent", "", "serviceAccount: default, containers: [{name: server, image: app}]"))},
+		{name: "cluster-scoped and rarer kinds", objects: objects(
+			object("Namespace", scoped+"-annex, labels: {team: blue}"),
+			object("StorageClass", scoped+", namespace: ignored", "provisioner: disks.test"),
+			object("PersistentVolume", scoped, "spec: {storageClassName: spare, accessModes: [ReadWriteOnce], capacity: {storage: 1024Mi}, hostPath: {path: /nowhere}}"),
+			object("ReplicationController", "legacy", "spec: {replicas: 0, template: {metadata: {labels: {run: legacy}}, spec: {containers: [{name: server, image: app}]}}}"),
+			object("Endpoints", "manual", "subsets: [{addresses: [{ip: 192.0.2.9}, {ip: 192.0.2.1}], ports: [{port: 80}]}]"),
+			object("Secret", "wrapped", `data: {key: "bG9uZyBl\nbm91Z2g=\n"}`),
+			"apiVersion: autoscaling/v1\nkind: HorizontalPodAutoscaler\nmetadata: {name: old}\nspec: {maxReplicas: 2, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: none}}")},
+		{name: "metadata that Helm or the server overrules", objects: objects(
+			note(`page, labels: {app.kubernetes.io/managed-by: hand, unset: null}, annotations: {unset: null, meta.helm.sh/release-name: other}, generation: 7`))},
+		{name: "a large whole number in the spec", values: "large: 12345678, half: 0.5",
+			objects: objects(object("ConfigMap", "numbers", `data: {text: "{{ .Values.large }} {{ .Values.half }}"}`)),
+			steps:   steps(func(r *release) { r.want("cm/numbers", fields{"/data/text": "12345678 0.5"}) })},
 		{name: "a workload that a service mesh rewrites",
 			objects: objects(workload("DaemonSet", "agent, labels: {meshed: always}", "", serverContainer)),
 			steps: steps(func(r *release) {

@@ -19,9 +19,10 @@ const (
 )
 
 // mesh puts a container of its own first, gives the pod a volume and the server a variable, and pins the image.
-func mesh(workload *unstructured.Unstructured, _ bool) error {
+// With the label's value "at-birth", it does so only when the workload is created.
+func mesh(workload *unstructured.Unstructured, isCreate bool) error {
 	spec, ok := harness.Field(workload, pod).(map[string]any)
-	if !ok {
+	if !ok || !isCreate && workload.GetLabels()[meshLabel] == "at-birth" {
 		return nil
 	}
 	inject := func(parent map[string]any, list string, item map[string]any) {

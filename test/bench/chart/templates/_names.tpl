@@ -6,6 +6,8 @@
 {{- define "newsroom.metadata" -}}
 metadata:
   name: {{ (first .).Release.Name }}-{{ last . }}
+  {{- /* Without this line the stock operator does not notice edits until its timer fires. */}}
+  namespace: {{ (first .).Release.Namespace }}
   labels: {{ include "newsroom.identity" . }}
   annotations: {newsroom.example/version: {{ quote (first .).Chart.AppVersion }}}
 {{- end }}

@@ -12,23 +12,23 @@ spec:
   generation: second
 status:
   conditions:
-  - lastTransitionTime: "2026-12-25T12:14:31Z"
+  - lastTransitionTime: "2026-12-25T12:36:54Z"
     message: ""
     reason: Initialized
     status: "True"
     type: Initialized
-  - lastTransitionTime: "2026-12-25T12:15:13Z"
+  - lastTransitionTime: "2026-12-25T12:36:54Z"
     message: ""
     observedGeneration: 2
     reason: Healthy
     status: "True"
     type: Ready
-  - lastTransitionTime: "2026-12-25T12:14:56Z"
+  - lastTransitionTime: "2026-12-25T12:36:54Z"
     message: ""
     reason: UpgradeSuccessful
     status: "True"
     type: Deployed
-  - lastTransitionTime: "2026-12-25T12:14:56Z"
+  - lastTransitionTime: "2026-12-25T12:36:54Z"
     message: ""
     reason: InSync
     status: "False"
@@ -51,7 +51,7 @@ status:
       metadata:
         name: gateway
       data:
-        upstream: upstream.test
+        upstream: none
         generation: second
       ---
       # Source: heirloom/templates/objects.yaml
@@ -80,7 +80,7 @@ status:
 ---
 apiVersion: v1
 data:
-  key: txvAoNP0myJyBKzMOQ+oPbxsAvxxT20gvxh2//F0zBI=
+  key: cJ/9PdLnbeSxMWz8Q+RCpiewaZEHvLKd9hWCoet6gCs=
 kind: Secret
 metadata:
   name: skeg-hash-key
@@ -89,13 +89,13 @@ type: Opaque
 ---
 apiVersion: v1
 data:
-  release: SDRzSUFBQUFBQUFDLzZ5VjM1T2lPQkRIL3hVcTk2b3U0T2l1Vk8yRHNpT2lvM1ArR0g2dFcxY2hSTWlZQklvRUhkeWEvLzBxT0RyZTNkeSszUEZFdnAxT2Y3cVRkSDRDRGhrR0ZtQ1FjTkFDaE85eVlQMEVPMUlLK1VlQ0M1clhPQUVXTUhXejN6Yk10dG5iR0tabDNGbmR1MDcvUzMvd1pkRHRmNGxBQzFENFM0ZWVwWGM3ZlgyZ0crYmRaME01SkpoaTJVeHRCZ0tWcEpBazU4QUNUMFZhd2dScktHZUZtZ1JhUUVnb0t3RXNjQTN4MmdJb2c2VlV1QXhMbUVBSjFmOWJRaGttSmMxekJscmdnRXR4WHRqbzZCMzlIK0UyR2RhYXBiUjhwOGtNYTBMbUpVNjBFbE1NQlJZZDdUNGhrdkJVSTFJNzVoVk50T3FOVUdhWWRVQUx3SUo0MXlnSFU4SFJITzJCeFN0S1cwQmlWbEFvc1FEVzl5dmhWZnlVeDg4WVNkR3BJYU9LcnNrRTRLNlFycjB5dzhBVGlUM3MvNzRlaWRnY2xFa3dURjBldnJoa1NKNU03eGt4VDNmSnNIcGlub2o4OFNsYTl4NUQzNkNvTzhwQzh5bDFlWlFsL292dWt0Rmd0eXd5NUZBL0NxWW42QStxUnpJeTU4dWloSDV2LzBoR204aGYxRkd3bk1XK3A0ZitLa3VjKzc1Tmhtbk14akxhNUduQ3hrWThXYzRpWjZ5SG0zem0ycU5qR0N4T2lUbW9vMjk1aXJzaWpSektYWHU2RDROVnBoaVJNejZoYm5KQWJFbGNPNnREdjdkZitpOUg2TnluODQyYjd1d1JXVHl2YU16bXhYdStpaldYRDJ0OUZnYWp3bU5lalV4NmlKL3pOSG0rbjBHVFZpcmUwaHhVRWFOODQ0K1BOak5vNG95YnVJOXBucnBPTDR2OXA3N3JKRm5pZU4wdzJOOXlHMml5MEJIenNuaHo1cDQ1TDRmWWxBYXloeVI1dmlldVBkMUV3ZFNFL29MK3VyN2VFWFZYZGVTUHBVdjJGZXFPYUZqM0tKNnNLR0s5TEw1dk9OSmRvS3U0UFBKN0ZMR3gvbGIvejdnZVZoNGJpOFQzVGc4c29USHo2akJZRmJGNTEvZzhySFZwcy9FUmVoRkZmS0gwdnV1TWoyZ3lQOXpXWXVWNHg5Z1o5R0xmcTVKaElhTmdsZDNrV3lubVJ6TEtrTE9mTll5blJxK2pZQ1NndjhqUUtVL253engxSndzYU85NXo0Z3pxcG83Mk1JMzlzUjZhMlR6MHB6U2V6UHZ1Uk5hSmYrYUE1N3oweURlT3NUUFdveWJlTUhXZHYrMkgwdXlSK1BjMWhpcjJNZkxuelprN3I3RTR4SHlWUVZVemZxUGJ3L1JoZmMzcHBQWXBDdHpaeFhiMnBUTDBrM1BPazJGL3ZzelRXM3NZVExuSzJhOWQrUkJNYWRTY0wrT3YrOEhmZEhWMzF0UEVUcjkrQmE4L1d1QUFhYVd1OC9sK0M1UmhCaStqSGFFWGsycFNPZCtSVkhXbUZITmN3cmVtSXpES2VRSmFvTVRwV2RuQnNzM3pVbWFxZXpESXlRNExDU3pRYnJlMy9EZHRuVmNsd3BaMmFXeWZQdTRmVy83ZWl5enRZR3o1bnZERTB0WVlsVmh1K2FWVldsdXVhYW9UV2RvQlZsUnUrVlV0b0JESHZGUk9UL0p4elhvenozLzV0alNud1piL1B6QjJVNU01TEQ3a1NhSEVSMWpmRUZXRmtDV0d6THIrZFNRV1VwbmVpMnBwNTVyK04waFlGT0xUTyttMzVybGhtSDljT2xpUUxSY0ZSbzFXNG9JU0JJV2w2V29vTU1WSTVtVmowelFHSmNvZVlJeXBzTFNmWmRVRUk2L0tlQUc3ekx3TnBENzZvWmVtWFNPckQrVmNRc0p4S2E2U3ByWGZRQVV1RDdoODF6V05NSmcyR1JTV2NhdkRNaFdXOW4wTDJ1M3owZng2UFpoYjhHUExieDlVczlVOFpxS0FTTDFvNTNlemZkRGJSbHNIcjM4R0FBRC8vNmRzc2VwZENBQUE=
+  release: SDRzSUFBQUFBQUFDLzZ4VlRaUGl1aFg5S3lwbEN6M0dETXpncWxtQTMyQk1OM1Q0YUg4OXBsS3lKR3lCSkxzc0dScW0rcituWkJxYUpKM0tJczhyNjBpNjU1d3I2ZDdmVUNKQm9RTUZZaEsySUpQYkFqcS80WlpWU3YrRDBKSVhKMHFnQTIzTDdyYzdkdHZ1clR1MjArMDd2YThQVnFmZnMvdmZ2M2NUMklJYy9lOE5uVy9mQjkydjM2eUIyVUFvcDdwWjJnd1VybGlwV1NHaEExL0tyRUtFQWx5STBpeUNMYWcwMHJXQ0RyeFJ2TFVnemxHbGpWeEJOU0pJSS9QL2JpaW5yT0pGSVdBTEhtaWxMb0U3RDlhRDlSOTA2NXlDSmhRb3RrRG5GQ2hkVkpTQWluS0tGRlVQNENkaG1za01NQTJPUmMwSnFOOFY2cHlLQjlpQ3FHVEJqZVZnRzNHOHdIdm95SnJ6RnRSVWxCeHBxcUR6NTAzaERmeFNwRHVLdFhvNEljR051c1lKcEYybGZYZHB4MUdnaUR2cy8zMDFVcWs5cUVnMHpId1p2L3BzeUY3c1lJZEZZUGxzV0wrSVFDWGgrSnlzZXM5eDJPRzRPOHBqK3lYelpaS1Q4Tlh5Mldpd1haUTU5bmlZUk5NekNnZjFNeHZaczBWWm9iQzNmMmFqZFJMT1QwbTBlRXpEd0lyRFpVNjhuMzJYRGJOVWpIV3lMaklpeHAxMHNuaE12TEVWcjR0SDN4MGQ0MmgrSnZiZ2xQeFJaTFNyc3NUajBuZW4remhhNWtZajlzWm4zQ1VITEJiTWQvTlRIUGIyaS9EMWlMeWYyV3p0WjF0M3hPYTdKVS9GclB6d2E3UVcrbWxsUGNiUnFBeEVjTUkyUDZTN0lpTzduNC9JNXJYaFc5aURPaEZjcnNQeDBSVWRUcnh4dy91Y0ZabnY5ZkkwZk9uN0hzbUpGM1RqYUgrdnU0TW5jd3VMSUUvWEY5MnBOemlnYm5EMDNhazlXL21aeitjY3k2U003UmZtdTcxVkVyN3lPSnJ6cDcySkc1eXhOOTRscXlFajBlaE1KbE1laHhieko4ZXIvelAyZ3AzeG4wUzVsVVRUT2c1Zm0zTXhXQ29HZGJMeXMyMWtHUzB5Q1hzY2k3SDFmaWJmNkdsWUIyS3NTQmljbndUaHFRaE9jYlFzVS90cnMrZHBaV2xYakk4b1NEaVdjNFAzZlc5OHhKUFo0VDQvU3k4NHB0NmdsNFpCVFlhbFRxSmxmcGVEMnVoNVpxTWNlL3RIM0IzeCtOemdweVFhS1JUT2Mzd3VzdG13eVB6Sm5LZGVzQ1BlNE5UazFoMW1hVGkyWWp1ZnhlR1VwNU5aMzUvb0V3a3ZPdERGbDVXRW5XUHFqYTJrNFJ0bXZ2ZHZaMlF3ZDZUK2U0eWg0VDRtNGF5NWg1Y1k4ME1xbHpreU9aTjN1RHZNbmxZM1QrY2ttdHBKNUQ5ZTV5NTd1WTVEY3ZFOEdmWm5peUs3bjQranFUU2V3NU92bjZJcFQ1bzcxL25YODVEdnVIbFBxeWx4c3g4LzROdXZGandnWHBzbmZubnpDdWRVb090b3kvaDF5aFN1UW01WlpxcFZSaVd0MEhzaFVoUVhrc0FXckdoMlFiYW9hc3VpMHJtcEtBSkp0cVZLUXdlMjIrMk4vQnRZRlhXRnFRT3V4ZTdMNXpWbEl6L3Frd01PblkzY00wa2NzS0s0b25vanIrWFQyVWdBVEhWeXdBSFZYRy9rRFMyUlVzZWlJZzVZN3dNVWhrbHYvUkx3UmNRUEcvblhpSEdibk14USthbWVER2w2UktjN1JYV3BkRVdSY0lBc0pEWElSeTRkY0VubC82Y05sYVg2OGlId2o2YnpDQ28venhncTJVYXFrdUlHcTJqSkdVYktBWllaS3NvcDFrWFZ6QUVna01iNUUwb3BWdzc0WGRVTkdYc3prMWRoMTVYM1JPYmpuKzRDNE1ac1BseElqWmlrbGJwQkFMVGZoU3BhSFdqMWdRUEFCTW9hQjZYVHVjZFJsU2tIL0xtQjdmYmxSdjY0M2NjTi9MV1I5NzNWYmpWOVRaVUltK1oyYWFIdGc5WHV0QzM0OXM4QUFBRC8vMFNQOUZwb0NBQUE=
 kind: Secret
 metadata:
   annotations:
-    skeg.dev/inputs: '{"format":1,"chart":"59e09a13143deda492321200cd5cf906afe098db56685bfdae36b2e447723cef","revision":2,"lookups":[{"path":"/api/v1/namespaces/stored-v0-1-0/secrets/vault"},{"path":"/api/v1/namespaces/stored-v0-1-0/services/upstream","fingerprint":"503edde5b5f3cbc7d290d11cbc12be07"}]}'
+    skeg.dev/inputs: '{"format":1,"chart":"3592430c39642f1037e56e3189f3abd7072b6a8eee2c321e806e6e46f1f7654f","revision":2,"lookups":[{"path":"/api/v1/namespaces/stored-v0-1-0/secrets/vault"},{"path":"/api/v1/namespaces/stored-v0-1-0/services/upstream","missing":true}]}'
   labels:
-    modifiedAt: "1798200885"
+    modifiedAt: "1798202214"
     name: main
     owner: helm
     status: deployed
@@ -108,18 +108,18 @@ metadata:
     controller: true
     kind: Heirloom
     name: main
-    uid: fe404c51-9efd-450f-a3a4-4210ed011f46
+    uid: 7149dc4c-f197-4504-8345-aa5a855b37c6
 type: helm.sh/release.v1
 ---
 apiVersion: v1
 data:
-  password: SUtOSm5KVWxDQ2JX
+  password: TkVaWWZ5TUVlQXlv
 kind: Secret
 metadata:
   annotations:
     meta.helm.sh/release-name: main
     meta.helm.sh/release-namespace: stored-v0-1-0
-    skeg.dev/spec-hash: v1:3e60391e512a075f581ebd36cd0edad7:f75bd1215d8ea7bf6da4f9be4d602528
+    skeg.dev/spec-hash: v1:94951dc3fc4e366d1bd73c8e15bfbdac:326c7f716a835a221e8d1b2230f6e79f
   labels:
     app.kubernetes.io/managed-by: Helm
     helm.sdk.operatorframework.io/chart: heirloom
@@ -131,19 +131,19 @@ metadata:
     controller: true
     kind: Heirloom
     name: main
-    uid: fe404c51-9efd-450f-a3a4-4210ed011f46
+    uid: 7149dc4c-f197-4504-8345-aa5a855b37c6
 type: Opaque
 ---
 apiVersion: v1
 data:
   generation: second
-  upstream: upstream.test
+  upstream: none
 kind: ConfigMap
 metadata:
   annotations:
     meta.helm.sh/release-name: main
     meta.helm.sh/release-namespace: stored-v0-1-0
-    skeg.dev/spec-hash: v1:95e9a82a2b562d6c84acc0562b40813c:58b9c93fba8f98e90259c4b9de44bdb3
+    skeg.dev/spec-hash: v1:4b68b2e718995443211f98e50f75d47a:bf297fbbd3e8d1cc7b4480ddaa8271b1
   labels:
     app.kubernetes.io/managed-by: Helm
     helm.sdk.operatorframework.io/chart: heirloom
@@ -155,7 +155,7 @@ metadata:
     controller: true
     kind: Heirloom
     name: main
-    uid: fe404c51-9efd-450f-a3a4-4210ed011f46
+    uid: 7149dc4c-f197-4504-8345-aa5a855b37c6
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -164,7 +164,7 @@ metadata:
     deployment.kubernetes.io/revision: "1"
     meta.helm.sh/release-name: main
     meta.helm.sh/release-namespace: stored-v0-1-0
-    skeg.dev/spec-hash: v1:24ed301d418609faf17b7711cf5e0d2a:e95b2e36d93ff2ca5e4350e09d9021b9
+    skeg.dev/spec-hash: v1:d9317f0b528697ef420370cd8bd362ab:99bac14c8a1efac9c76cca09a8c7097f
   generation: 2
   labels:
     app.kubernetes.io/managed-by: Helm
@@ -177,7 +177,7 @@ metadata:
     controller: true
     kind: Heirloom
     name: main
-    uid: fe404c51-9efd-450f-a3a4-4210ed011f46
+    uid: 7149dc4c-f197-4504-8345-aa5a855b37c6
 spec:
   progressDeadlineSeconds: 600
   replicas: 0
@@ -211,14 +211,14 @@ spec:
       terminationGracePeriodSeconds: 30
 status:
   conditions:
-  - lastTransitionTime: "2026-12-25T12:14:49Z"
-    lastUpdateTime: "2026-12-25T12:14:49Z"
+  - lastTransitionTime: "2026-12-25T12:36:54Z"
+    lastUpdateTime: "2026-12-25T12:36:54Z"
     message: Deployment has minimum availability.
     reason: MinimumReplicasAvailable
     status: "True"
     type: Available
-  - lastTransitionTime: "2026-12-25T12:14:46Z"
-    lastUpdateTime: "2026-12-25T12:14:49Z"
+  - lastTransitionTime: "2026-12-25T12:36:54Z"
+    lastUpdateTime: "2026-12-25T12:36:54Z"
     message: ReplicaSet "api-54f869b65b" has successfully progressed.
     reason: NewReplicaSetAvailable
     status: "True"

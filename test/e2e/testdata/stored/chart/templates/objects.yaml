@@ -11,7 +11,7 @@ kind: ConfigMap
 metadata:
   name: gateway
 data:
-  upstream: {{ (lookup "v1" "Service" .Release.Namespace "upstream").spec.externalName }}
+  upstream: {{ lookup "v1" "Service" .Release.Namespace "upstream" | dig "spec" "externalName" "none" }}
   generation: {{ .Values.generation }}
 ---
 apiVersion: apps/v1
