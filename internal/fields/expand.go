@@ -89,8 +89,13 @@ func diffItems(found []Path, at Path, a, b []any, schema *strategy.Schema) []Pat
 		}
 	}
 	for j, i := range schema.Pair(b, a) {
-		if i < 0 {
-			found = append(found, Child(at, item(b, j, schema)))
+		if i >= 0 {
+			continue
+		}
+		if step := item(b, j, schema); find(b, step, schema) == j {
+			found = append(found, Child(at, step))
+		} else {
+			wholly = true
 		}
 	}
 	if wholly {

@@ -65,6 +65,7 @@ func TestDiff(t *testing.T) {
 		{"items go by their keys", `{env: [{name: A, value: x}]}`, `{env: [{name: B}, {name: A, value: z}]}`, "/env/[name=A]/value /env/[name=B]"},
 		{"a move is a change of the list", `{env: [{name: A}, {name: B}]}`, `{env: [{name: B}, {name: A}]}`, "/env"},
 		{"so is a change to a repeated key", `{env: [{name: A}, {name: A}]}`, `{env: [{name: A}, {name: A, value: x}]}`, "/env"},
+		{"and repeating a key", `{env: [{name: A}]}`, `{env: [{name: A}, {name: A, value: x}]}`, "/env"},
 		{"a list without keys is one field", `{args: [a, b]}`, `{args: [a, c]}`, "/args"},
 		{"an empty map is not an absent one", `{}`, `{selector: {}}`, "/selector"},
 	} {
