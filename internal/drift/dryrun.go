@@ -64,6 +64,10 @@ func (c *check) dryRun(ctx context.Context, view map[string]any) (map[string]any
 		c.engine.versioned.Store(c.ref.Resource, nil)
 		return c.dryRun(ctx, view)
 	}
+	if !versioned && apierrors.IsInvalid(err) {
+		// A refusal is about the stored object, which may be newer: a claim that has been bound since, say.
+		response, err = c.engine.Cluster.Update(ctx, c.ref, c.pair.whole(view), cluster.DryRun)
+	}
 	if err != nil {
 		return nil, err
 	}

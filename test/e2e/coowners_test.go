@@ -135,6 +135,11 @@ var coOwnerScenarios = []scenario{
 			r.As("kube-controller-manager").Patch("pvc/disk", "{spec: {storageClassName: usual, volumeName: "+r.Name+"}}")
 			r.want("pvc/disk", fields{"/spec/volumeName": r.Name, "/spec/storageClassName": "usual", "/status/phase": "Bound"})
 		})},
+	{name: "claims are bound while they are first checked", noDrift: true,
+		objects: objects(`{{ range until 8 }}{{ $name := print $.Release.Namespace "-" . }}` +
+			object("PersistentVolume", "{{ $name }}", "spec: {storageClassName: {{ $name }}, accessModes: [ReadWriteOnce], capacity: {storage: 1Mi}, hostPath: {path: /nowhere}}") + "---\n" +
+			object("PersistentVolumeClaim", "{{ $name }}", "spec: {storageClassName: {{ $name }}, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}") + "---\n{{ end }}"),
+		steps: steps(func(r *release) { r.want(r.cr, harness.Condition("Ready", "True", "")) })},
 	{name: "a CA bundle that the chart leaves empty", objects: objects(admissionHook("")), steps: steps(
 		func(r *release) {
 			ref := "mutatingwebhookconfiguration/" + r.Name

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -227,7 +228,8 @@ func (u *run) judge(requests []controlplane.Request) {
 		r.t.Fatalf("the unchanged resource was written after the restart: %v", writes)
 	}
 	if want, stated := u.dryRuns[r.strategy]; stated {
-		if got := filter(mine, controlplane.Request.IsDryRun); len(got) != want {
+		// The operator learns from one refusal that a kind wants a resource version.
+		if got := filter(mine, func(q controlplane.Request) bool { return q.IsDryRun() && q.Code == http.StatusOK }); len(got) != want {
 			r.t.Fatalf("%d dry runs after the restart, want %d: %v", len(got), want, got)
 		}
 	}

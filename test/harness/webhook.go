@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"context"
 	"crypto/tls"
 	"encoding/base64"
 	"encoding/json"
@@ -55,12 +56,14 @@ func (c *Cluster) ServeTLS(t T, handler http.Handler) string {
 func (c *Cluster) StartWebhook(t T, label string, admit Admit) *Webhook {
 	t.Helper()
 	w := &Webhook{admit: admit}
-	ns := c.In(t, "default")
+	ns, name := c.In(t, "default"), c.Unique("webhook")
 	ns.Create(fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: %[1]s},
   webhooks: [{name: %[1]s.%[2]s, admissionReviewVersions: [v1], sideEffects: None, timeoutSeconds: 30,
     clientConfig: {url: %[3]q, caBundle: %[4]s}, objectSelector: {matchExpressions: [{key: %[5]q, operator: Exists}]},
     rules: [{apiGroups: ["*"], apiVersions: ["*"], resources: ["*"], operations: [CREATE, UPDATE]}]}]}`,
-		c.Unique("webhook"), Group, c.ServeTLS(t, w), base64.StdEncoding.EncodeToString(c.CABundle()), label))
+		name, Group, c.ServeTLS(t, w), base64.StdEncoding.EncodeToString(c.CABundle()), label))
+	configurations := ns.Resource("mutatingwebhookconfiguration")
+	t.Cleanup(func() { Must(t, configurations.Delete(context.Background(), name, metav1.DeleteOptions{})) })
 	probe := Decode(t, fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s, labels: {%q: x}}}", webhookProbe, label))[0]
 	Eventually(t, func() error {
 		_, err := ns.Resource("cm").Create(t.Context(), probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
