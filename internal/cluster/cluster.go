@@ -66,7 +66,7 @@ func New(config *rest.Config, options Options) (*Cluster, error) {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)
 	}
 	c := &Cluster{Config: config, HTTP: httpClient, options: options, rest: client, feeds: map[Scope]*feed{}}
-	c.apis.client, err = discovery.NewDiscoveryClientForConfigAndClient(config, httpClient)
+	c.apis.client, err = discovery.NewDiscoveryClientForConfigAndClient(config, &http.Client{Transport: httpClient.Transport, Timeout: RequestTimeout})
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)
 	}

@@ -14,7 +14,8 @@ import (
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 )
 
-const requestTimeout = time.Minute
+// RequestTimeout bounds every request but a watch.
+const RequestTimeout = time.Minute
 
 // Effect says whether a write is stored.
 type Effect bool
@@ -70,6 +71,21 @@ func (c *Cluster) PatchStatus(ctx context.Context, ref Ref, resourceVersion stri
 	return write(ctx, c.patch(ref).Suffix("status"), ref, patch, Store)
 }
 
+// Operation is one step of a JSON patch.
+type Operation struct {
+	Op, Path string
+	Value    any
+}
+
+// PatchJSON applies a JSON patch to an object.
+func (c *Cluster) PatchJSON(ctx context.Context, ref Ref, operations []Operation) (*Snapshot, error) {
+	patch := make([]any, len(operations))
+	for i, operation := range operations {
+		patch[i] = map[string]any{"op": operation.Op, "path": operation.Path, "value": operation.Value}
+	}
+	return write(ctx, c.patch(ref).SetHeader("Content-Type", string(types.JSONPatchType)), ref, patch, Store)
+}
+
 // Delete deletes the object with the given UID and, in the background, its
 // dependents. An object that is already gone is no error.
 func (c *Cluster) Delete(ctx context.Context, ref Ref, uid types.UID) error {
@@ -118,7 +134,7 @@ func write(ctx context.Context, request *rest.Request, ref Ref, object any, effe
 }
 
 func send(ctx context.Context, request *rest.Request) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, RequestTimeout)
 	defer cancel()
 	result := request.Do(ctx)
 	if err := result.Error(); err != nil {

@@ -61,7 +61,7 @@ func (c *Cluster) Schema(ctx context.Context, kind schema.GroupVersionKind) (*st
 		maxAge = publishLag
 	}
 	if time.Since(document.read) > maxAge {
-		stream, err := c.rest.Get().AbsPath("/openapi/v3", groupVersionPath(kind.GroupVersion())).Timeout(requestTimeout).Stream(ctx)
+		stream, err := c.rest.Get().AbsPath("/openapi/v3", groupVersionPath(kind.GroupVersion())).Timeout(RequestTimeout).Stream(ctx)
 		var published openAPI
 		if err == nil {
 			err = json.UnmarshalRead(stream, &published, jsonvalue.Lenient)

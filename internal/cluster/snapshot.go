@@ -47,6 +47,7 @@ type Snapshot struct {
 // Ownership is the part of an object that one field manager has set.
 type Ownership struct {
 	Manager     string         `json:"manager"`
+	Operation   string         `json:"operation"`
 	Subresource string         `json:"subresource"`
 	Fields      jsontext.Value `json:"fieldsV1"`
 }

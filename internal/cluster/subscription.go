@@ -78,6 +78,9 @@ func (s *Subscription) Set(interests ...Interest) {
 	if c.options.NoWatches {
 		return
 	}
+	if slices.EqualFunc(interests, s.held, func(a Interest, b holding) bool { return a.Group == b.group && *a.Scope == b.feed.scope }) {
+		return
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	held := make([]holding, len(interests))
@@ -131,7 +134,11 @@ func (c *Cluster) Stamp(ctx context.Context, interest Interest) (string, bool) {
 	for i, snapshot := range snapshots {
 		versions[i] = snapshot.ResourceVersion
 	}
-	return StampOf(versions), watched
+	if !watched {
+		// What is read now must not pass for current once the watch is back.
+		return "unwatched", false
+	}
+	return StampOf(versions), true
 }
 
 // StampOf returns the [Cluster.Stamp] of objects with these resource versions.

@@ -63,8 +63,8 @@ func (i *Inspector) Inspect(ctx context.Context, watch *watches.Watch, resource 
 	manager := release.NewManager(o.cluster, watch, release.Options{Key: o.engine.Key})
 	state := manager.New(resource, masks, monitor, nil, func() {}).Observe(ctx, resource)
 	switch {
-	case state.Unknown:
-		return nil, errors.New(masks.Text(state.Blocked.Error()))
+	case state.Unknown != nil:
+		return nil, errors.New(masks.Text(state.Unknown.Error()))
 	case state.Deployed == nil && state.Blocked != nil:
 		return nil, fmt.Errorf("%w: %s", ErrNotDeployed, masks.Text(state.Blocked.Error()))
 	case state.Deployed == nil:

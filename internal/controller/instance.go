@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -18,6 +19,8 @@ import (
 type instance struct {
 	kind *kind
 	name types.NamespacedName
+	// current is release, for use without the lock.
+	current atomic.Pointer[release.Release]
 	// busy is held for a pass, and guards all that follows.
 	busy                sync.Mutex
 	forgotten, deleting bool
@@ -67,6 +70,14 @@ func (in *instance) read(ctx context.Context) (*unstructured.Unstructured, error
 	return resource, nil
 }
 
+// abortIfDeleted needs no lock.
+func (in *instance) abortIfDeleted() {
+	cached, _ := in.kind.cluster.Peek(in.kind.scope(in.name.Namespace).In(in.name.Namespace, in.name.Name))
+	if current := in.current.Load(); current != nil && len(cached) > 0 && cached[0].Terminating {
+		current.Abort()
+	}
+}
+
 func (in *instance) ref() cluster.Ref {
 	return cluster.Ref{Resource: in.kind.scope(in.name.Namespace).Resource, Namespace: in.name.Namespace, Name: in.name.Name}
 }
@@ -84,6 +95,7 @@ func (in *instance) open(resource *unstructured.Unstructured) {
 	in.reporter = newReporter(k, resource, in.masks)
 	in.monitor = k.engine.NewMonitor(k.watch, in.masks, in.reporter, func() { k.passes.add(in.name, priorityObject, 0) })
 	in.release = k.releases.New(resource, in.masks, in.monitor, in.reporter, func() { k.passes.add(in.name, priorityInput, 0) })
+	in.current.Store(in.release)
 }
 
 func (in *instance) close() {

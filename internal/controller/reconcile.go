@@ -84,6 +84,8 @@ func (k *kind) reconcile(ctx context.Context, request reconcile.Request) (reconc
 	if in := k.instance(request.NamespacedName); in.busy.TryLock() {
 		defer in.busy.Unlock()
 		result.RequeueAfter = in.run(ctx, false)
+	} else {
+		in.abortIfDeleted()
 	}
 	return result, nil
 }

@@ -6,12 +6,14 @@ import (
 	"maps"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/skeg-operator/skeg/internal/cluster"
 	"github.com/skeg-operator/skeg/internal/fields"
 	"github.com/skeg-operator/skeg/internal/pointer"
+	"github.com/skeg-operator/skeg/internal/release/charts"
 	"github.com/skeg-operator/skeg/internal/watches"
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
@@ -44,7 +46,12 @@ func newPair(ref cluster.Ref, desired map[string]any, snapshot *cluster.Snapshot
 		if err := set.FromJSON(bytes.NewReader(manager.Fields)); err != nil && len(manager.Fields) > 0 {
 			return nil, fmt.Errorf("reading the managedFields of %s: %w", manager.Manager, err)
 		}
-		p.owners = append(p.owners, set)
+		// An apply of a Secret's stringData is recorded as such, though it is stored as data.
+		if plain, ok := set.Children.Get(fields.Key("stringData")); ok && charts.IsSecret(p.live) {
+			data := set.Children.Descend(fields.Key("data"))
+			*data = *data.Union(plain)
+		}
+		p.owners = append(p.owners, fields.Owner{Fields: set, Applied: manager.Operation == string(metav1.ManagedFieldsOperationApply)})
 	}
 	return p, nil
 }
@@ -78,7 +85,10 @@ func (p *pair) hide(ignore []watches.Ignore, leaves []pointer.Pattern, scaling s
 	for _, pattern := range p.patterns {
 		paths = append(paths, p.expand(pattern)...)
 	}
-	paths = slices.DeleteFunc(paths, func(path fields.Path) bool { return len(path) == 0 || fields.IsListKey(path) })
+	paths = slices.DeleteFunc(paths, func(path fields.Path) bool {
+		// An item that has to be put back comes whole, as the chart has it.
+		return len(path) == 0 || fields.IsListKey(path) || fields.InMissingItem(p.live, path, p.schema)
+	})
 	for i, path := range paths {
 		covered := slices.ContainsFunc(paths[:i], path.Equals) ||
 			slices.ContainsFunc(paths, func(other fields.Path) bool { return len(other) < len(path) && fields.Within(path, other) })
@@ -120,12 +130,12 @@ func (p *pair) ignoredOf(entry watches.Ignore) []fields.Path {
 // ownedBy returns the values that a manager has set, and the list items that it has added.
 func (p *pair) ownedBy(manager string) []fields.Path {
 	var paths []fields.Path
-	for i, set := range p.owners {
+	for i, owner := range p.owners {
 		if p.managers[i].Manager != manager {
 			continue
 		}
-		leaves := set.Leaves()
-		for path := range set.All() {
+		leaves := owner.Fields.Leaves()
+		for path := range owner.Fields.All() {
 			isItem := path[len(path)-1].FieldName == nil
 			if isItem && fields.Get(p.desired, path, p.schema) == nil || !isItem && leaves.Has(path) {
 				paths = append(paths, path.Copy())
@@ -146,9 +156,9 @@ func (p *pair) scaledByController() bool {
 // Nobody owns a field that was removed, so a removal has no name.
 func (p *pair) changedBy(paths []fields.Path) []string {
 	var managers []string
-	for i, set := range p.owners {
+	for i, owner := range p.owners {
 		name := p.managers[i].Manager
-		if name != cluster.FieldManager && slices.ContainsFunc(paths, func(path fields.Path) bool { return fields.Touches(set, path) }) {
+		if name != cluster.FieldManager && slices.ContainsFunc(paths, owner.Touches) {
 			managers = append(managers, name)
 		}
 	}

@@ -8,9 +8,12 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/skeg-operator/skeg/internal/cluster"
+	"github.com/skeg-operator/skeg/internal/fields"
 	"github.com/skeg-operator/skeg/internal/watches"
 )
 
@@ -24,7 +27,8 @@ func (c *check) handleRejection(ctx context.Context, finding Finding, rejection 
 		c.conclude(&finding)
 		return nil
 	}
-	immutable, err := c.isImmutable(ctx, c.pair)
+	replacement := c.pair.replacement(c.pair.whole(c.request.Desired))
+	immutable, err := c.isImmutable(ctx, c.ref, replacement)
 	if err != nil {
 		return err
 	}
@@ -41,7 +45,7 @@ func (c *check) handleRejection(ctx context.Context, finding Finding, rejection 
 		return nil
 	default:
 		c.recreatedFor = append([]string{}, finding.Paths...)
-		created, err := c.recreate(ctx, c.pair, c.snapshot)
+		created, err := c.recreate(ctx, c.ref, c.snapshot.UID, replacement)
 		if c.wrote(finding, created, err) {
 			c.recheck()
 		}
@@ -51,10 +55,22 @@ func (c *check) handleRejection(ctx context.Context, finding Finding, rejection 
 	return nil
 }
 
+// replacement returns the object to create in place of live: desired with the fields
+// that others own, and with the labels, annotations and owners of a version of it.
+func (p *pair) replacement(version map[string]any) map[string]any {
+	object := p.withHidden(p.desired)
+	delete(object, "status")
+	unstructured.RemoveNestedField(object, "metadata", "resourceVersion")
+	for _, field := range []string{"labels", "annotations", "ownerReferences"} {
+		fields.Copy(object, []fields.Path{{fields.Key("metadata"), fields.Key(field)}}, version, nil)
+	}
+	return object
+}
+
 // isImmutable tells why an update was invalid. The cause's code does not say, but if
 // the same object would do as a new one, then only changing it is forbidden.
-func (m *Monitor) isImmutable(ctx context.Context, p *pair) (bool, error) {
-	_, err := m.engine.Cluster.Create(ctx, p.ref, p.desired, cluster.DryRun)
+func (m *Monitor) isImmutable(ctx context.Context, ref cluster.Ref, replacement map[string]any) (bool, error) {
+	_, err := m.engine.Cluster.Create(ctx, ref, replacement, cluster.DryRun)
 	if apierrors.IsAlreadyExists(err) {
 		return true, nil
 	}
@@ -64,18 +80,16 @@ func (m *Monitor) isImmutable(ctx context.Context, p *pair) (bool, error) {
 	return false, err
 }
 
-// recreate deletes an object and creates it as desired, with the fields that others own.
-func (m *Monitor) recreate(ctx context.Context, p *pair, live *cluster.Snapshot) (*cluster.Snapshot, error) {
-	object := p.withHidden(p.desired)
-	object["metadata"], object["status"] = p.desired["metadata"], nil
+// recreate deletes an object and creates its replacement.
+func (m *Monitor) recreate(ctx context.Context, ref cluster.Ref, uid types.UID, replacement map[string]any) (*cluster.Snapshot, error) {
 	// Once the object is deleted, creating it again must not be cut short.
 	ctx = context.WithoutCancel(ctx)
-	if err := m.engine.Cluster.Delete(ctx, p.ref, live.UID); err != nil {
+	if err := m.engine.Cluster.Delete(ctx, ref, uid); err != nil {
 		return nil, fmt.Errorf("deleting it to recreate it: %w", err)
 	}
 	var created *cluster.Snapshot
 	err := wait.PollUntilContextTimeout(ctx, deletionWait/25, deletionWait, true, func(context.Context) (_ bool, err error) {
-		if created, err = m.engine.Cluster.Create(ctx, p.ref, object, cluster.Store); apierrors.IsAlreadyExists(err) {
+		if created, err = m.engine.Cluster.Create(ctx, ref, replacement, cluster.Store); apierrors.IsAlreadyExists(err) {
 			return false, nil
 		}
 		return true, err

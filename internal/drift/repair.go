@@ -35,11 +35,7 @@ func (c *check) repair(ctx context.Context, answer strategy.Answer, t *trial) (b
 	case !c.mayWrite(finding):
 		return false, nil
 	}
-	object := c.pair.whole(answer.Object)
-	if name := c.description.RecordAnnotation; name != "" && answer.Record != "" {
-		metadataMap(object, "annotations")[name] = answer.Record
-	}
-	written, err := c.engine.Cluster.Update(ctx, c.ref, object, cluster.Store)
+	written, err := c.write(ctx, answer.Object, answer.Record)
 	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
 		return false, err
 	}
@@ -119,6 +115,10 @@ func (c *check) wrote(finding Finding, written *cluster.Snapshot, err error) boo
 
 // advanceTo makes the response to a write the current version of the object.
 func (c *check) advanceTo(written *cluster.Snapshot) {
+	// The watch will not announce this version, and the pass has judged health by the last.
+	if c.snapshot != nil && c.snapshot.Health() != written.Health() {
+		defer c.notify()
+	}
 	c.snapshot, c.state.digest = written, written.Digest
 	c.remember(c.object, written)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/cluster"
 	"github.com/skeg-operator/skeg/internal/fields"
+	"github.com/skeg-operator/skeg/internal/pointer"
 	"github.com/skeg-operator/skeg/internal/watches"
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
@@ -80,15 +81,19 @@ func (m *Monitor) Patch(ctx context.Context, before []*unstructured.Unstructured
 const maxPatchConflicts = 20
 
 func (m *Monitor) patch(ctx context.Context, o *object, live *cluster.Snapshot, before []*unstructured.Unstructured, after *unstructured.Unstructured, replace bool) (*cluster.Snapshot, error) {
-	// A strategy that cannot be reached is reported by the check, and must not hold up the upgrade.
-	described, _ := m.engine.describe(ctx, o.policy)
+	described, err := m.engine.describe(ctx, o.policy)
+	if err != nil {
+		// The strategy must not hold up the upgrade. What it leaves to others is not known, so that is everything.
+		described.leaves = []pointer.Pattern{{{Any: true}}}
+	}
 	p, err := m.newPair(ctx, o, after.Object, live, described)
 	if err != nil {
 		return nil, err
 	}
-	merged := p.live
+	known := m.find(o.ref)
+	merged, returning := p.live, known != nil && bytes.Equal(known.desired, o.desired)
 	for _, version := range before {
-		p.hidden = p.heldSince(version.Object)
+		p.hidden = p.heldSince(version.Object, returning)
 		merged = fields.Merge(version.Object, p.desired, merged, p.schema)
 	}
 	if replace {
@@ -111,13 +116,14 @@ func (m *Monitor) patch(ctx context.Context, o *object, live *cluster.Snapshot, 
 	if !o.policy.Recreate {
 		return nil, refusal
 	}
-	if immutable, err := m.isImmutable(ctx, p); !immutable {
+	replacement := p.replacement(object)
+	if immutable, err := m.isImmutable(ctx, o.ref, replacement); !immutable {
 		return nil, errors.Join(refusal, err)
 	}
 	if reason := ruleFor(holdsData, o.ref.GroupKind(), p.live); reason != "" {
 		return nil, fmt.Errorf("%w; it is not recreated, because %s", refusal, reason)
 	}
-	return m.recreate(ctx, p, live)
+	return m.recreate(ctx, o.ref, live.UID, replacement)
 }
 
 // withHidden returns a copy of an object with live's hidden fields, status and resource version.
@@ -136,11 +142,13 @@ var (
 	resourceVersionPath = fields.Path{fields.Key("metadata"), fields.Key("resourceVersion")}
 )
 
-// heldSince narrows the hidden fields to those whose rendered value is what it was before.
-func (p *pair) heldSince(before map[string]any) []fields.Path {
+// heldSince narrows the hidden fields to those whose rendered value is what it was
+// before. On returning from a failed revision, those that it did not set are held too.
+func (p *pair) heldSince(before map[string]any, returning bool) []fields.Path {
 	var held []fields.Path
 	for _, path := range p.hidden {
-		if fields.Get(p.desired, path, p.schema) == nil && slices.ContainsFunc(p.lasting, path.Equals) {
+		untouched := returning && !strategy.Equal(fields.Get(p.live, path, p.schema), fields.Get(before, path, p.schema))
+		if untouched || fields.Get(p.desired, path, p.schema) == nil && slices.ContainsFunc(p.lasting, path.Equals) {
 			held = append(held, path)
 		} else {
 			held = p.unchangedParts(held, path, before)

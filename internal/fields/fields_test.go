@@ -43,6 +43,10 @@ func TestCandidate(t *testing.T) {
 			`{"f:env":{"k:{\"name\":\"A\"}":{"f:value":{}}}}`, `{env: []}`},
 		{"an item is found by the default of its key", `{ports: [{port: 53}]}`, `{ports: [{port: 53, protocol: TCP, node: 7}]}`,
 			`{"f:ports":{"k:{\"port\":53,\"protocol\":\"TCP\"}":{".":{},"f:port":{},"f:protocol":{}}}}`, `{ports: [{port: 53, node: 7}]}`},
+		{"applied maps go with their defaults", `{}`, `{probe: {port: 1, period: 10}}`, `{"f:probe":{"f:port":{}}}`, `{}`},
+		{"applied labels do not", `{}`, `{labels: {a: x, b: x}}`, `{"f:labels":{"f:a":{}}}`, `{labels: {b: x}}`},
+		{"applied types go with their members", `{type: A}`, `{type: B, b: {size: 1}, ip: x}`, `{"f:type":{}}`, `{type: A, ip: x}`},
+		{"applied fields go with their aliases", `{}`, `{serviceAccountName: x, serviceAccount: x}`, `{"f:serviceAccountName":{}}`, `{}`},
 		{"nothing is kept in items that share a key", `{env: [{name: A}, {name: A}]}`, `{env: [{name: A, value: x}, {name: A}]}`,
 			`{"f:env":{"k:{\"name\":\"A\"}":{}}}`, `{env: [{name: A}, {name: A}]}`},
 	} {
@@ -51,7 +55,7 @@ func TestCandidate(t *testing.T) {
 			if err := owned.FromJSON(strings.NewReader(c.owned)); err != nil {
 				t.Fatal(err)
 			}
-			got := fields.Candidate(property.Object(t, c.desired), property.Object(t, c.live), fields.Owners{owned}, schema)
+			got := fields.Candidate(property.Object(t, c.desired), property.Object(t, c.live), fields.Owners{{Fields: owned, Applied: strings.HasPrefix(c.name, "applied")}}, schema)
 			if !strategy.Equal(got, property.Object(t, c.want)) {
 				t.Errorf("got %v, want %s", got, c.want)
 			}
@@ -86,6 +90,7 @@ func TestMerge(t *testing.T) {
 			`{ports: [{port: 53, protocol: TCP}, {port: 53, protocol: UDP, node: 7}]}`, `{ports: [{port: 53, protocol: UDP, node: 7}]}`},
 		{"a variable is given a second time", `{env: [{name: A}]}`, `{env: [{name: A}, {name: A, value: x}]}`, `{env: [{name: A}]}`, `{env: [{name: A}, {name: A, value: x}]}`},
 		{"and once again", `{env: [{name: A}, {name: A, value: x}]}`, `{env: [{name: A}]}`, `{env: [{name: A}, {name: A, value: x}]}`, `{env: [{name: A}]}`},
+		{"a dropped field takes its alias along", `{serviceAccountName: x}`, `{}`, `{serviceAccountName: x, serviceAccount: x}`, `{}`},
 		{"a selector is replaced", `{selector: {a: x}}`, `{selector: {b: x}}`, `{selector: {a: x, c: x}}`, `{selector: {b: x}}`},
 		{"a new choice in a union ends the old", `{}`, `{union: {type: Recreate}}`, `{union: {type: Rolling, surge: 1}}`, `{union: {type: Recreate}}`},
 	} {
@@ -137,7 +142,9 @@ func TestWhatIsRemovedCanBePutBack(t *testing.T) {
 		paths := fields.Expand(original, rapid.SliceOfN(segment, 1, 3).Draw(t, "pattern"), nil)
 		object := strategy.Clone(original)
 		fields.Remove(object, paths, nil, nil)
-		if slices.ContainsFunc(paths, func(path fields.Path) bool { return fields.Get(object, path, nil) != nil && !fields.InList(path) }) {
+		if slices.ContainsFunc(paths, func(path fields.Path) bool {
+			return fields.Get(object, path, nil) != nil && path[len(path)-1].Index == nil
+		}) {
 			t.Fatalf("%q remain in %v", formatted(paths), object)
 		}
 		if fields.Copy(object, paths, original, nil); !strategy.Equal(object, original) {

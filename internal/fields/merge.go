@@ -22,6 +22,9 @@ func Merge(before, after, live map[string]any, schema *strategy.Schema) map[stri
 		if merged[key] = merge(before[key], after[key], live[key], schema.Field(key)); merged[key] == nil {
 			delete(merged, key)
 		}
+		if alias, ok := aliases[key]; ok && after[alias] == nil && !strategy.Equal(before[key], after[key]) && strategy.Equal(live[key], live[alias]) {
+			delete(merged, alias)
+		}
 	}
 	return merged
 }

@@ -2,30 +2,63 @@ package fields
 
 import (
 	"maps"
+	"slices"
 
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
 
-// Owners are the fields that each of an object's managers has set.
-type Owners []*fieldpath.Set
+// Owner is the fields that one of an object's managers has set.
+type Owner struct {
+	Fields *fieldpath.Set
+	// Applied is set for a server-side apply. The server fills in defaults after it
+	// has recorded one, so unlike those of an update they have no owner.
+	Applied bool
+}
+
+// Owners are all of an object's managers.
+type Owners []Owner
 
 // below returns what is owned under a step, and whether the step itself is.
 func (o Owners) below(step fieldpath.PathElement) (children Owners, owned bool) {
-	for _, set := range o {
-		owned = owned || set.Members.Has(step)
-		if child, ok := set.Children.Get(step); ok {
-			children = append(children, child)
+	for _, owner := range o {
+		owned = owned || owner.Fields.Members.Has(step)
+		if child, ok := owner.Fields.Children.Get(step); ok {
+			children = append(children, Owner{child, owner.Applied})
 		}
 	}
 	return children, owned
 }
 
-// Touches reports whether a manager owns the field at a path, a part of it, or an
+// applied reports whether a server-side apply set the field at a step, or a part of it.
+func (o Owners) applied(step fieldpath.PathElement) bool {
+	return slices.ContainsFunc(o, func(owner Owner) bool { return owner.Applied && owner.Touches(Path{step}) })
+}
+
+// aliases are fields that the server fills in from each other, so that one which is
+// left in brings the other back.
+var aliases = map[string]string{"serviceAccount": "serviceAccountName", "serviceAccountName": "serviceAccount"}
+
+// plainMaps are maps in which the server fills in no defaults.
+var plainMaps = []string{"labels", "annotations", "data"}
+
+// followsFromApply reports whether an undeclared field is there only because of a
+// server-side apply, though it may have no owner, or parts that have none.
+func followsFromApply(key string, desired, live map[string]any, owners Owners) bool {
+	if alias, ok := aliases[key]; ok {
+		return owners.applied(Key(alias))
+	}
+	_, isMap := live[key].(map[string]any)
+	// By convention `type` picks one of a struct's members, for which the server then makes defaults.
+	switched := owners.applied(Key("type")) && !strategy.Equal(desired["type"], live["type"])
+	return isMap && key != "metadata" && !slices.Contains(plainMaps, key) && (switched || owners.applied(Key(key)))
+}
+
+// Touches reports whether the manager owns the field at a path, a part of it, or an
 // atomic value that holds it.
-func Touches(set *fieldpath.Set, path Path) bool {
-	owners := Owners{set}
+func (o Owner) Touches(path Path) bool {
+	owners := Owners{o}
 	for i, step := range path {
 		children, owned := owners.below(step)
 		if children == nil {
@@ -48,6 +81,9 @@ func Candidate(desired, live map[string]any, owners Owners, schema *strategy.Sch
 	result := make(map[string]any, len(desired))
 	maps.Copy(result, desired)
 	for key, liveField := range live {
+		if desired[key] == nil && followsFromApply(key, desired, live, owners) {
+			continue
+		}
 		children, owned := owners.below(Key(key))
 		if merged := candidate(desired[key], liveField, children, owned, schema.Field(key)); merged != nil {
 			result[key] = merged

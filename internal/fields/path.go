@@ -99,9 +99,14 @@ func Overlap(path Path, others []Path) bool {
 	return slices.ContainsFunc(others, func(other Path) bool { return Within(path, other) || Within(other, path) })
 }
 
-// InList reports whether a path goes through a list.
-func InList(path Path) bool {
-	return slices.ContainsFunc(path, func(step fieldpath.PathElement) bool { return step.FieldName == nil })
+// InMissingItem reports whether a path goes through a list item that an object lacks.
+func InMissingItem(object any, path Path, schema *strategy.Schema) bool {
+	for _, step := range path[:len(path)-1] {
+		if object, schema = descend(object, step, schema); object == nil && step.FieldName == nil {
+			return true
+		}
+	}
+	return false
 }
 
 // Format writes a path so that it can be pasted into an `ignore` entry. It never

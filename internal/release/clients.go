@@ -16,6 +16,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+
+	"github.com/skeg-operator/skeg/internal/cluster"
 )
 
 // boundTransport gives a context to Helm's requests, which come with none. Once it
@@ -30,7 +32,14 @@ func (t boundTransport) RoundTrip(request *http.Request) (*http.Response, error)
 	if err := t.ctx.Err(); err != nil {
 		return nil, err
 	}
-	return t.next.RoundTrip(request.WithContext(t.ctx))
+	ctx := t.ctx
+	if !request.URL.Query().Has("watch") {
+		var cancel context.CancelFunc
+		// The body is read after this returns, so the time-out is left to end with t.ctx.
+		ctx, cancel = context.WithTimeout(ctx, cluster.RequestTimeout)
+		context.AfterFunc(t.ctx, cancel)
+	}
+	return t.next.RoundTrip(request.WithContext(ctx))
 }
 
 // httpClient shares the operator's connection.

@@ -45,7 +45,7 @@ func (a *action) deploy(run func() (*helmrelease.Release, error)) (err error) {
 		return err
 	}
 	revision = deployed.Version
-	if len(a.kube.leftovers) > 0 {
+	if len(a.kube.leftovers)+len(a.kube.reported) > 0 {
 		// An install that adopts nothing makes no update, which would have removed them.
 		wanted, err := a.kube.objects(deployed.Manifest, lenient)
 		if err == nil {

@@ -46,6 +46,7 @@ type history struct {
 func (r *Release) refreshHistory(ctx context.Context, resource *unstructured.Unstructured) error {
 	cached, watched := r.cluster.Stamp(ctx, r.records)
 	if h := r.history; h != nil && watched && !h.stale && (cached == h.stamp || cached == h.cachedStamp) {
+		h.cachedStamp = cached
 		return nil
 	}
 	h, err := r.readHistory(ctx, resource)
@@ -67,6 +68,8 @@ func (r *Release) readHistory(ctx context.Context, resource *unstructured.Unstru
 		// No record can have such a name, and past 63 characters none can even be asked for.
 		return &history{foreign: inputError{errors.New("a Helm release's name is a DNS name of at most 53 characters; give this resource another name")}}, nil
 	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	store, err := r.newRecordStore(r.httpClient(ctx))
 	if err != nil {
 		return nil, err

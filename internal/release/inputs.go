@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"slices"
 	"time"
 
@@ -67,17 +68,15 @@ func (in *inputs) markOwn(ref cluster.Ref) {
 }
 
 // externalLookups leaves out what `confine` forbids too, in case the record is forged.
-func (r *Release) externalLookups(in *inputs) map[cluster.Ref]lookup {
-	if in == nil || len(in.Lookups) == 0 {
-		return nil
-	}
-	found := map[cluster.Ref]lookup{}
-	for _, l := range in.Lookups {
-		if ref, ok := cluster.ParsePath(l.Path); ok && !l.own && r.mayLookUp(ref) {
-			found[ref] = l
+func (r *Release) externalLookups(in *inputs) iter.Seq2[cluster.Ref, lookup] {
+	return func(yield func(cluster.Ref, lookup) bool) {
+		for i := 0; in != nil && i < len(in.Lookups); i++ {
+			l := in.Lookups[i]
+			if ref, ok := cluster.ParsePath(l.Path); ok && !l.own && r.mayLookUp(ref) && !yield(ref, l) {
+				return
+			}
 		}
 	}
-	return found
 }
 
 // watchLookups follows what the deployed revision read, and what a failed attempt did.
@@ -129,9 +128,12 @@ func (r *Release) changedSince(ctx context.Context, in *inputs) (bool, error) {
 	if err != nil {
 		return false, err
 	}
+	if apis.Digest == in.Capabilities {
+		return false, nil
+	}
 	// The kinds of a group whose server is down are not gone.
 	outage := slices.ContainsFunc(apis.Unreachable, func(group string) bool {
 		return r.wanted.usesCapabilities || mentions(r.watch.Chart, group)
 	})
-	return apis.Digest != in.Capabilities && !outage, nil
+	return !outage, nil
 }

@@ -30,6 +30,9 @@ func (a *action) install() error {
 	} else if reportedManifest(a.resource) != "" {
 		a.observer.RecordLost()
 		edit = a.keepGenerated
+		if err := a.kube.recallReported(); err != nil {
+			return err
+		}
 	}
 	options := append(annotationOptions(a.resource, a.options.InstallAnnotations, annotation.Install.InstallOption),
 		func(install *helmaction.Install) error {
@@ -96,6 +99,10 @@ func (a *action) keepLive(object placed, rendered, twin map[string]any) (bool, e
 	if err != nil {
 		return false, err
 	}
-	fields.Copy(rendered, fields.Diff(rendered, twin, schema), live.Object, schema)
-	return true, nil
+	// Text that is random in part may have another part that the user has just corrected.
+	random := slices.DeleteFunc(fields.Diff(rendered, twin, schema), func(path fields.Path) bool {
+		return charts.FieldDiffers(fields.Get(live.Object, path, schema), fields.Get(rendered, path, schema), fields.Get(twin, path, schema))
+	})
+	fields.Copy(rendered, random, live.Object, schema)
+	return len(random) > 0, nil
 }

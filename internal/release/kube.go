@@ -32,6 +32,8 @@ type kubeClient struct {
 	clients map[schema.GroupVersion]*rest.RESTClient
 	// leftovers are the objects of earlier revisions, until an update has dealt with them.
 	leftovers []placed
+	// reported are the objects that the status lists, where the records may not.
+	reported []placed
 	// deleteErr is the cause that Helm leaves out when it cannot delete a release.
 	deleteErr error
 }
@@ -88,7 +90,12 @@ func (k *kubeClient) objects(manifest string, mode strictness) ([]placed, error)
 	// An error about any object that this action has built may quote a Secret among them.
 	k.built = append(k.built, rendered...)
 	k.action.maskRendered("built", k.built, nil)
-	return k.action.place(rendered, mode)
+	objects, err := k.action.place(rendered, mode)
+	if meta.IsNoMatchError(err) {
+		// The kind's arrival is then a new input, which ends the back-off.
+		k.action.readsCapabilities = true
+	}
+	return objects, err
 }
 
 func (k *kubeClient) info(object placed) (*resource.Info, error) {
@@ -142,9 +149,20 @@ func (k *kubeClient) Wait(definitions kube.ResourceList, timeout time.Duration) 
 	return nil
 }
 
-// WatchUntilReady names the hook that timed out, which Helm does not.
+// WatchUntilReady names the hook that timed out, which Helm does not, and keeps no
+// deletion waiting. A new spec does wait: it could cut a migration short.
 func (k *kubeClient) WatchUntilReady(hooks kube.ResourceList, timeout time.Duration) error {
-	err := k.Client.WatchUntilReady(hooks, timeout)
+	done, deleted := make(chan error, 1), k.action.deleted
+	if k.action.step == Uninstall {
+		deleted = nil
+	}
+	go func() { done <- k.Client.WatchUntilReady(hooks, timeout) }()
+	var err error
+	select {
+	case err = <-done:
+	case <-deleted:
+		return errors.New("the resource is being deleted")
+	}
 	if wait.Interrupted(err) {
 		return fmt.Errorf("the hook %s %s timed out after %s (--helm-timeout)", content(hooks[0]).GetKind(), hooks[0].Name, timeout)
 	}
@@ -162,6 +180,17 @@ func (k *kubeClient) DeleteWithPropagationPolicy(objects kube.ResourceList, poli
 		return &kube.Result{}, nil
 	}
 	result, failures := k.Client.DeleteWithPropagationPolicy(objects, policy)
+	if failures == nil {
+		return result, nil
+	}
+	// A failed install may list an object that it was never allowed to create, or to delete.
+	remains := func(info *resource.Info) bool {
+		live, err := k.action.cluster.Get(k.action.ctx, placedOf(info).ref)
+		return err != nil || live != nil && !live.Terminating
+	}
+	if !slices.ContainsFunc(objects, remains) {
+		return &kube.Result{Deleted: objects}, nil
+	}
 	k.deleteErr = errors.Join(failures...)
 	return result, failures
 }

@@ -109,8 +109,12 @@ func (l *lookupRecorder) recorded() []lookup {
 }
 
 func (r *Release) isOwnItem(item any) bool {
+	return r.isOwn(&unstructured.Unstructured{Object: objectOf(item)})
+}
+
+func objectOf(item any) map[string]any {
 	object, _ := item.(map[string]any)
-	return r.isOwn(&unstructured.Unstructured{Object: object})
+	return object
 }
 
 // fingerprintOf hashes an object or list, less the release's own objects, and masks
@@ -128,12 +132,15 @@ func (r *Release) fingerprintOf(ref cluster.Ref, text []byte) (string, error) {
 	if ref.Name == "" {
 		items, _ = object["items"].([]any)
 	}
+	// Records change with every note of a release's inputs, so two releases that
+	// list Secrets would set each other off for ever.
+	items = slices.DeleteFunc(items, func(item any) bool { return objectOf(item)["type"] == "helm.sh/release.v1" })
 	var secrets []string
 	for _, item := range items {
-		fields, _ := item.(map[string]any)
+		fields := objectOf(item)
 		unstructured.RemoveNestedField(fields, "metadata", "resourceVersion")
 		unstructured.RemoveNestedField(fields, "metadata", "managedFields")
-		if ref.Group == "" && ref.Plural == cluster.Secrets.Plural && fields["type"] != "helm.sh/release.v1" {
+		if ref.Group == "" && ref.Plural == cluster.Secrets.Plural {
 			secrets = append(secrets, mask.SecretValues(fields)...)
 		}
 	}

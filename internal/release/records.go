@@ -106,3 +106,17 @@ func (d watchedDriver) Create(key string, revision *helmrelease.Release) error {
 	}
 	return d.Driver.Create(key, revision)
 }
+
+// Query implements [driver.Driver]. An uninstall that was cut short has run its
+// pre-delete hooks, and may have deleted what they need, so they do not run again.
+func (d watchedDriver) Query(labels map[string]string) ([]*helmrelease.Release, error) {
+	revisions, err := d.Driver.Query(labels)
+	for _, revision := range revisions {
+		for _, hook := range revision.Hooks {
+			if revision.Info != nil && revision.Info.Status == helmrelease.StatusUninstalling {
+				hook.Events = slices.DeleteFunc(hook.Events, func(event helmrelease.HookEvent) bool { return event == helmrelease.HookPreDelete })
+			}
+		}
+	}
+	return revisions, err
+}

@@ -3,7 +3,7 @@ package release
 import (
 	"context"
 	"errors"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -33,8 +33,8 @@ const (
 type State struct {
 	// Deployed is nil if no revision is, or if Unknown is set.
 	Deployed *Deployed
-	// Unknown is set if the release's records could not be read.
-	Unknown bool
+	// Unknown is why the release's records, or the objects that it looks up, could not be read.
+	Unknown error
 	// Next is the step that the release needs, and Due whether it is time for it.
 	Next Step
 	Due  bool
@@ -78,8 +78,11 @@ type Release struct {
 	failure      *Failure
 	// parser has the documents of the action that has just ended.
 	parser charts.Parser
-	// runaways counts the renders that timed out and have not ended.
-	runaways atomic.Int32
+	// runaways holds the values digest of each render that timed out and has not ended.
+	runaways sync.Map
+	// deleted is closed once the resource is known to be going.
+	deleted    chan struct{}
+	deleteOnce sync.Once
 }
 
 // Namespace returns the namespace of a custom resource's release.
@@ -98,6 +101,7 @@ const ClusterScopedNamespace = "default"
 func (m *Manager) New(resource *unstructured.Unstructured, masks *mask.Set, keeper Keeper, observer Observer, notify func()) *Release {
 	r := &Release{
 		Manager: m, name: resource.GetName(), namespace: Namespace(resource), masks: masks, keeper: keeper, observer: observer,
+		deleted:     make(chan struct{}),
 		recordWatch: m.cluster.Subscribe(notify), sourceWatch: m.cluster.Subscribe(notify), lookupWatch: m.cluster.Subscribe(notify),
 	}
 	r.owner = &unstructured.Unstructured{}
@@ -117,6 +121,12 @@ func (r *Release) Close() {
 	r.lookupWatch.Set()
 }
 
+// Abort ends the wait for a hook of an install or upgrade, because the resource is being
+// deleted. Unlike the other methods, it may be called at any time.
+func (r *Release) Abort() {
+	r.deleteOnce.Do(func() { close(r.deleted) })
+}
+
 // Forget drops back-off, and all that is remembered about the inputs.
 func (r *Release) Forget() {
 	r.wanted, r.fingerprints = wanted{}, nil
@@ -133,18 +143,29 @@ func (r *Release) Observe(ctx context.Context, resource *unstructured.Unstructur
 	var state State
 	valuesErr := r.refreshWanted(ctx, resource)
 	if err := r.refreshHistory(ctx, resource); err != nil {
-		return State{Unknown: true, Blocked: err, Retry: time.Now().Add(errorRetry)}
+		return State{Unknown: err, Blocked: err, Retry: time.Now().Add(errorRetry)}
 	}
 	h := r.history
 	state.Lost = h.deployed == nil && h.foreign == nil && len(h.unfinished) == 0 && reportedManifest(resource) != ""
+	r.watchLookups()
+	// This comes first whatever is due, since it also masks the Secrets that were looked up.
+	var changed bool
+	if h.deployed != nil {
+		changed, state.Unknown = r.changedSince(ctx, h.deployed.inputs)
+	}
 	if state.Blocked = errors.Join(h.foreign, valuesErr); state.Blocked == nil {
-		state.Next, state.Blocked = r.next(ctx)
+		state.Next = r.next(changed)
+	}
+	if state.Blocked == nil && state.Next != Upgrade {
+		state.Blocked = state.Unknown
 	}
 	if state.Blocked == nil {
 		state.Due, state.Blocked = r.due(ctx, resource, state.Next)
 	}
-	state.Failure, state.Deployed = r.failure, h.deployed.report(r.masks)
-	state.Interrupted = state.Due && r.failure == nil && len(h.unfinished) > 0
+	if state.Failure = r.failure; state.Unknown == nil {
+		state.Deployed = h.deployed.report(r.masks)
+	}
+	state.Interrupted = state.Due && r.failure == nil && (len(h.unfinished) > 0 || h.deployed != nil && !h.deployed.settled)
 	switch {
 	case time.Now().Before(h.heldUntil):
 		state.Due, state.Interrupted, state.Retry = false, true, h.heldUntil
@@ -162,28 +183,21 @@ type inputError struct{ error }
 
 func (e inputError) Unwrap() error { return e.error }
 
-// next classifies the release.
-func (r *Release) next(ctx context.Context) (Step, error) {
-	r.watchLookups()
-	deployed := r.history.deployed
-	switch {
+// next classifies the release. changed is whether its capabilities or lookups have.
+func (r *Release) next(changed bool) Step {
+	switch deployed := r.history.deployed; {
 	case deployed == nil:
-		return Install, nil
+		return Install
 	case !deployed.owned, !deployed.sameChart, deployed.valuesDigest != r.wanted.digest:
-		return Upgrade, nil
-	}
-	changed, err := r.changedSince(ctx, deployed.inputs)
-	switch {
-	case err != nil:
-		return None, err
+		return Upgrade
 	case changed:
-		return Verify, nil
+		return Verify
 	case len(r.history.unfinished) > 0 || !deployed.settled:
-		return Rollback, nil
+		return Rollback
 	case deployed.inputs == nil:
-		return Learn, nil
+		return Learn
 	}
-	return None, nil
+	return None
 }
 
 // Apply takes the step that is due, if any still is, and returns the new state.
@@ -207,7 +221,7 @@ func (r *Release) Apply(ctx context.Context, resource *unstructured.Unstructured
 		defer func() { r.parser = nil }()
 	}
 	state = r.Observe(ctx, resource)
-	if !state.Unknown && a.records.wrote && r.history.foreign == nil {
+	if !r.history.stale && a.records.wrote && r.history.foreign == nil {
 		a.prune(err == nil)
 		state = r.Observe(ctx, resource)
 	}

@@ -40,7 +40,13 @@ func (p postRenderer) Run(manifest *bytes.Buffer) (*bytes.Buffer, error) {
 
 // bounded runs work that begins with a render, and gives it up if the render takes too long.
 func (a *action) bounded(work func() error) error {
-	if a.runaways.Load() >= maxRunaways {
+	running := 0
+	for digest := range a.runaways.Range {
+		if running++; digest == a.wanted.digest {
+			return a.timedOut()
+		}
+	}
+	if running >= maxRunaways {
 		return errors.New("earlier renders that timed out are still running; restart the operator to end them")
 	}
 	a.observer.Rendered()
@@ -65,18 +71,23 @@ func (a *action) bounded(work func() error) error {
 		case <-a.ctx.Done():
 			return a.abandon(done, a.ctx.Err())
 		case <-timer.C:
-			return a.abandon(done, fmt.Errorf("rendering the chart timed out after %s (--render-timeout)", a.options.RenderTimeout))
+			return a.abandon(done, a.timedOut())
 		}
 	}
+}
+
+func (a *action) timedOut() error {
+	return fmt.Errorf("rendering the chart timed out after %s (--render-timeout)", a.options.RenderTimeout)
 }
 
 // abandon leaves work to end by itself. With its context cancelled it cannot write.
 func (a *action) abandon(done <-chan error, cause error) error {
 	a.close()
-	a.runaways.Add(1)
+	digest := a.wanted.digest
+	a.runaways.Store(digest, nil)
 	go func() {
 		<-done
-		a.runaways.Add(-1)
+		a.runaways.Delete(digest)
 	}()
 	return cause
 }

@@ -52,8 +52,12 @@ func (r *Release) expect(resource *unstructured.Unstructured, stored *helmreleas
 		return r.history.deployed, nil
 	}
 	v := r.newRevision(stored, secret)
+	parser := r.parser
+	if parser == nil {
+		parser = charts.Parser{}
+	}
 	var err error
-	if v.documents, err = r.parser.Documents(v.manifest); err != nil {
+	if v.documents, err = parser.Documents(v.manifest); err != nil {
 		return nil, err
 	}
 	rendered := charts.ObjectsOf(v.documents)
@@ -70,6 +74,9 @@ func (r *Release) expect(resource *unstructured.Unstructured, stored *helmreleas
 	r.maskRendered("deployed", rendered, stored.Hooks)
 	r.maskStoredValues(stored.Config, resource)
 	r.keeper.Expect(desired)
+	if r.history == nil || r.history.deployed != nil && r.history.deployed.record.UID == secret.UID {
+		v.resume(resource, parser)
+	}
 	return v, nil
 }
 
@@ -89,24 +96,43 @@ func (r *Release) maskRendered(origin string, objects []*unstructured.Unstructur
 	r.masks.Put(origin, values)
 }
 
-// report returns the revision as users see it.
+// report returns the revision as users see it. New masks go on top of what was shown
+// before, so that a value stays masked after its Secret has changed.
 func (v *revision) report(masks *mask.Set) *Deployed {
 	if v == nil {
 		return nil
 	}
-	if version := masks.Version(); v.shown == nil || v.shownVersion != version {
-		if v.documents == nil {
-			// The manifest has been parsed once already.
-			v.documents, _ = charts.Documents(v.manifest)
-		}
-		v.shownVersion = version
-		v.shown = &Deployed{
-			Revision: v.number, ChartVersion: v.chartVersion, Notes: masks.Text(v.notes),
-			Manifest: masks.Manifest(charts.Abridge(v.documents, maxReportedManifest)),
-		}
-		v.documents = nil
+	if v.shown == nil {
+		v.shown = &Deployed{Revision: v.number, ChartVersion: v.chartVersion, Notes: v.notes}
+	} else if v.documents == nil && v.shownVersion == masks.Version() {
+		return v.shown
 	}
+	if v.documents == nil {
+		// This is the masks' own output.
+		v.documents, _ = charts.Documents(v.shown.Manifest)
+	}
+	v.shownVersion = masks.Version()
+	v.shown.Notes, v.shown.Manifest = masks.Text(v.shown.Notes), masks.Manifest(charts.Abridge(v.documents, maxReportedManifest))
+	v.documents = nil
 	return v.shown
+}
+
+// resume takes up what the status shows of the revision. That was masked with secret
+// values that may be gone from the cluster by now.
+func (v *revision) resume(resource *unstructured.Unstructured, parser charts.Parser) {
+	number, _, _ := unstructured.NestedInt64(resource.Object, "status", "deployedRelease", "revision")
+	documents, err := parser.Documents(reportedManifest(resource))
+	if err != nil || number != int64(v.number) || !slices.EqualFunc(charts.ObjectsOf(v.documents), charts.ObjectsOf(documents),
+		func(a, b *unstructured.Unstructured) bool { return charts.Is(a)(b) }) {
+		return
+	}
+	v.documents, v.shown = documents, &Deployed{Revision: v.number, ChartVersion: v.chartVersion, Notes: v.notes}
+	conditions, _, _ := unstructured.NestedSlice(resource.Object, "status", "conditions")
+	for _, condition := range conditions {
+		if fields := objectOf(condition); fields["type"] == "Deployed" && fields["status"] == "True" {
+			v.shown.Notes, _ = fields["message"].(string)
+		}
+	}
 }
 
 // maxReportedManifest keeps a custom resource well inside what etcd stores.

@@ -74,11 +74,10 @@ func (a *action) uninstall() ([]cluster.Ref, error) {
 		}
 	}
 	// Helm deletes only the last revision's objects, and none if the records are lost.
-	reported, err := a.kube.objects(reportedManifest(a.resource), lenient)
-	if err != nil {
-		return nil, fmt.Errorf("reading status.deployedRelease.manifest: %w", err)
+	if err := a.kube.recallReported(); err != nil {
+		return nil, err
 	}
-	found, err := a.sweep(a.ctx, append(reported, a.kube.leftovers...))
+	found, err := a.sweep(a.ctx, append(a.kube.reported, a.kube.leftovers...))
 	for _, record := range h.replaceable {
 		if err == nil {
 			err = a.deleteRecord(record)

@@ -71,12 +71,21 @@ func (k *kubeClient) recall(unfinished []*revision) error {
 	return nil
 }
 
+// recallReported notes the objects that the resource's status lists. Their content is
+// masked, so they serve only to be deleted.
+func (k *kubeClient) recallReported() (err error) {
+	if k.reported, err = k.objects(reportedManifest(k.action.resource), lenient); err != nil {
+		return fmt.Errorf("reading status.deployedRelease.manifest: %w", err)
+	}
+	return nil
+}
+
 // removeLeftovers deletes the objects of earlier revisions that are not wanted any more.
 func (k *kubeClient) removeLeftovers(wanted []placed) error {
-	dropped := slices.DeleteFunc(k.leftovers, func(old placed) bool {
+	dropped := slices.DeleteFunc(append(k.reported, k.leftovers...), func(old placed) bool {
 		return slices.ContainsFunc(wanted, func(object placed) bool { return sameObject(object.ref, old.ref) })
 	})
-	k.leftovers = nil
+	k.reported, k.leftovers = nil, nil
 	_, err := k.action.sweep(k.action.ctx, dropped)
 	return err
 }

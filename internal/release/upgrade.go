@@ -30,6 +30,10 @@ func (a *action) upgrade() error {
 	}
 	resumed := a.resumed()
 	edit := func(manifest string) (string, error) { return cmp.Or(resumed, manifest), nil }
+	if !a.before.deployed.settled && len(a.before.unfinished) == 0 {
+		// The record of the revision that is running has been lost, and only an older one is left.
+		edit = a.keepGenerated
+	}
 	options := append(annotationOptions(a.resource, a.options.UpgradeAnnotations, annotation.Upgrade.UpgradeOption),
 		func(upgrade *helmaction.Upgrade) error {
 			// Without ResetValues, Helm takes an empty spec to mean the previous values.

@@ -6,7 +6,7 @@ import (
 	"strconv"
 )
 
-// PausedAnnotation, on a custom resource, stops its upgrades and repairs.
+// PausedAnnotation stops a custom resource's upgrades and repairs.
 const PausedAnnotation = "skeg.dev/paused"
 
 // Ceiling is what a custom resource's annotations allow.

@@ -1,9 +1,11 @@
 package charts
 
 import (
+	"encoding/base64"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"helm.sh/helm/v3/pkg/chart"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -34,7 +36,7 @@ func Differs(deployed, first, second []*unstructured.Unstructured) bool {
 			continue
 		}
 		at := slices.IndexFunc(unmatched, Is(object))
-		if at < 0 || differs(unmatched[at].Object, object.Object, second[twin].Object) {
+		if at < 0 || FieldDiffers(unmatched[at].Object, object.Object, second[twin].Object) {
 			return true
 		}
 		// A chart may render one object twice.
@@ -43,7 +45,8 @@ func Differs(deployed, first, second []*unstructured.Unstructured) bool {
 	return false
 }
 
-func differs(deployed, first, second any) bool {
+// FieldDiffers is [Differs] for one value of an object.
+func FieldDiffers(deployed, first, second any) bool {
 	if strategy.Equal(first, second) {
 		return !strategy.Equal(deployed, first)
 	}
@@ -52,7 +55,7 @@ func differs(deployed, first, second any) bool {
 		deployedFields, _ := deployed.(map[string]any)
 		secondFields, _ := second.(map[string]any)
 		for key, field := range first {
-			if _, stable := secondFields[key]; stable && differs(deployedFields[key], field, secondFields[key]) {
+			if _, stable := secondFields[key]; stable && FieldDiffers(deployedFields[key], field, secondFields[key]) {
 				return true
 			}
 		}
@@ -64,26 +67,74 @@ func differs(deployed, first, second any) bool {
 			return len(first) == len(secondItems)
 		}
 		for i, item := range first {
-			if differs(deployedItems[i], item, secondItems[i]) {
+			if FieldDiffers(deployedItems[i], item, secondItems[i]) {
 				return true
 			}
 		}
 	case string:
-		// A configuration file may have one random line, and another that did change.
-		if firstLines := lines(first); len(firstLines) > 1 {
-			return differs(lines(deployed), firstLines, lines(second))
+		deployedText, _ := deployed.(string)
+		secondText, _ := second.(string)
+		return textDiffers(deployedText, first, secondText)
+	}
+	return false
+}
+
+// textDiffers looks into text that is random in part, such as a configuration file
+// or a URL with a password in it.
+func textDiffers(deployed, first, second string) bool {
+	if plain := decoded(deployed, first, second); plain != nil {
+		deployed, first, second = plain[0], plain[1], plain[2]
+	}
+	if firstLines := lines(first); len(firstLines) > 1 {
+		return FieldDiffers(lines(deployed), firstLines, lines(second))
+	}
+	words := [3][]string{wordsOf(deployed), wordsOf(first), wordsOf(second)}
+	// The random part may have any number of words, so only those before and after it count.
+	for range 2 {
+		for i := 0; i < min(len(words[1]), len(words[2]))-1 && words[1][i] == words[2][i]; i++ {
+			if len(words[1][i]) >= minStableWord && (i >= len(words[0]) || words[0][i] != words[1][i]) {
+				return true
+			}
+		}
+		for _, list := range words {
+			slices.Reverse(list)
 		}
 	}
 	return false
 }
 
+// minStableWord is the length from which two renders do not share a word by chance.
+const minStableWord = 4
+
+// word takes in the alphabet of base64, so that encoded bytes are one word.
+var word = regexp.MustCompile(`[\w+/=.]+`)
+
+func wordsOf(text string) []string {
+	return word.FindAllString(joinPEM(text), -1)
+}
+
+// decoded returns texts out of base64, as in a Secret, or nil if one is not text in base64.
+func decoded(texts ...string) []string {
+	plain := make([]string, len(texts))
+	for i, text := range texts {
+		raw, err := base64.StdEncoding.DecodeString(text)
+		if plain[i] = string(raw); err != nil || !utf8.Valid(raw) {
+			return nil
+		}
+	}
+	return plain
+}
+
 // pemBlock counts as one line, since two random certificates share lines by chance.
 var pemBlock = regexp.MustCompile(`(?s)-----BEGIN .*?-----END `)
 
-func lines(value any) []any {
-	text, _ := value.(string)
+func joinPEM(text string) string {
+	return pemBlock.ReplaceAllStringFunc(text, func(block string) string { return strings.Join(strings.Fields(block), "") })
+}
+
+func lines(text string) []any {
 	var found []any
-	for line := range strings.Lines(pemBlock.ReplaceAllStringFunc(text, func(block string) string { return strings.ReplaceAll(block, "\n", " ") })) {
+	for line := range strings.Lines(joinPEM(text)) {
 		found = append(found, line)
 	}
 	return found

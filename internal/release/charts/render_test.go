@@ -1,6 +1,7 @@
 package charts_test
 
 import (
+	"encoding/base64"
 	"fmt"
 	"strings"
 	"sync"
@@ -8,8 +9,10 @@ import (
 
 	"helm.sh/helm/v3/pkg/chart"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"pgregory.net/rapid"
 
 	"github.com/skeg-operator/skeg/internal/release/charts"
+	"github.com/skeg-operator/skeg/test/property"
 )
 
 func chartOf(name, template string, subcharts ...*chart.Chart) *chart.Chart {
@@ -85,6 +88,27 @@ func TestDiffersLooksPastWhatIsRandom(t *testing.T) {
 			if !charts.Differs(deployed, render(t, c, values("south")), later("south")) {
 				t.Error("a changed line beside the random one was missed")
 			}
+		})
+	}
+}
+
+func TestFieldDiffersLooksIntoText(t *testing.T) {
+	for name, form := range map[string]func(password, host string) string{
+		"a URL": func(password, host string) string { return "db://user:" + password + "@" + host + ":5432" },
+		"a file in a Secret": func(password, host string) string {
+			return base64.StdEncoding.EncodeToString([]byte("host: " + host + "\npassword: " + password))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			property.Check(t, func(t *rapid.T) {
+				// Two random passwords share a few characters at most.
+				shared := rapid.StringMatching(`[!-~]{0,3}`).Draw(t, "shared")
+				password := func(mark string) string { return mark + rapid.StringMatching(`[!-~]{4,12}`).Draw(t, mark) + mark }
+				first, second := form(shared+password("b"), "north.test"), form(shared+password("c"), "north.test")
+				if charts.FieldDiffers(form(password("a"), "north.test"), first, second) || !charts.FieldDiffers(form(password("a"), "south.test"), first, second) {
+					t.Fatalf("wrong about %q and %q", first, second)
+				}
+			})
 		})
 	}
 }
