@@ -86,7 +86,8 @@ func TestScenarios(t *testing.T) {
 	cluster.StartWebhook(t, guardLabel, guard)
 	runs, watches := plan(t, slices.Concat(
 		untouchedScenarios(), changedScenarios(), addedScenarios(), coOwnerScenarios, policyScenarios, ignoreScenarios,
-		immutableScenarios, reportScenarios, valuesScenarios, inputScenarios, recoveryScenarios, lifecycleScenarios, adoptionScenarios))
+		immutableScenarios, reportScenarios, valuesScenarios, inputScenarios, recoveryScenarios, lifecycleScenarios, adoptionScenarios,
+		appliedScenarios, cornerScenarios))
 	operator := cluster.StartOperator(t, harness.OperatorOptions{Watches: watches, Args: []string{withoutTimer, "--max-concurrent-reconciles=4"}})
 
 	phase(t, "install", runs, func(*run) bool { return true }, func(u *run) {
