@@ -2,6 +2,7 @@ package harness
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -136,5 +137,5 @@ func (c *Cluster) resource(name string) (resource, error) {
 	if found, ok := c.resources[name]; ok {
 		return found, nil
 	}
-	return resource{}, fmt.Errorf("the API server has no resource %q (discovery error: %v)", name, err)
+	return resource{}, errors.Join(fmt.Errorf("the API server has no resource %q", name), err)
 }

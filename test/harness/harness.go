@@ -105,7 +105,7 @@ func (s *script) Context() context.Context { return s.ctx }
 func (s *script) Logf(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args...) }
 
 func (s *script) Fatalf(format string, args ...any) {
-	s.end(errors.New(fmt.Sprintf(format, args...)))
+	s.end(fmt.Errorf(format, args...))
 	runtime.Goexit()
 }
 
