@@ -9,6 +9,7 @@ import (
 	stdlog "log"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -51,6 +52,7 @@ type operator struct {
 	// helmSlots bounds the Helm actions that are using the processor.
 	helmSlots chan struct{}
 
+	leading   atomic.Bool
 	startOnce sync.Once
 	startErr  error
 }
@@ -76,7 +78,7 @@ func Add(mgr manager.Manager, file *watches.File, options Options) error {
 		}
 	}
 	if err == nil {
-		err = mgr.Add(o)
+		err = errors.Join(mgr.Add(manager.RunnableFunc(o.whileLeading)), mgr.Add(standby{o}))
 	}
 	if err != nil {
 		o.close()
@@ -112,15 +114,28 @@ func newOperator(config *rest.Config, file *watches.File, options Options, acces
 	return o, nil
 }
 
-// Start implements [manager.Runnable]: it writes events until the manager stops.
-func (o *operator) Start(ctx context.Context) error {
+// whileLeading writes events, and then cleans up. It is stopped together with the
+// controllers, so that no pass finds the strategies gone and reports that.
+func (o *operator) whileLeading(ctx context.Context) error {
+	o.leading.Store(true)
 	o.events.run(ctx)
 	o.close()
 	return nil
 }
 
-// NeedLeaderElection is false so that a standby, too, ends its strategies when it stops.
-func (o *operator) NeedLeaderElection() bool { return false }
+// standby ends the strategies of an operator that stops without ever having led.
+type standby struct{ *operator }
+
+// Start implements [manager.Runnable].
+func (s standby) Start(ctx context.Context) error {
+	if <-ctx.Done(); !s.leading.Load() {
+		s.close()
+	}
+	return nil
+}
+
+// NeedLeaderElection implements [manager.LeaderElectionRunnable].
+func (standby) NeedLeaderElection() bool { return false }
 
 func (o *operator) close() {
 	o.engine.Host.Close()

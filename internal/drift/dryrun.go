@@ -50,22 +50,32 @@ func (c *check) try(ctx context.Context, view map[string]any) (*trial, error) {
 	return t, nil
 }
 
-// dryRun leaves the resource version out where the kind allows that. Its verdict is
-// about the snapshot anyway, and an object that has just been written would otherwise
-// conflict with each update of its status.
+// versioning says whether a resource's dry runs carry a resource version.
+type versioning int
+
+const (
+	// unversioned is for a resource whose dry runs have conflicted. Their verdict is about
+	// the snapshot anyway, and a new object would conflict with each update of its status.
+	unversioned versioning = iota + 1
+	// versionRequired is for one that has refused a dry run without.
+	versionRequired
+)
+
 func (c *check) dryRun(ctx context.Context, view map[string]any) (map[string]any, error) {
 	object := c.pair.whole(view)
-	_, versioned := c.engine.versioned.Load(c.ref.Resource)
-	if !versioned {
+	known, _ := c.engine.versionings.Load(c.ref.Resource)
+	if known == unversioned {
 		unstructured.RemoveNestedField(object, "metadata", "resourceVersion")
 	}
 	response, err := c.engine.Cluster.Update(ctx, c.ref, object, cluster.DryRun)
-	if !versioned && err != nil && strings.Contains(err.Error(), "resourceVersion") {
-		c.engine.versioned.Store(c.ref.Resource, nil)
-		return c.dryRun(ctx, view)
-	}
-	if !versioned && apierrors.IsInvalid(err) {
-		// A refusal is about the stored object, which may be newer: a claim that has been bound since, say.
+	switch {
+	case known == nil && apierrors.IsConflict(err):
+		c.engine.versionings.LoadOrStore(c.ref.Resource, unversioned)
+	case known == unversioned && err != nil:
+		if strings.Contains(err.Error(), "resourceVersion") {
+			c.engine.versionings.Store(c.ref.Resource, versionRequired)
+		}
+		// Any other refusal may be about a newer object: a claim that has been bound since, say.
 		response, err = c.engine.Cluster.Update(ctx, c.ref, c.pair.whole(view), cluster.DryRun)
 	}
 	if err != nil {

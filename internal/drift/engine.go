@@ -38,8 +38,8 @@ type Engine struct {
 	scopes sync.Map
 	view   *cluster.View
 	once   sync.Once
-	// versioned holds the resources that refuse an update without a resource version.
-	versioned sync.Map
+	// versionings holds the versioning of each resource, once there is cause for one.
+	versionings sync.Map
 	// overdue counts, by strategy, the calls that have gone unanswered for too long.
 	overdue sync.Map
 }

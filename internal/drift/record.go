@@ -21,12 +21,14 @@ func (c *check) keepRecord(ctx context.Context, record string) error {
 	if c.engine.KeyIsTemporary && c.request.Record != "" {
 		return nil
 	}
-	if len(c.trials) == 0 {
+	// With no pods to roll, and no trace of a webhook, the write is not worth a dry run of its own.
+	harmless := fields.Get(c.request.Live, podTemplate, nil) == nil && strategy.Equal(c.request.Desired, c.request.Live)
+	if len(c.trials) == 0 && !harmless {
 		if _, err := c.try(ctx, c.request.Live); err != nil {
 			return err
 		}
 	}
-	if !slices.ContainsFunc(c.trials, func(t *trial) bool { return t.quiet }) {
+	if len(c.trials) > 0 && !slices.ContainsFunc(c.trials, func(t *trial) bool { return t.quiet }) {
 		return nil
 	}
 	if c.recordAfter.IsZero() && c.hasInjectedTemplate() {

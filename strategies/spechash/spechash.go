@@ -46,7 +46,9 @@ func (Strategy) Check(request strategy.Request) (strategy.Answer, error) {
 	if err != nil {
 		return strategy.Answer{}, err
 	}
-	if request.Written && !request.OwnershipUnknown || request.Record == current {
+	// An object that is its own candidate has nothing in it that a dry run could tell from a default.
+	verified := (request.Written || strategy.Equal(request.Candidate, request.Live)) && !request.OwnershipUnknown
+	if verified || request.Record == current {
 		return strategy.Answer{Verdict: strategy.InSync, Record: current}, nil
 	}
 	answer, err := dryrunhash.Strategy{}.Check(request)

@@ -43,7 +43,7 @@ func TestARecordHoldsOnlyForItsOwnObjectsAndKey(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		request.Written, request.Record = false, written.Record
+		request.Written, request.Record, request.Candidate = false, written.Record, strategy.Object{"without": "defaults"}
 		want := strategy.NeedsDryRun
 		switch rapid.SampledFrom([]string{"nothing", "desired", "live", "key", "format"}).Draw(t, "change") {
 		case "nothing":

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -229,8 +228,7 @@ func (u *run) judge(requests []controlplane.Request) {
 		r.t.Fatalf("the unchanged resource was written after the restart: %v", writes)
 	}
 	if want, stated := u.dryRuns[r.strategy]; stated {
-		// The operator learns from one refusal that a kind wants a resource version.
-		if got := filter(mine, func(q controlplane.Request) bool { return q.IsDryRun() && q.Code == http.StatusOK }); len(got) != want {
+		if got := filter(mine, func(q controlplane.Request) bool { return q.IsDryRun() }); len(got) != want {
 			r.t.Fatalf("%d dry runs after the restart, want %d: %v", len(got), want, got)
 		}
 	}
