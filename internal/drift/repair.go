@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -102,8 +103,7 @@ func (c *check) wrote(finding Finding, written *cluster.Snapshot, err error) boo
 		c.conclude(&finding)
 		return false
 	}
-	// Removing the chart's own leftovers is part of the upgrade, and nobody's drift.
-	if !c.upgraded || finding.Missing || len(finding.Managers) > 0 {
+	if !c.isHousekeeping(finding) {
 		c.observer.Corrected(finding)
 		c.contest.repaired(finding)
 	}
@@ -111,6 +111,18 @@ func (c *check) wrote(finding Finding, written *cluster.Snapshot, err error) boo
 	c.inSync = 0
 	c.conclude(c.contest.inSync())
 	return true
+}
+
+// isHousekeeping tells a repair that is nobody's drift: of the chart's own leftovers
+// after an upgrade, or of Helm's annotations at a hand-over. The stock operator erases
+// those itself where a template says `annotations: null`.
+func (c *check) isHousekeeping(finding Finding) bool {
+	if finding.Missing || len(finding.Managers) > 0 {
+		return false
+	}
+	return c.upgraded || c.seen == seen{} && !slices.ContainsFunc(finding.Paths, func(path string) bool {
+		return !strings.HasPrefix(path, "/metadata/annotations/meta.helm.sh~1")
+	})
 }
 
 // advanceTo makes the response to a write the current version of the object.

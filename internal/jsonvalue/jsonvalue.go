@@ -34,7 +34,7 @@ func Members(decoder *jsontext.Decoder, member func(key string) error) error {
 		return err
 	}
 	if start.Kind() != '{' {
-		return errors.New("expected a JSON object")
+		return errors.New("the JSON is not an object")
 	}
 	for decoder.PeekKind() != '}' {
 		key, err := decoder.ReadToken()
@@ -56,7 +56,7 @@ func Items(decoder *jsontext.Decoder, item func() error) error {
 		return err
 	}
 	if start.Kind() != '[' {
-		return errors.New("expected a JSON array")
+		return errors.New("the JSON is not an array")
 	}
 	for decoder.PeekKind() != ']' {
 		if err := item(); err != nil {

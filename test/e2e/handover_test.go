@@ -59,6 +59,11 @@ func TestAReleaseIsHandedOver(t *testing.T) {
 
 // A release with no record of its inputs is what the stock operator leaves.
 var adoptionScenarios = []scenario{
+	{name: "Helm's annotations, which the stock operator can erase, come back unreported", objects: objects(tuning), noDrift: true,
+		offline: func(r *release) { r.Patch("cm/tuning", "{metadata: {annotations: null}}") },
+		restarted: func(r *release) {
+			r.want("cm/tuning", fields{"/metadata/annotations/meta.helm.sh~1release-name": r.name})
+		}},
 	{name: "the lookups of a release that Skeg did not render are followed", under: once, objects: objects(gateway, token), revision: 2,
 		offline: func(r *release) {
 			r.Patch("secret/sh.helm.release.v1.main.v1", "{metadata: {annotations: null}}")

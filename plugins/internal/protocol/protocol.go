@@ -76,7 +76,7 @@ func Decode(data []byte) (map[string]any, error) {
 		return nil, nil
 	}
 	if bytes.Equal(bytes.TrimSpace(data), []byte("null")) {
-		return nil, errors.New("expected a JSON object")
+		return nil, errors.New("the JSON is not an object")
 	}
 	return jsonvalue.Decode(data)
 }
