@@ -221,7 +221,7 @@ spec:
                     memory: 256Mi
                   requests:
                     cpu: 10m
-                    memory: 128Mi
+                    memory: 64Mi
                 securityContext:
                   allowPrivilegeEscalation: false
                   capabilities:

@@ -60,11 +60,12 @@ spec:
               port: probes
             periodSeconds: 10
           # The strategy programs run in this container too. There is no CPU limit, because a
-          # throttled operator repairs late and can lose its lease.
+          # throttled operator repairs late and can lose its lease. docs/performance.md says what
+          # the memory holds.
           resources:
             requests:
               cpu: 10m
-              memory: 128Mi
+              memory: 64Mi
             limits:
               memory: 256Mi
           securityContext:
