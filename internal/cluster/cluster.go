@@ -40,7 +40,7 @@ type Cluster struct {
 	schemas schemaCache
 
 	// lifetime ends the watches.
-	lifetime context.Context //nolint:containedctx // watches start on demand, and outlive the pass that needs them
+	lifetime context.Context // watches start on demand, and outlive the pass that needs them
 	stop     context.CancelFunc
 	mu       sync.Mutex
 	feeds    map[Scope]*feed

@@ -85,7 +85,7 @@ func (s *status) describeFailures(settings settings, state release.State) {
 }
 
 func failureReason(step release.Step) string {
-	switch step { //nolint:exhaustive // every other step is part of an upgrade
+	switch step {
 	case release.Install:
 		return "InstallError"
 	case release.Uninstall:

@@ -52,7 +52,7 @@ func (in *instance) read(ctx context.Context) (*unstructured.Unstructured, error
 	}
 	if len(cached) == 0 {
 		k.forget(in)
-		return nil, nil //nolint:nilnil // gone
+		return nil, nil
 	}
 	resource, err := cached[0].Unstructured()
 	if err != nil {

@@ -23,7 +23,7 @@ import (
 // The hash key is random, and kept in a Secret. With a plain hash, anyone who can
 // read an annotation could guess a Secret's value offline, or forge a record.
 const (
-	keySecret = "skeg-hash-key" //nolint:gosec // a name
+	keySecret = "skeg-hash-key"
 	keyField  = "key"
 	keyLength = 32
 )

@@ -193,7 +193,7 @@ func (m *Monitor) read(ctx context.Context, o *object, trustMiss bool) (*cluster
 			return cached[0], nil
 		}
 		if watched && trustMiss {
-			return nil, nil //nolint:nilnil // gone
+			return nil, nil
 		}
 	}
 	return m.fetch(ctx, o)

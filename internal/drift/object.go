@@ -76,7 +76,7 @@ func (o *object) settle(state seen, finding *Finding) {
 		o.due = now.Add(o.retry)
 	case expired || o.retry > 0:
 		o.retry = 0
-		o.due = now.Add(recheckAfter*5/6 + rand.N(recheckAfter/3)) //nolint:gosec // jitter
+		o.due = now.Add(recheckAfter*5/6 + rand.N(recheckAfter/3))
 	}
 	if finding != nil || !now.Before(o.recordAfter) {
 		o.recordAfter = time.Time{}

@@ -101,7 +101,7 @@ func (m *Monitor) patch(ctx context.Context, o *object, live *cluster.Snapshot, 
 	}
 	object := p.withHidden(merged)
 	if strategy.Equal(object, p.live) {
-		return nil, nil //nolint:nilnil // nothing to write
+		return nil, nil
 	}
 	written, refusal := m.engine.Cluster.Update(ctx, o.ref, object, cluster.Store)
 	if !apierrors.IsInvalid(refusal) {

@@ -119,5 +119,5 @@ func Read(decoder *jsontext.Decoder) (any, error) {
 	case 't', 'f':
 		return token.Bool(), nil
 	}
-	return nil, nil //nolint:nilnil // JSON null
+	return nil, nil
 }

@@ -29,7 +29,7 @@ const (
 // action is one step of one release, with the clients that Helm uses for it.
 type action struct {
 	*Release
-	ctx      context.Context //nolint:containedctx // Helm's calls take none
+	ctx      context.Context // Helm's calls take none
 	close    context.CancelFunc
 	resource *unstructured.Unstructured
 	// before is the history as the step found it.

@@ -23,7 +23,7 @@ import (
 // boundTransport gives a context to Helm's requests, which come with none. Once it
 // ends, an action that is still running can no longer write.
 type boundTransport struct {
-	ctx  context.Context //nolint:containedctx // the purpose of the type
+	ctx  context.Context
 	next http.RoundTripper
 }
 

@@ -57,7 +57,7 @@ func (in *inputs) String() string {
 	if in == nil {
 		return ""
 	}
-	text, _ := json.Marshal(in) //nolint:errchkjson // plain fields
+	text, _ := json.Marshal(in)
 	return string(text)
 }
 

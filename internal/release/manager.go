@@ -21,7 +21,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/watches"
 )
 
-//nolint:gochecknoinits // Helm has no other way to be told its field manager.
+// Helm has no other way to be told its field manager.
 func init() {
 	kube.ManagedFieldsManager = cluster.FieldManager
 }

@@ -1,6 +1,7 @@
 package release
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/go-logr/logr"
@@ -9,14 +10,28 @@ import (
 	"github.com/skeg-operator/skeg/internal/cluster"
 )
 
-// prune deletes the records past maxHistory and, after a success, those that the
-// action was meant to replace. What it cannot delete waits for the next action.
+// excess returns the records past maxHistory.
+func (r *Release) excess() []metav1.ObjectMeta {
+	superseded := r.history.superseded
+	return superseded[:max(len(superseded)-max(r.watch.MaxHistory-1, 0), 0)]
+}
+
+// pruneHistory finishes what a crash or an error kept [action.prune] from doing.
+func (a *action) pruneHistory() error {
+	a.rendered.Store(true)
+	for _, record := range a.excess() {
+		if err := a.deleteRecord(record); err != nil {
+			return fmt.Errorf("deleting the old release record %s: %w", record.Name, err)
+		}
+	}
+	return nil
+}
+
+// prune ends an action. It deletes the records past maxHistory and, after a success,
+// those that the action was meant to replace.
 func (a *action) prune(succeeded bool) {
 	h := a.history
-	var doomed []metav1.ObjectMeta
-	if kept := a.watch.MaxHistory - 1; kept >= 0 && len(h.superseded) > kept {
-		doomed = slices.Clone(h.superseded[:len(h.superseded)-kept])
-	}
+	doomed := slices.Clone(a.excess())
 	for _, record := range h.replaceable {
 		if succeeded && slices.Contains(a.records.hidden, record.Name) {
 			doomed = append(doomed, record)

@@ -27,6 +27,8 @@ const (
 	Verify Step = "verify"
 	// Learn renders a release of the stock operator once, to find what it looks up.
 	Learn Step = "learn"
+	// Prune deletes records past maxHistory that an earlier step has left.
+	Prune Step = "prune"
 )
 
 // State is a release as it stands.
@@ -196,6 +198,8 @@ func (r *Release) next(changed bool) Step {
 		return Rollback
 	case deployed.inputs == nil:
 		return Learn
+	case len(r.excess()) > 0:
+		return Prune
 	}
 	return None
 }
@@ -212,7 +216,9 @@ func (r *Release) Apply(ctx context.Context, resource *unstructured.Unstructured
 	a.step = state.Next
 	err := a.prepare()
 	if err == nil {
-		err = map[Step]func() error{Install: a.install, Upgrade: a.upgrade, Rollback: a.undo, Verify: a.verify, Learn: a.learn}[a.step]()
+		err = map[Step]func() error{
+			Install: a.install, Upgrade: a.upgrade, Rollback: a.undo, Verify: a.verify, Learn: a.learn, Prune: a.pruneHistory,
+		}[a.step]()
 	}
 	r.conclude(a, err)
 	r.history.stale, r.fingerprints = true, nil

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	helmrelease "helm.sh/helm/v3/pkg/release"
+
 	"github.com/skeg-operator/skeg/test/harness"
 )
 
@@ -27,6 +29,17 @@ var appliedScenarios = []scenario{
 
 // cornerScenarios are where two features meet.
 var cornerScenarios = []scenario{
+	{name: "a record that a crash kept from being pruned goes later", under: once, objects: objects(tuning), revision: 2,
+		steps: steps(func(r *release) {
+			r.set("region: west")
+			r.expectHistory("2 deployed")
+		}),
+		offline: func(r *release) {
+			old := r.history()[0]
+			old.Version, old.Info.Status = 1, helmrelease.StatusSuperseded
+			harness.Must(r.t, r.records().Create(old))
+		},
+		restarted: func(r *release) { r.expectHistory("2 deployed") }},
 	{name: "a container comes back with its ignored fields", objects: objects(api),
 		rules: []string{rule("kind: Deployment", "ignore: [{path: "+pod+"/containers/*/image}]")},
 		steps: steps(func(r *release) {
