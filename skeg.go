@@ -5,6 +5,7 @@ package skeg
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -16,11 +17,14 @@ import (
 	"github.com/operator-framework/helm-operator-plugins/pkg/annotation"
 	"github.com/operator-framework/helm-operator-plugins/pkg/hook"
 	"github.com/operator-framework/helm-operator-plugins/pkg/values"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/controller"
-	"github.com/skeg-operator/skeg/internal/release"
-	"github.com/skeg-operator/skeg/internal/watches"
+	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/recipe"
+	"github.com/skeg-operator/skeg/internal/render"
 )
 
 // The defaults of [Options].
@@ -48,8 +52,8 @@ type Options struct {
 	// an annotation sets one. A negative period means that only changes bring a pass.
 	ReconcilePeriod time.Duration
 
-	// MaxConcurrentReconciles is the number of passes at once for each kind, and of Helm
-	// actions at once in all. The default is the number of CPUs.
+	// MaxConcurrentReconciles is the number of passes at once for each kind, and of installs,
+	// upgrades and uninstalls at work in all; those that only wait do not count. The default is the number of CPUs.
 	MaxConcurrentReconciles int
 
 	// StrategyDirs are searched for strategy programs, before the directory of the
@@ -65,6 +69,11 @@ type Options struct {
 
 	// HelmTimeout bounds each of a chart's hooks, and RenderTimeout each render.
 	HelmTimeout, RenderTimeout time.Duration
+
+	// RenderMemory bounds the memory of all renders together, in bytes. The default is what
+	// fits beside the program under its container's limit, and at most 512 MiB. Renders run in
+	// child processes: the program itself, started again, which never reach its main function.
+	RenderMemory int64
 
 	// Translator makes a chart's values of a custom resource, in place of its spec. It
 	// is called on every pass, and a different result is an upgrade.
@@ -88,25 +97,25 @@ type Options struct {
 // controller for each of its entries. The controllers have caches of their own, so
 // the manager's cache stays as wide as its other controllers need.
 func AddToManager(mgr manager.Manager, options Options) error {
-	file, err := watches.Load(cmp.Or(options.WatchesFile, DefaultWatchesFile))
+	file, book, err := recipe.Load(cmp.Or(options.WatchesFile, DefaultWatchesFile))
 	if err != nil {
 		return err
 	}
 	for _, warning := range file.Warnings {
 		mgr.GetLogger().Info("The watches file has a problem", "warning", warning.String())
 	}
-	mode, err := watches.ParseMode(cmp.Or(options.MaxDriftMode, os.Getenv("SKEG_MAX_DRIFT_MODE"), watches.Correct.String()))
+	mode, err := config.ParseMode(cmp.Or(options.MaxDriftMode, os.Getenv("SKEG_MAX_DRIFT_MODE"), config.Correct.String()))
 	if err != nil {
 		return fmt.Errorf("the maximum drift mode: %w", err)
 	}
-	if options.MaxConcurrentReconciles < 0 || options.HelmTimeout < 0 || options.RenderTimeout < 0 {
-		return errors.New("the number of concurrent reconciles and the time-outs cannot be negative")
+	if options.MaxConcurrentReconciles < 0 || options.HelmTimeout < 0 || options.RenderTimeout < 0 || options.RenderMemory < 0 {
+		return errors.New("the number of concurrent reconciles, the time-outs and the render memory cannot be negative")
 	}
 	namespaces := slices.Compact(slices.Sorted(slices.Values(options.Namespaces)))
 	if slices.Contains(namespaces, "") {
 		namespaces = nil
 	}
-	return controller.Add(mgr, file, controller.Options{
+	return controller.Add(mgr, file, book, controller.Options{
 		Namespaces:              namespaces,
 		KeyNamespace:            options.OperatorNamespace,
 		ReconcilePeriod:         cmp.Or(options.ReconcilePeriod, DefaultReconcilePeriod),
@@ -114,17 +123,27 @@ func AddToManager(mgr manager.Manager, options Options) error {
 		StrategyDirs:            options.StrategyDirs,
 		MaxMode:                 mode,
 		SuppressOverrideValues:  options.SuppressOverrideValues,
-		Release: release.Options{
+		Render:                  render.Limits{Timeout: cmp.Or(options.RenderTimeout, DefaultRenderTimeout), Memory: options.RenderMemory},
+		Translator:              translate(options.Translator),
+		Helm: helm.Extensions{
 			Timeout:              cmp.Or(options.HelmTimeout, DefaultHelmTimeout),
-			RenderTimeout:        cmp.Or(options.RenderTimeout, DefaultRenderTimeout),
-			Translator:           options.Translator,
 			PreHooks:             options.PreHooks,
 			PostHooks:            options.PostHooks,
-			InstallAnnotations:   slices.Concat(annotation.DefaultInstallAnnotations, options.InstallAnnotations),
-			UpgradeAnnotations:   slices.Concat(annotation.DefaultUpgradeAnnotations, options.UpgradeAnnotations),
-			UninstallAnnotations: slices.Concat(annotation.DefaultUninstallAnnotations, options.UninstallAnnotations),
+			InstallAnnotations:   options.InstallAnnotations,
+			UpgradeAnnotations:   options.UpgradeAnnotations,
+			UninstallAnnotations: options.UninstallAnnotations,
 		},
 	})
+}
+
+// translate hides Helm's types from the rest of the operator.
+func translate(translator values.Translator) func(context.Context, *unstructured.Unstructured) (map[string]any, error) {
+	if translator == nil {
+		return nil
+	}
+	return func(ctx context.Context, resource *unstructured.Unstructured) (map[string]any, error) {
+		return translator.Translate(ctx, resource)
+	}
 }
 
 // NamespacesFromEnv returns the namespaces in WATCH_NAMESPACE, a list with commas.

@@ -9,6 +9,7 @@ import (
 	"runtime"
 
 	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"sigs.k8s.io/controller-runtime/pkg/client/config"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -19,11 +20,12 @@ import (
 
 // runFlags are the flags of `skeg run`: all of the stock operator's, and a few more.
 type runFlags struct {
-	skeg        skeg.Options
-	manager     manager.Options
-	zap         zap.Options
-	enableHTTP2 bool
-	requireRBAC bool
+	skeg         skeg.Options
+	manager      manager.Options
+	zap          zap.Options
+	enableHTTP2  bool
+	requireRBAC  bool
+	renderMemory resource.QuantityValue
 }
 
 // renamedFlags maps each deprecated flag to the one that replaced it.
@@ -32,12 +34,13 @@ var renamedFlags = map[string]string{"metrics-addr": "metrics-bind-address", "en
 func (f *runFlags) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&f.skeg.WatchesFile, "watches-file", skeg.DefaultWatchesFile, "Path of the watches file")
 	flags.DurationVar(&f.skeg.ReconcilePeriod, "reconcile-period", skeg.DefaultReconcilePeriod, "Time between passes over a custom resource")
-	flags.IntVar(&f.skeg.MaxConcurrentReconciles, "max-concurrent-reconciles", runtime.GOMAXPROCS(0), "Passes at once for each kind, and Helm actions at once in all")
+	flags.IntVar(&f.skeg.MaxConcurrentReconciles, "max-concurrent-reconciles", runtime.GOMAXPROCS(0), "Passes at once for each kind, and installs, upgrades and uninstalls at work in all")
 	flags.BoolVar(&f.skeg.SuppressOverrideValues, "suppress-override-values", false, "Keep the values out of OverrideValuesInUse events")
 	flags.StringArrayVar(&f.skeg.StrategyDirs, "strategy-dir", nil, "Directory to search for strategy programs, before skeg's own (repeatable)")
 	flags.StringVar(&f.skeg.MaxDriftMode, "max-drift-mode", "", "Highest drift mode of any object: correct, warn or disabled (default $SKEG_MAX_DRIFT_MODE, else correct)")
 	flags.DurationVar(&f.skeg.HelmTimeout, "helm-timeout", skeg.DefaultHelmTimeout, "Time allowed for each of a chart's hooks")
 	flags.DurationVar(&f.skeg.RenderTimeout, "render-timeout", skeg.DefaultRenderTimeout, "Time allowed for rendering a chart")
+	flags.Var(&f.renderMemory, "render-memory", "Memory for all renders together, such as 256Mi (default what fits under the container's limit, at most 512Mi)")
 
 	flags.StringVar(&f.manager.Metrics.BindAddress, "metrics-bind-address", ":8080", "Address of the metrics endpoint, or 0 for none")
 	flags.BoolVar(&f.manager.Metrics.SecureServing, "metrics-secure", false, "Serve metrics over HTTPS")
@@ -84,6 +87,6 @@ func (f *runFlags) complete(flags *pflag.FlagSet) error {
 	}
 	// The process ends with the manager, so a successor need not wait for the lease to run out.
 	f.manager.LeaderElectionReleaseOnCancel = true
-	f.skeg.Namespaces = skeg.NamespacesFromEnv()
+	f.skeg.Namespaces, f.skeg.RenderMemory = skeg.NamespacesFromEnv(), f.renderMemory.Value()
 	return nil
 }

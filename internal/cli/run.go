@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"runtime/debug"
 
+	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/spf13/cobra"
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // for kubeconfigs that use OIDC
@@ -19,8 +21,8 @@ import (
 
 	"github.com/skeg-operator/skeg"
 	"github.com/skeg-operator/skeg/internal/mask"
+	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/internal/version"
-	"github.com/skeg-operator/skeg/internal/watches"
 )
 
 func newRunCommand() *cobra.Command {
@@ -51,6 +53,8 @@ func run(ctx context.Context, flags *runFlags) error {
 	logger := mask.Logger(zap.New(zap.UseFlagOptions(&flags.zap)))
 	log.SetLogger(logger)
 	klog.SetLogger(logger)
+	// Libraries that use the standard logger then keep to the log's format.
+	slog.SetDefault(slog.New(logr.ToSlogHandler(logger)))
 	logger.Info("Starting", "version", version.Version(), "namespaces", flags.skeg.Namespaces)
 	registerBuildInfo()
 	go tendMemory(ctx)
@@ -58,7 +62,7 @@ func run(ctx context.Context, flags *runFlags) error {
 	cluster, err := config.GetConfig()
 	if err != nil {
 		// A fault in the watches file is the more useful of the two to hear about first.
-		_, fileErr := watches.Load(flags.skeg.WatchesFile)
+		_, _, fileErr := recipe.Load(flags.skeg.WatchesFile)
 		return errors.Join(fileErr, fmt.Errorf("finding the cluster: %w", err))
 	}
 	mgr, err := manager.New(cluster, flags.manager)

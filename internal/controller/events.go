@@ -10,7 +10,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/record/util"
 
-	"github.com/skeg-operator/skeg/internal/cluster"
+	"github.com/skeg-operator/skeg/internal/kube"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/status"
 )
 
 const (
@@ -24,13 +26,13 @@ const (
 // it patches a repeated event, which the stock role forbids, and drops all but one
 // event in five minutes after a resource's first 25.
 type eventWriter struct {
-	cluster *cluster.Cluster
-	log     logr.Logger
-	queue   chan *corev1.Event
+	client *kube.Client
+	log    logr.Logger
+	queue  chan *corev1.Event
 }
 
-func newEventWriter(c *cluster.Cluster, log logr.Logger) *eventWriter {
-	return &eventWriter{cluster: c, log: log, queue: make(chan *corev1.Event, maxQueuedEvents)}
+func newEventWriter(client *kube.Client, log logr.Logger) *eventWriter {
+	return &eventWriter{client: client, log: log, queue: make(chan *corev1.Event, maxQueuedEvents)}
 }
 
 // add drops the event if the queue is full.
@@ -38,9 +40,9 @@ func (w *eventWriter) add(subject corev1.ObjectReference, eventType, reason, mes
 	now := metav1.Now()
 	select {
 	case w.queue <- &corev1.Event{
-		TypeMeta:       metav1.TypeMeta{APIVersion: "v1", Kind: cluster.Events.Kind},
+		TypeMeta:       metav1.TypeMeta{APIVersion: "v1", Kind: object.Events.Kind},
 		ObjectMeta:     metav1.ObjectMeta{Namespace: cmp.Or(subject.Namespace, metav1.NamespaceDefault), Name: util.GenerateEventName(subject.Name, now.UnixNano())},
-		InvolvedObject: subject, Type: eventType, Reason: reason, Message: clip(message, maxEventMessage),
+		InvolvedObject: subject, Type: eventType, Reason: reason, Message: status.Clip(message, maxEventMessage),
 		Source: corev1.EventSource{Component: "skeg"}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
 	}:
 	default:
@@ -54,8 +56,8 @@ func (w *eventWriter) run(ctx context.Context) {
 	for writing.Err() == nil && (ctx.Err() == nil || len(w.queue) > 0) {
 		select {
 		case event := <-w.queue:
-			ref := cluster.Ref{Resource: cluster.Events, Namespace: event.Namespace}
-			if _, err := w.cluster.Create(writing, ref, event, cluster.Store); err != nil {
+			ref := object.Ref{Resource: object.Events, Namespace: event.Namespace}
+			if _, err := w.client.Create(writing, ref, event, kube.Store); err != nil {
 				w.log.V(1).Info("Cannot write an event", "reason", event.Reason, "cause", err.Error())
 			}
 		case <-ctx.Done():

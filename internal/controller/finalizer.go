@@ -4,9 +4,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/skeg-operator/skeg/internal/kube"
 )
 
 const (
@@ -22,24 +25,35 @@ func hasFinalizer(resource *unstructured.Unstructured) bool {
 	return len(otherFinalizers(resource)) < len(resource.GetFinalizers())
 }
 
-// addFinalizer comes before the install, so that no object can exist without it.
-func (in *instance) addFinalizer(ctx context.Context, resource *unstructured.Unstructured) error {
+// addFinalizer comes before the install, so that no object can exist without it. It returns the resource as it then is.
+func (in *instance) addFinalizer(ctx context.Context, resource *unstructured.Unstructured, now time.Time) (*unstructured.Unstructured, error) {
 	if hasFinalizer(resource) {
-		return nil
+		return resource, nil
 	}
-	finalizers := append(resource.GetFinalizers(), finalizer)
-	written, err := in.kind.cluster.PatchMetadata(ctx, in.ref(), resource.GetResourceVersion(), map[string]any{"finalizers": finalizers})
+	written, err := in.setFinalizers(ctx, resource, append(resource.GetFinalizers(), finalizer), now)
 	if err != nil {
-		return fmt.Errorf("adding the finalizer: %w", err)
+		return nil, fmt.Errorf("adding the finalizer: %w", err)
 	}
-	in.remember(resource, written)
-	return nil
+	return written, nil
 }
 
-func (in *instance) removeFinalizer(ctx context.Context, resource *unstructured.Unstructured) error {
-	_, err := in.kind.cluster.PatchMetadata(ctx, in.ref(), resource.GetResourceVersion(), map[string]any{"finalizers": otherFinalizers(resource)})
+func (in *instance) removeFinalizer(ctx context.Context, resource *unstructured.Unstructured, now time.Time) error {
+	_, err := in.setFinalizers(ctx, resource, otherFinalizers(resource), now)
 	if err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("removing the finalizer: %w", err)
 	}
 	return nil
+}
+
+func (in *instance) setFinalizers(ctx context.Context, resource *unstructured.Unstructured, finalizers []string, now time.Time) (*unstructured.Unstructured, error) {
+	change := kube.Metadata{ResourceVersion: resource.GetResourceVersion(), Finalizers: &finalizers}
+	response, err := in.kind.operator.cluster.Operator.PatchMetadata(ctx, in.kind.ref(in.name), change)
+	if err != nil {
+		return nil, err
+	}
+	written, err := response.Unstructured()
+	if err == nil {
+		in.newest.set(written, resource, now)
+	}
+	return written, err
 }

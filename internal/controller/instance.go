@@ -2,109 +2,120 @@ package controller
 
 import (
 	"context"
-	"errors"
 	"sync"
-	"sync/atomic"
+	"time"
 
+	"github.com/go-logr/logr"
+	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/skeg-operator/skeg/internal/cluster"
 	"github.com/skeg-operator/skeg/internal/drift"
+	"github.com/skeg-operator/skeg/internal/kube"
+	"github.com/skeg-operator/skeg/internal/lookup"
 	"github.com/skeg-operator/skeg/internal/mask"
-	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/pool"
+	"github.com/skeg-operator/skeg/internal/values"
 )
 
-// instance is what is remembered about one custom resource between passes.
+// instance is all that is remembered of one custom resource between passes. Only
+// the worker that has the resource's name from the queue touches it.
 type instance struct {
-	kind *kind
-	name types.NamespacedName
-	// current is release, for use without the lock.
-	current atomic.Pointer[release.Release]
-	// busy is held for a pass, and guards all that follows.
-	busy                sync.Mutex
-	forgotten, deleting bool
-
+	kind       *kind
+	name       types.NamespacedName
 	uid        types.UID
-	release    *release.Release
-	monitor    *drift.Monitor
 	masks      *mask.Set
-	reporter   *reporter
 	unregister func()
+	reporter   *reporter
+	newest     newest
 	// reconcileNow is the last value seen of that annotation.
 	reconcileNow string
-	// written is the digest of the last status patch, and the resource version that it led to.
-	written [2]string
+
+	// These are nil until [instance.connect] has succeeded.
+	tools   *tools
+	values  *values.Follower
+	lookups *lookup.Follower
+	monitor *drift.Monitor
+	// recordChanges follows the release's records, and obstacles its service account and its blockers.
+	recordChanges, obstacles *kube.Subscription
+
+	stored  stored
+	learnt  learnt
+	removal removal
+	writer  statusWriter
+
+	// place is the turn for the step that is due, and running the job that has been started.
+	place   *pool.Place
+	running *running
+	// last is the job that was started last. Repeats paces those that are just like it.
+	last    jobIdentity
+	repeats *rate.Limiter
+	// abort closes aborted, when the resource is deleted.
+	abort   func()
+	aborted chan struct{}
+
+	// complaint is the last fault in the inputs that was logged.
+	complaint    string
+	complainedAt time.Time
 }
 
-var errNotWatching = errors.New("the custom resources cannot be watched at the moment")
+func (k *kind) open(resource *unstructured.Unstructured) *instance {
+	in := &instance{
+		kind: k, name: types.NamespacedName{Namespace: resource.GetNamespace(), Name: resource.GetName()}, uid: resource.GetUID(),
+		masks: &mask.Set{}, aborted: make(chan struct{}), repeats: rate.NewLimiter(rate.Every(repeatInterval), quickRepeats),
+		reconcileNow: resource.GetAnnotations()[reconcileNowAnnotation],
+	}
+	in.abort = sync.OnceFunc(func() { close(in.aborted) })
+	in.unregister, in.reporter = k.operator.masks.Add(in.masks), newReporter(k, resource, in.masks)
+	return in
+}
 
-// read returns the resource from the cache, or nil if it is gone, and makes the
-// instance ready for it.
-func (in *instance) read(ctx context.Context) (*unstructured.Unstructured, error) {
-	k := in.kind
-	scope := k.scope(in.name.Namespace)
-	cached, watched := k.cluster.Cached(ctx, scope.In(in.name.Namespace, in.name.Name))
-	if !watched {
-		if exists, err := k.cluster.Get(ctx, in.ref()); exists != nil || err != nil {
-			return nil, errNotWatching
-		}
+// connect makes the release's tools, and what follows its inputs and objects.
+func (in *instance) connect(ctx context.Context, resource *unstructured.Unstructured) error {
+	if in.tools != nil {
+		return nil
 	}
-	if len(cached) == 0 {
-		k.forget(in)
-		return nil, nil
-	}
-	resource, err := cached[0].Unstructured()
+	k, cache := in.kind, in.kind.operator.cache
+	t, err := k.operator.newTools(ctx, subject{watch: k.watch, recipe: k.recipe, ref: k.ref(in.name), resource: resource}, in.masks, in.reporter, in.reporter)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if resource.GetUID() != in.uid {
-		in.close()
-		in.open(resource)
-	}
-	if now := resource.GetAnnotations()[reconcileNowAnnotation]; now != in.reconcileNow {
-		in.reconcileNow = now
-		in.release.Forget()
-		in.monitor.Forget()
-	}
-	return resource, nil
+	notify := in.notifier(priorityInput)
+	in.tools, in.monitor = t, drift.NewMonitor(t.checker, in.notifier(priorityObject))
+	in.values, in.lookups = values.NewFollower(t.values, cache, notify), lookup.NewFollower(t.lookups, cache, k.recipe.Mentions, notify)
+	in.recordChanges, in.obstacles = cache.Subscribe(notify), cache.Subscribe(notify)
+	in.recordChanges.Set(t.store.Interest(cache))
+	return nil
 }
 
-// abortIfDeleted needs no lock.
-func (in *instance) abortIfDeleted() {
-	cached, _ := in.kind.cluster.Peek(in.kind.scope(in.name.Namespace).In(in.name.Namespace, in.name.Name))
-	if current := in.current.Load(); current != nil && len(cached) > 0 && cached[0].Terminating {
-		current.Abort()
+// notifier returns a function that asks for a pass. Any goroutine may call it.
+func (in *instance) notifier(priority int) func() {
+	k, name := in.kind, in.name
+	return func() { k.enqueue(name, priority, 0) }
+}
+
+// background returns the context for work that outlasts a pass.
+func (in *instance) background() context.Context {
+	return logr.NewContext(in.kind.operator.work, in.reporter.log)
+}
+
+// stopFollowing ends the checks, and the watches that only a live resource needs.
+func (in *instance) stopFollowing() {
+	if in.tools != nil {
+		in.monitor.Close()
+		in.lookups.Close()
+		in.recordChanges.Set()
+		in.obstacles.Set()
 	}
-}
-
-func (in *instance) ref() cluster.Ref {
-	return cluster.Ref{Resource: in.kind.scope(in.name.Namespace).Resource, Namespace: in.name.Namespace, Name: in.name.Name}
-}
-
-// remember takes the response to a write as the resource's current version.
-func (in *instance) remember(resource *unstructured.Unstructured, written *cluster.Snapshot) {
-	resource.SetResourceVersion(written.ResourceVersion)
-	in.kind.cluster.Remember(in.kind.scope(in.name.Namespace), written)
-}
-
-func (in *instance) open(resource *unstructured.Unstructured) {
-	k := in.kind
-	in.uid, in.masks, in.written = resource.GetUID(), &mask.Set{}, [2]string{}
-	in.unregister = k.masks.Add(in.masks)
-	in.reporter = newReporter(k, resource, in.masks)
-	in.monitor = k.engine.NewMonitor(k.watch, in.masks, in.reporter, func() { k.passes.add(in.name, priorityObject, 0) })
-	in.release = k.releases.New(resource, in.masks, in.monitor, in.reporter, func() { k.passes.add(in.name, priorityInput, 0) })
-	in.current.Store(in.release)
+	in.reporter.drifted(drift.Report{})
 }
 
 func (in *instance) close() {
-	if in.uid == "" {
-		return
+	in.stopFollowing()
+	if in.tools != nil {
+		in.values.Close()
 	}
-	in.monitor.Close()
-	in.release.Close()
+	in.leavePlace()
 	in.reporter.close()
 	in.unregister()
-	in.uid = ""
 }

@@ -4,20 +4,22 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"flag"
 	"os"
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client/config"
 
-	"github.com/skeg-operator/skeg/internal/cluster"
+	"github.com/skeg-operator/skeg/internal/kube"
+	"github.com/skeg-operator/skeg/internal/object"
 )
 
 // The hash key is random, and kept in a Secret. With a plain hash, anyone who can
@@ -30,43 +32,51 @@ const (
 
 var errNoKey = errors.New("the Secret " + keySecret + " has no `" + keyField + "`; delete it, and a new one is made")
 
+// hashKey is the operator's key. A temporary one lasts until the next restart.
+type hashKey struct {
+	secret    []byte
+	temporary bool
+}
+
 func newKey() []byte {
 	key := make([]byte, keyLength)
 	_, _ = rand.Read(key)
 	return key
 }
 
-// loadKey reads or creates the key. A key that cannot be kept costs only one more
-// verification of each object after a restart, so that does not stop the operator.
-func (o *operator) loadKey(ctx context.Context) (key []byte, err error) {
-	ref := cluster.Ref{Resource: cluster.Secrets, Namespace: o.options.KeyNamespace, Name: keySecret}
+// loadKey reads or creates the key, and reports false if ctx ends first. A key that cannot be kept costs
+// only one more check of each record and object after a restart, so that does not stop the operator.
+func (o *operator) loadKey(ctx context.Context) (key hashKey, loaded bool) {
+	ref := object.Ref{Resource: object.Secrets, Namespace: o.options.KeyNamespace, Name: keySecret}
 	if ref.Namespace == "" {
 		ref.Namespace = ownNamespace()
 	}
-	err = wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
-		var err error
-		if key, err = readKey(ctx, o.cluster, ref); key == nil && err == nil {
-			key = newKey()
-			_, err = o.cluster.Create(ctx, ref, map[string]any{
-				"apiVersion": "v1", "kind": ref.Kind, "metadata": map[string]any{"name": ref.Name}, "data": map[string]any{keyField: key},
-			}, cluster.Store)
+	err := wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
+		secret, err := readKey(ctx, o.cluster.Operator, ref)
+		if secret == nil && err == nil {
+			secret = newKey()
+			_, err = o.cluster.Operator.Create(ctx, ref, &corev1.Secret{
+				TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: ref.Kind}, ObjectMeta: metav1.ObjectMeta{Name: ref.Name}, Data: map[string][]byte{keyField: secret},
+			}, kube.Store)
 		}
 		switch {
 		case apierrors.IsForbidden(err), apierrors.IsNotFound(err), errors.Is(err, errNoKey):
 			o.log.Error(err, "Cannot keep the hash key; using one that lasts until the next restart", "namespace", ref.Namespace)
-			key, o.engine.KeyIsTemporary = newKey(), true
+			key = hashKey{secret: newKey(), temporary: true}
 		case err != nil:
 			o.log.Info("Cannot load the hash key yet", "cause", err.Error())
 			return false, nil
+		default:
+			key = hashKey{secret: secret}
 		}
 		return true, nil
 	})
-	return key, err
+	return key, err == nil
 }
 
 // readKey returns nil if there is no Secret.
-func readKey(ctx context.Context, c *cluster.Cluster, ref cluster.Ref) ([]byte, error) {
-	text, err := c.Read(ctx, ref)
+func readKey(ctx context.Context, client *kube.Client, ref object.Ref) ([]byte, error) {
+	text, err := client.Read(ctx, ref)
 	if text == nil {
 		return nil, err
 	}

@@ -3,14 +3,17 @@ package controller
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
@@ -19,174 +22,188 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
-	"github.com/skeg-operator/skeg/internal/cluster"
-	"github.com/skeg-operator/skeg/internal/release"
-	"github.com/skeg-operator/skeg/internal/watches"
+	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	"github.com/skeg-operator/skeg/internal/kube"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/recipe"
 )
 
-// The priorities of passes. A changed object goes first, since a repair is the one
-// thing that is both urgent and quick.
+// The priorities of passes. A changed object or a finished job goes first: the
+// pass is quick, and somebody is waiting for it.
 const (
 	priorityTimer  = -100
 	priorityInput  = 0
 	priorityObject = 100
 )
 
-// spareHelmWorkers is how many Helm actions may wait for hooks without holding up others.
-const spareHelmWorkers = 32
+// A pass that fails is tried again after a wait that doubles between these.
+const (
+	firstErrorWait = 250 * time.Millisecond
+	maxErrorWait   = time.Minute
+)
 
-// kind is the two controllers of one watch. Every pass begins in the first. One that
-// finds work for Helm hands the resource to the second, so that repairs never queue
-// behind installs, upgrades and hooks.
+// kind is the controller of one watch.
 type kind struct {
-	*operator
-	watch      *watches.Watch
-	log        logr.Logger
-	releases   *release.Manager
-	passes     queue
-	helmPasses queue
-	// scopes holds the watch of the resources in each namespace, once the kind is served.
-	scopes atomic.Pointer[map[string]*cluster.Scope]
+	operator *operator
+	watch    *config.Watch
+	recipe   *recipe.Recipe
+	log      logr.Logger
+	metrics  jobMetrics
 
+	// queue is set before anything is added to it.
+	queue priorityqueue.PriorityQueue[reconcile.Request]
+	// resource and informers, which are by namespace, are set once watching is closed.
+	resource  object.Resource
+	informers map[string]*kube.Informer
+	watching  chan struct{}
+
+	// mu guards the map. What is in it belongs to the worker that has its name from the queue.
 	mu        sync.Mutex
 	instances map[types.NamespacedName]*instance
 }
 
-// queue is a controller's work queue, from the moment that the controller starts.
-type queue struct {
-	started chan struct{}
-	work    priorityqueue.PriorityQueue[reconcile.Request]
-}
-
-func (q *queue) add(name types.NamespacedName, priority int, after time.Duration) {
-	select {
-	case <-q.started:
-		q.work.AddWithOpts(priorityqueue.AddOpts{Priority: &priority, After: after}, reconcile.Request{NamespacedName: name})
-	default:
+func (o *operator) addKind(mgr manager.Manager, watch *config.Watch, r *recipe.Recipe) error {
+	name, workers := strings.ToLower(watch.GVK.Kind), o.options.MaxConcurrentReconciles
+	k := &kind{
+		operator: o, watch: watch, recipe: r, log: o.log.WithValues("apiVersion", watch.GVK.GroupVersion().String(), "kind", watch.GVK.Kind),
+		metrics: newJobMetrics(name, workers), watching: make(chan struct{}), instances: map[types.NamespacedName]*instance{},
 	}
-}
-
-func (o *operator) addKind(mgr manager.Manager, watch *watches.Watch) error {
-	k := &kind{operator: o, watch: watch, instances: map[types.NamespacedName]*instance{}}
-	k.log = o.log.WithValues("apiVersion", watch.GVK.GroupVersion().String(), "kind", watch.GVK.Kind)
 	o.kinds = append(o.kinds, k)
 	initMetrics(watch.GVK.Kind)
-	workers := o.options.MaxConcurrentReconciles
-	if err := k.addController(mgr, "helm", &k.helmPasses, workers+spareHelmWorkers, k.reconcileWithHelm, func(context.Context) {}); err != nil {
-		return err
+	if err := mgr.AddReadyzCheck("watch-"+strings.ToLower(watch.GVK.GroupKind().String()), k.isReadable); err != nil {
+		k.log.Info("The watch has no readiness check", "cause", err.Error())
 	}
-	return k.addController(mgr, "controller", &k.passes, workers, k.reconcile, k.follow)
-}
-
-func (k *kind) addController(mgr manager.Manager, role string, q *queue, workers int, run reconcile.Func, started func(context.Context)) error {
-	q.started = make(chan struct{})
-	c, err := controller.New(strings.ToLower(k.watch.GVK.Kind)+"-"+role, mgr, controller.Options{
-		Reconciler: run, MaxConcurrentReconciles: workers, UsePriorityQueue: new(true),
+	c, err := controller.New(name+"-controller", mgr, controller.Options{
+		Reconciler: k, MaxConcurrentReconciles: workers, UsePriorityQueue: new(true),
+		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstErrorWait, maxErrorWait),
 		// Two groups may each have a kind of one name.
 		SkipNameValidation: new(true),
 		LogConstructor: func(request *reconcile.Request) logr.Logger {
 			if request == nil {
-				return k.log.WithValues("controller", role)
+				return k.log
 			}
 			return k.log.WithValues("namespace", request.Namespace, "name", request.Name)
 		},
 	})
 	if err != nil {
-		return fmt.Errorf("adding the controller of %s: %w", k.watch.GVK.Kind, err)
+		return fmt.Errorf("adding the controller of %s: %w", watch.GVK.Kind, err)
 	}
-	return c.Watch(source.Func(func(ctx context.Context, work workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-		q.work, _ = work.(priorityqueue.PriorityQueue[reconcile.Request])
-		close(q.started)
-		go started(ctx)
+	return c.Watch(source.Func(func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+		k.queue, _ = queue.(priorityqueue.PriorityQueue[reconcile.Request])
+		go k.follow(ctx)
 		return nil
 	}))
 }
 
-// follow starts the watch of the custom resources, as soon as their kind is served.
+// follow starts the informers of the custom resources, as soon as their kind is served.
 func (k *kind) follow(ctx context.Context) {
-	var resource cluster.Resource
+	select {
+	case <-k.operator.prepared:
+	case <-ctx.Done():
+		return
+	}
 	var last string
 	err := wait.PollUntilContextCancel(ctx, 2*time.Second, true, func(context.Context) (_ bool, err error) {
-		if resource, err = k.cluster.Resource(k.watch.GVK); err != nil && err.Error() != last {
+		k.resource, err = k.operator.cluster.Discovery.Resource(k.watch.GVK)
+		if err != nil && err.Error() != last {
 			last = err.Error()
 			k.log.Error(err, "Waiting for the watched kind; is its CRD installed?")
 		}
 		return err == nil, nil
 	})
-	if err != nil || k.lead(ctx) != nil {
+	if err != nil {
 		return
 	}
-	select {
-	case <-k.helmPasses.started:
-	case <-ctx.Done():
-		return
+	namespaces := []string{""}
+	if k.resource.Namespaced {
+		namespaces = k.operator.cache.Namespaces()
 	}
-	k.releases = release.NewManager(k.cluster, k.watch, k.options.Release)
-	namespaces, scopes := []string{""}, map[string]*cluster.Scope{}
-	if resource.Namespaced {
-		namespaces = k.cluster.Namespaces()
-	}
+	k.informers = map[string]*kube.Informer{}
 	for _, namespace := range namespaces {
-		scopes[namespace] = &cluster.Scope{
-			Ref: cluster.Ref{Resource: resource, Namespace: namespace}, Labels: k.watch.Selector.String(), View: &cluster.View{},
-		}
+		k.informers[namespace] = k.operator.cache.Inform(object.Ref{Resource: k.resource, Namespace: namespace}, k.watch.Selector.String(), k.changed)
 	}
-	k.scopes.Store(&scopes)
-	for _, scope := range scopes {
-		k.cluster.Follow(scope, func(before, after *cluster.Snapshot) {
-			if after == nil {
-				after = before
-			}
-			k.passes.add(types.NamespacedName{Namespace: after.Namespace, Name: after.Name}, priorityInput, 0)
-		})
+	close(k.watching)
+}
+
+func (k *kind) changed(before, after *unstructured.Unstructured) {
+	if before == nil || after == nil || needsPass(before, after) {
+		resource := cmp.Or(after, before)
+		k.enqueue(types.NamespacedName{Namespace: resource.GetNamespace(), Name: resource.GetName()}, priorityInput, 0)
 	}
 }
 
-// scope returns the watch that covers a namespace, or nil.
-func (k *kind) scope(namespace string) *cluster.Scope {
-	scopes := k.scopes.Load()
-	if scopes == nil {
-		return nil
+// needsPass leaves out changes to the status alone: most are the operator's own, and two writers
+// must not chase each other. A version that goes back in time is etcd's restore from a snapshot.
+func needsPass(before, after *unstructured.Unstructured) bool {
+	if order, err := resourceversion.CompareResourceVersion(before.GetResourceVersion(), after.GetResourceVersion()); err != nil || order > 0 {
+		return true
 	}
-	return cmp.Or((*scopes)[namespace], (*scopes)[""])
+	return !jsonvalue.Equal(withVersion(before, "", nil).Object, withVersion(after, "", nil).Object)
 }
 
-// mayOwn reports whether a release may be that of a watched resource.
-func (k *kind) mayOwn(name types.NamespacedName) bool {
-	scope := k.scope(name.Namespace)
-	if scope == nil {
-		return false
-	}
-	if !scope.Namespaced {
-		name.Namespace = ""
-	}
-	found, listed := k.cluster.Peek(scope.In(name.Namespace, name.Name))
-	return len(found) > 0 || !listed
+func (k *kind) enqueue(name types.NamespacedName, priority int, after time.Duration) {
+	k.queue.AddWithOpts(priorityqueue.AddOpts{Priority: &priority, After: after}, reconcile.Request{NamespacedName: name})
 }
 
 func (k *kind) enqueueAll() {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	for name := range k.instances {
-		k.passes.add(name, priorityTimer, 0)
+		k.enqueue(name, priorityTimer, 0)
 	}
 }
 
-// instance returns what is remembered of a resource, which may be nothing yet.
+func (k *kind) isWatching() bool {
+	select {
+	case <-k.watching:
+		return true
+	default:
+		return false
+	}
+}
+
+// informer returns the one that covers a namespace, or nil.
+func (k *kind) informer(namespace string) *kube.Informer {
+	return cmp.Or(k.informers[namespace], k.informers[""])
+}
+
+// isReadable is the readiness check. A standby is ready, and so is an operator whose CRD is still to be installed.
+func (k *kind) isReadable(*http.Request) (err error) {
+	if k.isWatching() {
+		for _, informer := range k.informers {
+			err = errors.Join(err, informer.Failure())
+		}
+	}
+	return err
+}
+
+// mayOwn reports whether a release may be that of a watched resource.
+func (k *kind) mayOwn(name types.NamespacedName) bool {
+	if !k.isWatching() {
+		return false
+	}
+	if !k.resource.Namespaced {
+		name.Namespace = ""
+	}
+	informer := k.informer(name.Namespace)
+	return informer != nil && (informer.Get(name) != nil || !informer.Listed())
+}
+
+// instance returns what is remembered of a resource, or nil.
 func (k *kind) instance(name types.NamespacedName) *instance {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if k.instances[name] == nil {
-		k.instances[name] = &instance{kind: k, name: name}
-	}
 	return k.instances[name]
 }
 
-// forget drops an instance whose resource is gone. The caller holds its lock.
-func (k *kind) forget(in *instance) {
-	in.close()
-	in.forgotten = true
+// remember sets a resource's instance. Nil forgets it.
+func (k *kind) remember(name types.NamespacedName, in *instance) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	delete(k.instances, in.name)
+	if in == nil {
+		delete(k.instances, name)
+		return
+	}
+	k.instances[name] = in
 }

@@ -1,12 +1,15 @@
-// Package controller runs one controller for each watch. A pass over a custom
-// resource (reconcile.go) reads its inputs, releases, checks for drift, and reports.
+// Package controller has one queue for each watch. A pass over a custom resource (pass.go) reads
+// what is wanted and what is stored, asks [release.Plan] for the next step, starts it as a job
+// (jobs.go), has the objects checked for drift, and writes the status.
+//
+// A pass never waits for a job. All that is remembered of a resource is in its instance, which only
+// the queue's worker touches: a job gets inputs that nobody changes, and its result is taken in by
+// the next pass.
 package controller
 
 import (
 	"context"
 	"errors"
-	"fmt"
-	stdlog "log"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -18,11 +21,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
-	"github.com/skeg-operator/skeg/internal/cluster"
+	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/drift"
+	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/mask"
-	"github.com/skeg-operator/skeg/internal/release"
-	"github.com/skeg-operator/skeg/internal/watches"
+	"github.com/skeg-operator/skeg/internal/pool"
+	"github.com/skeg-operator/skeg/internal/recipe"
+	"github.com/skeg-operator/skeg/internal/render"
+	"github.com/skeg-operator/skeg/internal/values"
 	"github.com/skeg-operator/skeg/plugins/host"
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
@@ -35,36 +43,54 @@ type Options struct {
 	ReconcilePeriod         time.Duration
 	MaxConcurrentReconciles int
 	StrategyDirs            []string
-	MaxMode                 watches.Mode
+	MaxMode                 config.Mode
 	SuppressOverrideValues  bool
-	Release                 release.Options
+	Render                  render.Limits
+	Helm                    helm.Extensions
+	// Translator may be nil.
+	Translator values.Translator
 }
 
-// operator is what the controllers of one watches file share.
-type operator struct {
-	options Options
-	log     logr.Logger
-	cluster *cluster.Cluster
-	engine  *drift.Engine
-	masks   *mask.Registry
-	events  *eventWriter
-	kinds   []*kind
-	// helmSlots bounds the Helm actions that are using the processor.
-	helmSlots chan struct{}
+const (
+	// checksPerJob is how many more checks than jobs may be at work: they are short, and mostly wait for answers.
+	checksPerJob = 4
+	// jobGrace is how long the jobs of a stopping operator may go on, so that a quick one is not left halfway.
+	jobGrace = 2 * time.Second
+)
 
-	leading   atomic.Bool
-	startOnce sync.Once
-	startErr  error
+// operator is what the kinds of one watches file share.
+type operator struct {
+	options    Options
+	log        logr.Logger
+	masks      *mask.Registry
+	fence      *kube.Fence
+	cache      *kube.Cache
+	cluster    *apply.Cluster
+	strategies *drift.Strategies
+	renderer   *render.Renderer
+	events     *eventWriter
+	warnings   *warningLog
+	kinds      []*kind
+
+	jobs, checks *pool.Pool
+	// work is the context of all jobs and checks, which outlast the pass that starts them.
+	work     context.Context
+	stopWork context.CancelFunc
+
+	leading atomic.Bool
+	// key is set once prepared is closed.
+	key      hashKey
+	prepared chan struct{}
 }
 
 // Add checks the strategies that a watches file names, and adds its controllers to a manager.
-func Add(mgr manager.Manager, file *watches.File, options Options) error {
-	o, err := newOperator(mgr.GetConfig(), file, options, cluster.Options{Namespaces: options.Namespaces, Log: mgr.GetLogger()})
+func Add(mgr manager.Manager, file *config.File, book recipe.Book, options Options) error {
+	o, err := newOperator(mgr.GetConfig(), book, options, mgr.GetLogger(), true)
 	if err != nil {
 		return err
 	}
 	err = file.CheckStrategies(func(name string, options strategy.Options) error {
-		err := o.engine.Validate(context.Background(), name, options)
+		err := o.strategies.Validate(context.Background(), name, options)
 		if errors.Is(err, host.ErrUnavailable) {
 			// The program is there, and may come up later. The other strategies need not wait for it.
 			o.log.Error(err, "A strategy is unavailable", "strategy", name)
@@ -73,12 +99,12 @@ func Add(mgr manager.Manager, file *watches.File, options Options) error {
 		return err
 	})
 	for i := range file.Watches {
-		if err == nil {
-			err = o.addKind(mgr, &file.Watches[i])
+		if watch := &file.Watches[i]; err == nil {
+			err = o.addKind(mgr, watch, book[watch.GVK])
 		}
 	}
 	if err == nil {
-		err = errors.Join(mgr.Add(manager.RunnableFunc(o.whileLeading)), mgr.Add(standby{o}))
+		err = errors.Join(mgr.Add(manager.RunnableFunc(o.lead)), mgr.Add(manager.RunnableFunc(o.writeEvents)), mgr.Add(standby{o}))
 	}
 	if err != nil {
 		o.close()
@@ -86,50 +112,80 @@ func Add(mgr manager.Manager, file *watches.File, options Options) error {
 	return err
 }
 
-func newOperator(config *rest.Config, file *watches.File, options Options, access cluster.Options) (*operator, error) {
+// newOperator makes no request. Without watching, every read will be one.
+func newOperator(access *rest.Config, book recipe.Book, options Options, log logr.Logger, watching bool) (*operator, error) {
 	o := &operator{
-		options: options, log: mask.Logger(access.Log), masks: &mask.Registry{},
-		helmSlots: make(chan struct{}, options.MaxConcurrentReconciles),
+		options: options, log: mask.Logger(log), masks: &mask.Registry{}, renderer: render.New(options.Render), prepared: make(chan struct{}),
+		jobs: pool.New(options.MaxConcurrentReconciles), checks: pool.New(options.MaxConcurrentReconciles * checksPerJob),
 	}
-	// Helm prints its warnings about values, and the values, with the standard logger.
-	stdlog.SetOutput(o.masks.Writer(stdlog.Writer()))
-	config = rest.CopyConfig(config)
-	config.WarningHandler, config.WarningHandlerWithContext = &warningLog{log: o.log, masks: o.masks}, nil
-	access.Log = o.log
-	var err error
-	if o.cluster, err = cluster.New(config, access); err != nil {
-		return nil, err
-	}
-	strategies, err := host.New(host.Options{Dirs: options.StrategyDirs, Log: o.log.WithName("strategy"), Redact: o.masks.Text, Metrics: metrics.Registry})
+	o.fence, o.warnings = kube.NewFence(o.log), &warningLog{log: o.log, masks: o.masks}
+	access = rest.CopyConfig(access)
+	access.WarningHandler, access.WarningHandlerWithContext = o.warnings, nil
+	client, err := kube.NewClient(access, o.fence)
 	if err != nil {
 		return nil, err
 	}
-	o.engine = &drift.Engine{Cluster: o.cluster, Host: strategies, Label: release.ChartLabel, Managed: o.manages}
-	for _, watch := range file.Watches {
-		o.engine.Values = append(o.engine.Values, watch.Chart.Name())
+	if watching {
+		o.cache = kube.NewCache(client, options.Namespaces, o.log)
 	}
-	slices.Sort(o.engine.Values)
-	o.engine.Values = slices.Compact(o.engine.Values)
-	o.events = newEventWriter(o.cluster, o.log)
+	discovery, err := kube.NewDiscovery(client, o.cache)
+	if err != nil {
+		return nil, err
+	}
+	var charts []string
+	for _, r := range book {
+		charts = append(charts, r.Name)
+	}
+	slices.Sort(charts)
+	o.cluster = &apply.Cluster{Operator: client, Discovery: discovery, Objects: kube.NewObjects(o.cache, slices.Compact(charts), o.manages)}
+	programs, err := host.New(host.Options{Dirs: options.StrategyDirs, Log: o.log.WithName("strategy"), Redact: o.masks.Text, Metrics: metrics.Registry})
+	if err != nil {
+		return nil, err
+	}
+	o.strategies, o.events = &drift.Strategies{Host: programs}, newEventWriter(client, o.log)
+	o.work, o.stopWork = context.WithCancel(context.Background())
 	return o, nil
 }
 
-// whileLeading writes events, and then cleans up. It is stopped together with the
-// controllers, so that no pass finds the strategies gone and reports that.
-func (o *operator) whileLeading(ctx context.Context) error {
+// lead prepares what every pass needs, and cleans up at the end. Only the leader gets here, so a standby holds no cache.
+func (o *operator) lead(ctx context.Context) error {
 	o.leading.Store(true)
+	defer o.close()
+	go o.fence.Start(ctx)
+	var following sync.WaitGroup
+	following.Go(func() {
+		o.cluster.Discovery.Follow(ctx, func() {
+			for _, k := range o.kinds {
+				k.enqueueAll()
+			}
+		})
+	})
+	key, loaded := o.loadKey(ctx)
+	following.Wait()
+	if loaded {
+		o.key = key
+		close(o.prepared)
+	}
+	<-ctx.Done()
+	defer time.AfterFunc(jobGrace, o.stopWork).Stop()
+	o.jobs.Wait()
+	o.checks.Wait()
+	return nil
+}
+
+func (o *operator) writeEvents(ctx context.Context) error {
 	o.events.run(ctx)
-	o.close()
 	return nil
 }
 
 // standby ends the strategies of an operator that stops without ever having led.
-type standby struct{ *operator }
+type standby struct{ operator *operator }
 
 // Start implements [manager.Runnable].
 func (s standby) Start(ctx context.Context) error {
-	if <-ctx.Done(); !s.leading.Load() {
-		s.close()
+	<-ctx.Done()
+	if !s.operator.leading.Load() {
+		s.operator.close()
 	}
 	return nil
 }
@@ -138,57 +194,13 @@ func (s standby) Start(ctx context.Context) error {
 func (standby) NeedLeaderElection() bool { return false }
 
 func (o *operator) close() {
-	o.engine.Host.Close()
-	o.cluster.Close()
-}
-
-// lead prepares what every pass needs. Only the leader gets here, so a standby holds no cache.
-func (o *operator) lead(ctx context.Context) error {
-	o.startOnce.Do(func() {
-		var following sync.WaitGroup
-		following.Go(func() {
-			o.cluster.FollowAPIs(ctx, func() {
-				for _, k := range o.kinds {
-					k.enqueueAll()
-				}
-			})
-		})
-		defer following.Wait()
-		key, err := o.loadKey(ctx)
-		if err != nil {
-			o.startErr = fmt.Errorf("loading the hash key: %w", err)
-			return
-		}
-		o.engine.Key, o.options.Release.Key = key, key
-	})
-	return o.startErr
+	o.stopWork()
+	o.strategies.Host.Close()
+	o.renderer.Close()
+	o.cache.Close()
 }
 
 // manages reports whether a release may belong to a resource that this operator watches.
 func (o *operator) manages(name types.NamespacedName) bool {
 	return name.Name != "" && slices.ContainsFunc(o.kinds, func(k *kind) bool { return k.mayOwn(name) })
-}
-
-// warningLog logs each of the API server's warnings once, masked.
-type warningLog struct {
-	log   logr.Logger
-	masks *mask.Registry
-	mu    sync.Mutex
-	seen  map[string]bool
-}
-
-const maxRememberedWarnings = 1000
-
-// HandleWarningHeader implements [rest.WarningHandler].
-func (w *warningLog) HandleWarningHeader(_ int, _, text string) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.seen[text] {
-		return
-	}
-	if w.seen == nil || len(w.seen) == maxRememberedWarnings {
-		w.seen = map[string]bool{}
-	}
-	w.seen[text] = true
-	w.log.Info("The API server warns", "warning", w.masks.Text(text))
 }

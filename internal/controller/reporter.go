@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,9 +14,11 @@ import (
 	"github.com/skeg-operator/skeg/internal/drift"
 	"github.com/skeg-operator/skeg/internal/mask"
 	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/status"
 )
 
-// reporter tells people what happens to one resource, in events, the log and metrics.
+// reporter tells people what happens to one resource, in events, the log and metrics. Jobs and
+// checks call it from their own goroutines; only the queue's worker calls drifted and close.
 type reporter struct {
 	kind    *kind
 	subject corev1.ObjectReference
@@ -46,7 +49,7 @@ func (r *reporter) close() {
 // event takes a message that is masked already.
 func (r *reporter) event(eventType, reason, message string) {
 	r.log.Info("Event", "reason", reason, "message", message)
-	r.kind.events.add(r.subject, eventType, reason, message)
+	r.kind.operator.events.add(r.subject, eventType, reason, message)
 }
 
 // drifted moves the gauge of drifted objects to a report.
@@ -68,7 +71,7 @@ func (r *reporter) drifted(report drift.Report) {
 
 // label keeps names that a chart has made up out of the metrics.
 func (r *reporter) label(strategy string) string {
-	if r.kind.engine.HasCalled(strategy) {
+	if r.kind.operator.strategies.Exists(strategy) {
 		return strategy
 	}
 	return "unknown"
@@ -83,7 +86,7 @@ func (r *reporter) Checked(strategy, result string) {
 func (r *reporter) Corrected(finding drift.Finding) {
 	driftCorrections.WithLabelValues(r.subject.Kind, r.label(finding.Strategy), "corrected").Inc()
 	finding.Reason = drift.DriftDetected
-	r.event(corev1.EventTypeNormal, "DriftCorrected", fmt.Sprintf("%s; %s restored it", describeFinding(finding, r.masks), finding.Strategy))
+	r.event(corev1.EventTypeNormal, "DriftCorrected", fmt.Sprintf("%s; %s restored it", status.DescribeFinding(finding, r.masks), finding.Strategy))
 }
 
 // Found implements [drift.Observer].
@@ -93,41 +96,20 @@ func (r *reporter) Found(finding drift.Finding) {
 		reason = "DriftCorrectionFailed"
 		driftCorrections.WithLabelValues(r.subject.Kind, r.label(finding.Strategy), "failed").Inc()
 	}
-	r.event(corev1.EventTypeWarning, reason, describeFinding(finding, r.masks))
+	r.event(corev1.EventTypeWarning, reason, status.DescribeFinding(finding, r.masks))
 }
 
-// maxFindingCause leaves room for several findings in one message.
-const maxFindingCause = 600
-
-// describeFinding masks only the cause, so that names and paths stay readable.
-func describeFinding(finding drift.Finding, masks *mask.Set) string {
-	text := finding.Ref.String()
-	switch {
-	case !finding.Reason.IsDrift():
-		text += " cannot be checked"
-	case finding.Missing:
-		text += " was deleted"
-	default:
-		text += " was changed"
-		if len(finding.Managers) > 0 {
-			text += " by " + listed(finding.Managers, ", ")
-		}
-		if len(finding.Paths) > 0 {
-			text += " at " + listed(finding.Paths, ", ")
-		}
-	}
-	if finding.Reason == drift.Contested {
-		text += ", again and again, so repairs are held back (to let the other writer be, add an `ignore`)"
-	}
-	if finding.Cause != "" {
-		text += ": " + sentence(masks.Text(finding.Cause), maxFindingCause)
-	}
-	return text
+// Busy implements [drift.Observer].
+func (r *reporter) Busy(change int) {
+	r.kind.metrics.checking.Add(float64(change))
 }
 
-// Rendered implements [release.Observer].
-func (r *reporter) Rendered() {
+// Rendered implements [job.Observer].
+func (r *reporter) Rendered(warnings []string) {
 	renders.WithLabelValues(r.subject.Kind).Inc()
+	for _, warning := range warnings {
+		r.kind.operator.warnings.warn("Helm warns", warning)
+	}
 }
 
 // reportOverrides comes after the render, which shows whether a value went into a Secret.
@@ -135,14 +117,14 @@ func (r *reporter) reportOverrides() {
 	overrides := r.kind.watch.OverrideValues
 	for _, key := range slices.Sorted(maps.Keys(overrides)) {
 		value := r.masks.Text(overrides[key])
-		if r.kind.options.SuppressOverrideValues {
+		if r.kind.operator.options.SuppressOverrideValues {
 			value = "****"
 		}
-		r.kind.events.add(r.subject, corev1.EventTypeWarning, "OverrideValuesInUse", fmt.Sprintf("watches.yaml overrides the value %q with %q", key, value))
+		r.kind.operator.events.add(r.subject, corev1.EventTypeWarning, "OverrideValuesInUse", fmt.Sprintf("watches.yaml overrides the value %q with %q", key, value))
 	}
 }
 
-// Finished implements [release.Observer].
+// Finished implements [job.Observer].
 func (r *reporter) Finished(step release.Step, revision int, err error) {
 	if step == release.Install || step == release.Upgrade {
 		r.reportOverrides()
@@ -150,11 +132,11 @@ func (r *reporter) Finished(step release.Step, revision int, err error) {
 	title := strings.ToUpper(string(step[:1])) + string(step[1:])
 	if err != nil {
 		releaseActions.WithLabelValues(r.subject.Kind, string(step), "failed").Inc()
-		r.event(corev1.EventTypeWarning, title+"Error", sentence(r.masks.Text(err.Error()), maxEventMessage))
+		r.event(corev1.EventTypeWarning, title+"Error", status.Sentence(r.masks.Text(err.Error()), maxEventMessage))
 		return
 	}
 	releaseActions.WithLabelValues(r.subject.Kind, string(step), "succeeded").Inc()
-	chart := r.kind.watch.Chart.Metadata
+	chart := r.kind.recipe
 	r.event(corev1.EventTypeNormal, title+"Successful", map[release.Step]string{
 		release.Install:   fmt.Sprintf("Installed %s %s", chart.Name, chart.Version),
 		release.Upgrade:   fmt.Sprintf("Upgraded to revision %d, of %s %s", revision, chart.Name, chart.Version),
@@ -163,7 +145,17 @@ func (r *reporter) Finished(step release.Step, revision int, err error) {
 	}[step])
 }
 
-// RecordLost implements [release.Observer].
-func (r *reporter) RecordLost() {
-	r.event(corev1.EventTypeWarning, "ReleaseRecordLost", "The release's record is gone; a new install adopts its objects")
+// Note implements [job.Observer].
+func (r *reporter) Note(reason, message string) {
+	r.event(corev1.EventTypeNormal, reason, r.masks.Text(message))
+}
+
+// Warn implements [job.Observer].
+func (r *reporter) Warn(reason, message string) {
+	r.event(corev1.EventTypeWarning, reason, r.masks.Text(message))
+}
+
+// Log implements [job.Observer].
+func (r *reporter) Log(what string, err error) {
+	r.log.Error(errors.New(r.masks.Text(err.Error())), what)
 }

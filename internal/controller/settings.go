@@ -1,13 +1,20 @@
 package controller
 
 import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/skeg-operator/skeg/internal/watches"
+	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/helm"
 )
 
 // Annotations of a custom resource.
@@ -16,14 +23,18 @@ const (
 	periodAnnotation       = "helm.sdk.operatorframework.io/reconcile-period"
 )
 
-// untimedPeriod is the period where none is wanted. Verdicts still have to expire.
-const untimedPeriod = 30 * time.Minute
+const (
+	// minPeriod bounds the work that one resource can ask for.
+	minPeriod = time.Second
+	// untimedPeriod is the period where none is wanted. Verdicts still have to expire.
+	untimedPeriod = 30 * time.Minute
+)
 
 // settings are what the flags, the watch and a resource's annotations come to.
 type settings struct {
 	paused bool
 	// ceiling is the highest mode that any object may have.
-	ceiling watches.Mode
+	ceiling config.Mode
 	period  time.Duration
 	// err names the annotations that cannot be read.
 	err error
@@ -31,8 +42,8 @@ type settings struct {
 
 func (k *kind) settingsOf(resource *unstructured.Unstructured) settings {
 	annotations := resource.GetAnnotations()
-	ceiling, err := watches.CeilingOf(annotations)
-	s := settings{paused: ceiling.Paused, ceiling: min(ceiling.Mode, k.options.MaxMode), period: k.options.ReconcilePeriod, err: err}
+	ceiling, err := config.CeilingOf(annotations)
+	s := settings{paused: ceiling.Paused, ceiling: min(ceiling.Mode, k.operator.options.MaxMode), period: k.operator.options.ReconcilePeriod, err: err}
 	if k.watch.ReconcilePeriod != nil {
 		s.period = *k.watch.ReconcilePeriod
 	}
@@ -46,5 +57,20 @@ func (k *kind) settingsOf(resource *unstructured.Unstructured) settings {
 	if s.period <= 0 {
 		s.period = untimedPeriod
 	}
+	s.period = max(s.period, minPeriod)
 	return s
+}
+
+// inputsOf returns the digest of all that an attempt goes by. It is shown in the
+// status, so it is keyed: the values may come from Secrets.
+func (k *kind) inputsOf(resource *unstructured.Unstructured, valuesDigest string) string {
+	options := &k.operator.options
+	annotations, hybrid := resource.GetAnnotations(), options.Helm.AnnotationNames()
+	maps.DeleteFunc(annotations, func(name, _ string) bool {
+		setsHelm := strings.HasPrefix(name, helm.StockPrefix) && name != periodAnnotation || slices.Contains(hybrid, name)
+		return !setsHelm && name != reconcileNowAnnotation
+	})
+	hash := hmac.New(sha256.New, k.operator.key.secret)
+	_, _ = fmt.Fprintf(hash, "%s %s %s %v %v %q", k.recipe.Digest, valuesDigest, k.watch.Digest, options.Helm.Timeout, options.Render, annotations)
+	return hex.EncodeToString(hash.Sum(nil)[:12])
 }

@@ -3,37 +3,53 @@ package drift
 import (
 	"context"
 
-	"github.com/skeg-operator/skeg/internal/jsonvalue"
-	"github.com/skeg-operator/skeg/internal/watches"
+	"github.com/skeg-operator/skeg/internal/config"
 )
 
-// Compare checks every object afresh, and stores nothing in the cluster. If strategy
+// Comparison is one object's verdict for a person to read, with nothing masked.
+type Comparison struct {
+	// Finding has no Reason if the object is in sync.
+	Finding Finding
+	// Disabled is set for an object that is not checked.
+	Disabled bool
+	// Live and Repaired are the visible part of a drifted object, before and after a repair.
+	Live, Repaired map[string]any
+}
+
+// Compare checks some objects afresh, and stores nothing in the cluster. If strategy
 // is not empty, it replaces each object's own.
-func (m *Monitor) Compare(ctx context.Context, strategy string) []Comparison {
-	m.Halt()
-	comparisons := make([]Comparison, len(m.objects))
-	batches := map[string][]*check{}
-	for i, known := range m.objects {
-		o := &object{ref: known.ref, desired: known.desired, policy: known.policy, policyError: known.policyError,
-			transient: known.transient, hasReplicas: known.hasReplicas}
-		if strategy != "" && strategy != o.policy.Strategy {
-			o.policy.Strategy, o.policy.Options = strategy, nil
+func (k *Checker) Compare(ctx context.Context, objects []*Desired, strategy string) []Comparison {
+	comparisons := make([]Comparison, len(objects))
+	tasks, places := map[string][]task{}, map[string][]int{}
+	for i, known := range objects {
+		d := *known
+		if strategy != "" && strategy != d.policy.Strategy {
+			d.policy.Strategy, d.policy.Options = strategy, nil
 		}
-		comparisons[i] = Comparison{Finding: Finding{Ref: o.ref, Strategy: o.policy.Strategy}, Disabled: o.policy.Mode == watches.Disabled}
-		c := &check{Monitor: m, object: o, state: seen{mode: min(o.policy.Mode, watches.Warn)}, comparison: &comparisons[i]}
-		if c.observe(ctx, false) {
-			batches[o.policy.Strategy] = append(batches[o.policy.Strategy], c)
-		} else if comparisons[i].Missing {
-			comparisons[i].Repaired, _ = jsonvalue.Decode(o.desired)
+		comparisons[i] = Comparison{Finding: Finding{Ref: d.ref, Strategy: d.policy.Strategy}, Disabled: d.policy.Mode == config.Disabled}
+		if comparisons[i].Disabled {
+			continue
+		}
+		t := task{desired: &d, state: state{mode: config.Warn}}
+		err := d.unserved()
+		if err == nil {
+			t.live, err = k.Release.Fetch(ctx, d.ref)
+		}
+		switch {
+		case err != nil:
+			comparisons[i].Finding = *failure(&d, err)
+		case t.live == nil && !d.expires, t.live != nil && !t.live.Terminating:
+			tasks[t.lane()], places[t.lane()] = append(tasks[t.lane()], t), append(places[t.lane()], i)
 		}
 	}
-	m.runLanes(ctx, batches)
-	for _, running := range m.lanes {
-		select {
-		case <-running.done:
-		case <-ctx.Done():
+	for name := range tasks {
+		for at, c := range k.run(ctx, name, tasks[name]) {
+			comparison := &comparisons[places[name][at]]
+			comparison.Live, comparison.Repaired = c.drifted, c.repaired
+			if c.memory.finding != nil {
+				comparison.Finding = *c.memory.finding
+			}
 		}
 	}
-	m.Halt()
 	return comparisons
 }

@@ -1,9 +1,8 @@
-// Package drift checks a release's objects against the deployed manifest, and
-// repairs them.
+// Package drift checks a release's objects against the deployed manifest, and has them repaired.
+// It holds nothing of the release but the objects that it is given.
 //
-// The strategy programs decide; this package does all the reading and writing. For
-// each object that changed it hides what others may own (hidden.go), asks the
-// strategy (lane.go), confirms a suspicion by a dry run (dryrun.go), and writes
-// (repair.go). A [Monitor] remembers the outcome, so an object that has not changed
-// costs nothing.
+// A [Monitor] belongs to the resource's queue worker, and remembers each verdict, so an object that
+// has not changed costs nothing. It hands those that have to jobs (lane.go), with a copy of what it
+// remembers. A job asks the strategy (check.go), confirms a suspicion by a dry run (dryrun.go),
+// writes through package apply (repair.go), and returns what there is to remember now.
 package drift

@@ -2,88 +2,99 @@ package drift
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/skeg-operator/skeg/plugins/host"
+	"github.com/skeg-operator/skeg/internal/kube"
+	"github.com/skeg-operator/skeg/internal/pool"
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
 
-const (
-	// patience is how long a pass waits for a strategy before it goes on without it.
-	patience = time.Second
-	// laneWidth is the number of objects of a lane that make requests at once.
-	laneWidth = 4
-)
+// laneWidth is the number of objects of a lane that make requests at once.
+const laneWidth = 4
 
-// lane checks the objects of one release that share a strategy, in batches. Lanes
-// run side by side, and one whose strategy is slow outlives its pass, so that it
-// delays neither the other strategies nor the other releases.
+// lane is the job that checks those objects of a release that share a strategy, in batches.
+// Lanes run side by side, so a strategy that hangs delays no other.
 type lane struct {
-	engine   *Engine
-	strategy string
-	cancel   context.CancelFunc
-	done     chan struct{}
-	// detached is closed when the pass should stop waiting.
-	detached   chan struct{}
-	detachOnce sync.Once
+	job     *pool.Job[[]memory]
+	objects []*monitored
+	tasks   []task
+	halted  bool
 }
 
-func (m *Monitor) runLanes(ctx context.Context, batches map[string][]*check) {
-	for name, checks := range batches {
-		laneCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-		l := &lane{engine: m.engine, strategy: name, cancel: cancel, done: make(chan struct{}), detached: make(chan struct{})}
-		m.lanes[name] = l
-		go func() {
-			l.run(laneCtx, checks)
-			cancel()
-			close(l.done)
-			select {
-			case <-l.detached:
-				m.notify()
-			default:
-			}
-		}()
-	}
-	for name := range batches {
-		select {
-		case <-m.lanes[name].done:
-		case <-m.lanes[name].detached:
-		case <-ctx.Done():
-			m.Halt()
-			return
-		}
-	}
-	m.reapLanes()
+// task is one object for a lane to check.
+type task struct {
+	desired *Desired
+	memory  memory
+	state   state
+	// live is nil if the object is missing.
+	live *kube.Snapshot
 }
 
-func (m *Monitor) reapLanes() {
-	for name, l := range m.lanes {
-		select {
-		case <-l.done:
-			delete(m.lanes, name)
-		default:
-		}
+// lane names the lane of a task. Restoring an object takes no strategy, so it waits for none.
+func (t task) lane() string {
+	if t.live == nil {
+		return ""
 	}
+	return t.desired.policy.Strategy
 }
 
-func (l *lane) run(ctx context.Context, checks []*check) {
-	asking := stepAll(ctx, checks, func(ctx context.Context, _ int, c *check) (_ bool, err error) {
-		l.call(func() { c.description, err = l.engine.describe(ctx, c.policy) })
-		if err != nil {
-			return false, err
+func (m *Monitor) start(ctx context.Context, name string, objects []*monitored, tasks map[*monitored]task) {
+	l, checker := &lane{objects: objects}, m.checker
+	for _, o := range objects {
+		o.checking, l.tasks = true, append(l.tasks, tasks[o])
+	}
+	given, notify := slices.Clone(l.tasks), m.notify
+	checker.Observer.Busy(1)
+	l.job = pool.Start(ctx, checker.Pool.Reserve(func() {}), func(ctx context.Context) []memory {
+		memories := make([]memory, len(given))
+		for i, c := range checker.run(ctx, name, given) {
+			memories[i] = c.memory
 		}
-		return c.begin(ctx)
+		return memories
+	}, func() {
+		notify()
+		checker.Observer.Busy(-1)
 	})
+	m.lanes[name] = l
+}
+
+// collect takes in what the lanes that have ended return.
+func (m *Monitor) collect(now time.Time) {
+	for name, l := range m.lanes {
+		if !l.job.Ended() {
+			continue
+		}
+		delete(m.lanes, name)
+		memories, err := l.job.Result()
+		for i, o := range l.objects {
+			o.checking = false
+			switch {
+			case l.halted:
+			case err != nil:
+				o.memory.settle(l.tasks[i].state, failure(o.desired, err), now)
+			default:
+				o.memory = memories[i]
+			}
+		}
+	}
+}
+
+// run checks the objects of one lane, and returns the finished checks.
+func (k *Checker) run(ctx context.Context, name string, tasks []task) []*check {
+	checks := make([]*check, len(tasks))
+	for i, t := range tasks {
+		checks[i] = &check{checker: k, desired: t.desired, memory: t.memory, state: t.state, live: t.live}
+	}
+	asking := stepAll(ctx, checks, func(ctx context.Context, _ int, c *check) (bool, error) { return c.start(ctx) })
 	for len(asking) > 0 {
 		requests := make([]strategy.Request, len(asking))
 		for i, c := range asking {
 			requests[i] = c.request
 		}
-		var results []host.Result
-		var err error
-		l.call(func() { results, err = l.engine.Host.Check(ctx, l.strategy, requests) })
+		results, err := k.Strategies.check(ctx, name, requests)
 		asking = stepAll(ctx, asking, func(ctx context.Context, i int, c *check) (bool, error) {
 			switch {
 			case err != nil:
@@ -94,6 +105,7 @@ func (l *lane) run(ctx context.Context, checks []*check) {
 			return c.advance(ctx, results[i].Answer)
 		})
 	}
+	return checks
 }
 
 // stepAll runs a step of each check, and returns those that need the strategy again.
@@ -102,7 +114,7 @@ func stepAll(ctx context.Context, checks []*check, step func(context.Context, in
 	var next atomic.Int32
 	work := func() {
 		for i := int(next.Add(1)) - 1; i < len(checks); i = int(next.Add(1)) - 1 {
-			again[i] = checks[i].step(ctx, func(ctx context.Context) (bool, error) { return step(ctx, i, checks[i]) })
+			again[i] = checks[i].step(ctx, func() (bool, error) { return step(ctx, i, checks[i]) })
 		}
 	}
 	// A few workers, since each new goroutine has to grow its stack all over again.
@@ -119,22 +131,4 @@ func stepAll(ctx context.Context, checks []*check, step func(context.Context, in
 		}
 	}
 	return asking
-}
-
-// call makes a call to the strategy. It detaches the lane if the call is overdue, or
-// at once if another call to the same strategy is.
-func (l *lane) call(run func()) {
-	detach := func() { l.detachOnce.Do(func() { close(l.detached) }) }
-	overdue := l.engine.overdueCalls(l.strategy)
-	if overdue.Load() > 0 {
-		detach()
-	}
-	timer := time.AfterFunc(patience, func() {
-		overdue.Add(1)
-		detach()
-	})
-	run()
-	if !timer.Stop() {
-		overdue.Add(-1)
-	}
 }

@@ -5,232 +5,248 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
-
-	"github.com/skeg-operator/skeg/internal/cluster"
-	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/health"
+	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/mask"
-	"github.com/skeg-operator/skeg/internal/watches"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/pool"
 )
 
-// Monitor keeps one release's objects as its manifest says. Its methods are not for
-// concurrent use.
-type Monitor struct {
-	engine       *Engine
-	watch        *watches.Watch
-	masks        *mask.Set
-	observer     Observer
-	notify       func()
-	subscription *cluster.Subscription
-	objects      []*object
-	ceiling      watches.Mode
-	// patched are the objects that an upgrade has written since the last Expect.
-	patched []cluster.Ref
-	// lanes are the checks that are still running, by strategy.
-	lanes map[string]*lane
-
-	// mu guards findings, which lanes write.
-	mu       sync.Mutex
-	findings map[cluster.Ref]Finding
+// Checker is what the checks of one release work with. It never changes.
+type Checker struct {
+	Release    *apply.Release
+	Strategies *Strategies
+	// Key is the operator's hash key. While it is only temporary, existing memos are not rewritten:
+	// they may be good under the real one.
+	Key            []byte
+	KeyIsTemporary bool
+	// Masks is told the values of live Secrets.
+	Masks    *mask.Set
+	Observer Observer
+	// Pool runs the checks.
+	Pool *pool.Pool
+	// Watch is false if drift is to wait for the next pass.
+	Watch bool
 }
 
-// NewMonitor returns a monitor with no objects. It adds the values of live Secrets
-// to masks, and calls notify when a [Monitor.Check] is due.
-func (e *Engine) NewMonitor(watch *watches.Watch, masks *mask.Set, observer Observer, notify func()) *Monitor {
-	return &Monitor{
-		engine: e, watch: watch, masks: masks, observer: observer, notify: notify,
-		subscription: e.Cluster.Subscribe(notify), lanes: map[string]*lane{}, findings: map[cluster.Ref]Finding{},
-	}
+// Monitor keeps one release's objects as its manifest says. One goroutine owns it.
+type Monitor struct {
+	checker      *Checker
+	notify       func()
+	subscription *kube.Subscription
+	objects      []*monitored
+	ceiling      config.Mode
+	// lanes are the checks that are running, by strategy.
+	lanes map[string]*lane
+}
+
+// monitored is one object, and what is known about it.
+type monitored struct {
+	desired *Desired
+	memory  memory
+	// checking is set while a lane has it.
+	checking bool
+	// expires is set for a Job that someone else has given a time to live.
+	expires bool
+}
+
+// NewMonitor returns a monitor with no objects. It calls notify when a [Monitor.Check] is due.
+func NewMonitor(checker *Checker, notify func()) *Monitor {
+	return &Monitor{checker: checker, notify: notify, subscription: checker.Release.Cluster.Objects.Subscribe(notify), lanes: map[string]*lane{}}
 }
 
 // Close stops the monitor's checks and watches.
 func (m *Monitor) Close() {
-	m.Expect(nil)
+	m.Expect(nil, nil, nil)
 }
 
-// Expect sets the desired objects. What is known about an unchanged one still holds.
-func (m *Monitor) Expect(desired []*unstructured.Unstructured) {
+// Expect sets the desired objects. What is known about an unchanged one still holds. Upgraded are
+// those that an upgrade has just written, and expiring those of which [Report.Expiring] told earlier.
+func (m *Monitor) Expect(desired []*Desired, upgraded []object.Key, expiring []string) {
 	m.Halt()
-	objects := make([]*object, 0, len(desired))
-	for _, manifest := range desired {
-		o := m.newObject(manifest)
-		if known := m.find(o.ref); known != nil && bytes.Equal(known.desired, o.desired) {
-			o = known
-		}
-		o.upgraded = slices.Contains(m.patched, o.ref)
-		// Where a chart renders an object twice, the last one is what Helm leaves.
-		objects = append(slices.DeleteFunc(objects, func(earlier *object) bool { return earlier.ref == o.ref }), o)
-	}
+	known := map[object.Ref]*monitored{}
 	for _, o := range m.objects {
-		if !slices.Contains(objects, o) {
-			delete(m.findings, o.ref)
+		known[o.desired.ref] = o
+	}
+	var objects []*monitored
+	for _, d := range desired {
+		o := known[d.ref]
+		if o == nil || !bytes.Equal(o.desired.text, d.text) {
+			o = &monitored{desired: d, expires: slices.Contains(expiring, d.ref.Key().String())}
+		}
+		o.memory.upgraded = o.memory.upgraded || slices.Contains(upgraded, d.ref.Key())
+		// Where a chart renders an object twice, the last one is what Helm leaves.
+		objects = append(slices.DeleteFunc(objects, func(earlier *monitored) bool { return earlier.desired.ref == d.ref }), o)
+	}
+	m.objects = objects
+	cache := m.checker.Release.Cluster.Objects
+	var interests []kube.Interest
+	for _, o := range objects {
+		if ref := o.desired.ref; m.checker.Watch && ref.Served() {
+			interests = append(interests, cache.Interest(ref))
+			if o.desired.hasReplicas {
+				interests = append(interests, cache.Autoscalers(ref.Namespace))
+			}
 		}
 	}
-	m.objects, m.patched = objects, nil
-	m.subscribe()
+	m.subscription.Set(interests...)
 }
 
 // Forget drops all verdicts and back-off.
 func (m *Monitor) Forget() {
 	m.Halt()
 	for _, o := range m.objects {
-		o.due, o.retry, o.contest, o.recreatedFor, o.spoiltRecords = time.Time{}, 0, contest{}, nil, 0
+		o.memory = memory{finding: o.memory.finding, seen: o.memory.seen}
 	}
 }
 
-// Halt ends the checks that are still running, so that none writes during an upgrade.
-func (m *Monitor) Halt() {
-	for name, running := range m.lanes {
-		running.cancel()
-		<-running.done
-		delete(m.lanes, name)
+// Halt cancels the checks that are running, and will ignore what they return. Whoever
+// is about to write the objects must first wait for the channels that it gives.
+func (m *Monitor) Halt() []<-chan struct{} {
+	var running []<-chan struct{}
+	for _, l := range m.lanes {
+		l.job.Cancel()
+		l.halted, running = true, append(running, l.job.Done())
 	}
+	return running
 }
 
-func (m *Monitor) newObject(manifest *unstructured.Unstructured) *object {
-	o := &object{transient: ruleFor(transient, manifest.GroupVersionKind().GroupKind(), manifest.Object) != ""}
-	o.ref.Namespace, o.ref.Name = manifest.GetNamespace(), manifest.GetName()
-	// A kind that is not served is looked for again, and reported, by each check.
-	o.ref.Resource, _ = m.engine.Cluster.Resource(manifest.GroupVersionKind())
-	o.policy, o.policyError = m.watch.Drift.Resolve(manifest)
-	_, o.hasReplicas, _ = unstructured.NestedFieldNoCopy(manifest.Object, "spec", "replicas")
-	encoded, err := jsonvalue.Encode(manifest.Object)
-	if o.desired = bytes.Clone(encoded); err != nil {
-		o.policyError = err
-	}
-	return o
+// Limits say how far repairs may go.
+type Limits struct {
+	// Ceiling is the highest mode that any object may have.
+	Ceiling config.Mode
+	// Trusted says whether an object may be written as the record has it. Nil trusts all.
+	Trusted map[object.Key]bool
+	// Withheld says which objects are not to be restored for now, if they are missing. It may be nil.
+	Withheld func(object.Key) bool
 }
 
-func (m *Monitor) find(ref cluster.Ref) *object {
-	if at := slices.IndexFunc(m.objects, func(o *object) bool { return o.ref == ref }); at >= 0 {
-		return m.objects[at]
-	}
-	return nil
-}
-
-func (m *Monitor) subscribe() {
-	var interests []cluster.Interest
-	for _, o := range m.objects {
-		if !m.watch.WatchDependentResources || o.ref.Plural == "" {
-			continue
-		}
-		o.scope = m.engine.scope(o.ref.Resource, o.ref.Namespace)
-		interests = append(interests, o.scope.In(o.ref.Namespace, o.ref.Name))
-		if o.hasReplicas && o.ref.Namespaced {
-			interests = append(interests, m.engine.autoscalers(o.ref.Namespace))
-		}
-	}
-	m.subscription.Set(interests...)
-}
-
-// Check checks the objects that have changed or are due, and repairs as far as their
-// modes and the ceiling allow. With nothing changed, it makes no request and no call.
-func (m *Monitor) Check(ctx context.Context, ceiling watches.Mode) Report {
-	var report Report
-	if ceiling != m.ceiling {
+// Check takes in the checks that have ended, and starts those of the objects that have changed or
+// are due. It waits for none of them. With nothing changed, it makes no request and no call.
+func (m *Monitor) Check(ctx context.Context, limits Limits, now time.Time) Report {
+	if limits.Ceiling != m.ceiling {
 		m.Halt()
 	}
-	m.ceiling = ceiling
-	m.reapLanes()
-	batches := map[string][]*check{}
+	m.ceiling = limits.Ceiling
+	m.collect(now)
+	var report Report
+	batches := map[string][]*monitored{}
+	tasks := map[*monitored]task{}
 	for _, o := range m.objects {
-		c := &check{Monitor: m, object: o, state: seen{mode: min(o.policy.Mode, ceiling)}}
-		busy := m.lanes[o.policy.Strategy] != nil
-		if c.state.mode != watches.Disabled {
-			report.Checked++
+		t, verdict := m.observe(ctx, o, limits, now, &report)
+		if verdict != health.Healthy {
+			report.Unhealthy = append(report.Unhealthy, fmt.Sprintf("%s is %s", o.desired.ref, verdict))
 		}
-		if c.observe(ctx, busy) {
-			batches[o.policy.Strategy] = append(batches[o.policy.Strategy], c)
-		}
-		if problem := c.health(); problem != "" {
-			report.Unhealthy = append(report.Unhealthy, fmt.Sprintf("%s is %s", o.ref, problem))
+		if t != nil {
+			tasks[o], batches[t.lane()] = *t, append(batches[t.lane()], o)
 		}
 	}
-	m.runLanes(ctx, batches)
+	for name, batch := range batches {
+		if m.lanes[name] == nil {
+			m.start(ctx, name, batch, tasks)
+		}
+	}
 	m.gather(&report)
 	return report
 }
 
-func (m *Monitor) gather(report *Report) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	for _, o := range m.objects {
-		finding, found := m.findings[o.ref]
-		if found {
-			report.Findings = append(report.Findings, finding)
-		}
-		if m.lanes[o.policy.Strategy] != nil {
-			report.Pending = true
-		} else if (found || !o.recordAfter.IsZero()) && (report.Retry.IsZero() || o.due.Before(report.Retry)) {
-			report.Retry = o.due
-		}
+// observe reads an object, and deals with the cases that need no job. It returns a task if one is needed.
+func (m *Monitor) observe(ctx context.Context, o *monitored, limits Limits, now time.Time, report *Report) (*task, health.Verdict) {
+	d, cluster := o.desired, m.checker.Release.Cluster
+	current := state{mode: min(d.policy.Mode, limits.Ceiling), epoch: cluster.Discovery.Epoch(d.ref.Group)}
+	if limits.Trusted != nil && !limits.Trusted[d.ref.Key()] {
+		current.mode = min(current.mode, config.Warn)
 	}
-}
-
-// note replaces an object's finding, nil being none, and reports whether it is news.
-func (m *Monitor) note(ref cluster.Ref, finding *Finding) bool {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	before := m.findings[ref]
-	if finding == nil {
-		delete(m.findings, ref)
-		return false
+	if current.mode != config.Disabled {
+		report.Checked++
 	}
-	m.findings[ref] = *finding
-	return before.Reason != finding.Reason || before.Missing != finding.Missing || !slices.Equal(before.Paths, finding.Paths)
-}
-
-// read returns the live object, or nil if it is gone. An object whose label was
-// stripped looks deleted to the watch, so a miss is confirmed with the server.
-func (m *Monitor) read(ctx context.Context, o *object, trustMiss bool) (*cluster.Snapshot, error) {
-	if o.scope != nil {
-		cached, watched := m.engine.Cluster.Cached(ctx, o.scope.In(o.ref.Namespace, o.ref.Name))
-		if len(cached) > 0 {
-			return cached[0], nil
-		}
-		if watched && trustMiss {
-			return nil, nil
-		}
+	if known := o.memory; known.seen != (state{}) && known.seen.epoch != current.epoch || known.finding != nil && !now.Before(known.due) {
+		// The kind may have come, gone or changed its version.
+		resource, err := cluster.Discovery.AnyVersion(d.kind)
+		report.Misplaced = report.Misplaced || resource != d.ref.Resource && !kube.Transient(err)
 	}
-	return m.fetch(ctx, o)
-}
-
-func (m *Monitor) fetch(ctx context.Context, o *object) (*cluster.Snapshot, error) {
-	snapshot, err := m.engine.Cluster.Get(ctx, o.ref)
-	if snapshot != nil {
-		m.remember(o, snapshot)
+	live, err := m.read(ctx, o, current, now)
+	current.digest = absent
+	if live != nil {
+		current.digest = live.Digest
 	}
-	return snapshot, err
-}
-
-// remember caches a response of the server, unless the object has lost its label:
-// the watch would then never update it.
-func (m *Monitor) remember(o *object, snapshot *cluster.Snapshot) {
-	if o.scope != nil && slices.Contains(m.engine.Values, snapshot.Label(m.engine.Label)) {
-		m.engine.Cluster.Remember(o.scope, snapshot)
+	if d.hasReplicas {
+		current.scaling = cluster.Objects.Scaling(ctx, d.ref)
 	}
-}
-
-// health returns what is wrong with the object as it was read, or "".
-func (c *check) health() string {
+	expected := live == nil && (d.expires || o.expires)
+	verdict := healthOf(live, err, expected)
+	if err == nil {
+		err = d.unserved()
+	}
 	switch {
-	case c.unread:
-		return "unreadable"
-	case c.snapshot == nil && c.transient:
-		return ""
-	case c.snapshot == nil:
-		return "missing"
+	case o.checking, o.memory.holds(current, now):
+	case current.mode == config.Disabled, err == nil && (expected || live != nil && live.Terminating):
+		o.memory.settle(current, nil, now)
+	case err != nil:
+		m.checker.Observer.Checked(d.policy.Strategy, "error")
+		o.memory.settle(current, failure(d, err), now)
+	case live == nil && limits.Withheld != nil && limits.Withheld(d.ref.Key()):
+		o.memory, report.Withheld = memory{}, true
+	default:
+		o.noteExpiry(live)
+		return &task{desired: d, memory: o.memory, state: current, live: live}, verdict
 	}
-	return healthWords[c.snapshot.Health()]
+	return nil, verdict
 }
 
-var healthWords = map[status.Status]string{
-	status.InProgressStatus:  "in progress",
-	status.FailedStatus:      "failed",
-	status.TerminatingStatus: "terminating",
-	status.UnknownStatus:     "in an unknown state",
+// read returns the live object, or nil if it is gone. A miss in the cache is confirmed with the
+// server, unless that has been done and nothing is due.
+func (m *Monitor) read(ctx context.Context, o *monitored, current state, now time.Time) (*kube.Snapshot, error) {
+	release, ref := m.checker.Release, o.desired.ref
+	if !ref.Served() {
+		return nil, o.desired.unserved()
+	}
+	if m.checker.Watch {
+		cached, watched := release.Cluster.Objects.Cached(ctx, ref)
+		known := o.memory
+		settled := known.seen.digest == absent && known.seen.mode == current.mode && now.Before(known.due) && (known.finding == nil || known.finding.Missing)
+		if cached != nil || watched && settled {
+			return cached, nil
+		}
+	}
+	return release.Fetch(ctx, ref)
+}
+
+func healthOf(live *kube.Snapshot, err error, expected bool) health.Verdict {
+	switch {
+	case err != nil:
+		return health.Unreadable
+	case expected:
+		return health.Healthy
+	case live == nil:
+		return health.Missing
+	}
+	return live.Health()
+}
+
+func (o *monitored) noteExpiry(live *kube.Snapshot) {
+	if kind := o.desired.ref.GroupKind(); live != nil && object.IsJob(kind) && !o.desired.expires {
+		decoded, err := live.Decode()
+		o.expires = err == nil && object.Expires(kind, decoded.Object)
+	}
+}
+
+func (m *Monitor) gather(report *Report) {
+	report.Pending = len(m.lanes) > 0
+	for _, o := range m.objects {
+		if o.memory.finding != nil {
+			report.Findings = append(report.Findings, *o.memory.finding)
+		}
+		if o.expires {
+			report.Expiring = append(report.Expiring, o.desired.ref.Key().String())
+		}
+		waits := o.memory.finding != nil || !o.memory.memoAfter.IsZero()
+		if waits && !report.Pending && (report.Retry.IsZero() || o.memory.due.Before(report.Retry)) {
+			report.Retry = o.memory.due
+		}
+	}
 }

@@ -2,46 +2,58 @@ package drift
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"slices"
+	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/config"
 )
 
-// missingOwner returns the owner references that the object should have, if it has
-// lost the one to its custom resource and no other controller has taken it.
-func missingOwner(p *pair) []metav1.OwnerReference {
-	wanted := metav1.GetControllerOfNoCopy(&unstructured.Unstructured{Object: p.desired})
-	if wanted == nil {
-		return nil
+// takeHold reports whether the live object is the release's to check. If it is, it gets the owner
+// reference that it should have. If it is not, the check is concluded.
+func (c *check) takeHold(ctx context.Context) (bool, error) {
+	release, ref := c.checker.Release, c.desired.ref
+	held, err := release.Hold(ctx, ref, c.live, apply.Deployed)
+	if notOwn, ok := errors.AsType[*apply.NotOwnError](err); ok {
+		return false, c.giveUp(ctx, notOwn)
 	}
-	owners := (&unstructured.Unstructured{Object: p.live}).GetOwnerReferences()
-	// A restore from backup leaves a reference to an earlier resource of the same name.
-	owners = slices.DeleteFunc(owners, func(owner metav1.OwnerReference) bool {
-		return owner.UID != wanted.UID && owner.Kind == wanted.Kind && owner.Name == wanted.Name
-	})
-	if slices.ContainsFunc(owners, func(owner metav1.OwnerReference) bool {
-		return owner.UID == wanted.UID || owner.Controller != nil && *owner.Controller
-	}) {
-		return nil
+	c.held = held
+	if err != nil || !c.mayWrite() {
+		return err == nil, err
 	}
-	return append(owners, *wanted)
+	written, added, err := release.Tie(ctx, c.object, held)
+	if err != nil {
+		return false, fmt.Errorf("setting the owner reference: %w", err)
+	}
+	if written == nil {
+		return true, nil
+	}
+	finding := Finding{Ref: ref, Strategy: c.desired.policy.Strategy, Paths: []string{"/metadata/ownerReferences"}}
+	if added && !c.memory.upgraded {
+		c.checker.Observer.Corrected(finding)
+	}
+	c.memory.contest.repaired(finding, time.Now())
+	c.advanceTo(written)
+	c.held, err = release.Hold(ctx, ref, written, apply.Deployed)
+	return err == nil, err
 }
 
-func (c *check) adopt(ctx context.Context, owners []metav1.OwnerReference) error {
-	references := &unstructured.Unstructured{}
-	references.SetOwnerReferences(owners)
-	metadata, _ := references.Object["metadata"].(map[string]any)
-	written, err := c.engine.Cluster.PatchMetadata(ctx, c.ref, c.snapshot.ResourceVersion, metadata)
-	if err != nil {
-		return fmt.Errorf("restoring the owner reference: %w", err)
+// giveUp reports an object that is not the release's, and keeps the garbage collector from taking it with the resource.
+func (c *check) giveUp(ctx context.Context, notOwn *apply.NotOwnError) error {
+	finding := Finding{Ref: c.desired.ref, Strategy: c.desired.policy.Strategy, Reason: OwnedElsewhere, Holder: notOwn.Holder}
+	if notOwn.Holder == "" {
+		finding.Reason, finding.Paths = DriftDetected, []string{"/metadata/annotations"}
+		finding.Cause = "it holds data and has no owner, so it may be someone else's; `adopt: true` in watches.yaml takes it over"
 	}
-	finding := Finding{Ref: c.ref, Strategy: c.policy.Strategy, Paths: []string{"/metadata/ownerReferences"}}
-	if !c.upgraded {
-		c.observer.Corrected(finding)
+	if c.state.mode == config.Correct {
+		untied, err := c.checker.Release.Untie(ctx, c.desired.ref, c.live)
+		if err != nil {
+			return fmt.Errorf("taking off the owner reference: %w", err)
+		}
+		c.advanceTo(untied)
 	}
-	c.contest.repaired(finding)
-	c.advanceTo(written)
+	c.checker.Observer.Checked(finding.Strategy, "drifted")
+	c.conclude(&finding)
 	return nil
 }

@@ -2,16 +2,21 @@ package drift
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/skeg-operator/skeg/internal/cluster"
-	"github.com/skeg-operator/skeg/internal/fields"
+	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
-	"github.com/skeg-operator/skeg/internal/watches"
+	"github.com/skeg-operator/skeg/internal/kube"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/object/fields"
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
 
@@ -21,95 +26,152 @@ const (
 	maxPathLength = 300
 )
 
-// repair deals with confirmed drift, and reports whether to ask the strategy for its record.
+// repair deals with confirmed drift. After a write, the strategy is asked for its memo.
 func (c *check) repair(ctx context.Context, answer strategy.Answer, t *trial) (bool, error) {
-	finding := c.describeDrift(answer, t)
-	if c.comparison != nil {
-		c.comparison.Live, c.comparison.Repaired = c.request.Live, t.Result
-		if t.Result == nil {
-			c.comparison.Repaired = c.pair.rejected(c.request.Live, t.sent)
+	changes, schema := t.changes, c.pair.View.Schema
+	c.drifted, c.repaired = c.request.Live, t.result
+	if t.refusal != nil {
+		changes, c.repaired = c.deliberate(t.sent), jsonvalue.Clone(c.request.Live)
+		fields.Remove(c.repaired, changes, t.sent, schema)
+		fields.Copy(c.repaired, changes, t.sent, schema)
+	}
+	finding := c.describeDrift(answer.Paths, changes)
+	if t.refusal != nil {
+		return false, c.handleRefusal(ctx, finding, t.refusal)
+	}
+	if !c.mayRepair(finding) {
+		return false, nil
+	}
+	visible, name := answer.Object, c.description.memoAnnotation
+	if name != "" && answer.Record != "" {
+		visible = jsonvalue.Clone(visible)
+		if err := unstructured.SetNestedField(visible, answer.Record, "metadata", "annotations", name); err != nil {
+			return false, err
 		}
 	}
+	written, err := c.checker.Release.Repair(ctx, c.held, c.pair, visible)
 	switch {
-	case t.Result == nil:
-		return false, c.handleRejection(ctx, finding, t.Rejection)
-	case !c.mayWrite(finding):
-		return false, nil
-	}
-	written, err := c.write(ctx, answer.Object, answer.Record)
-	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+	case apierrors.IsConflict(err), apierrors.IsNotFound(err):
 		return false, err
+	case !c.wrote(finding, written, err):
+	case c.request.OwnershipUnknown:
+		// The repair may have left additions that cannot be told from defaults. It is for the strategy to say so.
+		c.recheck()
+	case name != "":
+		again, err := c.begin(ctx)
+		c.request.Written = true
+		return again, err
 	}
-	if !c.wrote(finding, written, err) || c.description.RecordAnnotation == "" {
-		return false, nil
-	}
-	again, err := c.begin(ctx)
-	c.request.Written = true
-	return again, err
+	return false, nil
 }
 
-func (c *check) describeDrift(answer strategy.Answer, t *trial) Finding {
-	changes := t.changes
-	if t.Result == nil {
-		changes = c.pair.deliberate(c.request.Live, t.sent)
-	}
-	finding := Finding{Ref: c.ref, Strategy: c.policy.Strategy, Reason: DriftDetected, Managers: c.pair.changedBy(changes)}
-	paths := answer.Paths
+func (c *check) describeDrift(paths []string, changes []fields.Path) Finding {
+	finding := Finding{Ref: c.desired.ref, Strategy: c.desired.policy.Strategy, Reason: DriftDetected, Managers: c.pair.ChangedBy(changes)}
 	if len(paths) == 0 {
-		for _, path := range changes {
-			paths = append(paths, fields.Format(path))
-		}
-		paths = slices.Compact(paths)
+		paths = fields.FormatAll(changes)
 	}
 	for _, path := range paths[:min(len(paths), maxPaths)] {
-		finding.Paths = append(finding.Paths, fmt.Sprintf("%.*s", maxPathLength, path))
+		finding.Paths = append(finding.Paths, fmt.Sprintf("%.*s", maxPathLength, c.checker.Masks.Text(path)))
 	}
 	return finding
 }
 
-// deliberate returns where a rejected object differs from live, less the defaults
+// deliberate returns where a refused object differs from the live one, less the defaults
 // that it merely leaves out.
-func (p *pair) deliberate(live, sent map[string]any) []fields.Path {
-	return slices.DeleteFunc(fields.Diff(live, sent, p.schema), func(path fields.Path) bool {
-		return fields.IsEmpty(fields.Get(sent, path, p.schema)) && len(p.changedBy([]fields.Path{path})) == 0
+func (c *check) deliberate(sent map[string]any) []fields.Path {
+	schema := c.pair.View.Schema
+	return slices.DeleteFunc(fields.Diff(c.request.Live, sent, schema), func(path fields.Path) bool {
+		return fields.IsEmpty(fields.Get(sent, path, schema)) && len(c.pair.ChangedBy([]fields.Path{path})) == 0
 	})
 }
 
-// rejected returns live as it would be, had the server accepted sent.
-func (p *pair) rejected(live, sent map[string]any) map[string]any {
-	result, paths := strategy.Clone(live), p.deliberate(live, sent)
-	fields.Remove(result, paths, sent, p.schema)
-	fields.Copy(result, paths, sent, p.schema)
-	return result
+// handleRefusal deals with drift whose repair the server will not have.
+func (c *check) handleRefusal(ctx context.Context, finding Finding, refusal error) error {
+	if c.state.mode != config.Correct {
+		finding.Cause = "the API server would refuse the repair: " + refusal.Error()
+		c.conclude(&finding)
+		return nil
+	}
+	release := c.checker.Release
+	replacement := c.pair.Replacement(object.Transition{}, c.pair.View.Whole(c.request.Desired))
+	immutable, err := release.IsImmutable(ctx, c.pair, refusal, replacement)
+	if err != nil {
+		return err
+	}
+	finding.Reason, finding.Cause = ImmutableField, refusal.Error()
+	switch reason := apply.Irreplaceable(c.object, c.held, c.pair); {
+	case !immutable:
+		finding.Reason = RepairFailed
+	case !c.desired.policy.Recreate:
+	case reason != "":
+		finding.Cause += "; it is not recreated, because " + reason
+	case c.memory.recreatedFor != nil && slices.Equal(c.memory.recreatedFor, finding.Paths):
+		finding.Cause += "; recreating it did not help"
+	case !c.mayRepair(finding):
+		return nil
+	default:
+		created, err := release.Recreate(ctx, c.held, replacement)
+		if apierrors.IsConflict(err) {
+			return err
+		}
+		c.memory.recreatedFor = append([]string{}, finding.Paths...)
+		if c.wrote(finding, created, err) {
+			c.recheck()
+		}
+		return nil
+	}
+	c.conclude(&finding)
+	return nil
 }
 
-// mayWrite reports whether drift is to be repaired now. If not, it concludes the check.
-func (c *check) mayWrite(finding Finding) bool {
-	switch {
-	case c.state.mode != watches.Correct:
-	case c.contest.holding():
-		finding.Reason = Contested
-	default:
+// restore creates an object that is missing.
+func (c *check) restore(ctx context.Context) {
+	name := c.desired.policy.Strategy
+	c.checker.Observer.Checked(name, "drifted")
+	c.repaired = c.object.Body.Object
+	finding := Finding{Ref: c.desired.ref, Strategy: name, Reason: DriftDetected, Missing: true}
+	if !c.mayRepair(finding) {
+		return
+	}
+	created, err := c.checker.Release.Create(ctx, c.object, kube.Store)
+	if apierrors.IsNotFound(err) {
+		// Its version may no longer be served.
+		c.checker.Release.Cluster.Discovery.Recheck()
+	}
+	if apierrors.IsAlreadyExists(err) || c.wrote(finding, created, err) {
+		c.recheck()
+	}
+}
+
+// mayRepair reports whether drift is to be repaired now. If not, it concludes the check.
+func (c *check) mayRepair(finding Finding) bool {
+	if c.mayWrite() {
 		return true
+	}
+	if c.state.mode == config.Correct {
+		finding.Reason = Contested
 	}
 	c.conclude(&finding)
 	return false
 }
 
 // wrote concludes the check with the outcome of a repair, and reports success.
-func (c *check) wrote(finding Finding, written *cluster.Snapshot, err error) bool {
+func (c *check) wrote(finding Finding, written *kube.Snapshot, err error) bool {
+	if errors.Is(err, context.Canceled) {
+		return false
+	}
 	if err != nil {
 		finding.Reason, finding.Cause = RepairFailed, err.Error()
 		c.conclude(&finding)
 		return false
 	}
 	if !c.isHousekeeping(finding) {
-		c.observer.Corrected(finding)
-		c.contest.repaired(finding)
+		c.checker.Observer.Corrected(finding)
+		c.memory.contest.repaired(finding, time.Now())
 	}
 	c.advanceTo(written)
-	c.inSync = 0
-	c.conclude(c.contest.inSync())
+	c.memory.inSync = ""
+	c.conclude(c.memory.contest.inSync(time.Now()))
 	return true
 }
 
@@ -120,44 +182,18 @@ func (c *check) isHousekeeping(finding Finding) bool {
 	if finding.Missing || len(finding.Managers) > 0 {
 		return false
 	}
-	return c.upgraded || c.seen == seen{} && !slices.ContainsFunc(finding.Paths, func(path string) bool {
+	isFirstCheck := c.memory.seen == state{}
+	return c.memory.upgraded || isFirstCheck && !slices.ContainsFunc(finding.Paths, func(path string) bool {
 		return !strings.HasPrefix(path, "/metadata/annotations/meta.helm.sh~1")
 	})
 }
 
-// advanceTo makes the response to a write the current version of the object.
-func (c *check) advanceTo(written *cluster.Snapshot) {
-	// The watch will not announce this version, and the pass has judged health by the last.
-	if c.snapshot != nil && c.snapshot.Health() != written.Health() {
-		defer c.notify()
-	}
-	c.snapshot, c.state.digest = written, written.Digest
-	c.remember(c.object, written)
+// advanceTo makes a response of the server the current version of the object.
+func (c *check) advanceTo(live *kube.Snapshot) {
+	c.live, c.state.digest = live, live.Digest
 }
 
-// restore creates an object that is missing.
-func (c *check) restore(ctx context.Context) {
-	c.observer.Checked(c.policy.Strategy, "drifted")
-	finding := Finding{Ref: c.ref, Strategy: c.policy.Strategy, Reason: DriftDetected, Missing: true}
-	if !c.mayWrite(finding) {
-		return
-	}
-	created, err := c.create(ctx, c.object)
-	if apierrors.IsAlreadyExists(err) || c.wrote(finding, created, err) {
-		c.recheck()
-	}
-}
-
-// recheck has the next pass take a new object to its strategy.
+// recheck has the next pass take the object to its strategy.
 func (c *check) recheck() {
-	c.seen = seen{}
-	c.notify()
-}
-
-func (m *Monitor) create(ctx context.Context, o *object) (*cluster.Snapshot, error) {
-	desired, err := jsonvalue.Decode(o.desired)
-	if err != nil {
-		return nil, err
-	}
-	return m.engine.Cluster.Create(ctx, o.ref, desired, cluster.Store)
+	c.memory.seen = state{}
 }

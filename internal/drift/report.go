@@ -3,7 +3,7 @@ package drift
 import (
 	"time"
 
-	"github.com/skeg-operator/skeg/internal/cluster"
+	"github.com/skeg-operator/skeg/internal/object"
 )
 
 // Reason says why an object is not known to be in sync.
@@ -11,6 +11,7 @@ type Reason string
 
 // The reasons, which are those of the Drifted condition.
 const (
+	OwnedElsewhere      Reason = "OwnedElsewhere"
 	ImmutableField      Reason = "ImmutableField"
 	RepairFailed        Reason = "RepairFailed"
 	Contested           Reason = "Contested"
@@ -20,7 +21,7 @@ const (
 )
 
 // Reasons lists the reasons, gravest first.
-var Reasons = []Reason{ImmutableField, RepairFailed, Contested, DriftDetected, StrategyUnavailable, CheckFailed}
+var Reasons = []Reason{OwnedElsewhere, ImmutableField, RepairFailed, Contested, DriftDetected, StrategyUnavailable, CheckFailed}
 
 // IsDrift tells a known difference from a check that gave no verdict.
 func (r Reason) IsDrift() bool {
@@ -29,7 +30,7 @@ func (r Reason) IsDrift() bool {
 
 // Finding is a difference in one object, or the failure to look for one.
 type Finding struct {
-	Ref      cluster.Ref
+	Ref      object.Ref
 	Strategy string
 	Reason   Reason
 	// Missing is set if the object is gone. Otherwise Paths are the fields that differ,
@@ -37,6 +38,8 @@ type Finding struct {
 	Missing  bool
 	Paths    []string
 	Managers []string
+	// Holder is the release or controller that an object is OwnedElsewhere by.
+	Holder string
 	// Cause says what went wrong. It may quote Secrets.
 	Cause string
 }
@@ -45,31 +48,30 @@ type Finding struct {
 type Report struct {
 	// Checked is the number of objects whose mode is not disabled.
 	Checked int
-	// Pending is set while an object has no verdict yet, because its strategy is slow.
+	// Pending is set while checks are running.
 	Pending  bool
 	Findings []Finding
 	// Unhealthy describes each object that is missing, or not current by kstatus.
 	Unhealthy []string
 	// Retry is when a failed check or a held repair is due, if there is one.
 	Retry time.Time
+	// Expiring holds the keys of the Jobs that someone else has given a time to live. That cannot
+	// be seen once they are gone, so it has to be stored, or a restart would run them again.
+	Expiring []string
+	// Withheld is set if a missing object was not restored because of [Limits.Withheld].
+	Withheld bool
+	// Misplaced is set if a kind has come, gone or changed its version, so that the objects have to be given anew.
+	Misplaced bool
 }
 
 // Observer hears what a [Monitor] does, possibly from several goroutines at once.
 type Observer interface {
+	// Busy reports that a job of checks has begun, with 1, or ended, with -1.
+	Busy(change int)
 	// Checked reports a verdict: "in_sync", "drifted" or "error".
 	Checked(strategy, result string)
 	// Corrected reports a repair.
 	Corrected(Finding)
 	// Found reports drift that stays, once for each difference.
 	Found(Finding)
-}
-
-// Comparison is one object's verdict for a person to read, with nothing masked.
-type Comparison struct {
-	// Finding has no Reason if the object is in sync.
-	Finding
-	// Disabled is set for an object that is not checked.
-	Disabled bool
-	// Live and Repaired are the enforced part of a drifted object, before and after a repair.
-	Live, Repaired map[string]any
 }

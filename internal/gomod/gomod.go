@@ -81,7 +81,8 @@ func Files(options Options) (map[string][]byte, error) {
 }
 
 func readClone(path string) (dir string, mod *modfile.File, sum []byte, err error) {
-	if dir, err = filepath.Abs(path); err != nil {
+	dir, err = filepath.Abs(path)
+	if err != nil {
 		return "", nil, nil, err
 	}
 	name := filepath.Join(dir, "go.mod")
@@ -89,7 +90,8 @@ func readClone(path string) (dir string, mod *modfile.File, sum []byte, err erro
 	if err != nil {
 		return "", nil, nil, err
 	}
-	if mod, err = modfile.Parse(name, text, nil); err != nil {
+	mod, err = modfile.Parse(name, text, nil)
+	if err != nil {
 		return "", nil, nil, err
 	}
 	if mod.Module == nil || mod.Go == nil || mod.Module.Mod.Path != Skeg {

@@ -1,44 +1,75 @@
 package jsonvalue
 
 import (
-	"hash/maphash"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
 )
 
-// Hash adds a decoded value to a digest, without encoding it. Each value goes in
-// after a mark of its type, so that false, 0 and "" all differ.
-func Hash(digest *maphash.Hash, value any) {
-	switch value := value.(type) {
-	case map[string]any:
-		// Summing makes the order of keys irrelevant.
-		var sum uint64
-		var member maphash.Hash
-		member.SetSeed(digest.Seed())
-		for key, field := range value {
-			member.Reset()
-			mark(&member, 'k', key)
-			Hash(&member, field)
-			sum += member.Sum64()
-		}
-		mark(digest, '{', sum)
-	case []any:
-		mark(digest, '[', len(value))
-		for _, item := range value {
-			Hash(digest, item)
-		}
-	case string:
-		mark(digest, '"', value)
-	case int64:
-		mark(digest, 'i', value)
-	case float64:
-		mark(digest, 'f', value)
-	case bool:
-		mark(digest, 'b', value)
-	default:
-		mark(digest, 'n', 0)
-	}
+// Digest returns the SHA-256 of a value's [Encode]d form, in hexadecimal.
+func Digest(value any) (string, error) {
+	text, err := Encode(value)
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:]), err
 }
 
-func mark[T comparable](digest *maphash.Hash, kind byte, value T) {
-	_ = digest.WriteByte(kind)
-	maphash.WriteComparable(digest, value)
+// Hash returns the HMAC-SHA-256 of a value's [Canonical] form and a line break, in hexadecimal.
+func Hash(key []byte, value any) (string, error) {
+	text, err := Canonical(value)
+	if err != nil {
+		return "", fmt.Errorf("hashing: %w", err)
+	}
+	mac := hmac.New(sha256.New, key)
+	mac.Write(append(text, '\n'))
+	return hex.EncodeToString(mac.Sum(nil)), nil
+}
+
+// Canonical is [Encode] without the null members of objects. Stored hashes are taken
+// over it, so its bytes must never change.
+func Canonical(value any) ([]byte, error) {
+	plain, err := withoutNulls(value)
+	if err != nil {
+		return nil, err
+	}
+	return Encode(plain)
+}
+
+// withoutNulls also fixes the text of any value that [Decode] would not give: the
+// canonical form has always had those as encoding/json writes them.
+func withoutNulls(value any) (_ any, err error) {
+	switch value := value.(type) {
+	case nil, string, bool, int64, float64:
+		return value, nil
+	case map[string]any:
+		if value == nil {
+			return nil, nil
+		}
+		members := make(map[string]any, len(value))
+		for key, member := range value {
+			if member == nil {
+				continue
+			}
+			members[key], err = withoutNulls(member)
+			if err != nil {
+				return nil, err
+			}
+		}
+		return members, nil
+	case []any:
+		if value == nil {
+			return nil, nil
+		}
+		items := make([]any, len(value))
+		for i, item := range value {
+			items[i], err = withoutNulls(item)
+			if err != nil {
+				return nil, err
+			}
+		}
+		return items, nil
+	}
+	text, err := json.Marshal(value)
+	return json.RawMessage(text), err
 }

@@ -1,123 +1,98 @@
-// Package jsonvalue converts between JSON text and the untyped maps that hold
-// Kubernetes objects. Unlike encoding/json it keeps whole numbers as int64, so an
-// object survives a round trip.
+// Package jsonvalue works with the untyped values that hold Kubernetes objects and chart
+// values: nil, bool, string, int64, float64, []any and map[string]any. Whole numbers stay
+// int64, so an object survives a round trip through JSON.
 package jsonvalue
 
 import (
-	"bytes"
-	"errors"
-	"io"
-	"strconv"
-	"sync"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	"maps"
+	"reflect"
+	"slices"
 )
 
-// Lenient is what the API server's own JSON handling allows.
-var Lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-
-var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
-
-// Scan lends a decoder of text to read. Values that it returns point into text.
-func Scan(text []byte, read func(*jsontext.Decoder) error) error {
-	decoder, _ := decoders.Get().(*jsontext.Decoder)
-	defer decoders.Put(decoder)
-	decoder.Reset(bytes.NewBuffer(text), Lenient)
-	return read(decoder)
+// Clone returns a deep copy of a value.
+func Clone[T any](value T) T {
+	copied, _ := clone(value).(T)
+	return copied
 }
 
-// Members reads a JSON object, calling member to read each key's value. Null has no members.
-func Members(decoder *jsontext.Decoder, member func(key string) error) error {
-	start, err := decoder.ReadToken()
-	if err != nil || start.Kind() == 'n' {
-		return err
-	}
-	if start.Kind() != '{' {
-		return errors.New("the JSON is not an object")
-	}
-	for decoder.PeekKind() != '}' {
-		key, err := decoder.ReadToken()
-		if err != nil {
-			return err
+func clone(value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		if value == nil {
+			return value
 		}
-		if err := member(key.String()); err != nil {
-			return err
+		copied := make(map[string]any, len(value))
+		for key, field := range value {
+			copied[key] = clone(field)
 		}
+		return copied
+	case []any:
+		copied := slices.Clone(value)
+		for i, item := range copied {
+			copied[i] = clone(item)
+		}
+		return copied
+	default:
+		return value
 	}
-	_, err = decoder.ReadToken()
-	return err
 }
 
-// Items reads a JSON array, calling item to read each of its values. Null has no items.
-func Items(decoder *jsontext.Decoder, item func() error) error {
-	start, err := decoder.ReadToken()
-	if err != nil || start.Kind() == 'n' {
-		return err
+// Equal reports whether two values are the same. Numbers are compared by value, and a
+// null field is the same as an absent one.
+func Equal(a, b any) bool {
+	if whole, ok := b.(int); ok {
+		b = int64(whole)
 	}
-	if start.Kind() != '[' {
-		return errors.New("the JSON is not an array")
-	}
-	for decoder.PeekKind() != ']' {
-		if err := item(); err != nil {
-			return err
+	switch a := a.(type) {
+	case nil, string, bool:
+	case int:
+		return Equal(int64(a), b)
+	case map[string]any:
+		b, ok := b.(map[string]any)
+		if !ok {
+			return false
 		}
+		for key, field := range a {
+			if !Equal(field, b[key]) {
+				return false
+			}
+		}
+		for key, field := range b {
+			if _, shared := a[key]; !shared && field != nil {
+				return false
+			}
+		}
+		return true
+	case []any:
+		b, ok := b.([]any)
+		return ok && slices.EqualFunc(a, b, Equal)
+	case int64:
+		return a == b || float64(a) == b
+	case float64:
+		if whole, ok := b.(int64); ok {
+			return a == float64(whole)
+		}
+	default:
+		return reflect.DeepEqual(a, b)
 	}
-	_, err = decoder.ReadToken()
-	return err
+	return a == b
 }
 
-// Decode parses a JSON object.
-func Decode(text []byte) (object map[string]any, err error) {
-	err = Scan(text, func(decoder *jsontext.Decoder) error {
-		if object, err = ReadObject(decoder); err != nil {
-			return err
-		}
-		if _, err := decoder.ReadToken(); !errors.Is(err, io.EOF) {
-			return errors.New("text follows the JSON object")
-		}
-		return nil
-	})
-	return object, err
+// Map returns the map that lies under some keys, or nil. It makes no copy.
+func Map(value any, keys ...string) map[string]any {
+	object, _ := value.(map[string]any)
+	for _, key := range keys {
+		object, _ = object[key].(map[string]any)
+	}
+	return object
 }
 
-// ReadObject reads the next value, which is a JSON object.
-func ReadObject(decoder *jsontext.Decoder) (map[string]any, error) {
-	object := map[string]any{}
-	return object, Members(decoder, func(key string) (err error) {
-		object[key], err = Read(decoder)
-		return err
-	})
-}
-
-// Read reads the next value.
-func Read(decoder *jsontext.Decoder) (any, error) {
-	switch decoder.PeekKind() {
-	case '{':
-		return ReadObject(decoder)
-	case '[':
-		list := []any{}
-		err := Items(decoder, func() error {
-			item, err := Read(decoder)
-			list = append(list, item)
-			return err
-		})
-		return list, err
+// Keys returns the keys that any of the maps has, sorted.
+func Keys(all ...map[string]any) []string {
+	var keys []string
+	for _, object := range all {
+		keys = slices.AppendSeq(keys, maps.Keys(object))
 	}
-	token, err := decoder.ReadToken()
-	if err != nil {
-		return nil, err
-	}
-	switch token.Kind() {
-	case '"':
-		return token.String(), nil
-	case '0':
-		if whole, err := strconv.ParseInt(token.String(), 10, 64); err == nil {
-			return whole, nil
-		}
-		return strconv.ParseFloat(token.String(), 64)
-	case 't', 'f':
-		return token.Bool(), nil
-	}
-	return nil, nil
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }

@@ -1,13 +1,11 @@
 package jsonvalue_test
 
 import (
-	"hash/maphash"
 	"testing"
 
 	"pgregory.net/rapid"
 
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
-	"github.com/skeg-operator/skeg/plugins/strategy"
 	"github.com/skeg-operator/skeg/test/property"
 )
 
@@ -18,7 +16,7 @@ func TestValuesSurviveARoundTrip(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if decoded, err := jsonvalue.Decode(text); err != nil || !strategy.Equal(decoded, object) {
+		if decoded, err := jsonvalue.Decode(text); err != nil || !jsonvalue.Equal(decoded, object) {
 			t.Fatalf("%s came back as %v, %v", text, decoded, err)
 		}
 	})
@@ -39,26 +37,21 @@ func TestMalformedTextIsAnError(t *testing.T) {
 	}
 }
 
-func TestHashTellsValuesApart(t *testing.T) {
-	seed := maphash.MakeSeed()
-	hash := func(value any) uint64 {
-		var digest maphash.Hash
-		digest.SetSeed(seed)
-		jsonvalue.Hash(&digest, value)
-		return digest.Sum64()
+// The expected text is what v0.1.0 gave. Hashes of it are stored in clusters.
+func TestTheCanonicalFormNeverChanges(t *testing.T) {
+	type tagged struct {
+		Text  string `json:"text"`
+		Empty *int   `json:"empty"`
 	}
-	property.Check(t, func(t *rapid.T) {
-		a, b := property.Map(2).Draw(t, "a"), property.Map(2).Draw(t, "b")
-		if hash(a) != hash(strategy.Clone(a)) || (hash(a) == hash(b)) != strategy.Equal(a, b) {
-			t.Fatalf("the hashes of %v and %v disagree with their equality", a, b)
-		}
-	})
-	lookalikes := []any{nil, false, "", int64(0), []any{}, map[string]any{}, []any{"a", "b"}, []any{"ab", ""}, []any{[]any{}}}
-	seen := map[uint64]any{}
-	for _, value := range lookalikes {
-		if other, clash := seen[hash(value)]; clash {
-			t.Errorf("%#v and %#v have one hash", value, other)
-		}
-		seen[hash(value)] = value
+	value := map[string]any{
+		"\uFF5E": "<a> & \u2028 \x7f \x01 \t \"q\" \\ é \xff", "\U0001F600": []any{nil, map[string]any{"gone": nil}, []any(nil), map[string]any(nil)},
+		"gone": nil, "numbers": []any{int64(-9007199254740993), 1e21, 1e-7, 0.1, 1e6, 3},
+		"other": []any{tagged{Text: "<\u2028>"}, map[string]string{"b": "&", "a": ""}, []string{"<"}, []byte("raw")},
+	}
+	const want = `{"numbers":[-9007199254740993,1e+21,1e-7,0.1,1000000,3],` +
+		`"other":[{"text":"\u003c\u2028\u003e","empty":null},{"a":"","b":"\u0026"},["\u003c"],"cmF3"],` +
+		"\"\uFF5E\":\"<a> & \u2028 \x7f \\u0001 \\t \\\"q\\\" \\\\ é \uFFFD\",\"\U0001F600\":[null,{},null,null]}"
+	if got, err := jsonvalue.Canonical(value); err != nil || string(got) != want {
+		t.Errorf("got  %s, %v\nwant %s", got, err, want)
 	}
 }

@@ -3,7 +3,6 @@
 package mask
 
 import (
-	"cmp"
 	"encoding/base64"
 	"fmt"
 	"maps"
@@ -16,35 +15,24 @@ import (
 // Placeholder stands where a secret value was.
 const Placeholder = "***"
 
-const (
-	// minLength is the length from which a value is masked wherever it turns up.
-	// A shorter one is too likely to be an ordinary word.
-	minLength = 6
-	// minLineLength is the same for one line of a longer value, which shows up
-	// indented or wrapped.
-	minLineLength = 20
-)
-
 // Set is the secret values of one release. Its zero value is empty, and it is safe
 // for concurrent use.
 type Set struct {
 	mu sync.Mutex
-	// origins holds the current and the previous forms from each origin. An error
+	// origins holds the current and the previous values from each origin. An error
 	// may well quote the value that has just been replaced.
 	origins map[string][2][]string
+	// pieces holds those of each value that any origin has.
+	pieces map[string][]string
+	// index is nil until it is next needed.
+	index   *index
 	names   []string
-	sorted  []string
 	version int
 }
 
 // Put replaces the values that come from one origin.
 func (s *Set) Put(origin string, values []string) {
-	var current []string
-	for _, value := range values {
-		current = appendForms(current, value)
-	}
-	slices.Sort(current)
-	current = slices.Compact(current)
+	current := slices.Compact(slices.Sorted(slices.Values(values)))
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if slices.Equal(current, s.origins[origin][0]) {
@@ -54,35 +42,25 @@ func (s *Set) Put(origin string, values []string) {
 		s.origins = map[string][2][]string{}
 	}
 	s.origins[origin] = [2][]string{current, s.origins[origin][0]}
-	var all []string
-	for forms := range maps.Values(s.origins) {
-		all = append(append(all, forms[0]...), forms[1]...)
+	pieces, added := map[string][]string{}, false
+	for generations := range maps.Values(s.origins) {
+		for _, value := range slices.Concat(generations[0], generations[1]) {
+			known, ok := s.pieces[value]
+			if !ok && pieces[value] == nil {
+				known, added = piecesOf(value), true
+			}
+			if pieces[value] == nil {
+				pieces[value] = known
+			}
+		}
 	}
-	slices.SortFunc(all, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	if all = slices.Compact(all); !slices.Equal(all, s.sorted) {
-		s.sorted = all
+	if added || len(pieces) != len(s.pieces) {
+		s.pieces, s.index = pieces, nil
 		s.version++
 	}
 }
 
-func appendForms(forms []string, value string) []string {
-	if len(value) < minLength {
-		return forms
-	}
-	quoted := strconv.Quote(value)
-	forms = append(forms, value, base64.StdEncoding.EncodeToString([]byte(value)), quoted[1:len(quoted)-1])
-	if trimmed := strings.TrimSpace(value); len(trimmed) >= minLength {
-		forms = append(forms, trimmed)
-	}
-	for line := range strings.Lines(value) {
-		if line = strings.TrimSpace(line); len(line) >= minLineLength {
-			forms = append(forms, line)
-		}
-	}
-	return forms
-}
-
-// Spare sets the object names that stay readable in [Set.Text], even where a
+// Spare sets the names of objects and keys that stay readable in [Set.Text], even where a
 // secret value is part of one, as a database's user name often is.
 func (s *Set) Spare(names []string) {
 	s.mu.Lock()
@@ -100,34 +78,28 @@ func (s *Set) Version() int {
 // Text masks a message.
 func (s *Set) Text(text string) string {
 	s.mu.Lock()
-	values, names := s.sorted, s.names
-	s.mu.Unlock()
-	var hidden []bool
-	for _, value := range values {
-		for at := range occurrences(text, value) {
-			if insideName(text, at, len(value), names) {
-				continue
-			}
-			if hidden == nil {
-				hidden = make([]bool, len(text))
-			}
-			for i := range len(value) {
-				hidden[at+i] = true
-			}
-		}
+	if s.index == nil {
+		s.index = newIndex(slices.Concat(slices.Collect(maps.Values(s.pieces))...))
 	}
-	if hidden == nil {
+	index, names := s.index, s.names
+	s.mu.Unlock()
+	var masked strings.Builder
+	// The text before end has been dealt with.
+	end := 0
+	for at := 0; at < len(text) && len(index.pieces) > 0; at++ {
+		length := index.longestAt(text[at:])
+		if length == 0 || at+length <= end || insideName(text, at, length, names) {
+			continue
+		}
+		if at > end || end == 0 {
+			masked.WriteString(text[end:at] + Placeholder)
+		}
+		end = at + length
+	}
+	if end == 0 {
 		return text
 	}
-	var masked strings.Builder
-	for i := range len(text) {
-		if !hidden[i] {
-			masked.WriteByte(text[i])
-		} else if i == 0 || !hidden[i-1] {
-			masked.WriteString(Placeholder)
-		}
-	}
-	return masked.String()
+	return masked.String() + text[end:]
 }
 
 // occurrences yields every offset of part in text, overlapping ones too.
@@ -135,7 +107,8 @@ func occurrences(text, part string) func(func(int) bool) {
 	return func(yield func(int) bool) {
 		for from := 0; ; from++ {
 			found := strings.Index(text[from:], part)
-			if from += found; found < 0 || !yield(from) {
+			from += found
+			if found < 0 || !yield(from) {
 				return
 			}
 		}

@@ -9,9 +9,9 @@ import (
 	"github.com/go-logr/logr/funcr"
 	"pgregory.net/rapid"
 
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/mask"
-	"github.com/skeg-operator/skeg/internal/release/charts"
-	"github.com/skeg-operator/skeg/plugins/strategy"
+	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/test/property"
 )
 
@@ -52,7 +52,7 @@ func TestText(t *testing.T) {
 
 func TestManifest(t *testing.T) {
 	const plain = "---\n# Source: c/templates/a.yaml\napiVersion: v1\nkind: ConfigMap # as written\nmetadata: {name: plain}\n"
-	documents, err := charts.Documents(plain + `---
+	documents, err := object.Documents(plain + `---
 apiVersion: v1
 kind: Secret
 metadata: {name: s3cr3t-name}
@@ -68,16 +68,16 @@ data: {url: "db://s3cr3t@host", escaped: "s3cr\x33t"}
 	}
 	var set mask.Set
 	set.Put("test", []string{"s3cr3t"})
-	original := strategy.Clone(documents[1].Objects[0].Object)
+	original := jsonvalue.Clone(documents[1].Objects[0].Object)
 	masked := set.Manifest(documents)
-	objects, err := charts.Objects(masked)
+	objects, err := object.Parse(masked)
 	if err != nil || len(objects) != 3 || !strings.HasPrefix(masked, plain) || strings.Count(masked, "s3cr") != 1 {
 		t.Fatalf("got %s, %v", masked, err)
 	}
-	if want := property.Object(t, `{apiVersion: v1, kind: Secret, metadata: {name: s3cr3t-name}, data: {short: "***", long: "***"}}`); !strategy.Equal(objects[1].Object, want) {
+	if want := property.Object(t, `{apiVersion: v1, kind: Secret, metadata: {name: s3cr3t-name}, data: {short: "***", long: "***"}}`); !jsonvalue.Equal(objects[1].Object, want) {
 		t.Errorf("the Secret is %v", objects[1].Object)
 	}
-	if !strategy.Equal(original, documents[1].Objects[0].Object) {
+	if !jsonvalue.Equal(original, documents[1].Objects[0].Object) {
 		t.Error("masking changed the original")
 	}
 }

@@ -1,42 +1,40 @@
 package mask
 
 import (
-	"maps"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/skeg-operator/skeg/internal/release/charts"
-	"github.com/skeg-operator/skeg/plugins/strategy"
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/object/fields"
 )
 
-// Object returns a copy of an object with a Secret's data, and secret values
-// anywhere else, masked. Keys and the object's identity stay readable.
-func (s *Set) Object(object map[string]any) map[string]any {
-	if object == nil {
+// Object returns a copy of an object with a Secret's data, and secret values anywhere
+// else, masked. The object's identity stays readable.
+func (s *Set) Object(content map[string]any) map[string]any {
+	if content == nil {
 		return nil
 	}
-	masked, _ := s.value(object).(map[string]any)
-	masked["apiVersion"], masked["kind"] = object["apiVersion"], object["kind"]
-	if metadata, ok := masked["metadata"].(map[string]any); ok {
-		original, _ := object["metadata"].(map[string]any)
-		for _, key := range []string{"name", "namespace"} {
-			if value, ok := original[key]; ok {
-				metadata[key] = value
+	masked := make(map[string]any, len(content))
+	for key, field := range content {
+		entries, isMap := field.(map[string]any)
+		switch {
+		case key == "apiVersion", key == "kind", field == nil:
+			masked[key] = field
+		case !object.IsSecret(content) || key != "data" && key != "stringData":
+			masked[key] = s.value(field)
+		case isMap:
+			hidden := make(map[string]any, len(entries))
+			for name := range entries {
+				hidden[s.Text(name)] = Placeholder
 			}
+			masked[key] = hidden
+		default:
+			masked[key] = Placeholder
 		}
 	}
-	if charts.IsSecret(object) {
-		for _, field := range []string{"data", "stringData"} {
-			entries, isMap := masked[field].(map[string]any)
-			for key := range maps.Keys(entries) {
-				entries[key] = Placeholder
-			}
-			if !isMap && masked[field] != nil {
-				masked[field] = Placeholder
-			}
-		}
-	}
+	fields.Copy(masked, []fields.Path{fields.Keys("metadata", "name"), fields.Keys("metadata", "namespace")}, content, nil)
 	return masked
 }
 
@@ -45,7 +43,7 @@ func (s *Set) value(value any) any {
 	case map[string]any:
 		masked := make(map[string]any, len(value))
 		for key, field := range value {
-			masked[key] = s.value(field)
+			masked[s.Text(key)] = s.value(field)
 		}
 		return masked
 	case []any:
@@ -67,14 +65,14 @@ func (s *Set) value(value any) any {
 
 // Manifest writes a manifest with every [Set.Object] masked. The result is valid
 // YAML, and a document with nothing to mask keeps its text.
-func (s *Set) Manifest(documents []charts.Document) string {
+func (s *Set) Manifest(documents []object.Document) string {
 	var manifest strings.Builder
 	for _, document := range documents {
 		clean := s.Text(document.Text) == document.Text
 		masked := make([]*unstructured.Unstructured, len(document.Objects))
-		for i, object := range document.Objects {
-			masked[i] = &unstructured.Unstructured{Object: s.Object(object.Object)}
-			clean = clean && strategy.Equal(masked[i].Object, object.Object)
+		for i, rendered := range document.Objects {
+			masked[i] = &unstructured.Unstructured{Object: s.Object(rendered.Object)}
+			clean = clean && jsonvalue.Equal(masked[i].Object, rendered.Object)
 		}
 		if !clean {
 			document = document.With(masked)
@@ -112,9 +110,36 @@ func markChanges(before, after, maskedBefore, maskedAfter any) (_, _ any) {
 			left[i], right[i] = markChanges(beforeItems[i], afterItems[i], left[i], right[i])
 		}
 	case string:
-		if left == maskedAfter && !strategy.Equal(before, after) {
+		if left == maskedAfter && !jsonvalue.Equal(before, after) {
 			return left + " (before)", left + " (after)"
 		}
 	}
 	return maskedBefore, maskedAfter
+}
+
+// PutRendered is [Set.Put] for the values of the Secrets among some objects.
+func (s *Set) PutRendered(origin string, objects []*unstructured.Unstructured) {
+	var values []string
+	for _, rendered := range objects {
+		if object.IsSecret(rendered.Object) {
+			values = append(values, SecretValues(rendered.Object)...)
+		}
+	}
+	s.Put(origin, values)
+}
+
+// SpareNames is [Set.Spare] for some names, those of some objects, and the keys of the
+// Secrets among them. A key that is itself a secret value is not spared.
+func (s *Set) SpareNames(objects []*unstructured.Unstructured, names ...string) {
+	s.mu.Lock()
+	for _, rendered := range objects {
+		names = append(names, rendered.GetName())
+		for key := range jsonvalue.Map(rendered.Object, "data") {
+			if object.IsSecret(rendered.Object) && s.pieces[key] == nil {
+				names = append(names, key)
+			}
+		}
+	}
+	s.mu.Unlock()
+	s.Spare(names)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/plugins/internal/program"
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
@@ -83,13 +84,16 @@ type describeKey struct{ name, options string }
 func New(options Options) (*Host, error) {
 	h := &Host{options: options, supervisors: map[string]*supervisor{}, descriptions: map[describeKey]strategy.Description{}}
 	var err error
-	if h.dirs, err = searchPath(options.Dirs); err != nil {
+	h.dirs, err = searchPath(options.Dirs)
+	if err != nil {
 		return nil, err
 	}
-	if h.socketDir, err = program.SocketDir(); err != nil {
+	h.socketDir, err = program.SocketDir()
+	if err != nil {
 		return nil, err
 	}
-	if h.metrics, err = newMetrics(options.Metrics); err != nil {
+	h.metrics, err = newMetrics(options.Metrics)
+	if err != nil {
 		return nil, fmt.Errorf("registering the strategies' metrics: %w", err)
 	}
 	h.life, h.end = context.WithCancelCause(context.Background())
@@ -110,7 +114,7 @@ func (h *Host) Describe(ctx context.Context, name string, options strategy.Optio
 	h.mu.Unlock()
 
 	if !known {
-		options := strategy.Clone(strategy.Object(options))
+		options := jsonvalue.Clone(strategy.Object(options))
 		description, err = call(ctx, h, name, func(bool) operation[strategy.Description] {
 			return func(ctx context.Context, p *program.Program) (strategy.Description, error) {
 				return p.Describe(ctx, options)

@@ -17,6 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	kjson "sigs.k8s.io/json"
 
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/plugins/host"
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
@@ -144,7 +145,7 @@ func TestBatchesBeyondTheMessageLimitKeepTheirOrder(t *testing.T) {
 	results, err := f.Check(t.Context(), "good", requests)
 	must(t, err)
 	for i, request := range requests {
-		if !strategy.Equal(results[i].Answer.Object, request.Desired) {
+		if !jsonvalue.Equal(results[i].Answer.Object, request.Desired) {
 			t.Fatalf("result %d is for request %v, with the error %v", i, results[i].Answer.Object["i"], results[i].Err)
 		}
 	}
@@ -245,7 +246,8 @@ func TestSearch(t *testing.T) {
 	for _, text := range []string{first, second, filepath.Dir(os.Args[0]), "not executable", "found: both, plain, second"} {
 		wantText(t, err, text)
 	}
-	if _, err = h.Describe(t.Context(), "late", nil); !errors.Is(err, host.ErrNotFound) {
+	_, err = h.Describe(t.Context(), "late", nil)
+	if !errors.Is(err, host.ErrNotFound) {
 		t.Errorf("got %v before it was installed", err)
 	}
 	must(t, os.Symlink(faulty, path(second, "late")))
@@ -275,7 +277,7 @@ func BenchmarkCheck(b *testing.B) {
 		env = append(env, map[string]any{"name": fmt.Sprint("VARIABLE_", i), "value": "a value of some length"})
 	}
 	object := strategy.Object{"spec": map[string]any{"env": env}}
-	requests := slices.Repeat([]strategy.Request{{Desired: object, Live: object, Candidate: strategy.Clone(object)}}, 15)
+	requests := slices.Repeat([]strategy.Request{{Desired: object, Live: object, Candidate: jsonvalue.Clone(object)}}, 15)
 	f.pid("good")
 	b.ReportAllocs()
 	for b.Loop() {

@@ -133,7 +133,8 @@ func (s *supervisor) admit() (_ *run, hang, err error) {
 		if !s.host.spawn(func() { s.supervise(r) }) {
 			return nil, nil, errClosed
 		}
-		if s.current = r; s.failure != nil {
+		s.current = r
+		if s.failure != nil {
 			s.restarts.Inc()
 		}
 	}

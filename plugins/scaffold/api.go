@@ -106,7 +106,8 @@ func (f *apiFlags) isZero() bool {
 func (f *apiFlags) complete(p *project.Project, res *resource.Resource, withChart bool) (err error) {
 	switch {
 	case f.source.Chart != "":
-		if f.chart, err = source.Fetch(f.source); err != nil {
+		f.chart, err = source.Fetch(f.source)
+		if err != nil {
 			return err
 		}
 		res.Kind = cmp.Or(res.Kind, kindFor(f.chart.Name()))

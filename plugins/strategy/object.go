@@ -1,101 +1,34 @@
 package strategy
 
 import (
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
-	"reflect"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	"github.com/skeg-operator/skeg/internal/object/pointer"
 )
 
 // Clone returns a deep copy of a JSON value.
 func Clone[T any](value T) T {
-	copied, _ := clone(value).(T)
-	return copied
-}
-
-func clone(value any) any {
-	switch value := value.(type) {
-	case Options:
-		return Options(Clone(map[string]any(value)))
-	case map[string]any:
-		if value == nil {
-			return value
-		}
-		copied := make(map[string]any, len(value))
-		for key, field := range value {
-			copied[key] = clone(field)
-		}
+	if options, ok := any(value).(Options); ok {
+		copied, _ := any(Options(jsonvalue.Clone(Object(options)))).(T)
 		return copied
-	case []any:
-		copied := slices.Clone(value)
-		for i, item := range copied {
-			copied[i] = clone(item)
-		}
-		return copied
-	default:
-		return value
 	}
+	return jsonvalue.Clone(value)
 }
 
 // Equal reports whether two JSON values are the same. Numbers are compared by
 // value, and a null field is the same as an absent one.
 func Equal(a, b any) bool {
-	if whole, ok := b.(int); ok {
-		b = int64(whole)
-	}
-	switch a := a.(type) {
-	case nil, string, bool:
-	case int:
-		return Equal(int64(a), b)
-	case map[string]any:
-		b, ok := b.(map[string]any)
-		if !ok {
-			return false
-		}
-		for key, field := range a {
-			if !Equal(field, b[key]) {
-				return false
-			}
-		}
-		for key, field := range b {
-			if _, shared := a[key]; !shared && field != nil {
-				return false
-			}
-		}
-		return true
-	case []any:
-		b, ok := b.([]any)
-		return ok && slices.EqualFunc(a, b, Equal)
-	case int64:
-		return a == b || float64(a) == b
-	case float64:
-		if whole, ok := b.(int64); ok {
-			return a == float64(whole)
-		}
-	default:
-		return reflect.DeepEqual(a, b)
-	}
-	return a == b
+	return jsonvalue.Equal(a, b)
 }
 
 // Hash returns the HMAC-SHA-256, in hexadecimal, of a value's canonical JSON:
 // keys sorted, no white space, no null fields, and a final line break.
-// The form never changes between
-// releases, so a hash can be stored.
+// The form never changes between releases, so a hash can be stored.
 func Hash(key []byte, value any) (string, error) {
-	text, err := jsonvalue.Canonical(value)
-	if err != nil {
-		return "", fmt.Errorf("hashing: %w", err)
-	}
-	mac := hmac.New(sha256.New, key)
-	mac.Write(append(text, '\n'))
-	return hex.EncodeToString(mac.Sum(nil)), nil
+	return jsonvalue.Hash(key, value)
 }
 
 // ChangedPaths returns the sorted paths at which two objects differ, written like
@@ -154,11 +87,9 @@ func parts(value any) (map[string]any, bool) {
 	return nil, false
 }
 
-var keyEscaper = strings.NewReplacer("~", "~0", "/", "~1")
-
 // EscapeKey writes a map key as one step of a path.
 func EscapeKey(key string) string {
-	return keyEscaper.Replace(key)
+	return pointer.EscapeKey(key)
 }
 
 // Keyed reports whether a list's items have identities, so that others may add

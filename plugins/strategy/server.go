@@ -90,7 +90,8 @@ func (s *server) check(in *protocol.Request) (_ *protocol.Answer, err error) {
 	}
 	out := &protocol.Answer{Verdict: verdicts[answer.Verdict], Paths: texts(answer.Paths), Record: answer.Record}
 	if answer.Verdict != InSync {
-		if out.Object, err = protocol.Encode(answer.Object); err != nil {
+		out.Object, err = protocol.Encode(answer.Object)
+		if err != nil {
 			return nil, fmt.Errorf("encoding the answer's object: %w", err)
 		}
 	}

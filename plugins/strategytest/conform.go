@@ -183,7 +183,7 @@ func differ(a, b program.Result) string {
 	case a.Answer.Verdict != b.Answer.Verdict:
 		return fmt.Sprintf("the verdict %s, and then %s", verdictNames[a.Answer.Verdict], verdictNames[b.Answer.Verdict])
 	case !strategy.Equal(a.Answer.Object, b.Answer.Object):
-		return "objects that differ at " + strings.Join(strategy.ChangedPaths(a.Answer.Object, b.Answer.Object), ", ")
+		return "objects that differ at " + differences(a.Answer.Object, b.Answer.Object, nil)
 	case !slices.Equal(a.Answer.Paths, b.Answer.Paths):
 		return fmt.Sprintf("the paths %q, and then %q", a.Answer.Paths, b.Answer.Paths)
 	case a.Answer.Record != b.Answer.Record:

@@ -12,7 +12,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/skeg-operator/skeg/internal/pointer"
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	"github.com/skeg-operator/skeg/internal/object/pointer"
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
 
@@ -85,7 +86,8 @@ func TestConformanceFindsEachFlaw(t *testing.T) {
 			*a = strategy.Answer{Verdict: strategy.Drifted, Object: r.Live}
 		})}, "repairs settle", "wants to write what is already stored"},
 		"blind to defaults": {flawed{check: edit(func(r strategy.Request, a *strategy.Answer) {
-			if *a = (strategy.Answer{Verdict: strategy.Drifted, Object: r.Desired}); strategy.Equal(r.Desired, r.Live) {
+			*a = (strategy.Answer{Verdict: strategy.Drifted, Object: r.Desired})
+			if strategy.Equal(r.Desired, r.Live) {
 				a.Verdict = strategy.InSync
 			}
 		})}, "repairs settle", "/spec/revisionHistoryLimit"},
@@ -93,10 +95,10 @@ func TestConformanceFindsEachFlaw(t *testing.T) {
 			*a = strategy.Answer{Verdict: strategy.NeedsDryRun, Object: r.Live}
 		})}, "repairs settle", "more than 4 dry runs"},
 		"another object": {flawed{check: edit(func(r strategy.Request, _ *strategy.Answer) {
-			child(r.Candidate, "metadata")["name"] = "other"
+			jsonvalue.Map(r.Candidate, "metadata")["name"] = "other"
 		})}, "repairs settle", "another object"},
 		"owner references": {flawed{check: edit(func(r strategy.Request, _ *strategy.Answer) {
-			child(r.Candidate, "metadata")["ownerReferences"] = []any{}
+			jsonvalue.Map(r.Candidate, "metadata")["ownerReferences"] = []any{}
 		})}, "repairs settle", "hides: /metadata/ownerReferences"},
 		"a field that it leaves": {flawed{description: strategy.Description{Leaves: []string{"/left"}}, check: edit(func(r strategy.Request, _ *strategy.Answer) {
 			r.Candidate["left"] = true
@@ -120,7 +122,7 @@ func TestConformanceFindsEachFlaw(t *testing.T) {
 			a.Paths = []string{fmt.Sprint(calls.Add(1))}
 		})}, "determinism", "the same request got the paths"},
 		"small objects only": {flawed{check: func(r strategy.Request, _ *strategy.Answer) error {
-			if child(r.Live, "data")["large"] != nil {
+			if jsonvalue.Map(r.Live, "data")["large"] != nil {
 				return errors.New("too large")
 			}
 			return nil

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/skeg-operator/skeg/internal/pointer"
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	"github.com/skeg-operator/skeg/internal/object/pointer"
 	"github.com/skeg-operator/skeg/plugins/internal/program"
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
@@ -42,7 +42,8 @@ func declined(err error) bool { return errors.As(err, new(declinedError)) }
 
 func (s *session) describe(options strategy.Options) (err error) {
 	s.options, s.leaves = options, nil
-	if s.description, err = s.subject.Describe(s.ctx, options); broke(err) {
+	s.description, err = s.subject.Describe(s.ctx, options)
+	if broke(err) {
 		return err
 	} else if err != nil {
 		return declinedError{fmt.Errorf("it refuses the options: %w", err)}
@@ -59,21 +60,23 @@ func (s *session) describe(options strategy.Options) (err error) {
 
 // request shows the strategy what the operator would of a scenario.
 func (s *session) request(sc scenario) strategy.Request {
+	view := s.view(sc)
 	request := strategy.Request{
 		Options:          s.options,
-		Desired:          s.view(sc.desired, sc.desired),
-		Live:             s.view(sc.live, sc.desired),
+		Desired:          view.Of(sc.desired),
+		Live:             view.Of(sc.live),
 		OwnershipUnknown: sc.ownershipUnknown,
 		Key:              []byte("a key for tests, 32 bytes long.."),
 	}
-	if request.Candidate = request.Desired; sc.candidate != nil {
-		request.Candidate = s.view(sc.candidate, sc.desired)
+	request.Candidate = request.Desired
+	if sc.candidate != nil {
+		request.Candidate = view.Of(sc.candidate)
 	}
 	if s.description.WantsSchema {
 		request.Schema = sc.schema
 	}
 	if key := s.description.RecordAnnotation; key != "" {
-		record, _ := child(sc.live, "metadata", "annotations")[key].(string)
+		record, _ := jsonvalue.Map(sc.live, "metadata", "annotations")[key].(string)
 		request.Record = cmp.Or(sc.record, record)
 	}
 	return request
@@ -96,7 +99,7 @@ func (s *session) judge(sc scenario, request strategy.Request) (strategy.Answer,
 		case answer.Verdict == strategy.InSync:
 			return answer, nil
 		}
-		if err := s.guard(answer.Object, request.Desired); err != nil || answer.Verdict == strategy.Drifted {
+		if err := s.view(sc).Vet(answer.Object); err != nil || answer.Verdict == strategy.Drifted {
 			return answer, err
 		}
 		if len(request.DryRuns) == strategy.MaxDryRuns {
@@ -110,19 +113,8 @@ func (s *session) judge(sc scenario, request strategy.Request) (strategy.Answer,
 	}
 }
 
-// guard refuses an object that the operator would not write.
-func (s *session) guard(object, desired strategy.Object) error {
-	if got, want := identity(object), identity(desired); got != want {
-		return fmt.Errorf("it answers with another object: %s in place of %s", got, want)
-	}
-	if paths := strategy.ChangedPaths(object, s.view(object, object)); len(paths) > 0 {
-		return fmt.Errorf("its answer sets what the operator hides: %s", strings.Join(paths, ", "))
-	}
-	return nil
-}
-
 func identity(object strategy.Object) string {
-	metadata := child(object, "metadata")
+	metadata := jsonvalue.Map(object, "metadata")
 	return fmt.Sprintf("%v %v %v/%v", object["apiVersion"], object["kind"], metadata["namespace"], metadata["name"])
 }
 
@@ -130,7 +122,7 @@ func identity(object strategy.Object) string {
 func (s *session) store(sc scenario, object strategy.Object) strategy.Object {
 	stored := strategy.Clone(object)
 	fill(stored, sc.defaults)
-	return s.view(stored, sc.desired)
+	return s.view(sc).Of(stored)
 }
 
 // settle judges a scenario, does what the answer says, and requires the outcome to
@@ -153,7 +145,8 @@ func (s *session) settle(sc scenario) (strategy.Answer, error) {
 			if err != nil {
 				return first, fmt.Errorf("when shown its own write: %s", err.Error())
 			}
-			if request.Written = false; answer.Verdict == strategy.InSync {
+			request.Written = false
+			if answer.Verdict == strategy.InSync {
 				request.Record = cmp.Or(answer.Record, request.Record)
 			}
 		}
@@ -164,7 +157,7 @@ func (s *session) settle(sc scenario) (strategy.Answer, error) {
 	case err != nil:
 		return first, fmt.Errorf("when asked again: %s", err.Error())
 	case again.Verdict == strategy.Drifted && first.Verdict == strategy.Drifted:
-		return first, errors.New("its own repair is not in sync" + cause(again.Object, request.Live))
+		return first, errors.New("its own repair is not in sync" + cause(again.Object, request.Live, sc.schema))
 	case again.Verdict == strategy.Drifted:
 		return first, errors.New("it finds the object in sync, and then drifted")
 	case again.Record != "" && again.Record != request.Record:
@@ -173,9 +166,9 @@ func (s *session) settle(sc scenario) (strategy.Answer, error) {
 	return first, nil
 }
 
-func cause(repair, live strategy.Object) string {
-	if paths := strategy.ChangedPaths(repair, live); len(paths) > 0 {
-		return ": it differs from the stored object, which has the server's defaults, at " + strings.Join(paths, ", ")
+func cause(repair, live strategy.Object, schema *strategy.Schema) string {
+	if paths := differences(repair, live, schema); paths != "" {
+		return ": it differs from the stored object, which has the server's defaults, at " + paths
 	}
 	return ": it wants to write what is already stored"
 }

@@ -13,6 +13,7 @@ import (
 	kjson "sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
 
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
 
@@ -88,7 +89,7 @@ func loadCase(dir string) (*replayCase, error) {
 	for _, object := range []strategy.Object{sc.desired, sc.candidate, c.repaired} {
 		asInstalled(object, sc.live)
 	}
-	if desired, live := identity(sc.desired), identity(sc.live); desired != live || child(sc.live, "metadata")["name"] == nil {
+	if desired, live := identity(sc.desired), identity(sc.live); desired != live || jsonvalue.Map(sc.live, "metadata")["name"] == nil {
 		return nil, fmt.Errorf("%s: desired.yaml and live.yaml must be one named object, and are %s and %s", dir, desired, live)
 	}
 	return c, nil
@@ -106,17 +107,17 @@ func decodeYAML(data []byte, target any) error {
 // asInstalled does to a rendered object what the operator does: it sets the
 // namespace, and folds a Secret's stringData into its data.
 func asInstalled(object, live strategy.Object) {
-	if metadata, namespace := child(object, "metadata"), child(live, "metadata")["namespace"]; metadata != nil && metadata["namespace"] == nil && namespace != nil {
+	if metadata, namespace := jsonvalue.Map(object, "metadata"), jsonvalue.Map(live, "metadata")["namespace"]; metadata != nil && metadata["namespace"] == nil && namespace != nil {
 		metadata["namespace"] = namespace
 	}
 	if object["kind"] != "Secret" {
 		return
 	}
-	for key, value := range child(object, "stringData") {
-		if child(object, "data") == nil {
+	for key, value := range jsonvalue.Map(object, "stringData") {
+		if jsonvalue.Map(object, "data") == nil {
 			object["data"] = map[string]any{}
 		}
-		child(object, "data")[key] = base64.StdEncoding.EncodeToString(fmt.Append(nil, value))
+		jsonvalue.Map(object, "data")[key] = base64.StdEncoding.EncodeToString(fmt.Append(nil, value))
 	}
 	delete(object, "stringData")
 }
@@ -147,9 +148,9 @@ func (c *replayCase) run(s *session) error {
 		return fmt.Errorf("got the paths %q, want %q", paths, c.Paths)
 	}
 	if c.repaired != nil {
-		if paths := strategy.ChangedPaths(answer.Object, s.view(c.repaired, c.repaired)); len(paths) > 0 {
+		if paths := differences(answer.Object, s.view(scenario{desired: c.repaired, live: c.repaired}).Of(c.repaired), c.scenario.schema); paths != "" {
 			written, _ := yaml.Marshal(answer.Object)
-			return fmt.Errorf("the repair differs from repaired.yaml at %s:\n%s", strings.Join(paths, ", "), written)
+			return fmt.Errorf("the repair differs from repaired.yaml at %s:\n%s", paths, written)
 		}
 	}
 	return s.repeat()

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
 
@@ -49,7 +50,7 @@ func sample(kind, name string, edit func(*scenario)) scenario {
 }
 
 func podSpec(deployment strategy.Object) strategy.Object {
-	return child(deployment, "spec", "template", "spec")
+	return jsonvalue.Map(deployment, "spec", "template", "spec")
 }
 
 func container(deployment strategy.Object) strategy.Object {
@@ -62,14 +63,14 @@ func untouched(*scenario) {}
 func samples() []scenario {
 	return []scenario{
 		sample("ConfigMap", "untouched", untouched),
-		sample("ConfigMap", "with a changed value", func(sc *scenario) { child(sc.live, "data")["theme"] = "loud" }),
-		sample("ConfigMap", "with an added key", func(sc *scenario) { child(sc.live, "data")["debug"] = "true" }),
+		sample("ConfigMap", "with a changed value", func(sc *scenario) { jsonvalue.Map(sc.live, "data")["theme"] = "loud" }),
+		sample("ConfigMap", "with an added key", func(sc *scenario) { jsonvalue.Map(sc.live, "data")["debug"] = "true" }),
 		sample("ConfigMap", "with no data", func(sc *scenario) { delete(sc.live, "data") }),
-		sample("ConfigMap", "with no labels", func(sc *scenario) { delete(child(sc.live, "metadata"), "labels") }),
+		sample("ConfigMap", "with no labels", func(sc *scenario) { delete(jsonvalue.Map(sc.live, "metadata"), "labels") }),
 		sample("ConfigMap", "with a forged record", func(sc *scenario) { sc.record = "::{é" }),
 		sample("ConfigMap", "with no managedFields", func(sc *scenario) { sc.ownershipUnknown = true }),
 		sample("Deployment", "untouched", untouched),
-		sample("Deployment", "scaled", func(sc *scenario) { child(sc.live, "spec")["replicas"] = int64(5) }),
+		sample("Deployment", "scaled", func(sc *scenario) { jsonvalue.Map(sc.live, "spec")["replicas"] = int64(5) }),
 		sample("Deployment", "with another image", func(sc *scenario) { container(sc.live)["image"] = "shop:debug" }),
 		sample("Deployment", "with other arguments", func(sc *scenario) { container(sc.live)["args"] = []any{"--bucket=assets2", "--debug"} }),
 		sample("Deployment", "with no env", func(sc *scenario) { delete(container(sc.live), "env") }),
@@ -105,9 +106,9 @@ func largeSamples() []scenario {
 	}
 	return []scenario{
 		sample("ConfigMap", "of 1.5 MiB", func(sc *scenario) {
-			enlarge(sc, func(object strategy.Object) { child(object, "data")["large"] = text })
-			child(sc.candidate, "data")["injected"], child(sc.live, "data")["injected"] = "yes", "yes"
-			child(sc.live, "data")["theme"] = "loud"
+			enlarge(sc, func(object strategy.Object) { jsonvalue.Map(object, "data")["large"] = text })
+			jsonvalue.Map(sc.candidate, "data")["injected"], jsonvalue.Map(sc.live, "data")["injected"] = "yes", "yes"
+			jsonvalue.Map(sc.live, "data")["theme"] = "loud"
 		}),
 		sample("Deployment", "with 5000 variables", func(sc *scenario) {
 			enlarge(sc, func(object strategy.Object) {

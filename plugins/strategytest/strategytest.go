@@ -126,7 +126,8 @@ type check struct {
 func (c check) outcome(ctx context.Context, open opener) Outcome {
 	s := &session{ctx: ctx, open: open}
 	var err error
-	if s.subject, err = open(ctx); err == nil {
+	s.subject, err = open(ctx)
+	if err == nil {
 		defer s.subject.Stop()
 		err = c.run(s)
 	}

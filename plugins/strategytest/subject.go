@@ -26,10 +26,12 @@ func executable(path string, config program.Config) opener {
 	return func(ctx context.Context) (subject, error) {
 		config := config
 		var err error
-		if config.Path, err = filepath.Abs(path); err != nil {
+		config.Path, err = filepath.Abs(path)
+		if err != nil {
 			return nil, err
 		}
-		if config.SocketDir, err = program.SocketDir(); err != nil {
+		config.SocketDir, err = program.SocketDir()
+		if err != nil {
 			return nil, err
 		}
 		return program.Start(ctx, config)
@@ -48,7 +50,8 @@ func (inProcess) Stop() {}
 
 func (p inProcess) Describe(_ context.Context, options strategy.Options) (_ strategy.Description, err error) {
 	defer catch(&err)
-	if options, err = throughJSON(options); err != nil {
+	options, err = throughJSON(options)
+	if err != nil {
 		return strategy.Description{}, err
 	}
 	return p.strategy.Describe(options)
@@ -64,14 +67,16 @@ func (p inProcess) Check(_ context.Context, requests []strategy.Request) ([]prog
 
 func (p inProcess) check(request strategy.Request) (_ strategy.Answer, err error) {
 	defer catch(&err)
-	if request.Options, err = throughJSON(request.Options); err != nil {
+	request.Options, err = throughJSON(request.Options)
+	if err != nil {
 		return strategy.Answer{}, err
 	}
 	answer, err := p.strategy.Check(request)
 	if err != nil {
 		return strategy.Answer{}, err
 	}
-	if answer.Object, err = throughJSON(answer.Object); err != nil {
+	answer.Object, err = throughJSON(answer.Object)
+	if err != nil {
 		return strategy.Answer{}, fmt.Errorf("%w: its object is not JSON: %w", program.ErrBadAnswer, err)
 	}
 	return program.Vet(answer)

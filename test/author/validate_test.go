@@ -79,7 +79,8 @@ func TestValidateExitStatus(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			sh, args := project(t, "Blog", test.settings, test.templates), []string{"validate"}
-			if sh.stdin = test.resource; sh.stdin != "" {
+			sh.stdin = test.resource
+			if sh.stdin != "" {
 				args = append(args, "-f", "-")
 			}
 			sh.skeg(t, test.status, args...).says(test.want)

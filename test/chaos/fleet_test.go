@@ -82,7 +82,8 @@ func (f *fleet) editEachKind(t *testing.T) {
 }
 
 func (f *fleet) tamper(t *testing.T, l *ledger, kind string) {
-	if l.edits[kind]++; l.edits[kind] > 4 {
+	l.edits[kind]++
+	if l.edits[kind] > 4 {
 		return
 	}
 	var err error

@@ -53,7 +53,8 @@ func (a *authority) issue(name string, groups []string) (cert, key []byte, err e
 	if err != nil {
 		return nil, nil, err
 	}
-	if cert, err = certutil.EncodeCertificates(&x509.Certificate{Raw: der}); err != nil {
+	cert, err = certutil.EncodeCertificates(&x509.Certificate{Raw: der})
+	if err != nil {
 		return nil, nil, err
 	}
 	key, err = keyutil.MarshalPrivateKeyToPEM(private)

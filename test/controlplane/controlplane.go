@@ -41,10 +41,12 @@ type ControlPlane struct {
 // Start finds the programs, starts them, and returns once the API server is ready.
 func Start(ctx context.Context) (_ *ControlPlane, err error) {
 	c := &ControlPlane{}
-	if c.Programs, err = Find(ctx); err != nil {
+	c.Programs, err = Find(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if c.Dir, err = os.MkdirTemp("", "skeg-cluster-"); err != nil {
+	c.Dir, err = os.MkdirTemp("", "skeg-cluster-")
+	if err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -84,11 +86,13 @@ func (c *ControlPlane) Command(ctx context.Context, program string, args ...stri
 func (c *ControlPlane) path(name string) string { return filepath.Join(c.Dir, name) }
 
 func (c *ControlPlane) configure(context.Context) (err error) {
-	if c.address, err = FreeAddress(); err != nil {
+	c.address, err = FreeAddress()
+	if err != nil {
 		return err
 	}
 	c.URL = "https://" + c.address
-	if c.authority, err = newAuthority(); err != nil {
+	c.authority, err = newAuthority()
+	if err != nil {
 		return err
 	}
 	cert, key, err := c.ServingCertificate()

@@ -55,7 +55,8 @@ func (s releaseSites) download(ctx context.Context, name, kubernetes string) (st
 			return err
 		}
 		if strings.HasSuffix(file, ".tar.gz") {
-			if content, err = extract(content, name); err != nil {
+			content, err = extract(content, name)
+			if err != nil {
 				return fmt.Errorf("taking %s out of %s: %w", name, file, err)
 			}
 		}

@@ -50,7 +50,8 @@ func find(ctx context.Context, sites releaseSites) (Programs, error) {
 			return Programs{}, fmt.Errorf("KUBEBUILDER_ASSETS is %s, which has no kube-apiserver: correct it or unset it", assets)
 		}
 		if len(missing) > 0 {
-			if version, err = versionOf(ctx, found.APIServer); err != nil {
+			version, err = versionOf(ctx, found.APIServer)
+			if err != nil {
 				return Programs{}, err
 			}
 		}
@@ -62,7 +63,8 @@ func find(ctx context.Context, sites releaseSites) (Programs, error) {
 	}
 	for name, path := range missing {
 		var err error
-		if *path, err = install(ctx, name, version); err != nil {
+		*path, err = install(ctx, name, version)
+		if err != nil {
 			return Programs{}, fmt.Errorf("installing %s (to use your own, put it in the directory KUBEBUILDER_ASSETS): %w", name, err)
 		}
 	}

@@ -105,7 +105,8 @@ func (c *ControlPlane) Grant(ctx context.Context, user *User, namespace string, 
 		return err
 	}
 	role := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{GenerateName: "granted-"}, Rules: rules}
-	if role, err = rbac.ClusterRoles().Create(ctx, role, metav1.CreateOptions{}); err != nil {
+	role, err = rbac.ClusterRoles().Create(ctx, role, metav1.CreateOptions{})
+	if err != nil {
 		return err
 	}
 	var (

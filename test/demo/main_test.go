@@ -44,7 +44,8 @@ func TestTheDemoShowsEachStrategyAndCleansUpAfterCtrlC(t *testing.T) {
 		if demo.Exited() {
 			t.Fatalf("the demo ended early:\n%s", demo.Log())
 		}
-		if kubeconfig = regexp.MustCompile(`export KUBECONFIG=(\S+)`).FindStringSubmatch(demo.Log()); kubeconfig == nil {
+		kubeconfig = regexp.MustCompile(`export KUBECONFIG=(\S+)`).FindStringSubmatch(demo.Log())
+		if kubeconfig == nil {
 			return errors.New("no kubeconfig was offered:\n" + demo.Log())
 		}
 		return nil

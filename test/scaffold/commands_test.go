@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skeg-operator/skeg/internal/watches"
+	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/test/harness"
 )
 
@@ -113,10 +113,10 @@ func TestNamesStayText(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "no")
 	p.sdk("init", "--helm-chart", writeChart(t, `"a: b #{{c}}"`, map[string]string{}), "--kind", "Y", "--plural", "yes")
-	file, err := watches.Load(filepath.Join(p.dir, "watches.yaml"))
+	file, err := config.Load(filepath.Join(p.dir, "watches.yaml"))
 	harness.Must(t, err)
-	if watch := file.Watches[0]; watch.GVK.Kind != "Y" || watch.Chart.Name() != "a: b #{{c}}" {
-		t.Errorf("got %v and the chart %q", watch.GVK, watch.Chart.Name())
+	if watch := file.Watches[0]; watch.GVK.Kind != "Y" || watch.Chart != "helm-charts/a: b #{{c}}" {
+		t.Errorf("got %v and the chart %q", watch.GVK, watch.Chart)
 	}
 	p.make("deploy")
 	p.applySamples(cluster.Namespace(t))

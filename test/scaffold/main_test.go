@@ -90,7 +90,8 @@ func (p *project) unchangedSince(before map[string]string) {
 func (p *project) files() map[string]string {
 	files := map[string]string{}
 	harness.Must(p.t, fs.WalkDir(os.DirFS(p.dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if files[name] = ""; err == nil && !entry.IsDir() {
+		files[name] = ""
+		if err == nil && !entry.IsDir() {
 			files[name] = p.read(name)
 		}
 		return err

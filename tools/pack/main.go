@@ -60,7 +60,8 @@ func run(args []string) error {
 	if err := flags.Parse(args[1:]); err != nil {
 		return err
 	}
-	if o.args = flags.Args(); o.out == "" || len(o.args) == 0 {
+	o.args = flags.Args()
+	if o.out == "" || len(o.args) == 0 {
 		return usage
 	}
 

@@ -76,7 +76,8 @@ func (i image) build() (v1.Image, error) {
 		if err != nil {
 			return nil, err
 		}
-		if built, err = mutate.Append(built, mutate.Addendum{Layer: l, History: v1.History{Created: v1.Time{Time: epoch}}}); err != nil {
+		built, err = mutate.Append(built, mutate.Addendum{Layer: l, History: v1.History{Created: v1.Time{Time: epoch}}})
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -10,7 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skeg-operator/skeg/internal/watches"
+	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/plugins/host"
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
@@ -44,6 +45,8 @@ func (e exit) Error() string {
 type project struct {
 	watchesFile  string
 	strategyDirs []string
+	// recipes is set by load.
+	recipes recipe.Book
 }
 
 func (p *project) addFlags(command *cobra.Command) {
@@ -56,11 +59,12 @@ func (p *project) addFlags(command *cobra.Command) {
 
 // load reads and checks the watches file as the operator does, and prints its
 // warnings. The caller closes the strategies.
-func (p *project) load(command *cobra.Command) (*watches.File, strategies, error) {
-	file, err := watches.Load(p.watchesFile)
+func (p *project) load(command *cobra.Command) (*config.File, strategies, error) {
+	file, recipes, err := recipe.Load(p.watchesFile)
 	if err != nil {
 		return nil, strategies{}, err
 	}
+	p.recipes = recipes
 	for _, warning := range file.Warnings {
 		warnf(command, "%s", warning)
 	}
@@ -91,14 +95,14 @@ func (s strategies) describe(ctx context.Context, name string, options strategy.
 		for _, executable := range s.List() {
 			names = append(names, executable.Name)
 		}
-		if nearest := watches.Nearest(name, names); nearest != "" && nearest != name {
+		if nearest := config.Nearest(name, names); nearest != "" && nearest != name {
 			err = fmt.Errorf("%w; did you mean %q?", err, nearest)
 		}
 	}
 	return description, err
 }
 
-func (s strategies) check(ctx context.Context, file *watches.File) error {
+func (s strategies) check(ctx context.Context, file *config.File) error {
 	return file.CheckStrategies(func(name string, options strategy.Options) error {
 		_, err := s.describe(ctx, name, options)
 		return err

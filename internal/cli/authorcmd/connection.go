@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/skeg-operator/skeg/internal/watches"
+	"github.com/skeg-operator/skeg/internal/config"
 )
 
 // connection is kubectl's flags for reaching a cluster.
@@ -98,7 +98,7 @@ func (c *connection) namespaces(ctx context.Context, _ []string, _ string) ([]st
 
 // completeTargets offers KIND/NAME, or names after a kind.
 func (o *diffOptions) completeTargets(ctx context.Context, args []string, typed string) ([]string, error) {
-	all, _ := watches.Read(o.project.watchesFile)
+	all, _ := config.Read(o.project.watchesFile)
 	config, namespace, err := o.connection.config()
 	if err != nil {
 		return nil, err

@@ -103,7 +103,7 @@ func (o *diffOptions) run(command *cobra.Command, args []string) (drifted bool, 
 	if len(resources) == 0 {
 		command.PrintErrf("No watched resources found in %s.\n", scope)
 	}
-	report, err := o.inspect(command, config, file, resources, byName(targets))
+	report, err := o.inspect(command, config, resources, byName(targets))
 	if err != nil {
 		return false, err
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skeg-operator/skeg/internal/watches"
+	"github.com/skeg-operator/skeg/internal/config"
 )
 
 type diffReport struct {
@@ -167,7 +167,7 @@ func (o comparedObject) text(owner identity, colours palette) string {
 
 // comparison has a row for each object, and below it one for each path that any strategy would revert.
 func (r comparedResource) comparison(colours palette) string {
-	names := watches.BuiltInStrategies()
+	names := config.BuiltInStrategies()
 	rows := [][]string{append([]string{"OBJECT", "IN USE"}, strings.Fields(strings.ToUpper(strings.Join(names, " ")))...)}
 	for _, object := range r.Objects {
 		row := []string{object.within(r.Namespace), object.Strategy}

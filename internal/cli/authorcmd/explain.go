@@ -10,8 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/skeg-operator/skeg/internal/pointer"
-	"github.com/skeg-operator/skeg/internal/watches"
+	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/object/pointer"
+	"github.com/skeg-operator/skeg/internal/recipe"
 )
 
 type explainOptions struct {
@@ -68,7 +69,7 @@ func (o *explainOptions) run(command *cobra.Command) error {
 	var faults []error
 	progress := startProgress(command.ErrOrStderr(), "Rendered", "resource", len(given))
 	for _, sample := range given {
-		item, err := explainSample(command.Context(), programs, sample, defaults)
+		item, err := explainSample(command.Context(), programs, o.project.recipes[sample.watch.GVK], sample, defaults)
 		report.Items, faults = append(report.Items, item), append(faults, err)
 		progress.step()
 	}
@@ -76,21 +77,21 @@ func (o *explainOptions) run(command *cobra.Command) error {
 	return errors.Join(append(faults, o.format.print(command.OutOrStdout(), report, report.text))...)
 }
 
-func explainSample(ctx context.Context, programs strategies, s sample, defaults bool) (explainedResource, error) {
+func explainSample(ctx context.Context, programs strategies, r *recipe.Recipe, s sample, defaults bool) (explainedResource, error) {
 	item := explainedResource{
 		identity: identify(s.resource),
-		Chart:    s.watch.Chart.Name() + " " + s.watch.Chart.Metadata.Version,
+		Chart:    r.Name + " " + r.Version,
 		Notes:    s.notes(defaults),
 		Objects:  []explainedObject{},
 	}
-	rendered, err := s.render()
+	rendered, err := s.render(ctx, r)
 	if err != nil {
 		if defaults {
 			err = fmt.Errorf("%w (if the chart needs values, give a custom resource with -f)", err)
 		}
 		return item, fmt.Errorf("rendering %s: %w", item.identity, err)
 	}
-	ceiling, err := watches.CeilingOf(s.resource.GetAnnotations())
+	ceiling, err := config.CeilingOf(s.resource.GetAnnotations())
 	if err != nil {
 		err = fmt.Errorf("%s: %w", identify(s.resource), err)
 	}
@@ -100,7 +101,7 @@ func explainSample(ctx context.Context, programs strategies, s sample, defaults 
 		if err != nil {
 			faults = append(faults, fmt.Errorf("%s: %w", explained.identity, err))
 		}
-		for _, misspelt := range watches.MisspeltAnnotations(object) {
+		for _, misspelt := range config.MisspeltAnnotations(object) {
 			item.Notes = append(item.Notes, fmt.Sprintf("%s: %s", explained.identity, misspelt))
 		}
 		item.Objects = append(item.Objects, explained)
@@ -114,7 +115,7 @@ func explainSample(ctx context.Context, programs strategies, s sample, defaults 
 	return item, errors.Join(faults...)
 }
 
-func explainObject(ctx context.Context, programs strategies, drift watches.Drift, object *unstructured.Unstructured, ceiling watches.Ceiling) (explainedObject, error) {
+func explainObject(ctx context.Context, programs strategies, drift config.Drift, object *unstructured.Unstructured, ceiling config.Ceiling) (explainedObject, error) {
 	policy, badAnnotation := drift.Explain(object)
 	onImmutable := "report"
 	if policy.Recreate.Value {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/skeg-operator/skeg/internal/watches"
+	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
 
@@ -91,7 +91,7 @@ func (o explainedObject) rows(namespace string) [][]string {
 }
 
 func cell(value, from string) string {
-	if from == (watches.Origin{}).String() {
+	if from == (config.Origin{}).String() {
 		return value
 	}
 	return value + " (" + from + ")"

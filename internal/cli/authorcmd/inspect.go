@@ -13,9 +13,9 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
 
+	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/controller"
 	"github.com/skeg-operator/skeg/internal/drift"
-	"github.com/skeg-operator/skeg/internal/watches"
 )
 
 // concurrentInspections hides the round trips to a distant cluster without loading it much.
@@ -26,15 +26,15 @@ const inUse = ""
 
 // inspect checks resources with the operator's engine. One that was asked for by
 // name must have a release; in a listing, those with none are skipped.
-func (o *diffOptions) inspect(command *cobra.Command, config *rest.Config, file *watches.File, resources []sample, named bool) (diffReport, error) {
-	inspector, err := controller.NewInspector(config, file, o.project.strategyDirs)
+func (o *diffOptions) inspect(command *cobra.Command, access *rest.Config, resources []sample, named bool) (diffReport, error) {
+	inspector, err := controller.NewInspector(access, o.project.recipes, o.project.strategyDirs)
 	if err != nil {
 		return diffReport{}, err
 	}
 	defer inspector.Close()
 	var compared []string
 	if o.compare {
-		compared = watches.BuiltInStrategies()
+		compared = config.BuiltInStrategies()
 	}
 	progress := startProgress(command.ErrOrStderr(), "Checked", "resource", len(resources))
 	defer progress.stop()
@@ -67,14 +67,15 @@ func inspectOne(ctx context.Context, inspector *controller.Inspector, s sample, 
 	}
 	item.Revision, item.UpgradeDue = inspection.Revision, inspection.UpgradeDue
 	for i, comparison := range inspection.Objects[inUse] {
-		ref := comparison.Ref
+		ref := comparison.Finding.Ref
 		object := comparedObject{
 			identity: identity{ref.GroupVersion().String(), ref.Kind, ref.Namespace, ref.Name},
-			Strategy: comparison.Strategy,
+			Strategy: comparison.Finding.Strategy,
 			outcome:  outcomeOf(comparison),
 		}
 		if object.Verdict.isDrift() {
-			if object.Diff, err = unifiedDiff(comparison.Live, comparison.Repaired); err != nil {
+			object.Diff, err = unifiedDiff(comparison.Live, comparison.Repaired)
+			if err != nil {
 				return item, fmt.Errorf("%s: %w", object.identity, err)
 			}
 		}
@@ -89,11 +90,14 @@ func inspectOne(ctx context.Context, inspector *controller.Inspector, s sample, 
 	return item, nil
 }
 
-func outcomeOf(c drift.Comparison) outcome {
+func outcomeOf(comparison drift.Comparison) outcome {
+	c := comparison.Finding
 	result := outcome{Reason: string(c.Reason), Message: c.Cause, Paths: c.Paths, Managers: c.Managers}
 	switch {
-	case c.Disabled:
+	case comparison.Disabled:
 		return outcome{Verdict: verdictDisabled}
+	case c.Reason == drift.OwnedElsewhere:
+		result.Verdict, result.Message = verdictDrifted, "it belongs to "+c.Holder
 	case c.Reason == "":
 		result.Verdict = verdictInSync
 	case !c.Reason.IsDrift():

@@ -1,21 +1,23 @@
 package authorcmd
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"helm.sh/helm/v3/pkg/chart"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/cli-runtime/pkg/resource"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
-	"github.com/skeg-operator/skeg/internal/release"
-	"github.com/skeg-operator/skeg/internal/release/charts"
-	"github.com/skeg-operator/skeg/internal/watches"
+	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/recipe"
+	"github.com/skeg-operator/skeg/internal/render"
+	"github.com/skeg-operator/skeg/internal/values"
 )
 
 // samples is the flags that say which custom resources to render with no cluster.
@@ -32,12 +34,12 @@ func (s *samples) addFlags(command *cobra.Command, usage string) {
 
 // sample is a custom resource with its watch.
 type sample struct {
-	watch    *watches.Watch
+	watch    *config.Watch
 	resource *unstructured.Unstructured
 }
 
 // blank returns a resource with no spec, which renders the chart's defaults.
-func (s *samples) blank(watch *watches.Watch) sample {
+func (s *samples) blank(watch *config.Watch) sample {
 	blank := &unstructured.Unstructured{}
 	blank.SetGroupVersionKind(watch.GVK)
 	blank.SetName("example")
@@ -46,7 +48,7 @@ func (s *samples) blank(watch *watches.Watch) sample {
 }
 
 // read returns the watched resources in the files. Other objects may be there too, as they are for kubectl apply.
-func (s *samples) read(command *cobra.Command, all []watches.Watch) ([]sample, error) {
+func (s *samples) read(command *cobra.Command, all []config.Watch) ([]sample, error) {
 	if len(s.files) == 0 {
 		return nil, nil
 	}
@@ -79,7 +81,7 @@ func (s *samples) read(command *cobra.Command, all []watches.Watch) ([]sample, e
 	return found, nil
 }
 
-func watchOf(all []watches.Watch, gvk schema.GroupVersionKind) *watches.Watch {
+func watchOf(all []config.Watch, gvk schema.GroupVersionKind) *config.Watch {
 	for i := range all {
 		if all[i].GVK == gvk {
 			return &all[i]
@@ -88,7 +90,7 @@ func watchOf(all []watches.Watch, gvk schema.GroupVersionKind) *watches.Watch {
 	return nil
 }
 
-func watchedKinds(all []watches.Watch) string {
+func watchedKinds(all []config.Watch) string {
 	if len(all) == 0 {
 		return "the watches file is empty"
 	}
@@ -114,7 +116,7 @@ type preview struct {
 // unknownValue stands in for a string that valuesFrom is sure to supply, so that a chart that requires it renders.
 const unknownValue = "unknown"
 
-func (s sample) values() (map[string]any, error) {
+func (s sample) values(r *recipe.Recipe) (map[string]any, error) {
 	spec, isMap := s.resource.Object["spec"].(map[string]any)
 	if !isMap && s.resource.Object["spec"] != nil {
 		return nil, errors.New("its spec is not a map")
@@ -122,53 +124,28 @@ func (s sample) values() (map[string]any, error) {
 	var sources []map[string]any
 	for _, source := range s.watch.ValuesFrom {
 		if len(source.TargetPath) > 0 && !source.Optional {
-			values := map[string]any{}
-			if err := unstructured.SetNestedField(values, unknownValue, source.TargetPath...); err != nil {
+			given := map[string]any{}
+			if err := unstructured.SetNestedField(given, unknownValue, source.TargetPath...); err != nil {
 				return nil, err
 			}
-			sources = append(sources, values)
+			sources = append(sources, given)
 		}
 	}
-	return release.Values(s.watch, spec, sources...)
+	return values.Merge(r, spec, sources...)
 }
 
-func (s sample) render() (preview, error) {
-	values, err := s.values()
+func (s sample) render(ctx context.Context, r *recipe.Recipe) (preview, error) {
+	merged, err := s.values(r)
 	if err != nil {
 		return preview{}, err
 	}
-	rendered, err := charts.Preview(s.watch.Chart, values, s.resource.GetName(), s.resource.GetNamespace())
+	rendered, err := render.NewPreview(ctx, r, merged, s.resource.GetName(), s.resource.GetNamespace())
 	if err != nil {
 		return preview{}, err
 	}
-	var result preview
-	if result.objects, err = charts.Objects(rendered.Manifest); err != nil {
-		return preview{}, err
-	}
-	for _, hook := range rendered.Hooks {
-		objects, err := charts.Objects(hook.Manifest)
-		if err != nil {
-			return preview{}, fmt.Errorf("%s: %w", hook.Path, err)
-		}
-		result.hooks = append(result.hooks, objects...)
-	}
-	if result.crds, err = definitions(rendered.Chart); err != nil {
-		return preview{}, err
-	}
+	result := preview{objects: rendered.Objects, hooks: slices.Concat(rendered.Hooks, rendered.Tests), crds: rendered.Definitions}
 	result.fillNamespaces(s.resource.GetNamespace())
 	return result, nil
-}
-
-func definitions(c *chart.Chart) ([]*unstructured.Unstructured, error) {
-	var all []*unstructured.Unstructured
-	for _, file := range c.CRDObjects() {
-		objects, err := charts.Objects(string(file.File.Data))
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", file.Filename, err)
-		}
-		all = append(all, objects...)
-	}
-	return all, nil
 }
 
 // fillNamespaces does from tables what the operator does by discovery. A kind that

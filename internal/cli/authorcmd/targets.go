@@ -15,13 +15,13 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
-	"github.com/skeg-operator/skeg/internal/watches"
+	"github.com/skeg-operator/skeg/internal/config"
 )
 
 // finder finds watched custom resources in a cluster.
 type finder struct {
 	client *dynamic.DynamicClient
-	all    []watches.Watch
+	all    []config.Watch
 	kinds  []servedKind
 	// namespace is empty for all namespaces.
 	namespace string
@@ -29,16 +29,16 @@ type finder struct {
 
 // servedKind is a watch whose kind the cluster has.
 type servedKind struct {
-	watch *watches.Watch
+	watch *config.Watch
 	api   metav1.APIResource
 }
 
-func newFinder(config *rest.Config, all []watches.Watch, namespace string) (*finder, error) {
-	client, err := dynamic.NewForConfig(config)
+func newFinder(access *rest.Config, all []config.Watch, namespace string) (*finder, error) {
+	client, err := dynamic.NewForConfig(access)
 	if err != nil {
 		return nil, err
 	}
-	apis, err := discovery.NewDiscoveryClientForConfig(config)
+	apis, err := discovery.NewDiscoveryClientForConfig(access)
 	if err != nil {
 		return nil, err
 	}
@@ -90,13 +90,13 @@ func (f *finder) kind(typed string) (servedKind, error) {
 			return servedKind{}, notServed(watch)
 		}
 	}
-	if nearest := watches.Nearest(typed, names); nearest != "" {
+	if nearest := config.Nearest(typed, names); nearest != "" {
 		return servedKind{}, fmt.Errorf("the kind %q is not watched; did you mean %q?", typed, nearest)
 	}
 	return servedKind{}, fmt.Errorf("the kind %q is not watched; %s", typed, watchedKinds(f.all))
 }
 
-func notServed(watch watches.Watch) error {
+func notServed(watch config.Watch) error {
 	return fmt.Errorf("the cluster does not serve %s of %s; is its CRD installed, and is this the right context?", watch.GVK.Kind, watch.GVK.GroupVersion())
 }
 

@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"helm.sh/helm/v3/pkg/action"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/skeg-operator/skeg/internal/watches"
+	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/plugins/host"
 )
 
@@ -56,7 +56,7 @@ The exit status is 1 after an error or an unknown key, and 0 if there are only w
 
 func (o *validateOptions) run(command *cobra.Command) error {
 	if o.printSchema {
-		_, err := io.WriteString(command.OutOrStdout(), watches.Schema)
+		_, err := io.WriteString(command.OutOrStdout(), config.Schema)
 		return err
 	}
 	programs, err := o.project.startStrategies()
@@ -65,19 +65,19 @@ func (o *validateOptions) run(command *cobra.Command) error {
 	}
 	defer programs.Close()
 
-	all, problems := watches.Read(o.project.watchesFile)
+	all, book, problems := recipe.Read(o.project.watchesFile)
 	given, err := o.samples.read(command, all)
-	if err != nil && problems.Worst() < watches.Fatal {
+	if err != nil && problems.Worst() < config.Fatal {
 		return err
 	}
 	v := validation{strategies: programs, problems: problems}
-	if refused, ok := errors.AsType[watches.Problems](programs.check(command.Context(), &watches.File{Watches: all})); ok {
+	if refused, ok := errors.AsType[config.Problems](programs.check(command.Context(), &config.File{Watches: all})); ok {
 		v.problems = append(v.problems, refused...)
 	}
 	progress := startProgress(command.ErrOrStderr(), "Rendered", "watch", len(all))
 	for i := range all {
-		if watch := &all[i]; watch.Chart != nil {
-			v.checkChart(command.Context(), o.samples.blank(watch), slices.DeleteFunc(slices.Clone(given), func(s sample) bool { return s.watch != watch }))
+		if watch := &all[i]; book[watch.GVK] != nil {
+			v.checkChart(command.Context(), book[watch.GVK], o.samples.blank(watch), slices.DeleteFunc(slices.Clone(given), func(s sample) bool { return s.watch != watch }))
 		}
 		progress.step()
 	}
@@ -94,37 +94,37 @@ func (o *validateOptions) run(command *cobra.Command) error {
 // validation gathers the problems that only a render shows.
 type validation struct {
 	strategies strategies
-	problems   watches.Problems
+	problems   config.Problems
 }
 
-func (v *validation) note(at watches.Position, severity watches.Severity, format string, args ...any) {
-	v.problems = append(v.problems, watches.Problem{Position: at, Severity: severity, Cause: fmt.Sprintf(format, args...)})
+func (v *validation) note(at config.Position, severity config.Severity, format string, args ...any) {
+	v.problems = append(v.problems, config.Problem{Position: at, Severity: severity, Cause: fmt.Sprintf(format, args...)})
 }
 
-func (v *validation) checkChart(ctx context.Context, blank sample, given []sample) {
+func (v *validation) checkChart(ctx context.Context, r *recipe.Recipe, blank sample, given []sample) {
 	watch := blank.watch
-	if err := action.CheckDependencies(watch.Chart, watch.Chart.Metadata.Dependencies); err != nil {
-		v.note(watch.ChartPosition, watches.Advice, "the chart lacks dependencies (%v); run helm dependency build", err)
+	if err := r.MissingDependencies(); err != nil {
+		v.note(watch.ChartPosition, config.Advice, "the chart lacks dependencies (%v); run helm dependency build", err)
 	}
-	if _, err := blank.values(); err != nil {
-		v.note(watch.Position, watches.Fatal, "%v", err)
+	if _, err := blank.values(r); err != nil {
+		v.note(watch.Position, config.Fatal, "%v", err)
 		return
 	}
 	var objects []*unstructured.Unstructured
 	anyRendered := false
 	for i, sample := range append([]sample{blank}, given...) {
-		rendered, err := sample.render()
+		rendered, err := sample.render(ctx, r)
 		switch {
 		case err == nil:
 			objects, anyRendered = append(objects, rendered.objects...), true
 		case strings.Contains(err.Error(), "parse error"):
-			v.note(watch.ChartPosition, watches.Fatal, "the chart does not render: %v", err)
+			v.note(watch.ChartPosition, config.Fatal, "the chart does not render: %v", err)
 		case len(watch.ValuesFrom) > 0 && (i > 0 || len(given) == 0):
-			v.note(watch.ChartPosition, watches.Advice, "the chart does not render for %s, perhaps because valuesFrom is unknown with no cluster: %v", identify(sample.resource), err)
+			v.note(watch.ChartPosition, config.Advice, "the chart does not render for %s, perhaps because valuesFrom is unknown with no cluster: %v", identify(sample.resource), err)
 		case i > 0:
-			v.note(watch.ChartPosition, watches.Fatal, "the chart does not render for %s: %v", identify(sample.resource), err)
+			v.note(watch.ChartPosition, config.Fatal, "the chart does not render for %s: %v", identify(sample.resource), err)
 		case len(given) == 0:
-			v.note(watch.ChartPosition, watches.Advice, "the chart does not render with its defaults alone, so give a custom resource with -f to check the rules: %v", err)
+			v.note(watch.ChartPosition, config.Advice, "the chart does not render with its defaults alone, so give a custom resource with -f to check the rules: %v", err)
 		}
 	}
 	for _, object := range objects {
@@ -136,44 +136,46 @@ func (v *validation) checkChart(ctx context.Context, blank sample, given []sampl
 			if len(given) > 0 {
 				render += " or that of the given resources"
 			}
-			v.note(rule.Position, watches.Advice, "this rule matches nothing in %s%s", render, matchAdvice(rule.Match, objects))
+			v.note(rule.Position, config.Advice, "this rule matches nothing in %s%s", render, matchAdvice(rule.Match, objects))
 		}
 	}
 }
 
-func (v *validation) checkObject(ctx context.Context, watch *watches.Watch, object *unstructured.Unstructured) {
+func (v *validation) checkObject(ctx context.Context, watch *config.Watch, object *unstructured.Unstructured) {
 	name := object.GetKind() + "/" + object.GetName()
-	for _, misspelt := range watches.MisspeltAnnotations(object) {
-		v.note(watch.ChartPosition, watches.Unread, "%s: %s", name, misspelt)
+	for _, misspelt := range config.MisspeltAnnotations(object) {
+		v.note(watch.ChartPosition, config.Unread, "%s: %s", name, misspelt)
 	}
 	policy, err := watch.Drift.Explain(object)
 	if err != nil {
 		for fault := range strings.SplitSeq(err.Error(), "\n") {
-			v.note(watch.ChartPosition, watches.Fatal, "%s: %s", name, fault)
+			v.note(watch.ChartPosition, config.Fatal, "%s: %s", name, fault)
 		}
 	}
-	if _, err = v.strategies.describe(ctx, policy.Strategy.Value, nil); errors.Is(err, host.ErrNotFound) {
+	_, err = v.strategies.describe(ctx, policy.Strategy.Value, nil)
+	if errors.Is(err, host.ErrNotFound) {
 		// A name that the file gives has been reported where it stands.
 		if annotation := policy.Strategy.Origin.Annotation; annotation != "" {
-			v.note(watch.ChartPosition, watches.Fatal, "%s: annotation %s: %v", name, annotation, err)
+			v.note(watch.ChartPosition, config.Fatal, "%s: annotation %s: %v", name, annotation, err)
 		}
 		return
 	}
 	at := policy.Options.Origin.Position
 	if at.Line == 0 && policy.Strategy.Origin.Annotation != "" {
 		at = watch.ChartPosition
-	} else if at.Line == 0 || slices.ContainsFunc(v.problems, func(p watches.Problem) bool { return p.Position == at }) {
+	} else if at.Line == 0 || slices.ContainsFunc(v.problems, func(p config.Problem) bool { return p.Position == at }) {
 		return
 	}
-	if _, err = v.strategies.describe(ctx, policy.Strategy.Value, policy.Options.Value); err != nil {
-		v.note(at, watches.Fatal, "%s: %v", name, err)
+	_, err = v.strategies.describe(ctx, policy.Strategy.Value, policy.Options.Value)
+	if err != nil {
+		v.note(at, config.Fatal, "%s: %v", name, err)
 	}
 }
 
 // matchAdvice names what comes closest to a rule that matches nothing.
-func matchAdvice(match watches.Match, objects []*unstructured.Unstructured) string {
+func matchAdvice(match config.Match, objects []*unstructured.Unstructured) string {
 	const most = 5
-	ofKind := watches.Match{Group: "*", Kind: match.Kind, Name: "*", Namespace: "*", Selector: labels.Everything()}
+	ofKind := config.Match{Group: "*", Kind: match.Kind, Name: "*", Namespace: "*", Selector: labels.Everything()}
 	var kinds, near []string
 	for _, object := range objects {
 		kinds = append(kinds, object.GetKind())
@@ -187,7 +189,7 @@ func matchAdvice(match watches.Match, objects []*unstructured.Unstructured) stri
 	if len(near) > 0 {
 		return "; it has " + strings.Join(near, ", ")
 	}
-	if nearest := watches.Nearest(match.Kind, kinds); nearest != "" {
+	if nearest := config.Nearest(match.Kind, kinds); nearest != "" {
 		return fmt.Sprintf("; did you mean the kind %q?", nearest)
 	}
 	return ""

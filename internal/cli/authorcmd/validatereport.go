@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/skeg-operator/skeg/internal/watches"
+	"github.com/skeg-operator/skeg/internal/config"
 )
 
 type validateReport struct {
@@ -14,7 +14,7 @@ type validateReport struct {
 }
 
 type finding struct {
-	watches.Position
+	config.Position
 	Severity string `json:"severity"`
 	Message  string `json:"message"`
 }
@@ -24,11 +24,11 @@ const (
 	severityWarning = "warning"
 )
 
-func newValidateReport(problems watches.Problems, watchCount int) validateReport {
-	report := validateReport{Valid: problems.Worst() == watches.Advice, Watches: watchCount, Problems: []finding{}}
+func newValidateReport(problems config.Problems, watchCount int) validateReport {
+	report := validateReport{Valid: problems.Worst() == config.Advice, Watches: watchCount, Problems: []finding{}}
 	for _, problem := range problems {
 		severity := severityError
-		if problem.Severity == watches.Advice {
+		if problem.Severity == config.Advice {
 			severity = severityWarning
 		}
 		report.Problems = append(report.Problems, finding{problem.Position, severity, problem.Cause})

@@ -11,6 +11,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/plugins/internal/protocol"
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
@@ -175,11 +176,11 @@ func Vet(answer strategy.Answer) (strategy.Answer, error) {
 
 // CloneRequest copies a request's objects. The schema and the key stay shared.
 func CloneRequest(r strategy.Request) strategy.Request {
-	r.Options = strategy.Clone(strategy.Object(r.Options))
-	r.Desired, r.Live, r.Candidate = strategy.Clone(r.Desired), strategy.Clone(r.Live), strategy.Clone(r.Candidate)
+	r.Options = jsonvalue.Clone(strategy.Object(r.Options))
+	r.Desired, r.Live, r.Candidate = jsonvalue.Clone(r.Desired), jsonvalue.Clone(r.Live), jsonvalue.Clone(r.Candidate)
 	r.DryRuns = slices.Clone(r.DryRuns)
 	for i := range r.DryRuns {
-		r.DryRuns[i].Result = strategy.Clone(r.DryRuns[i].Result)
+		r.DryRuns[i].Result = jsonvalue.Clone(r.DryRuns[i].Result)
 	}
 	return r
 }

@@ -32,7 +32,8 @@ func (h *handshake) Write(data []byte) (int, error) {
 	}
 	_, rest, found := bytes.Cut(data, []byte("\n"))
 	h.line = append(h.line, data[:len(data)-len(rest)]...)
-	if h.tooLong = len(h.line) > maxLineBytes; !found && !h.tooLong {
+	h.tooLong = len(h.line) > maxLineBytes
+	if !found && !h.tooLong {
 		return len(data), nil
 	}
 	h.finish()

@@ -110,7 +110,8 @@ func (s *stream) Write(data []byte) (int, error) {
 		return 0, errFlood
 	}
 	for piece := range bytes.Lines(data) {
-		if s.length += len(piece); s.length <= maxLineBytes {
+		s.length += len(piece)
+		if s.length <= maxLineBytes {
 			s.pending = append(s.pending, piece...)
 		}
 		if piece[len(piece)-1] == '\n' {

@@ -49,7 +49,8 @@ func newProcess(ctx context.Context, config Config) *process {
 
 // prepare takes over the environment and the directory that go-plugin made.
 func (p *process) prepare(env []string, pluginDir string) (err error) {
-	if p.socketDir, err = claimSocketDir(pluginDir); err != nil {
+	p.socketDir, err = claimSocketDir(pluginDir)
+	if err != nil {
 		return err
 	}
 	p.cmd = exec.CommandContext(p.life, p.config.Path)

@@ -76,7 +76,8 @@ func (n *Node) run(ctx context.Context, pod *corev1.Pod, image *Image) (*Contain
 		Pod: pod, Started: time.Now(), image: image, infoFile: filepath.Join(dir, "info.json"),
 		ip: fmt.Sprintf("127.64.%d.%d", rand.IntN(256), 1+rand.IntN(254)),
 	}
-	if c.User, err = n.cluster.ServiceAccount(ctx, pod.Namespace, pod.Spec.ServiceAccountName); err != nil {
+	c.User, err = n.cluster.ServiceAccount(ctx, pod.Namespace, pod.Spec.ServiceAccountName)
+	if err != nil {
 		return nil, err
 	}
 	secrets := filepath.Join(dir, "serviceaccount")
@@ -102,7 +103,8 @@ func (n *Node) run(ctx context.Context, pod *corev1.Pod, image *Image) (*Contain
 		"--proc", "/proc", "--dev", "/dev", "--tmpfs", "/dev/shm", "--remount-ro", "/dev",
 		"--chdir", image.Config.WorkingDir, "--info-fd", "3", "--",
 	}, image.Config.Entrypoint, args)...)
-	if c.env, err = c.environment(n.cluster.URL); err != nil {
+	c.env, err = c.environment(n.cluster.URL)
+	if err != nil {
 		return nil, err
 	}
 	cmd.Env = c.env

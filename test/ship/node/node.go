@@ -136,7 +136,8 @@ func (n *Node) syncPod(ctx context.Context, pod *corev1.Pod) (err error) {
 	if image := n.images[pod.Spec.Containers[0].Image]; image != nil {
 		c := n.containers[pod.UID]
 		if c == nil {
-			if c, err = n.run(ctx, pod, image); err != nil {
+			c, err = n.run(ctx, pod, image)
+			if err != nil {
 				return err
 			}
 			n.containers[pod.UID] = c

@@ -36,7 +36,8 @@ const (
 func SpecSchema(c *chart.Chart) (spec apiextensionsv1.JSONSchemaProps, trimmed bool, err error) {
 	for attempt := 0; ; attempt++ {
 		conversion := converter{descriptions: attempt == 0}
-		if spec, err = conversion.chart(c, maxDepth-max(attempt-1, 0)); err != nil {
+		spec, err = conversion.chart(c, maxDepth-max(attempt-1, 0))
+		if err != nil {
 			return schema{}, false, err
 		}
 		spec.Nullable, spec.Description = false, ""
@@ -195,7 +196,8 @@ func typesOf(keywords map[string]any) string {
 func (c *converter) flatten(node any) map[string]any {
 	own, _ := node.(map[string]any)
 	keywords := map[string]any{}
-	if c.nodes++; c.nodes > maxNodes {
+	c.nodes++
+	if c.nodes > maxNodes {
 		return keywords
 	}
 	parts, _ := own["allOf"].([]any)

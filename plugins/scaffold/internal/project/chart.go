@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/kubebuilder/v4/pkg/model/resource"
 	"sigs.k8s.io/yaml"
 
-	"github.com/skeg-operator/skeg/internal/watches"
+	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/plugins/scaffold/internal/crd"
 	"github.com/skeg-operator/skeg/plugins/scaffold/internal/rbac"
 	"github.com/skeg-operator/skeg/plugins/scaffold/internal/yamledit"
@@ -37,21 +37,24 @@ func (p *Project) AddChart(res resource.Resource, c *chart.Chart, origin string,
 	case exists && !p.Force:
 		return fmt.Errorf("the API %s exists already: pass --force to replace its chart, CRD and derived rules", res.Kind)
 	}
-	var watch watches.Watch
+	// This is how the watch of a new API is written.
+	watch := config.Watch{Upgrade: config.Upgrade{UpdateDefinitions: true}}
 	if exists {
-		if watch, err = watchOf(res); err != nil {
+		var current *chart.Chart
+		watch, current, err = watchOf(res)
+		if err != nil {
 			return err
 		}
-		if watch.Chart.Name() != c.Name() || !p.Tree.Exists(a.ChartDir+"/Chart.yaml") {
+		if current.Name() != c.Name() || !p.Tree.Exists(a.ChartDir+"/Chart.yaml") {
 			return fmt.Errorf("%s does not take the chart of %s from %s, so that is not the chart to replace", watchesFile, res.Kind, a.ChartDir)
 		}
 	}
-	watch.Chart = c
-	required, err := p.deriveRules(res, watch, renders)
+	required, err := p.deriveRules(res, watch, c, renders)
 	if err != nil {
 		return err
 	}
-	if a.SpecSchema, err = p.specSchema(c); err != nil {
+	a.SpecSchema, err = p.specSchema(c)
+	if err != nil {
 		return err
 	}
 	if err := p.copyChart(c, origin, a.ChartDir); err != nil {
@@ -61,7 +64,8 @@ func (p *Project) AddChart(res resource.Resource, c *chart.Chart, origin string,
 		p.Tree.Write(a.crdFile(), []byte(part("crd", a)))
 		return nil
 	}
-	if a.SampleSpec, err = p.sampleSpec(c, required); err != nil {
+	a.SampleSpec, err = p.sampleSpec(c, required)
+	if err != nil {
 		return err
 	}
 	return errors.Join(p.addManifests(a), p.Tree.Edit(watchesFile, func(text string) (string, error) {

@@ -8,11 +8,13 @@ import (
 	"slices"
 	"strings"
 
+	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/strvals"
 	"sigs.k8s.io/kubebuilder/v4/pkg/model/resource"
 
-	"github.com/skeg-operator/skeg/internal/watches"
+	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/plugins/scaffold/internal/rbac"
 	"github.com/skeg-operator/skeg/plugins/scaffold/internal/yamledit"
 )
@@ -44,9 +46,9 @@ func (p *Project) RefreshRules(kind string, more Renders) error {
 		return errors.New("the project has several charts: say with --kind which one the values are for")
 	}
 	for _, res := range resources {
-		watch, err := watchOf(res)
+		watch, c, err := watchOf(res)
 		if err == nil {
-			_, err = p.deriveRules(res, watch, more)
+			_, err = p.deriveRules(res, watch, c, more)
 		}
 		if err != nil {
 			return err
@@ -55,27 +57,27 @@ func (p *Project) RefreshRules(kind string, more Renders) error {
 	return nil
 }
 
-func watchOf(res resource.Resource) (watches.Watch, error) {
-	file, err := watches.Load(watchesFile)
+func watchOf(res resource.Resource) (config.Watch, *chart.Chart, error) {
+	file, book, err := recipe.Load(watchesFile)
 	if err != nil {
-		return watches.Watch{}, err
+		return config.Watch{}, nil, err
 	}
 	for _, watch := range file.Watches {
 		if watch.GVK.Group == res.QualifiedGroup() && watch.GVK.Kind == res.Kind {
-			return watch, nil
+			return watch, book[watch.GVK].Chart(), nil
 		}
 	}
-	return watches.Watch{}, fmt.Errorf("%s has no watch for %s.%s", watchesFile, res.Kind, res.QualifiedGroup())
+	return config.Watch{}, nil, fmt.Errorf("%s has no watch for %s.%s", watchesFile, res.Kind, res.QualifiedGroup())
 }
 
 // deriveRules writes a watch's section of the role. It returns the values that the chart requires, if any.
-func (p *Project) deriveRules(res resource.Resource, watch watches.Watch, more Renders) (*rbac.Values, error) {
+func (p *Project) deriveRules(res resource.Resource, watch config.Watch, c *chart.Chart, more Renders) (*rbac.Values, error) {
 	name := res.Plural + "." + res.QualifiedGroup()
 	renders, err := p.remember(name, more)
 	if err != nil {
 		return nil, err
 	}
-	input := rbac.Input{Chart: watch.Chart, APIVersions: renders.APIVersions, Overrides: map[string]any{}}
+	input := rbac.Input{Chart: c, UpdatesDefinitions: watch.Upgrade.UpdateDefinitions, APIVersions: renders.APIVersions, Overrides: map[string]any{}}
 	for _, file := range renders.Values {
 		values, err := chartutil.ReadValuesFile(file)
 		if err != nil {
@@ -95,11 +97,33 @@ func (p *Project) deriveRules(res resource.Resource, watch watches.Watch, more R
 	for _, warning := range result.Warnings {
 		p.warn("%s: %s", res.Kind, warning)
 	}
-	sections := append([]rbac.Section{rbac.CustomResource(res.QualifiedGroup(), res.Plural)}, result.Sections...)
-	if slices.ContainsFunc(watch.ValuesFrom, func(source watches.Source) bool { return source.Kind == "ConfigMap" }) {
+	sections := []rbac.Section{rbac.CustomResource(res.QualifiedGroup(), res.Plural)}
+	if watch.ServiceAccountName == "" {
+		sections = append(sections, result.Sections...)
+	} else {
+		sections = append(sections, rbac.Account(watch.ServiceAccountName), result.Watched)
+		p.writeAccountRole(res, watch, result.Sections)
+	}
+	if hasSources(watch, "ConfigMap") {
 		sections = append(sections, rbac.ConfigMapSources())
 	}
 	return result.Required, p.setRules(name, sections...)
+}
+
+func hasSources(watch config.Watch, kind string) bool {
+	return slices.ContainsFunc(watch.ValuesFrom, func(source config.Source) bool { return source.Kind == kind })
+}
+
+// writeAccountRole writes a sample of the role that a tenant's service account needs. No
+// kustomization lists it: whoever administers a tenant's namespace binds it there.
+func (p *Project) writeAccountRole(res resource.Resource, watch config.Watch, sections []rbac.Section) {
+	for _, kind := range []string{"ConfigMap", "Secret"} {
+		if hasSources(watch, kind) {
+			sections = append(sections, rbac.AccountSources(kind))
+		}
+	}
+	role := struct{ Kind, Name, Account, Rules string }{res.Kind, strings.ToLower(res.Kind) + "-account-role", watch.ServiceAccountName, rbac.Format(sections...)}
+	p.Tree.Write("config/rbac/"+strings.ToLower(res.Kind)+"_account_role.yaml", []byte(part("account_role", role)))
 }
 
 // remember adds to what PROJECT has for a CRD, and returns the sum. Paths are kept relative to the

@@ -3,6 +3,7 @@ package rbac
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -15,8 +16,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/skeg-operator/skeg/internal/release/charts"
-	"github.com/skeg-operator/skeg/plugins/strategy"
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	"github.com/skeg-operator/skeg/internal/recipe"
+	"github.com/skeg-operator/skeg/internal/render"
 )
 
 // Values is a values file.
@@ -34,11 +36,15 @@ type Input struct {
 	Overrides map[string]any
 	// APIVersions are added to what .Capabilities reports.
 	APIVersions []string
+	// UpdatesDefinitions is `upgrade.crds: update`.
+	UpdatesDefinitions bool
 }
 
 // Result is what a chart needs.
 type Result struct {
 	Sections []Section
+	// Watched is what the operator itself needs if a service account has the Sections.
+	Watched Section
 	// Warnings name what is broad, guessed or left out.
 	Warnings []string
 	// Required is nil if the chart renders with its defaults, else the first values that do.
@@ -48,6 +54,7 @@ type Result struct {
 // derivation gathers permissions over several renders.
 type derivation struct {
 	Input
+	recipe                          *recipe.Recipe
 	resources                       resources
 	managed, hooks, lookups, grants permissions
 	// covered holds the kinds that the operator may create. Secrets are among Skeg's own needs.
@@ -59,7 +66,7 @@ type derivation struct {
 // fails if any of the files cannot be rendered, or if nothing can.
 func Derive(input Input) (Result, error) {
 	d := &derivation{
-		Input: input, resources: resources{},
+		Input: input, recipe: recipe.New(input.Chart, input.Chart.Name(), nil), resources: resources{},
 		managed: permissions{}, hooks: permissions{}, lookups: permissions{}, grants: permissions{},
 		covered: map[string]bool{"Secret": true}, warnings: map[string]bool{},
 	}
@@ -76,6 +83,7 @@ func Derive(input Input) (Result, error) {
 			{"What its templates look up.", d.lookups.beyond(granted).rules()},
 			{"What its roles and bindings grant: Kubernetes lets nobody hand out what they do not hold.", d.grants.beyond(granted).rules()},
 		},
+		Watched:  Section{"Watches of the chart's objects, and of what it looks up.", watchesOf(d.managed, d.lookups).rules()},
 		Warnings: slices.Sorted(maps.Keys(d.warnings)),
 		Required: required,
 	}, nil
@@ -109,7 +117,7 @@ func (d *derivation) renderAll() (required *Values, err error) {
 
 // overlay merges as Helm merges values files: a null stays, to remove a default later.
 func overlay(weak, strong map[string]any) map[string]any {
-	return chartutil.MergeTables(strategy.Clone(strong), strategy.Clone(weak))
+	return chartutil.MergeTables(jsonvalue.Clone(strong), jsonvalue.Clone(weak))
 }
 
 // add records what one set of values needs. It renders for two releases, to tell the names that are
@@ -135,6 +143,9 @@ func (d *derivation) add(values map[string]any) error {
 			d.managed.add(rule(gvk.Group, resource, manageVerbs...))
 		case crdsDir:
 			d.hooks.add(rule(gvk.Group, resource, installOnceVerbs...))
+			if d.UpdatesDefinitions {
+				d.hooks.add(rule(gvk.Group, resource, "patch", "update"))
+			}
 		case hook:
 			d.hooks.add(rule(gvk.Group, resource, hookVerbs...))
 			if o.GetAnnotations()[release.HookOutputLogAnnotation] != "" {
@@ -160,30 +171,15 @@ type object struct {
 }
 
 func (d *derivation) render(values map[string]any, name, namespace string) ([]object, error) {
-	preview, err := charts.Preview(d.Chart, strategy.Clone(values), name, namespace, d.APIVersions...)
+	preview, err := render.NewPreview(context.Background(), d.recipe, jsonvalue.Clone(values), name, namespace, d.APIVersions...)
 	if err != nil {
 		return nil, err
 	}
-	texts := map[origin][]string{manifest: {preview.Manifest}}
-	for _, h := range preview.Hooks {
-		// The operator never runs `helm test`.
-		if slices.ContainsFunc(h.Events, func(event release.HookEvent) bool { return event != release.HookTest }) {
-			texts[hook] = append(texts[hook], h.Manifest)
-		}
-	}
-	for _, crd := range preview.Chart.CRDObjects() {
-		texts[crdsDir] = append(texts[crdsDir], string(crd.File.Data))
-	}
 	var objects []object
-	for _, origin := range []origin{manifest, hook, crdsDir} {
-		for _, text := range texts[origin] {
-			parsed, err := charts.Objects(text)
-			if err != nil {
-				return nil, err
-			}
-			for _, o := range parsed {
-				objects = append(objects, object{o, origin})
-			}
+	// The operator never runs `helm test`.
+	for from, rendered := range [][]*unstructured.Unstructured{manifest: preview.Objects, hook: preview.Hooks, crdsDir: preview.Definitions} {
+		for _, o := range rendered {
+			objects = append(objects, object{o, origin(from)})
 		}
 	}
 	return objects, nil

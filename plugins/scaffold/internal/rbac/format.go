@@ -40,7 +40,8 @@ var (
 func list(values []string) string {
 	words := make([]string, len(values))
 	for i, value := range values {
-		if words[i] = value; !plainWord.MatchString(value) || yamlKeyword.MatchString(value) {
+		words[i] = value
+		if !plainWord.MatchString(value) || yamlKeyword.MatchString(value) {
 			words[i] = strconv.QuoteToASCII(value)
 		}
 	}

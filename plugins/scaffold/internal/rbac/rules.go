@@ -14,7 +14,7 @@ var (
 	manageVerbs = []string{"create", "delete", "get", "list", "patch", "update", "watch"}
 	// Helm creates a hook, waits for it and deletes it; it never changes one.
 	hookVerbs = []string{"create", "delete", "get", "list", "watch"}
-	// crds/ is installed once, and neither upgraded nor removed.
+	// crds/ is never removed, and upgraded only on request.
 	installOnceVerbs = []string{"create", "get", "list", "watch"}
 )
 
@@ -54,6 +54,29 @@ func CustomResource(group, plural string) Section {
 // ConfigMapSources returns what a valuesFrom that names a ConfigMap needs.
 func ConfigMapSources() Section {
 	return Section{"The sources in valuesFrom.", []rbacv1.PolicyRule{rule("", "configmaps", readVerbs...)}}
+}
+
+// Account returns what Skeg needs to act as the service accounts of one name, and to tell whether they exist.
+func Account(name string) Section {
+	r := rule("", "serviceaccounts", "get", "impersonate", "list", "watch")
+	r.ResourceNames = []string{name}
+	return Section{"The account in serviceAccountName.", []rbacv1.PolicyRule{r}}
+}
+
+// AccountSources returns what a service account needs to read the sources in valuesFrom of one kind.
+func AccountSources(kind string) Section {
+	return Section{"The " + kind + "s in valuesFrom.", []rbacv1.PolicyRule{rule("", strings.ToLower(kind)+"s", "get")}}
+}
+
+// watchesOf returns the permissions to watch all that some others concern.
+func watchesOf(all ...permissions) permissions {
+	watches := permissions{}
+	for _, some := range all {
+		for one := range some {
+			watches.add(rule(one.group, one.resource, "list", "watch"))
+		}
+	}
+	return watches
 }
 
 func rule(group, resource string, verbs ...string) rbacv1.PolicyRule {

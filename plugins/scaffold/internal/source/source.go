@@ -17,7 +17,7 @@ import (
 	"helm.sh/helm/v3/pkg/cli"
 	"helm.sh/helm/v3/pkg/registry"
 
-	"github.com/skeg-operator/skeg/internal/release/charts"
+	"github.com/skeg-operator/skeg/internal/recipe"
 )
 
 // maxNesting stops charts that depend on each other.
@@ -48,7 +48,7 @@ func Starter(name string) (*chart.Chart, error) {
 		if err != nil {
 			return nil, err
 		}
-		return charts.Load(path)
+		return recipe.LoadChart(path)
 	})
 }
 
@@ -126,7 +126,7 @@ func load(reference Reference) (*chart.Chart, error) {
 		return download(reference)
 	}
 	if _, err := os.Stat(reference.Chart); err == nil {
-		c, err := charts.Load(reference.Chart)
+		c, err := recipe.LoadChart(reference.Chart)
 		if err == nil && reference.Version != "" && !chartutil.IsCompatibleRange(reference.Version, c.Metadata.Version) {
 			return nil, fmt.Errorf("it has version %s, not %s", c.Metadata.Version, reference.Version)
 		}
@@ -165,7 +165,7 @@ func download(reference Reference) (*chart.Chart, error) {
 		if err != nil || len(entries) != 1 {
 			return nil, errors.Join(errors.New("the download did not give one archive"), err)
 		}
-		return charts.Load(filepath.Join(dir, entries[0].Name()))
+		return recipe.LoadChart(filepath.Join(dir, entries[0].Name()))
 	})
 }
 

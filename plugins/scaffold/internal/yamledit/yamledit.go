@@ -52,7 +52,10 @@ func Append(text, key, items string) (string, error) {
 	for _, root := range roots {
 		if key == "" {
 			list = root
-		} else if _, list = Field(root, key); list != nil {
+			continue
+		}
+		_, list = Field(root, key)
+		if list != nil {
 			if !IsBlock(root, yaml.MappingNode) {
 				return "", errors.New("it is written in braces; write it as plain YAML and try again")
 			}

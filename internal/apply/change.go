@@ -1,0 +1,246 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/skeg-operator/skeg/internal/kube"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/release"
+)
+
+// Change takes a release's objects from the revisions that may have been written to another. It is
+// an install, an upgrade or a rollback. Call [Change.Survey], then [Change.Rehearse] if the server is
+// to be asked first, then [Change.Apply]. One goroutine owns it.
+type Change struct {
+	Release *Release
+	// Wanted are the objects to end up with, in the order of writing.
+	Wanted []Object
+	// Former are those of the deployed revision and of unfinished ones, oldest first.
+	Former []Former
+	// Hooks are the objects of the wanted revision's hooks, and FormerHooks those of the deployed one's.
+	Hooks, FormerHooks []Object
+	// Force drops what others have added. Returning is set for a rollback.
+	Force, Returning bool
+	// Rules gives an object's policy.
+	Rules func(context.Context, Object) Rules
+
+	// Written are the objects that have been created or changed, or may have been.
+	Written []object.Key
+
+	// absent holds the wanted objects that the survey did not find.
+	absent map[object.Key]bool
+	// writes are what the last rehearsal found to do, by the index in Wanted.
+	writes map[int]write
+	// doubtful are the objects whose dry run was refused for a cause that may yet pass.
+	doubtful []int
+}
+
+// Former is an object of an earlier revision.
+type Former struct {
+	Object Object
+	// Deployed is set if it is in the manifest of the deployed revision, and Taken if the resource has had that revision.
+	Deployed, Taken bool
+	// Trusted is set if the record that it comes from cannot have been forged.
+	Trusted bool
+	// Disposable is set if it may be deleted when it is no longer wanted. It is otherwise left behind, untied.
+	Disposable bool
+	// NamedOnly is as in [Deletion].
+	NamedOnly bool
+}
+
+// Rules are how an object is treated.
+type Rules struct {
+	Sharing object.Sharing
+	// Recreate is `onImmutable: recreate`.
+	Recreate bool
+	// Repaired is set if a drift check follows that puts right whatever differs.
+	Repaired bool
+	// Expires is set if the object is deleted once it has finished, and must not then run again.
+	Expires bool
+}
+
+// Survey is what a change has found in the cluster.
+type Survey struct {
+	// Existing are the wanted objects that exist, and that the release may write.
+	Existing map[object.Key]*kube.Snapshot
+	// Absent are those that do not exist.
+	Absent []object.Key
+	// Adopted are those of Existing that are new to the resource.
+	Adopted []object.Ref
+}
+
+func (c *Change) formers(key object.Key) []Former {
+	var versions []Former
+	for _, former := range c.Former {
+		if former.Object.Ref.Key() == key {
+			versions = append(versions, former)
+		}
+	}
+	return versions
+}
+
+func contains(objects []Object, key object.Key) bool {
+	return slices.ContainsFunc(objects, func(o Object) bool { return o.Ref.Key() == key })
+}
+
+// hold returns nil, and no error, for one of the deployed objects that is no longer the
+// release's to write. The change passes over it, and the drift check reports it.
+func (c *Change) hold(ctx context.Context, ref object.Ref, live *kube.Snapshot) (*Held, error) {
+	relation, key := Wanted, ref.Key()
+	deployed := slices.ContainsFunc(c.formers(key), func(former Former) bool { return former.Deployed })
+	switch {
+	case slices.ContainsFunc(c.formers(key), func(former Former) bool { return former.Deployed && former.Trusted }):
+		relation = Deployed
+	case contains(c.FormerHooks, key), contains(c.Hooks, key):
+		relation = FormerHook
+	}
+	held, err := c.Release.Hold(ctx, ref, live, relation)
+	if notOwn, ok := errors.AsType[*NotOwnError](err); ok && (relation == Deployed || deployed && notOwn.Holder != "") {
+		return nil, nil
+	}
+	return held, err
+}
+
+// maxBlockers bounds the objects that are watched for a refused change.
+const maxBlockers = 10
+
+// Survey reads the wanted objects. If any of them is someone else's, the error names them all.
+func (c *Change) Survey(ctx context.Context) (Survey, error) {
+	survey, blocked := Survey{Existing: map[object.Key]*kube.Snapshot{}}, &BlockedError{}
+	var conflicts []string
+	advice := ""
+	c.absent = map[object.Key]bool{}
+	for _, o := range c.Wanted {
+		key := o.Ref.Key()
+		live, err := c.Release.Read(ctx, o.Ref)
+		if err != nil {
+			return survey, fmt.Errorf("reading %s: %w", o.Ref, err)
+		}
+		if live == nil {
+			c.absent[key] = true
+			survey.Absent = append(survey.Absent, key)
+			continue
+		}
+		held, err := c.hold(ctx, o.Ref, live)
+		if conflict, ok := errors.AsType[*NotOwnError](err); ok {
+			conflicts, blocked.Blockers = append(conflicts, conflict.Error()), append(blocked.Blockers, release.Blocker{Ref: o.Ref, UID: live.UID})
+			if conflict.Holder == "" {
+				advice = "; `adopt: true` in watches.yaml takes over objects that have no owner"
+			}
+		} else if err != nil {
+			return survey, err
+		}
+		if held == nil {
+			continue
+		}
+		survey.Existing[key] = live
+		known := contains(c.FormerHooks, key) || slices.ContainsFunc(c.formers(key), func(former Former) bool { return former.Taken })
+		if !known && !c.Release.Owner.IsNamedBy(held.marks) {
+			survey.Adopted = append(survey.Adopted, o.Ref)
+		}
+	}
+	if len(conflicts) == 0 {
+		return survey, nil
+	}
+	blocked.Blockers = blocked.Blockers[:min(len(blocked.Blockers), maxBlockers)]
+	blocked.Err = fmt.Errorf("objects exist that are not the release's own: %s%s", strings.Join(conflicts, ", "), advice)
+	return survey, blocked
+}
+
+// Apply writes the wanted objects, and then deletes the former ones that are not wanted. It leaves
+// those that hold data to [Change.DeleteData], for when there is no going back.
+//
+// An upgrade that has been rehearsed stops at the first write that fails. Anything else goes on, so
+// that a rollback restores all that it can.
+func (c *Change) Apply(ctx context.Context) error {
+	var failures []error
+	var postponed []int
+	for i := range c.Wanted {
+		_, err := c.write(ctx, i, kube.Store)
+		switch {
+		case err == nil:
+		case c.helpedByItself(i, err):
+			postponed = append(postponed, i)
+		case c.writes != nil:
+			return err
+		default:
+			failures = append(failures, err)
+		}
+	}
+	for _, i := range postponed {
+		if len(failures) == 0 || c.Returning {
+			failures = appendError(failures, c.writeLate(ctx, i))
+		}
+	}
+	if len(failures) > 0 && !c.Returning {
+		return errors.Join(failures...)
+	}
+	return errors.Join(append(failures, c.deleteLeftovers(ctx, func(o Object) bool { return !holdsData(o) }))...)
+}
+
+func appendError(failures []error, err error) []error {
+	if err == nil {
+		return failures
+	}
+	return append(failures, err)
+}
+
+// writeLate writes an object that had to wait for the others, or for a leftover to make way.
+func (c *Change) writeLate(ctx context.Context, i int) error {
+	madeWay := false
+	return persist(ctx, func() (bool, error) {
+		_, err := c.write(ctx, i, kube.Store)
+		if err != nil && !madeWay {
+			madeWay = true
+			if err := c.deleteLeftovers(ctx, func(leftover Object) bool { return standsInWay(leftover, c.Wanted[i], err) }); err != nil {
+				return false, err
+			}
+		}
+		return err != nil && c.helpedByItself(i, err), err
+	})
+}
+
+// DeleteData deletes the former objects that hold data, and are not wanted.
+func (c *Change) DeleteData(ctx context.Context) error {
+	return c.deleteLeftovers(ctx, holdsData)
+}
+
+func holdsData(o Object) bool {
+	return object.Irreplaceable(o.Ref.GroupKind(), o.Body.Object) != ""
+}
+
+// leftovers returns the former objects that are neither wanted nor a hook now, last first.
+func (c *Change) leftovers() []Former {
+	var found []Former
+	for _, former := range slices.Backward(c.Former) {
+		key := former.Object.Ref.Key()
+		if contains(c.Wanted, key) || contains(c.Hooks, key) {
+			continue
+		}
+		if at := slices.IndexFunc(found, func(later Former) bool { return later.Object.Ref.Key() == key }); at >= 0 {
+			found[at].Disposable = found[at].Disposable || former.Disposable
+		} else {
+			found = append(found, former)
+		}
+	}
+	return found
+}
+
+func (c *Change) deleteLeftovers(ctx context.Context, chosen func(Object) bool) error {
+	var failures []error
+	for _, leftover := range c.leftovers() {
+		switch {
+		case !chosen(leftover.Object):
+		case leftover.Disposable:
+			_, err := c.Release.Delete(ctx, leftover.Object, Deletion{NamedOnly: leftover.NamedOnly})
+			failures = appendError(failures, err)
+		default:
+			failures = appendError(failures, c.Release.Spare(ctx, leftover.Object.Ref))
+		}
+	}
+	return errors.Join(failures...)
+}

@@ -1,0 +1,111 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/skeg-operator/skeg/internal/backoff"
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	"github.com/skeg-operator/skeg/internal/kube"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/pool"
+)
+
+// IsImmutable tells whether an update was refused only because it changes the object. Validation's
+// codes do not say so, but then the replacement would do as a new object. Of admission's denials,
+// only one that says "immutable" counts: a change freeze, say, must not be got round by a deletion.
+func (r *Release) IsImmutable(ctx context.Context, pair *object.Pair, refusal error, replacement map[string]any) (bool, error) {
+	if kind := RefusalOf(refusal); kind != Invalid && kind != DeniedAsImmutable {
+		return false, nil
+	}
+	_, err := r.Client.Create(ctx, pair.Ref, withoutAllocations(replacement, pair.View.Live), kube.DryRun)
+	switch kind := RefusalOf(err); {
+	case err == nil, apierrors.IsAlreadyExists(err):
+		return true, nil
+	case kind == NoRoom:
+		// A quota is checked last of all, and deleting the object frees its share.
+		return apierrors.IsForbidden(err), nil
+	case kind.isAboutContent():
+		return false, nil
+	}
+	return false, err
+}
+
+// withoutAllocations returns a copy of a Service without the node ports and addresses that the live
+// one has. The server would refuse those as taken before it looked at anything else.
+func withoutAllocations(replacement, live map[string]any) map[string]any {
+	trial, held := jsonvalue.Clone(replacement), map[string]bool{}
+	allocations := func(service map[string]any, visit func(holder map[string]any, key string)) {
+		spec := jsonvalue.Map(service, "spec")
+		visit(spec, "clusterIP")
+		visit(spec, "healthCheckNodePort")
+		ports, _ := spec["ports"].([]any)
+		for _, port := range ports {
+			visit(jsonvalue.Map(port), "nodePort")
+		}
+	}
+	if (&unstructured.Unstructured{Object: live}).GroupVersionKind().GroupKind().String() != "Service" {
+		return trial
+	}
+	allocations(live, func(holder map[string]any, key string) { held[fmt.Sprint(holder[key])] = true })
+	allocations(trial, func(holder map[string]any, key string) {
+		if value := holder[key]; value != "None" && held[fmt.Sprint(value)] {
+			delete(holder, key)
+		}
+	})
+	return trial
+}
+
+// Irreplaceable says why a held object is never recreated, or returns "".
+func Irreplaceable(o Object, held *Held, pair *object.Pair) string {
+	if isKept(o, held) {
+		return "its resource policy is keep"
+	}
+	return object.Irreplaceable(o.Ref.GroupKind(), pair.View.Live)
+}
+
+// Recreate deletes a held object that is not [Irreplaceable], and creates its replacement.
+func (r *Release) Recreate(ctx context.Context, held *Held, replacement map[string]any) (*kube.Snapshot, error) {
+	if err := r.deleteHeld(ctx, held, ""); err != nil {
+		return nil, fmt.Errorf("deleting it to recreate it: %w", err)
+	}
+	// Once the object is deleted, creating it again must not be cut short.
+	ctx = context.WithoutCancel(ctx)
+	var created *kube.Snapshot
+	err := persist(ctx, func() (again bool, err error) {
+		created, err = r.Client.Create(ctx, held.ref, replacement, kube.Store)
+		return apierrors.IsAlreadyExists(err) && !errors.Is(err, kube.ErrRepeated) || RefusalOf(err) == NoRoom, err
+	})
+	if apierrors.IsAlreadyExists(err) && !errors.Is(err, kube.ErrRepeated) {
+		return nil, errors.New("it was deleted to recreate it, and finalizers still hold it")
+	}
+	return r.remember(held.ref, created, err)
+}
+
+// settling is how long the cluster is given to catch up with a write: for finalizers to let an
+// object go, a quota to be counted again, or a new definition or admission rule to take effect.
+const settling = 10 * time.Second
+
+var settlingBackoff = backoff.Policy{First: 50 * time.Millisecond, Max: time.Second}
+
+// persist repeats a write while it asks for that, for as long as the cluster may be settling.
+func persist(ctx context.Context, write func() (again bool, err error)) error {
+	deadline := time.Now().Add(settling)
+	for failures := 1; ; failures++ {
+		again, err := write()
+		if !again || time.Now().After(deadline) {
+			return err
+		}
+		pool.Leave(ctx)
+		select {
+		case <-ctx.Done():
+			return errors.Join(err, ctx.Err())
+		case <-time.After(settlingBackoff.After(failures)):
+		}
+	}
+}

@@ -1,0 +1,88 @@
+package apply
+
+import (
+	"errors"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/skeg-operator/skeg/internal/release"
+)
+
+// InvalidError is a change that can never go through as it is.
+type InvalidError struct{ Err error }
+
+func (e *InvalidError) Error() string { return e.Err.Error() }
+func (e *InvalidError) Unwrap() error { return e.Err }
+
+// BlockedError is a change that cannot go through while some live objects are as they are.
+type BlockedError struct {
+	Blockers []release.Blocker
+	Err      error
+}
+
+func (e *BlockedError) Error() string { return e.Err.Error() }
+func (e *BlockedError) Unwrap() error { return e.Err }
+
+// Refusal is why the API server has refused a write. The status code alone does not
+// tell: an admission policy may answer with any, so the message counts too.
+type Refusal int
+
+// The refusals.
+const (
+	// NotRefused is a success, a conflict, or a request that got no proper answer.
+	NotRefused Refusal = iota
+	// Invalid is validation's verdict. For an update, that includes a change to an immutable field.
+	Invalid
+	// DeniedAsImmutable is a denial by a webhook or an admission policy that says "immutable". Denied is any other.
+	DeniedAsImmutable
+	Denied
+	// NoRoom is a full quota, or a node port or an address that is taken.
+	NoRoom
+	// Forbidden is a missing permission, or one of the server's built-in admission rules.
+	Forbidden
+	// Unserved is a kind that is not served, and Absent a namespace or a role that does not exist.
+	Unserved
+	Absent
+	// WebhookDown is an admission webhook that gave no answer.
+	WebhookDown
+)
+
+// RefusalOf classifies the outcome of a write.
+func RefusalOf(err error) Refusal {
+	if meta.IsNoMatchError(err) {
+		return Unserved
+	}
+	status, answered := errors.AsType[*apierrors.StatusError](err)
+	if !answered {
+		return NotRefused
+	}
+	message := status.ErrStatus.Message
+	// What comes before the denial is the policy's name, which says nothing about this one.
+	for _, denial := range []string{"denied the request", "denied request"} {
+		if _, reason, denied := strings.Cut(message, denial); denied && strings.Contains(strings.ToLower(reason), "immutable") {
+			return DeniedAsImmutable
+		} else if denied {
+			return Denied
+		}
+	}
+	switch {
+	case apierrors.IsForbidden(err) && strings.Contains(message, " quota"), apierrors.IsInvalid(err) && strings.Contains(message, "is already allocated"):
+		return NoRoom
+	case apierrors.IsInvalid(err), apierrors.IsBadRequest(err), apierrors.IsRequestEntityTooLargeError(err):
+		return Invalid
+	case apierrors.IsForbidden(err):
+		return Forbidden
+	case apierrors.IsNotFound(err):
+		return Absent
+	case strings.Contains(message, "failed calling webhook"):
+		return WebhookDown
+	}
+	return NotRefused
+}
+
+// isAboutContent reports whether the same write with other content might be accepted.
+func (r Refusal) isAboutContent() bool {
+	return r == Invalid || r == DeniedAsImmutable || r == Denied || r == Forbidden || r == NoRoom
+}

@@ -1,0 +1,163 @@
+// Package apply is the only code that creates, changes or deletes a release's objects. So it is also
+// the one place that checks whose they are: a live object can be written only as a [Held], and
+// [Release.Hold] alone makes those.
+//
+// A [Change] takes the objects from one revision to another. The other functions each deal with one
+// object: a repair, a hook, a deletion or a definition.
+package apply
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/skeg-operator/skeg/internal/kube"
+	"github.com/skeg-operator/skeg/internal/object"
+)
+
+// Cluster is what all releases share.
+type Cluster struct {
+	// Operator is the operator's own client.
+	Operator  *kube.Client
+	Discovery *kube.Discovery
+	Objects   *kube.Objects
+
+	// versionings holds the versioning of each resource, once there is cause for one.
+	versionings sync.Map
+	// definitionFiles holds what is known of each file in crds/.
+	definitionFiles sync.Map
+}
+
+// Release writes the objects of one release. It remembers nothing, and is safe for concurrent use.
+type Release struct {
+	Cluster *Cluster
+	// Client has the release's permissions: the operator's, or its service account's.
+	Client *kube.Client
+	Owner  object.Owner
+	// Resource is the address of the custom resource.
+	Resource object.Ref
+	// Chart is the chart's name.
+	Chart string
+	// Confine and Adopt are the watch's settings of those names.
+	Confine, Adopt bool
+	// Uncached makes every read a request with Client.
+	Uncached bool
+	// Lists reports whether a release in another namespace has an object in its manifest.
+	Lists func(ctx context.Context, release types.NamespacedName, key object.Key) (bool, error)
+}
+
+// Object is a rendered object as it is to be in the cluster.
+type Object struct {
+	// Ref is not served if the kind is not. For a stored object whose version is no longer
+	// served it has another version, and then differs from Body in that.
+	Ref object.Ref
+	// Body has the namespace, the labels and the owner filled in. It is never changed.
+	Body *unstructured.Unstructured
+	// rendered is the object as the chart gave it.
+	rendered *unstructured.Unstructured
+}
+
+// Outmoded reports whether the object is written in a version that is no longer served.
+func (o Object) Outmoded() bool {
+	return o.Ref.Version != o.Body.GroupVersionKind().Version
+}
+
+// Place prepares a fresh render's objects. It refuses one that the release cannot have.
+func (r *Release) Place(rendered []*unstructured.Unstructured) ([]Object, error) {
+	objects := make([]Object, len(rendered))
+	for i, one := range rendered {
+		if one.GetName() == "" {
+			return nil, &InvalidError{fmt.Errorf("a %s has no name; only a hook can go by generateName", one.GetKind())}
+		}
+		resource, err := r.Cluster.Discovery.Resource(one.GroupVersionKind())
+		if err != nil && !meta.IsNoMatchError(err) {
+			return nil, fmt.Errorf("%s %s: %w", one.GetKind(), one.GetName(), err)
+		}
+		objects[i] = r.place(one, resource, object.ByReference)
+		r.Owner.MarkForHelm(objects[i].Body)
+		if err := r.confined(objects[i].Ref); err != nil {
+			return nil, err
+		}
+	}
+	return objects, nil
+}
+
+// PlaceStored is [Release.Place] for a stored manifest, which must stay usable after a version or a
+// kind has gone. What the release cannot have is left out, in case the record is forged.
+func (r *Release) PlaceStored(rendered []*unstructured.Unstructured) ([]Object, error) {
+	var objects []Object
+	for _, one := range rendered {
+		resource, err := r.Cluster.Discovery.AnyVersion(one.GroupVersionKind())
+		if err != nil && !meta.IsNoMatchError(err) && !errors.Is(err, kube.ErrUnreachable) {
+			return nil, err
+		}
+		placed := r.place(one, resource, object.ByReference)
+		r.Owner.MarkForHelm(placed.Body)
+		if one.GetName() != "" && r.confined(placed.Ref) == nil {
+			objects = append(objects, placed)
+		}
+	}
+	return objects, nil
+}
+
+// place takes a kind that is not served for a namespaced one.
+func (r *Release) place(rendered *unstructured.Unstructured, resource object.Resource, tie object.Tie) Object {
+	placed := Object{Ref: object.Ref{Resource: resource, Name: rendered.GetName()}, Body: rendered.DeepCopy(), rendered: rendered}
+	if resource.Namespaced || !resource.Served() {
+		placed.Ref.Namespace = cmp.Or(rendered.GetNamespace(), r.Owner.Release.Namespace)
+	}
+	placed.Body.SetNamespace(placed.Ref.Namespace)
+	r.Owner.Mark(placed.Body, r.Chart, tie)
+	return placed
+}
+
+// Rendered returns the object as the chart gave it. It is shared, and must not be changed.
+func (o Object) Rendered() *unstructured.Unstructured {
+	return o.rendered
+}
+
+func (r *Release) confined(ref object.Ref) error {
+	if r.Confine && ref.Namespace != r.Owner.Release.Namespace {
+		return &InvalidError{fmt.Errorf("%s is %w", ref, object.ErrConfined)}
+	}
+	return nil
+}
+
+// Read returns a live object, or nil if there is none. A miss in the cache is confirmed with the server.
+func (r *Release) Read(ctx context.Context, ref object.Ref) (*kube.Snapshot, error) {
+	if !r.Uncached {
+		if cached, _ := r.Cluster.Objects.Cached(ctx, ref); cached != nil {
+			return cached, nil
+		}
+	}
+	return r.Fetch(ctx, ref)
+}
+
+// Fetch is [Release.Read] from the server.
+func (r *Release) Fetch(ctx context.Context, ref object.Ref) (*kube.Snapshot, error) {
+	if !ref.Served() {
+		// A kind that is gone has no objects left. One whose server is down may have.
+		resource, err := r.Cluster.Discovery.AnyVersion(ref.GroupVersionKind)
+		if meta.IsNoMatchError(err) {
+			return nil, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		return nil, fmt.Errorf("%s has only just come to be served: %w", resource.Kind, kube.ErrUnreachable)
+	}
+	live, err := r.Client.Get(ctx, ref)
+	return r.remember(ref, live, err)
+}
+
+// remember passes on the outcome of a request, and caches its response.
+func (r *Release) remember(ref object.Ref, response *kube.Snapshot, err error) (*kube.Snapshot, error) {
+	r.Cluster.Objects.Remember(ref, response)
+	return response, err
+}

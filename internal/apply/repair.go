@@ -1,0 +1,191 @@
+package apply
+
+import (
+	"context"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	"github.com/skeg-operator/skeg/internal/kube"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/object/fields"
+	"github.com/skeg-operator/skeg/internal/object/pointer"
+)
+
+// Pair decodes a live object, and hides what is left to others. Whether it is autoscaled is found out here.
+func (r *Release) Pair(ctx context.Context, ref object.Ref, desired map[string]any, snapshot *kube.Snapshot, sharing object.Sharing) (*object.Pair, error) {
+	schema, err := r.Cluster.Discovery.Schema(ctx, ref.GroupVersionKind)
+	if err != nil {
+		return nil, err
+	}
+	live, err := snapshot.Decode()
+	if err != nil {
+		return nil, err
+	}
+	if HasReplicas(ref, desired) {
+		objects := r.Cluster.Objects
+		scaling := objects.Scaling(ctx, ref)
+		// An autoscaler's first write can arrive ahead of the event that announces it.
+		if scaling != kube.Autoscaled && live.ScaledByController() || !objects.Subscribed(objects.Autoscalers(ref.Namespace)) {
+			scaling = r.Cluster.Operator.Scaling(ctx, ref)
+		}
+		sharing.Autoscaled = scaling == kube.Autoscaled || scaling == kube.ScalingUnknown && live.ScaledByController()
+	}
+	return object.NewPair(ref, desired, live, schema.Fields, sharing)
+}
+
+// HasReplicas reports whether the chart gives an object a count that an autoscaler could take over.
+func HasReplicas(ref object.Ref, desired map[string]any) bool {
+	_, given := jsonvalue.Map(desired, "spec")["replicas"]
+	return given && ref.Namespaced
+}
+
+// Create creates one of the release's objects.
+func (r *Release) Create(ctx context.Context, o Object, effect kube.Effect) (*kube.Snapshot, error) {
+	created, err := r.Client.Create(ctx, o.Ref, o.Body.Object, effect)
+	if effect == kube.DryRun {
+		return created, err
+	}
+	return r.remember(o.Ref, created, err)
+}
+
+// versioning says whether a resource's dry runs carry a resource version.
+type versioning int
+
+const (
+	// unversioned is for a resource whose dry runs have conflicted. Their verdict is about
+	// the snapshot anyway, and a new object would conflict with each update of its status.
+	unversioned versioning = iota + 1
+	// versionRequired is for one that has refused a dry run without.
+	versionRequired
+)
+
+// DryRun returns the visible part of what the server would store, were a visible part written.
+func (r *Release) DryRun(ctx context.Context, pair *object.Pair, visible map[string]any) (map[string]any, error) {
+	whole, versionings := pair.View.Whole(visible), &r.Cluster.versionings
+	known, _ := versionings.Load(pair.Ref.Resource)
+	if known == unversioned {
+		delete(jsonvalue.Map(whole, "metadata"), "resourceVersion")
+	}
+	response, err := r.Client.Update(ctx, pair.Ref, whole, kube.DryRun)
+	switch {
+	case known == nil && apierrors.IsConflict(err):
+		versionings.LoadOrStore(pair.Ref.Resource, unversioned)
+	case known == unversioned && err != nil:
+		if strings.Contains(err.Error(), "resourceVersion") {
+			versionings.Store(pair.Ref.Resource, versionRequired)
+		}
+		// Any other refusal may be about a newer object: a claim that has been bound since, say.
+		response, err = r.Client.Update(ctx, pair.Ref, pair.View.Whole(visible), kube.DryRun)
+	}
+	if err != nil {
+		return nil, err
+	}
+	stored, err := response.Decode()
+	if err != nil {
+		return nil, err
+	}
+	return pair.View.Of(stored.Object), nil
+}
+
+// Repair writes the visible part of a held object, if its content is still what was checked.
+//
+// An edit sets off the object's controller, whose status updates would conflict with an update
+// again and again. So an object that can have a controller gets a patch, which tests just what
+// it replaces. If that fails for any cause, a plain update says why.
+func (r *Release) Repair(ctx context.Context, held *Held, pair *object.Pair, visible map[string]any) (*kube.Snapshot, error) {
+	whole := pair.View.Whole(visible)
+	if jsonvalue.Map(pair.View.Live, "metadata")["generation"] != nil {
+		if written, err := r.Client.PatchJSON(ctx, held.ref, append(stillHeld(held), replacing(pair.View.Live, visible, whole)...)); err == nil {
+			return r.remember(held.ref, written, nil)
+		}
+	}
+	written, err := r.Client.Update(ctx, held.ref, whole, kube.Store)
+	return r.remember(held.ref, written, err)
+}
+
+// Annotate sets one annotation of a held object, whatever else has changed since.
+func (r *Release) Annotate(ctx context.Context, held *Held, name, value string) (*kube.Snapshot, error) {
+	patch := append(stillHeld(held), kube.Operation{Op: "add", Path: metadataPath("annotations", name), Value: value})
+	if written, err := r.Client.PatchJSON(ctx, held.ref, patch); err == nil {
+		return r.remember(held.ref, written, nil)
+	}
+	return r.patchMetadata(ctx, held.ref, held.live, kube.Metadata{Annotations: map[string]string{name: value}})
+}
+
+// stillHeld tests that an object has been neither replaced nor handed to another release. A test for null is one for absence.
+func stillHeld(held *Held) []kube.Operation {
+	tests := []kube.Operation{{Op: "test", Path: "/metadata/uid", Value: held.live.UID}}
+	for _, name := range []string{object.ReleaseNameAnnotation, object.ReleaseNamespaceAnnotation} {
+		test := kube.Operation{Op: "test", Path: metadataPath("annotations", name)}
+		if value, ok := held.marks.GetAnnotations()[name]; ok {
+			test.Value = value
+		}
+		tests = append(tests, test)
+	}
+	return tests
+}
+
+// replacing sets an object's content, and the labels and annotations of its visible part. The
+// generation is no precondition: on some kinds it is set, and never advances.
+func replacing(live, visible, whole map[string]any) []kube.Operation {
+	var patch []kube.Operation
+	for _, key := range jsonvalue.Keys(live, whole) {
+		if key == "metadata" || jsonvalue.Equal(live[key], whole[key]) {
+			continue
+		}
+		path := "/" + pointer.EscapeKey(key)
+		change := kube.Operation{Op: "add", Path: path, Value: whole[key]}
+		if whole[key] == nil {
+			change.Op = "remove"
+		}
+		patch = append(patch, kube.Operation{Op: "test", Path: path, Value: live[key]}, change)
+	}
+	for _, field := range fields.EnforcedMetadata {
+		for key, value := range jsonvalue.Map(visible, "metadata", field) {
+			patch = append(patch, kube.Operation{Op: "add", Path: metadataPath(field, key), Value: value})
+		}
+	}
+	return patch
+}
+
+func metadataPath(field, key string) string {
+	return "/metadata/" + field + "/" + pointer.EscapeKey(key)
+}
+
+// IsRunning reports whether a stored object is in the cluster, marked as the release's own, and just
+// as a release last wrote it. Whoever forges a record gains nothing by such an object.
+func (r *Release) IsRunning(ctx context.Context, o Object, sharing object.Sharing) (bool, error) {
+	running := false
+	err := r.withLive(ctx, o.Ref, func(live *kube.Snapshot) error {
+		if _, err := r.Hold(ctx, o.Ref, live, Unrelated); err != nil || o.Outmoded() {
+			return err
+		}
+		pair, err := r.Pair(ctx, o.Ref, o.Body.Object, live, sharing)
+		if err != nil {
+			return err
+		}
+		visible, written := pair.View.Of(pair.View.Live), pair.AsLastWritten()
+		// The marks may be missing, or name the namespace that the release was copied from.
+		fields.Remove(written, object.MarkPaths, nil, nil)
+		fields.Copy(written, object.MarkPaths, visible, nil)
+		stored, err := r.DryRun(ctx, pair, written)
+		// A forged annotation could hide the very fields that are forged.
+		running = err == nil && len(fields.Diff(stored, visible, pair.View.Schema)) == 0 && samePolicy(o.Body.Object, pair.View.Live)
+		return err
+	})
+	if kube.Transient(err) && RefusalOf(err) != WebhookDown {
+		return false, err
+	}
+	return running, nil
+}
+
+func samePolicy(stored, live map[string]any) bool {
+	for name, value := range jsonvalue.Map(stored, "metadata", "annotations") {
+		if strings.HasPrefix(name, "skeg.dev/") && value != jsonvalue.Map(live, "metadata", "annotations")[name] {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,182 @@
+package apply
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	"github.com/skeg-operator/skeg/internal/kube"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/release"
+)
+
+// write is what a change does to one object.
+type write int
+
+const (
+	nothing write = iota
+	// relabel changes only its metadata.
+	relabel
+	update
+	create
+)
+
+// write takes one wanted object to its new version, or asks the server whether it would.
+func (c *Change) write(ctx context.Context, i int, effect kube.Effect) (write, error) {
+	if err := c.resolve(i); err != nil {
+		return create, fmt.Errorf("%s: %w", c.Wanted[i].Ref, err)
+	}
+	o := c.Wanted[i]
+	key, rules := o.Ref.Key(), c.Rules(ctx, o)
+	// What was absent is simply created: a conflict then tells if it has come since.
+	var live *kube.Snapshot
+	var err error
+	if !c.absent[key] {
+		live, err = c.Release.Read(ctx, o.Ref)
+	}
+	done := nothing
+	for conflicts := 0; err == nil; conflicts++ {
+		switch {
+		case live != nil:
+			done, err = c.update(ctx, o, live, rules, effect)
+		case rules.Expires && c.isUnchanged(o):
+		default:
+			done = create
+			_, err = c.Release.Create(ctx, o, effect)
+		}
+		raced := apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || live != nil && apierrors.IsNotFound(err) && conflicts == 0
+		if !raced || conflicts == maxConflicts {
+			break
+		}
+		live, err = c.Release.Fetch(ctx, o.Ref)
+		delete(c.absent, key)
+	}
+	if done != nothing && effect == kube.Store {
+		c.Written = append(c.Written, key)
+	}
+	if err != nil {
+		return done, fmt.Errorf("%s: %w", o.Ref, err)
+	}
+	return done, nil
+}
+
+// resolve looks again for a kind that was not served. An earlier object may have defined it.
+func (c *Change) resolve(i int) error {
+	if c.Wanted[i].Ref.Served() {
+		return nil
+	}
+	if _, err := c.Release.Cluster.Discovery.Resource(c.Wanted[i].Ref.GroupVersionKind); err != nil {
+		return err
+	}
+	placed, err := c.Release.Place([]*unstructured.Unstructured{c.Wanted[i].rendered})
+	if err == nil {
+		c.Wanted[i] = placed[0]
+		delete(c.absent, placed[0].Ref.Key())
+	}
+	return err
+}
+
+// isUnchanged reports whether an object is deployed as it is wanted, and no revision since has had it otherwise.
+func (c *Change) isUnchanged(o Object) bool {
+	formers := c.formers(o.Ref.Key())
+	return slices.ContainsFunc(formers, func(former Former) bool { return former.Deployed }) &&
+		!slices.ContainsFunc(formers, func(former Former) bool { return !jsonvalue.Equal(former.Object.Body.Object, o.Body.Object) })
+}
+
+func (c *Change) transition(o Object) object.Transition {
+	t := object.Transition{Force: c.Force, Returning: c.Returning}
+	for _, former := range c.formers(o.Ref.Key()) {
+		if c.Returning && former.Deployed {
+			continue
+		}
+		before := maps.Clone(former.Object.Body.Object)
+		before["apiVersion"] = o.Body.GetAPIVersion()
+		t.Before, t.Untrusted = append(t.Before, before), t.Untrusted || !former.Trusted
+	}
+	return t
+}
+
+// update merges the old, the new and the live version by the cluster's schema, and writes once. Helm's
+// own patch cannot keep ignored fields, and fails on a port with two protocols.
+func (c *Change) update(ctx context.Context, o Object, live *kube.Snapshot, rules Rules, effect kube.Effect) (write, error) {
+	r := c.Release
+	held, err := c.hold(ctx, o.Ref, live)
+	if held == nil {
+		return nothing, err
+	}
+	if rules.Repaired && !c.Force && c.isUnchanged(o) && r.isMarked(o, held) {
+		// The check that follows puts right whatever differs, by the object's own strategy.
+		return nothing, nil
+	}
+	pair, err := r.Pair(ctx, o.Ref, o.Body.Object, live, rules.Sharing)
+	if err != nil {
+		return nothing, err
+	}
+	transition := c.transition(o)
+	owners, _ := r.references(o, held)
+	var refused map[string]any
+	var refusal error
+	for version := range pair.Upgrades(transition) {
+		version["metadata"] = maps.Clone(jsonvalue.Map(version, "metadata"))
+		(&unstructured.Unstructured{Object: version}).SetOwnerReferences(nilIfEmpty(owners))
+		if jsonvalue.Equal(version, pair.View.Live) {
+			return nothing, nil
+		}
+		written, err := r.Client.Update(ctx, o.Ref, version, effect)
+		if effect == kube.Store {
+			r.Cluster.Objects.Remember(o.Ref, written)
+		}
+		if !RefusalOf(err).isAboutContent() {
+			return extentOf(version, pair.View.Live), err
+		}
+		if refusal == nil {
+			refused, refusal = version, err
+		}
+	}
+	return create, c.replace(ctx, o, held, pair, pair.Replacement(transition, refused), refusal, rules.Recreate, effect)
+}
+
+func nilIfEmpty[T any](list []T) []T {
+	if len(list) == 0 {
+		return nil
+	}
+	return list
+}
+
+func extentOf(version, live map[string]any) write {
+	if slices.ContainsFunc(jsonvalue.Keys(version, live), func(key string) bool { return key != "metadata" && !jsonvalue.Equal(version[key], live[key]) }) {
+		return update
+	}
+	return relabel
+}
+
+// replace deals with an object that cannot be updated. It is recreated if that is allowed and would help.
+func (c *Change) replace(ctx context.Context, o Object, held *Held, pair *object.Pair, replacement map[string]any, refusal error, allowed bool, effect kube.Effect) error {
+	immutable, err := c.Release.IsImmutable(ctx, pair, refusal, replacement)
+	switch {
+	case err != nil:
+		return err
+	case !immutable:
+		return refusal
+	}
+	blocked := &BlockedError{Blockers: []release.Blocker{{Ref: o.Ref, UID: held.live.UID}}}
+	switch reason := Irreplaceable(o, held, pair); {
+	case allowed && reason != "":
+		blocked.Err = fmt.Errorf("%w; it is not recreated, because %s", refusal, reason)
+	case reason != "":
+		blocked.Err = refusal
+	case !allowed:
+		blocked.Err = fmt.Errorf("%w; delete the object, or set onImmutable: recreate", refusal)
+	case effect == kube.DryRun:
+		return nil
+	default:
+		_, err := c.Release.Recreate(ctx, held, replacement)
+		return err
+	}
+	return blocked
+}

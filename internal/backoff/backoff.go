@@ -1,0 +1,21 @@
+// Package backoff says how long to wait before trying again. Every retry in the operator goes by it.
+package backoff
+
+import "time"
+
+// Policy is a wait that doubles with each failure in a row, from First up to Max.
+type Policy struct {
+	First, Max time.Duration
+}
+
+// After returns the wait after that many failures in a row. With none, there is no wait.
+func (p Policy) After(failures int) time.Duration {
+	if failures <= 0 {
+		return 0
+	}
+	wait := p.First
+	for ; failures > 1 && wait < p.Max; failures-- {
+		wait *= 2
+	}
+	return min(wait, p.Max)
+}

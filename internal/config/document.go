@@ -1,0 +1,186 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
+)
+
+// Limits on a watches file.
+const (
+	// MaxFileBytes is what a ConfigMap holds. Parsed, a dense file takes a hundred times its size.
+	MaxFileBytes = 1 << 20
+	MaxDepth     = 64
+	// MaxExpandedNodes and MaxExpandedBytes count keys and values once for each use of an alias.
+	MaxExpandedNodes = 500_000
+	MaxExpandedBytes = 16 << 20
+	// MaxRules is for one watch, and MaxIgnores for one `ignore` list or annotation.
+	MaxRules   = 2000
+	MaxIgnores = 2000
+)
+
+// documents returns the root of each YAML document. It reports false if the file
+// is not YAML or is over a limit, in which case no node is safe to walk.
+func (r *reader) documents(content []byte) ([]*yaml.Node, bool) {
+	text := r.decode(content)
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	var roots []*yaml.Node
+	expansion := expansion{reader: r, open: map[*yaml.Node]bool{}}
+	for {
+		var document yaml.Node
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			return roots, true
+		}
+		if err != nil {
+			r.syntaxError(text, err)
+			return nil, false
+		}
+		for _, root := range document.Content {
+			if !expansion.within(root, root, 1) {
+				return nil, false
+			}
+			roots = append(roots, root)
+		}
+	}
+}
+
+var lineEnds = strings.NewReplacer("\r\n\uFEFF", "\n", "\n\uFEFF", "\n", "\r\n", "\n", "\r", "\n")
+
+// decode returns UTF-8 with Unix line ends. A file starts with a byte order mark or
+// with ASCII, so its first bytes tell the encoding.
+func (r *reader) decode(content []byte) string {
+	var wide encoding.Encoding
+	head := append(bytes.Clone(content[:min(4, len(content))]), 1, 1, 1, 1)
+	switch {
+	case head[2] == 0 && head[3] == 0:
+		wide = utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)
+	case head[0] == 0 && head[1] == 0:
+		wide = utf32.UTF32(utf32.BigEndian, utf32.UseBOM)
+	case head[1] == 0, head[0] == 0xFF && head[1] == 0xFE:
+		wide = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+	case head[0] == 0, head[0] == 0xFE && head[1] == 0xFF:
+		wide = unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
+	}
+	if wide != nil {
+		if narrow, err := wide.NewDecoder().Bytes(content); err == nil {
+			content = narrow
+		}
+	}
+	// Text in a legacy code page does no harm in a comment. Elsewhere it is refused.
+	r.damaged = !utf8.Valid(content)
+	text := strings.ToValidUTF8(string(content), string(utf8.RuneError))
+	return lineEnds.Replace(strings.TrimLeft(text, "\uFEFF"))
+}
+
+// expansion walks documents as their aliases expand, and stops at the first limit.
+type expansion struct {
+	*reader
+	nodes, bytes int
+	open         map[*yaml.Node]bool
+}
+
+// within blames the outermost alias for what it expands to.
+func (e *expansion) within(node, blame *yaml.Node, depth int) bool {
+	e.nodes++
+	e.bytes += len(node.Value)
+	switch {
+	case e.open[node]:
+		e.fail(blame, "the alias *%s is inside its own anchor", node.Anchor)
+	case depth > MaxDepth:
+		e.fail(blame, "the nesting is deeper than the limit of %d levels", MaxDepth)
+	case e.nodes > MaxExpandedNodes:
+		e.fail(blame, "with its aliases expanded, the file has more keys and values than the limit of %d", MaxExpandedNodes)
+	case e.bytes > MaxExpandedBytes:
+		e.fail(blame, "with its aliases expanded, the file is larger than the limit of %d MiB", MaxExpandedBytes>>20)
+	case e.damaged && strings.ContainsRune(node.Value, utf8.RuneError):
+		e.fail(node, "this text is in an unknown encoding; save the file as UTF-8")
+	case node.Kind == yaml.AliasNode:
+		return e.within(node.Alias, blame, depth)
+	default:
+		return e.children(node, blame, depth)
+	}
+	return false
+}
+
+func (e *expansion) children(node, blame *yaml.Node, depth int) bool {
+	if node.Anchor != "" {
+		e.open[node] = true
+		defer delete(e.open, node)
+	}
+	for _, child := range node.Content {
+		culprit := child
+		if blame.Kind == yaml.AliasNode {
+			culprit = blame
+		}
+		if !e.within(child, culprit, depth+1) {
+			return false
+		}
+	}
+	return true
+}
+
+var parserMessage = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
+
+// slips are the usual causes of a syntax error, which the parser's own message
+// does not name. The first group of each pattern is where the slip is.
+var slips = []struct {
+	symptom *regexp.Regexp
+	line    *regexp.Regexp
+	cause   string
+}{
+	{regexp.MustCompile(`tab|cannot start any token`), regexp.MustCompile(`^[ -]*(\t)`), "a tab is used for indentation; YAML allows only spaces there"},
+	{regexp.MustCompile(``), regexp.MustCompile(`^[ -]*(?:\w+:)?(\x{A0})`), "a no-break space, as web pages have, stands where YAML needs a plain one"},
+	{regexp.MustCompile(`cannot start any token`), regexp.MustCompile("^ *(```)"), "a Markdown fence is not YAML; remove the lines of backticks"},
+	{regexp.MustCompile(`unknown anchor '-|alphabetic or numeric`), regexp.MustCompile(`^[^#]*: +(\*(?:[^\w]|$))`), `YAML reads a leading * as an alias; put the pattern in quotes, as in "*-web"`},
+	{regexp.MustCompile(`expected ',' or '}'`), regexp.MustCompile(`\{.*path: +[^"'\s]*(\[)`), "inside { }, a path with [ ] must be in quotes"},
+	{regexp.MustCompile(`control characters`), regexp.MustCompile(`([\x00-\x08\x0B-\x1F\x7F])`), "a control character is not allowed in YAML; is this a text file?"},
+}
+
+var unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
+
+func (r *reader) syntaxError(text string, err error) {
+	reported, message := 1, err.Error()
+	if parts := parserMessage.FindStringSubmatch(message); parts != nil {
+		number, _ := strconv.Atoi(parts[1])
+		reported, message = max(number, 1), parts[2]
+	}
+	if strings.Contains(message, "exceeded max depth") {
+		r.fail(&yaml.Node{Line: reported, Column: 1}, "the nesting is deeper than the limit of %d levels", MaxDepth)
+		return
+	}
+	lines := strings.Split(text, "\n")
+	reported = min(reported, len(lines))
+	// The parser names the line on which the enclosing block starts, or the one after a slip.
+	find := func(pattern *regexp.Regexp) *yaml.Node {
+		for i := max(reported-2, 0); i < len(lines); i++ {
+			if at := pattern.FindStringSubmatchIndex(lines[i]); at != nil {
+				return &yaml.Node{Line: i + 1, Column: utf8.RuneCountInString(lines[i][:at[2]]) + 1}
+			}
+		}
+		return nil
+	}
+	for _, slip := range slips {
+		if at := find(slip.line); at != nil && slip.symptom.MatchString(message) {
+			r.fail(at, "%s", slip.cause)
+			return
+		}
+	}
+	if anchor := unknownAnchor.FindStringSubmatch(message); anchor != nil {
+		if at := find(regexp.MustCompile(`^[^#]*(\*` + regexp.QuoteMeta(anchor[1]) + `)`)); at != nil {
+			r.fail(at, "no anchor &%s comes before this alias; if it is a pattern, put it in quotes", anchor[1])
+			return
+		}
+	}
+	indent := len(lines[reported-1]) - len(strings.TrimLeft(lines[reported-1], " "))
+	r.fail(&yaml.Node{Line: reported, Column: indent + 1}, "not valid YAML, here or just below: %s", message)
+}

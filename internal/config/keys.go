@@ -1,0 +1,96 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// shape is a map with fixed keys.
+type shape struct {
+	what string
+	// stock are the keys that helm-operator reads. They match in any letter case, as
+	// they do there, and no further: override_values must not start to apply on a change of image.
+	stock []string
+	// own are Skeg's keys. They also match with hyphens or underscores.
+	own []string
+}
+
+var (
+	settingKeys    = []string{"strategy", "options", "mode", "onImmutable", "ignore"}
+	selectorKeys   = []string{"matchLabels", "matchExpressions"}
+	expressionKeys = []string{"key", "operator", "values"}
+
+	watchShape = shape{
+		what:  "a watch",
+		stock: []string{"group", "version", "kind", "chart", "watchDependentResources", "selector", "reconcilePeriod", "dryRunOption", "overrideValues"},
+		own:   []string{"maxHistory", "confine", "valuesFrom", "drift", "adopt", "serviceAccountName", "releaseNamespace", "upgrade"},
+	}
+	upgradeShape = shape{what: "upgrade", own: []string{"crds", "retries"}}
+	sourceShape  = shape{what: "a valuesFrom entry", own: []string{"kind", "name", "nameFrom", "key", "targetPath", "optional"}}
+	driftShape   = shape{what: "drift", own: append([]string{"rules"}, settingKeys...)}
+	ruleShape    = shape{what: "a rule", own: append([]string{"match"}, settingKeys...)}
+	matchShape   = shape{what: "match", own: []string{"group", "kind", "name", "namespace", "selector"}}
+	ignoreShape  = shape{what: "an ignore entry", own: []string{"path", "manager"}}
+)
+
+func (s shape) keys() []string {
+	return slices.Concat(s.stock, s.own)
+}
+
+// strictness is the severity of a key that the shape does not read. A map that
+// helm-operator also reads must still load.
+func (s shape) strictness() Severity {
+	if len(s.stock) > 0 {
+		return Unread
+	}
+	return Fatal
+}
+
+func (s shape) name(key string) (string, Severity) {
+	if i := slices.IndexFunc(s.stock, func(known string) bool { return strings.EqualFold(known, key) }); i >= 0 {
+		return s.stock[i], Unread
+	}
+	folded := fold(key)
+	if i := slices.IndexFunc(s.own, func(known string) bool { return strings.EqualFold(known, folded) }); i >= 0 {
+		return s.own[i], Fatal
+	}
+	return key, s.strictness()
+}
+
+// fields returns a map's values by their keys' proper names, or nil if it is not a map.
+func (r *reader) fields(s shape, node *yaml.Node) map[string]*yaml.Node {
+	if !r.is(yaml.MappingNode, s.what, node) {
+		return nil
+	}
+	fields, known := map[string]*yaml.Node{}, s.keys()
+	for _, entry := range r.entries(s.what, node, s.name) {
+		if slices.Contains(known, entry.name) {
+			fields[entry.name] = entry.value
+		} else {
+			r.note(s.strictness(), entry.key, "unknown key %q in %s; %s", entry.name, s.what, s.advise(entry.name))
+		}
+	}
+	return fields
+}
+
+// neighbours are the shapes whose keys end up in another by a slip of indentation.
+var neighbours = map[string][]shape{
+	watchShape.what:   {driftShape, ruleShape, upgradeShape},
+	upgradeShape.what: {watchShape},
+	driftShape.what:   {ruleShape, ignoreShape, watchShape},
+	ruleShape.what:    {matchShape, ignoreShape},
+	matchShape.what:   {ruleShape},
+	ignoreShape.what:  {ruleShape},
+}
+
+func (s shape) advise(key string) string {
+	for _, other := range neighbours[s.what] {
+		if name, _ := other.name(key); slices.Contains(other.keys(), name) {
+			return fmt.Sprintf("it belongs in %s", other.what)
+		}
+	}
+	return suggest(key, s.keys())
+}

@@ -1,0 +1,200 @@
+package config
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"time"
+	"unicode"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
+)
+
+// File is a loaded watches file.
+type File struct {
+	Watches []Watch
+	// Warnings are the problems that do not stop the operator.
+	Warnings []Problem
+}
+
+// Load reads a watches file, and finds the charts that it names. If anything in it is
+// [Fatal], the error is [Problems], and lists the warnings too.
+func Load(path string) (*File, error) {
+	watches, problems := Read(path)
+	if problems.Worst() == Fatal {
+		return nil, problems
+	}
+	return &File{Watches: watches, Warnings: problems}, nil
+}
+
+// Read is [Load] for tools that go on to look for more problems. Beside a [Fatal]
+// one, the watches hold what could be read: a ChartPath may then be empty.
+func Read(path string) ([]Watch, Problems) {
+	content, err := readFile(path)
+	if err != nil {
+		return nil, Problems{{Position{File: path}, Fatal, err.Error()}}
+	}
+	return parse(path, content)
+}
+
+func readFile(path string) ([]byte, error) {
+	var content []byte
+	file, err := os.Open(path)
+	if err == nil {
+		defer func() { _ = file.Close() }()
+		content, err = io.ReadAll(io.LimitReader(file, MaxFileBytes+1))
+	}
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, fmt.Errorf("cannot read the watches file: %w", failure.Err)
+	}
+	if len(content) > MaxFileBytes {
+		return nil, fmt.Errorf("the file is larger than the limit of %d MiB", MaxFileBytes>>20)
+	}
+	return content, err
+}
+
+func parse(path string, content []byte) ([]Watch, Problems) {
+	r := &reader{file: path}
+	roots, ok := r.documents(content)
+	if !ok {
+		return nil, r.problems
+	}
+	var watches []Watch
+	lines := map[schema.GroupVersionKind]int{}
+	for _, root := range roots {
+		root = value(root)
+		if root != nil && root.Kind != yaml.SequenceNode && len(watches) > 0 {
+			// helm-operator reads only the first document, so what follows it must not stop the load.
+			r.note(Unread, root, `this document is not a list of watches, and is not read; start each watch with "- "`)
+			continue
+		}
+		for _, item := range r.items("a watches file", root) {
+			fields := r.fields(watchShape, item)
+			if fields == nil {
+				continue
+			}
+			watch := r.watch(item, fields)
+			if line, seen := lines[watch.GVK]; seen && watch.GVK.Kind != "" {
+				r.fail(item, "duplicate watch: %s of %s is already watched on line %d", watch.GVK.Kind, watch.GVK.GroupVersion(), line)
+			}
+			lines[watch.GVK] = item.Line
+			watches = append(watches, watch)
+		}
+	}
+	if len(watches) == 0 && len(r.problems) == 0 {
+		r.note(Advice, &yaml.Node{}, "the file has no watches, so the operator has nothing to do")
+	}
+	return watches, r.problems.Sorted()
+}
+
+func (r *reader) watch(node *yaml.Node, fields map[string]*yaml.Node) Watch {
+	required := func(key string) string {
+		text, scalar := r.text(key, fields[key])
+		if text == "" && (scalar || fields[key] == nil) {
+			r.fail(node, "the watch has no %s", key)
+		}
+		return text
+	}
+	watch := Watch{
+		GVK:                     schema.GroupVersionKind{Version: required("version"), Kind: required("kind")},
+		WatchDependentResources: r.boolean("watchDependentResources", fields["watchDependentResources"], true),
+		Selector:                r.watchSelector(fields["selector"]),
+		ReconcilePeriod:         r.period(fields["reconcilePeriod"]),
+		OverrideValues:          r.overrides(fields["overrideValues"]),
+		MaxHistory:              r.number("maxHistory", fields["maxHistory"], 1, 1),
+		Confine:                 r.boolean("confine", fields["confine"], false),
+		ValuesFrom:              r.sources(fields["valuesFrom"]),
+		Drift:                   r.drift(fields["drift"]),
+		Adopt:                   r.boolean("adopt", fields["adopt"], false),
+		ServiceAccountName:      r.validText("serviceAccountName", fields["serviceAccountName"], validation.IsDNS1123Subdomain),
+		ReleaseNamespace:        cmp.Or(r.validText("releaseNamespace", fields["releaseNamespace"], validation.IsDNS1123Label), metav1.NamespaceDefault),
+		Upgrade:                 r.upgrade(fields["upgrade"]),
+		Digest:                  digestOf(node),
+		Position:                r.position(node),
+	}
+	watch.GVK.Group, _ = r.text("group", fields["group"])
+	if group, version, joined := strings.Cut(watch.GVK.Group, "/"); joined {
+		r.fail(fields["group"], "a group has no version in it; write group: %s and version: %s", group, version)
+	}
+	r.checkNames(watch.GVK, fields)
+	// Every render can use lookup, so the value of dryRunOption is not needed.
+	r.text("dryRunOption", fields["dryRunOption"])
+	if location := required("chart"); location != "" {
+		watch.Chart, watch.ChartPath, watch.ChartPosition = location, r.chart(fields["chart"], location), r.position(fields["chart"])
+	}
+	return watch
+}
+
+// checkNames only warns, as helm-operator loads such a file too. The cluster's names are case-sensitive.
+func (r *reader) checkNames(gvk schema.GroupVersionKind, fields map[string]*yaml.Node) {
+	for _, name := range []struct {
+		key, text string
+		faults    []string
+	}{
+		{"group", gvk.Group, validation.IsDNS1123Subdomain(gvk.Group)},
+		{"version", gvk.Version, validation.IsDNS1035Label(gvk.Version)},
+		{"kind", gvk.Kind, validation.IsDNS1035Label(strings.ToLower(gvk.Kind))},
+	} {
+		if name.text != "" && len(name.faults) > 0 && !strings.Contains(name.text, "/") {
+			r.note(Unread, fields[name.key], "no CRD can have the %s %q; spell it exactly as the CRD does", name.key, name.text)
+		}
+	}
+	if kind := gvk.Kind; kind != "" && (unicode.IsLower(rune(kind[0])) || len(kind) > longestAcronym && kind == strings.ToUpper(kind)) {
+		r.note(Advice, fields["kind"], "kinds are usually written like MyKind; check that %q is exactly as the CRD has it", kind)
+	}
+}
+
+// longestAcronym is the length up to which a kind in capitals, such as VPC, is nothing unusual.
+const longestAcronym = 3
+
+func (r *reader) period(node *yaml.Node) *time.Duration {
+	text, ok := r.text("reconcilePeriod", node)
+	if !ok {
+		return nil
+	}
+	period, err := time.ParseDuration(text)
+	switch {
+	case err != nil:
+		r.fail(node, "reconcilePeriod must be a duration with its unit, such as 30s, 5m or 1h30m, not %q", text)
+	case period < 0:
+		r.note(Advice, node, "reconcilePeriod is negative, so --reconcile-period applies")
+	case period > 0:
+		return &period
+	}
+	return nil
+}
+
+var definitionActions = []string{"create", "update"}
+
+func (r *reader) upgrade(node *yaml.Node) Upgrade {
+	fields := r.fields(upgradeShape, node)
+	action, _ := r.choice("crds", fields["crds"], definitionActions)
+	return Upgrade{UpdateDefinitions: definitionActions[action] == "update", Retries: r.number("retries", fields["retries"], 0, NoLimit)}
+}
+
+// digestOf hashes the keys and values under a node, with its aliases expanded.
+func digestOf(node *yaml.Node) string {
+	digest := sha256.New()
+	var add func(*yaml.Node)
+	add = func(node *yaml.Node) {
+		if node.Kind == yaml.AliasNode {
+			node = node.Alias
+		}
+		fmt.Fprintf(digest, "%q %d\n", node.Value, len(node.Content))
+		for _, child := range node.Content {
+			add(child)
+		}
+	}
+	add(node)
+	return hex.EncodeToString(digest.Sum(nil))
+}

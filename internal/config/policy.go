@@ -1,0 +1,187 @@
+package config
+
+import (
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/plugins/strategy"
+)
+
+// Drift is a watch's `drift` section. The zero value corrects every object with
+// the default strategy.
+type Drift struct {
+	Rules []Rule
+	base  settings
+}
+
+// Rule sets policy for the objects that it matches.
+type Rule struct {
+	Position Position
+	Match    Match
+	settings settings
+}
+
+// Match picks rendered objects. Its strings are globs; Group and Kind are in lower case.
+type Match struct {
+	Group, Kind, Name, Namespace string
+	Selector                     labels.Selector
+}
+
+const anything = "*"
+
+// Setting is a value, and where it was set.
+type Setting[T any] struct {
+	Value  T
+	Origin Origin
+}
+
+// Origin is a place in the file, or an annotation of the rendered object. The zero value is Skeg's default.
+type Origin struct {
+	Position   Position
+	Annotation string
+}
+
+// String returns the file's name and the line, the annotation's name, or "default".
+func (o Origin) String() string {
+	switch {
+	case o.Annotation != "":
+		return o.Annotation
+	case o.Position.Line > 0:
+		return fmt.Sprintf("%s:%d", filepath.Base(o.Position.File), o.Position.Line)
+	}
+	return "default"
+}
+
+// settings is one layer of policy. What it leaves unset is nil.
+type settings struct {
+	strategy *Setting[string]
+	options  *Setting[strategy.Options]
+	mode     *Setting[Mode]
+	recreate *Setting[bool]
+	ignore   []Setting[object.Ignore]
+}
+
+// Explanation is a [Policy] with the origin of each part.
+type Explanation struct {
+	Strategy Setting[string]
+	Options  Setting[strategy.Options]
+	Mode     Setting[Mode]
+	Recreate Setting[bool]
+	Ignore   []Setting[object.Ignore]
+}
+
+// Resolve returns the policy of a rendered object whose namespace is filled in. An
+// error is a bad skeg.dev annotation; the policy is then that of the object without
+// it. The policy's options and paths are shared, and must not be changed.
+func (d Drift) Resolve(rendered *unstructured.Unstructured) (Policy, error) {
+	explained, err := d.Explain(rendered)
+	policy := Policy{
+		Strategy: explained.Strategy.Value,
+		Options:  explained.Options.Value,
+		Mode:     explained.Mode.Value,
+		Recreate: explained.Recreate.Value,
+	}
+	for _, ignore := range explained.Ignore {
+		policy.Ignore = append(policy.Ignore, ignore.Value)
+	}
+	return policy, err
+}
+
+// Explain is [Drift.Resolve], with origins. The layers are, weakest first: the
+// section's own settings, the object's annotations, and each matching rule.
+func (d Drift) Explain(rendered *unstructured.Unstructured) (Explanation, error) {
+	result := Explanation{Strategy: Setting[string]{Value: DefaultStrategy}, Mode: Setting[Mode]{Value: Correct}}
+	// Options belong to the strategy that is in force where they are given.
+	options := map[string]Setting[strategy.Options]{}
+	apply := func(layer settings) {
+		override(&result.Strategy, layer.strategy)
+		override(&result.Mode, layer.mode)
+		override(&result.Recreate, layer.recreate)
+		result.Ignore = append(result.Ignore, layer.ignore...)
+		if layer.options != nil {
+			options[result.Strategy.Value] = *layer.options
+		}
+	}
+
+	apply(d.base)
+	annotated, err := annotatedSettings(rendered)
+	if annotated.mode != nil && annotated.mode.Value >= result.Mode.Value {
+		annotated.mode = nil
+	}
+	apply(annotated)
+	if len(d.Rules) > 0 {
+		target := subjectOf(rendered)
+		for i := range d.Rules {
+			if d.Rules[i].Match.matches(target) {
+				apply(d.Rules[i].settings)
+			}
+		}
+	}
+	result.Options = options[result.Strategy.Value]
+	return result, err
+}
+
+func override[T any](current, stronger *Setting[T]) {
+	if stronger != nil {
+		*current = *stronger
+	}
+}
+
+// subject is what rules see of an object.
+type subject struct {
+	group, kind, name, namespace string
+	labels                       labels.Set
+}
+
+func subjectOf(rendered *unstructured.Unstructured) subject {
+	gvk := rendered.GroupVersionKind()
+	return subject{strings.ToLower(gvk.Group), strings.ToLower(gvk.Kind), rendered.GetName(), rendered.GetNamespace(), rendered.GetLabels()}
+}
+
+// Matches reports whether the object is one of those that m picks.
+func (m *Match) Matches(rendered *unstructured.Unstructured) bool {
+	return m.matches(subjectOf(rendered))
+}
+
+func (m *Match) matches(s subject) bool {
+	return glob(m.Kind, s.kind) && glob(m.Name, s.name) && glob(m.Group, s.group) && glob(m.Namespace, s.namespace) && m.Selector.Matches(s.labels)
+}
+
+func glob(pattern, text string) bool {
+	if pattern == anything {
+		return true
+	}
+	matched, _ := path.Match(pattern, text)
+	return matched
+}
+
+var modeNames = []string{Disabled: "disabled", Warn: "warn", Correct: "correct"}
+
+// ParseMode reads a mode in any letter case. Since YAML turns a bare off or no
+// into false, all three mean Disabled.
+func ParseMode(text string) (Mode, error) {
+	if slices.Contains([]string{"off", "no", "false"}, fold(strings.TrimSpace(text))) {
+		return Disabled, nil
+	}
+	mode, err := choose("mode", text, modeNames)
+	return Mode(mode), err
+}
+
+// String returns the mode as watches.yaml spells it.
+func (m Mode) String() string {
+	if m < Disabled || m > Correct {
+		return fmt.Sprintf("Mode(%d)", int(m))
+	}
+	return modeNames[m]
+}
+
+const recreate = "recreate"
+
+var immutableActions = []string{"report", recreate}

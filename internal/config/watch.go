@@ -1,0 +1,85 @@
+package config
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/plugins/strategy"
+)
+
+// Watch is one entry of watches.yaml, with its defaults filled in.
+type Watch struct {
+	GVK schema.GroupVersionKind
+	// Chart is the path of the chart, as it is written and as it was found.
+	Chart, ChartPath        string
+	WatchDependentResources bool
+	// Selector picks the custom resources to manage. It is never nil.
+	Selector labels.Selector
+	// ReconcilePeriod is nil where the flag applies.
+	ReconcilePeriod *time.Duration
+	// OverrideValues has its environment variables and templates expanded.
+	OverrideValues map[string]string
+	MaxHistory     int
+	Confine        bool
+	ValuesFrom     []Source
+	Drift          Drift
+	// Adopt takes over existing objects that no release and no controller owns.
+	Adopt bool
+	// ServiceAccountName is the account, in the release's namespace, to act as. Empty means the operator's own.
+	ServiceAccountName string
+	// ReleaseNamespace holds the new releases of a cluster-scoped kind.
+	ReleaseNamespace string
+	Upgrade          Upgrade
+	// Digest changes with the watch's settings, but not with its comments or its place in the file.
+	Digest string
+	// Position is where the watch starts, and ChartPosition where it names its chart.
+	Position, ChartPosition Position
+}
+
+// Upgrade is a watch's `upgrade` section.
+type Upgrade struct {
+	// UpdateDefinitions is `crds: update`.
+	UpdateDefinitions bool
+	// Retries is how often an upgrade is tried after its first attempt, or [NoLimit].
+	Retries int
+}
+
+// NoLimit is the number of retries where none is given.
+const NoLimit = -1
+
+// Source is a Secret or ConfigMap that feeds a release's values.
+type Source struct {
+	// Kind is "Secret" or "ConfigMap".
+	Kind string
+	// Name is the source's name, unless NameFrom is set.
+	Name string
+	// NameFrom is the path of the field, in the custom resource, that names the source.
+	NameFrom []string
+	Key      string
+	// TargetPath is where the value goes, as a string. If it is empty, the value is YAML to merge.
+	TargetPath []string
+	Optional   bool
+}
+
+// Mode says what is done about drift. A lower mode does less.
+type Mode int
+
+// The modes, lowest first.
+const (
+	Disabled Mode = iota
+	Warn
+	Correct
+)
+
+// Policy is how one rendered object is treated.
+type Policy struct {
+	Strategy string
+	Options  strategy.Options
+	Mode     Mode
+	// Recreate is `onImmutable: recreate`.
+	Recreate bool
+	Ignore   []object.Ignore
+}

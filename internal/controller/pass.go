@@ -1,0 +1,149 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/drift"
+	"github.com/skeg-operator/skeg/internal/job"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/status"
+)
+
+// pass moves one resource on, and returns when the next pass is due, or the zero time.
+func (in *instance) pass(ctx context.Context, resource *unstructured.Unstructured, now time.Time) (time.Time, error) {
+	deleting := resource.GetDeletionTimestamp() != nil
+	if deleting {
+		in.abort()
+	}
+	switch {
+	case in.running != nil && (deleting || isExclusive(in.running.identity.step)):
+		return time.Time{}, nil
+	case deleting:
+		return in.finalize(ctx, resource, now)
+	}
+	resource, err := in.addFinalizer(ctx, resource, now)
+	if err != nil {
+		in.leavePlace()
+		return time.Time{}, err
+	}
+
+	s := in.observe(ctx, resource, now)
+	d, turnAt := in.plan(ctx, s)
+	report := in.check(s, d)
+	facts := in.facts(s, d, report)
+	statusAt, err := in.report(ctx, s, facts)
+	if s.starts && !isOutdated(err) {
+		err = errors.Join(err, in.start(ctx, s, d))
+	}
+	next := earliest(now.Add(s.settings.period), d.Until, turnAt, s.recheck, statusAt)
+	if report != nil {
+		next = earliest(next, report.Retry)
+	}
+	return next, errors.Join(err, facts.Unreadable, in.complain(facts.Unusable, s))
+}
+
+// plan decides on the next step, and takes a turn for it if it is due. Once the turn has come, it decides
+// again with the very values that the job will get. If the turn is put off, it also returns until when.
+func (in *instance) plan(ctx context.Context, s *situation) (release.Decision, time.Time) {
+	d := release.Plan(s.target, s.history, in.learnt.attempts, s.now)
+	turnAt := in.takeTurn(s, d)
+	if !s.starts || s.accountErr != nil {
+		return d, turnAt
+	}
+	fresh, digest, err := in.values.Read(ctx, s.resource)
+	s.values = fresh
+	if digest == s.target.Values {
+		return d, turnAt
+	}
+	in.setValues(s, digest, err)
+	if s.history != nil {
+		s.history.Review = in.learnt.reviewOf(in.stored.stamp, s.target.Inputs)
+	}
+	d = release.Plan(s.target, s.history, in.learnt.attempts, s.now)
+	return d, in.takeTurn(s, d)
+}
+
+// check has the objects checked against the deployed revision, if that is safe. Otherwise it returns nil.
+func (in *instance) check(s *situation, d release.Decision) *drift.Report {
+	if s.history != nil && s.history.Deployed == nil {
+		in.reporter.drifted(drift.Report{})
+	}
+	if !d.Repair || s.starts && isExclusive(d.Step) {
+		if in.monitor != nil {
+			in.monitor.Halt()
+		}
+		return nil
+	}
+	limits := drift.Limits{Ceiling: s.settings.ceiling, Trusted: in.trusted(s)}
+	if limits.Ceiling == config.Correct {
+		// Whoever deletes an object that is in an upgrade's way does not want the old one back.
+		upgrading, blockers := in.place != nil && d.Step.ChangesObjects(), d.Attempts.Failure.Blockers
+		limits.Withheld = func(key object.Key) bool {
+			return upgrading || slices.ContainsFunc(blockers, func(b release.Blocker) bool { return b.Ref.Key() == key })
+		}
+	}
+	report := in.monitor.Check(in.background(), limits, s.now)
+	if report.Withheld && in.place != nil && d.Step.ChangesObjects() {
+		// A missing object must not wait for the queue, and the step is what puts it back.
+		in.place.Leave()
+		in.notifier(priorityObject)()
+	}
+	if report.Misplaced {
+		in.stored.history, in.stored.replace = nil, true
+		report.Retry = earliest(report.Retry, s.now.Add(firstErrorWait))
+	}
+	in.reporter.drifted(report)
+	return &report
+}
+
+// trusted returns which objects of the deployed record may be written as it has them. Nil stands for all.
+func (in *instance) trusted(s *situation) map[object.Key]bool {
+	if s.history == nil || s.history.Deployed == nil || s.history.Deployed.Sealed {
+		return nil
+	}
+	return in.learnt.trustedOf(in.stored.deployed.content)
+}
+
+func (in *instance) facts(s *situation, d release.Decision, report *drift.Report) status.Facts {
+	f := status.Facts{Paused: s.settings.paused, Decision: d, Unusable: s.unusable(), Unreadable: s.unreadable(d.Step), Drift: report}
+	if s.history == nil {
+		return f
+	}
+	f.Defined = !in.kind.recipe.HasDefinitions()
+	if found := in.learnt.definitions; found != nil {
+		f.Defined, f.Undefined = true, found.Outdated
+	}
+	deployed := s.history.Deployed
+	if deployed == nil {
+		f.Lost = s.history.Foreign == "" && len(s.history.Unfinished) == 0 && job.ReportedManifest(s.resource) != ""
+		f.Drift = &drift.Report{}
+		return f
+	}
+	f.Outdated = !deployed.SameChart || deployed.Values != s.target.Values || !deployed.Taken()
+	// Until the Secrets that the chart looks up have been read, their values are not masked.
+	if s.lookupsErr == nil {
+		in.stored.deployed.shown = in.stored.deployed.shown.Masked(in.masks)
+		f.Release = &in.stored.deployed.shown
+	}
+	return f
+}
+
+// complain returns a fault in the inputs once in each period, so that it is logged and counted, but not retried.
+func (in *instance) complain(fault error, s *situation) error {
+	if fault == nil {
+		in.complaint = ""
+		return nil
+	}
+	if fault.Error() == in.complaint && s.now.Before(in.complainedAt.Add(s.settings.period)) {
+		return nil
+	}
+	in.complaint, in.complainedAt = fault.Error(), s.now
+	return fault
+}

@@ -1,0 +1,153 @@
+package controller
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/skeg-operator/skeg/internal/drift"
+	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/job"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/status"
+)
+
+// stored is what is kept in memory of a release's records. The chart and the values are not.
+type stored struct {
+	// history is nil until the records have been read, and whenever they have to be read again.
+	history *release.History
+	// stamp is that of the records as read, and since when they have had it.
+	stamp string
+	since time.Time
+	// lagging is what the watch said just before they were read, at readAt.
+	lagging string
+	readAt  time.Time
+
+	// deployed is nil if no revision is. It stays while the history is unknown.
+	deployed *deployedRevision
+	// replace is set if the deployed revision's objects have to be worked out anew.
+	replace bool
+	// fromJob is the result of a job whose writes have not been read yet.
+	fromJob job.Result
+}
+
+// deployedRevision is the record that the objects should match.
+type deployedRevision struct {
+	// content is as in [helm.Record].
+	content string
+	refs    []object.Ref
+	shown   status.Release
+}
+
+// paths returns the URL paths of the revision's objects.
+func (d *deployedRevision) paths() map[string]bool {
+	paths := map[string]bool{}
+	for _, ref := range d.objects() {
+		paths[ref.Path()] = true
+	}
+	return paths
+}
+
+func (d *deployedRevision) objects() []object.Ref {
+	if d == nil {
+		return nil
+	}
+	return d.refs
+}
+
+// readRecords reads the records unless their watch shows that they are as they were. If they cannot
+// be read, the history is unknown: what was read before may name a revision that is no longer deployed.
+func (in *instance) readRecords(ctx context.Context, resource *unstructured.Unstructured, valuesDigest string, now time.Time) error {
+	s, cache := &in.stored, in.kind.operator.cache
+	watched, isWatched := cache.Stamp(ctx, in.tools.store.Interest(cache))
+	if s.history != nil && isWatched && (watched == s.stamp || watched == s.lagging && now.Before(s.readAt.Add(informerLag))) {
+		if watched == s.stamp {
+			s.lagging = watched
+		}
+		return nil
+	}
+	s.history = nil
+	records, err := in.tools.store.Read(ctx)
+	if err != nil {
+		return err
+	}
+	if err := in.expect(resource, records.Deployed, valuesDigest); err != nil {
+		return err
+	}
+	if records.Stamp != s.stamp {
+		s.since = now
+	}
+	history := in.tools.store.History(records)
+	history.Since = s.since
+	s.history, s.stamp, s.lagging, s.readAt = &history, records.Stamp, watched, now
+	s.replace, s.fromJob = false, job.Result{}
+	return nil
+}
+
+// expect hands the deployed revision's objects to the monitor, if they are new.
+func (in *instance) expect(resource *unstructured.Unstructured, record *helm.Record, valuesDigest string) error {
+	s := &in.stored
+	if record == nil {
+		s.deployed = nil
+		in.monitor.Expect(nil, nil, nil)
+		return nil
+	}
+	isSame := s.deployed != nil && s.deployed.content == record.Content && s.deployed.shown.Revision == record.Revision.Number
+	if isSame && !s.replace {
+		return nil
+	}
+	parser := s.fromJob.Parser
+	if parser == nil {
+		parser = object.Parser{}
+	}
+	// A manifest that cannot be parsed has been tampered with. It has no objects, and an upgrade replaces it.
+	documents, _ := parser.Documents(record.Output.Manifest)
+	desired, err := in.tools.desired(resource, record, documents, record.Revision.Values == valuesDigest)
+	if err != nil {
+		return err
+	}
+	in.monitor.Expect(desired, s.fromJob.Written, status.Expiring(resource))
+	revision := &deployedRevision{content: record.Content}
+	for _, d := range desired {
+		revision.refs = append(revision.refs, d.Ref())
+	}
+	revision.shown = status.Release{Revision: record.Revision.Number, ChartVersion: record.ChartVersion, Notes: record.Output.Notes}.WithManifest(documents)
+	if in.name.Namespace == "" {
+		revision.shown.Namespace = in.tools.store.Owner.Release.Namespace
+	}
+	switch {
+	case isSame:
+		revision.shown = s.deployed.shown
+	case !in.last.step.ChangesObjects():
+		// The revision is not of this process's making.
+		revision.shown = revision.shown.Resumed(resource, parser)
+	}
+	s.deployed = revision
+	return nil
+}
+
+// desired returns the objects of a record, whose manifest is documents, and masks its secret values.
+// Current is set if the record has the values that the resource gives now.
+func (t *tools) desired(resource *unstructured.Unstructured, record *helm.Record, documents []object.Document, current bool) ([]*drift.Desired, error) {
+	rendered := object.ObjectsOf(documents)
+	secretive := slices.Clone(rendered)
+	for _, hook := range record.Output.Hooks {
+		if hook.Kind == object.Secrets.Kind {
+			secrets, _ := object.Parse(hook.Manifest)
+			secretive = append(secretive, secrets...)
+		}
+	}
+	masks, name := t.job.Masks, t.store.Owner.Release
+	masks.PutRendered("deployed", secretive)
+	t.values.MaskStored(record.Values, resource, current)
+	masks.SpareNames(rendered, name.Name, name.Namespace)
+	objects, err := t.release.PlaceStored(rendered)
+	desired := make([]*drift.Desired, len(objects))
+	for i, o := range objects {
+		desired[i] = drift.NewDesired(o, t.job.Watch.Drift)
+	}
+	return desired, err
+}

@@ -1,0 +1,64 @@
+package drift
+
+import (
+	"bytes"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	"github.com/skeg-operator/skeg/internal/object"
+)
+
+// Desired is one object of the deployed manifest, with its policy. It is never changed.
+type Desired struct {
+	ref object.Ref
+	// kind is as the manifest has it. Its version may no longer be served, and is then not that of ref.
+	kind schema.GroupVersionKind
+	// text is JSON, which takes a fifth of the memory of maps.
+	text   []byte
+	policy config.Policy
+	// fault is why the object cannot be checked, such as a bad annotation.
+	fault                error
+	expires, hasReplicas bool
+}
+
+// NewDesired returns an object to keep as it is.
+func NewDesired(o apply.Object, rules config.Drift) *Desired {
+	d := &Desired{
+		ref: o.Ref, kind: o.Body.GroupVersionKind(),
+		expires: object.Expires(o.Ref.GroupKind(), o.Body.Object), hasReplicas: apply.HasReplicas(o.Ref, o.Body.Object),
+	}
+	d.policy, d.fault = rules.Resolve(o.Body)
+	text, err := jsonvalue.Encode(o.Body.Object)
+	d.text = bytes.Clone(text)
+	if err != nil {
+		d.fault = err
+	}
+	return d
+}
+
+// Ref returns the object's address.
+func (d *Desired) Ref() object.Ref {
+	return d.ref
+}
+
+// unserved returns an error if the object cannot be compared in the version that it is written in.
+func (d *Desired) unserved() error {
+	switch {
+	case !d.ref.Served():
+		return &meta.NoKindMatchError{GroupKind: d.kind.GroupKind(), SearchedVersions: []string{d.kind.Version}}
+	case d.ref.Version != d.kind.Version:
+		return fmt.Errorf("the release has it as %s, which is no longer served; upgrade to a chart that uses %s", d.kind.GroupVersion(), d.ref.GroupVersion())
+	}
+	return nil
+}
+
+func (d *Desired) object() (apply.Object, error) {
+	content, err := jsonvalue.Decode(d.text)
+	return apply.Object{Ref: d.ref, Body: &unstructured.Unstructured{Object: content}}, err
+}

@@ -1,0 +1,70 @@
+package drift
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	"github.com/skeg-operator/skeg/internal/object/fields"
+)
+
+// A memo is what a strategy keeps in an annotation of an object, such as the hashes of spec-hash. The
+// protocol's field for it is called Record, but in the operator a record is always Helm's Secret.
+const (
+	// maxSpoiltMemos ends the attempts where it is the write itself that changes the object.
+	maxSpoiltMemos = 2
+	// stampResolution is how long a time stamp may stay the same. A dry run that comes
+	// sooner after the last write does not show it.
+	stampResolution = 1100 * time.Millisecond
+)
+
+var podTemplate = fields.Keys("spec", "template")
+
+// keepMemo writes the strategy's memo, unless any write would change the object:
+// a webhook that stamps the pod template would turn bookkeeping into a rollout.
+func (c *check) keepMemo(ctx context.Context, memo string) error {
+	name, request := c.description.memoAnnotation, &c.request
+	if name == "" || memo == "" || memo == request.Record || c.state.mode != config.Correct || c.memory.spoiltMemos >= maxSpoiltMemos {
+		return nil
+	}
+	if c.checker.KeyIsTemporary && request.Record != "" {
+		return nil
+	}
+	// With no pods to roll, and no trace of a webhook, the write is not worth a dry run of its own.
+	harmless := fields.Get(request.Live, podTemplate, nil) == nil && jsonvalue.Equal(request.Desired, request.Live)
+	if len(c.trials) == 0 && !harmless {
+		if _, err := c.try(ctx, request.Live); err != nil {
+			return err
+		}
+	}
+	if len(c.trials) > 0 && !slices.ContainsFunc(c.trials, func(t *trial) bool { return t.quiet }) {
+		return nil
+	}
+	injected := !jsonvalue.Equal(fields.Get(request.Candidate, podTemplate, nil), fields.Get(request.Desired, podTemplate, nil))
+	if c.memory.memoAfter.IsZero() && injected {
+		c.memory.memoAfter = time.Now().Add(stampResolution)
+	}
+	if time.Now().Before(c.memory.memoAfter) {
+		return nil
+	}
+	// A memo says what was verified, so it is harmless on any other version, and the
+	// write need not conflict with updates of the status.
+	written, err := c.checker.Release.Annotate(ctx, c.held, name, memo)
+	if err != nil {
+		return fmt.Errorf("writing the annotation %s: %w", name, err)
+	}
+	stored, err := written.Decode()
+	if err != nil {
+		return err
+	}
+	if !jsonvalue.Equal(c.pair.View.Of(stored.Object), request.Live) {
+		c.memory.spoiltMemos++
+		return errChanged
+	}
+	request.Record, c.memory.spoiltMemos = memo, 0
+	c.advanceTo(written)
+	return nil
+}

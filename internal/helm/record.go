@@ -1,0 +1,106 @@
+package helm
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"io"
+
+	helmrelease "helm.sh/helm/v3/pkg/release"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/render"
+	"github.com/skeg-operator/skeg/internal/values"
+)
+
+// inputsAnnotation, on a record, holds the revision's [release.Inputs].
+const inputsAnnotation = "skeg.dev/inputs"
+
+// Record is one revision's Secret. Unless it is sealed, nothing in it can be trusted.
+type Record struct {
+	Revision release.Revision
+	// Content changes with all that a seal covers, whether or not there is one.
+	Content      string
+	Output       render.Output
+	Values       map[string]any
+	ChartVersion string
+
+	secret *corev1.Secret
+	// stored is nil if the Secret cannot be read.
+	stored *helmrelease.Release
+}
+
+// Unretired reports whether a record before the deployed one still says that it is deployed. That is
+// how an upgrade notes that the objects which it has dropped are not all deleted yet.
+func (r *Record) Unretired() bool {
+	return r.stored.Info.Status == helmrelease.StatusDeployed
+}
+
+// Removing reports whether an uninstall has got past its pre-delete hooks.
+func (r *Record) Removing() bool {
+	return r.stored.Info.Status == helmrelease.StatusUninstalling || r.Removed()
+}
+
+// Removed reports whether the record is all that `helm uninstall --keep-history` has left.
+func (r *Record) Removed() bool {
+	return r.stored.Info.Status == helmrelease.StatusUninstalled
+}
+
+func (s *Store) open(secret *corev1.Secret) *Record {
+	record := &Record{secret: secret}
+	_, misowned := s.Owner.References(secret, true)
+	record.Revision.Named = s.Owner.IsReferencedBy(secret)
+	record.Revision.Owned = record.Revision.Named && !misowned
+	stored, err := decode(secret.Data["release"])
+	if err != nil || secret.Name != recordName(s.Owner.Release.Name, stored.Version) {
+		return record
+	}
+	// A copy from another namespace still names the original's.
+	stored.Name, stored.Namespace = s.Owner.Release.Name, secret.Namespace
+	record.stored, record.Values, record.ChartVersion = stored, stored.Config, stored.Chart.Metadata.Version
+	record.Output = render.Output{Manifest: stored.Manifest, Notes: stored.Info.Notes, Hooks: render.HooksOf(stored.Hooks)}
+
+	revision, status := &record.Revision, stored.Info.Status
+	revision.Number, revision.Values = stored.Version, values.Digest(stored.Config)
+	revision.Pending = status.IsPending() || status == helmrelease.StatusUninstalling
+	revision.Superseded = status == helmrelease.StatusSuperseded
+	revision.Inputs = release.ParseInputs(secret.Annotations[inputsAnnotation])
+	record.Content = s.seal(stored, secret.Labels[recipeLabel])
+	revision.Sealed = secret.Labels[sealLabel] == record.Content
+	switch {
+	case revision.Sealed:
+		revision.SameChart = secret.Labels[recipeLabel] == s.recipeLabel()
+	case revision.Inputs != nil:
+		revision.SameChart = revision.Inputs.Chart == s.Recipe.Digest
+	default:
+		revision.SameChart = s.Recipe.SameAsStored(stored.Chart, stored.Config)
+	}
+	return record
+}
+
+// maxUnpacked is far more than a real record holds.
+const maxUnpacked = 64 << 20
+
+// decode reads Helm's format: JSON, compressed, in base64. Helm's own decoder has no limit,
+// and a Secret of 1 MiB can unpack to 700 MiB.
+func decode(data []byte) (*helmrelease.Release, error) {
+	unpacked, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, bytes.NewReader(data)))
+	if err != nil {
+		return nil, err
+	}
+	text, err := io.ReadAll(io.LimitReader(unpacked, maxUnpacked))
+	if err != nil {
+		return nil, err
+	}
+	var stored helmrelease.Release
+	if err := json.Unmarshal(text, &stored); err != nil {
+		return nil, err
+	}
+	if stored.Info == nil || stored.Chart == nil || stored.Chart.Metadata == nil || stored.Version < 1 {
+		return nil, errors.New("the record is incomplete")
+	}
+	return &stored, nil
+}

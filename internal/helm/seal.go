@@ -1,0 +1,68 @@
+package helm
+
+import (
+	"slices"
+	"strings"
+
+	helmrelease "helm.sh/helm/v3/pkg/release"
+
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/render"
+	"github.com/skeg-operator/skeg/internal/values"
+)
+
+// A seal shows that a record is as this operator wrote it, for this resource. It is kept in
+// labels, because the Helm CLI keeps those when it writes a record again, as `helm test` does.
+const (
+	sealLabel   = "skeg.dev/seal"
+	recipeLabel = "skeg.dev/recipe"
+	// createsAnnotation lists, by keyed hashes, the objects that did not exist before a revision was begun.
+	createsAnnotation = "skeg.dev/creates"
+
+	// hashLength is the number of hexadecimal digits kept of each hash. A label holds at most 63.
+	hashLength = 32
+)
+
+func (s *Store) recipeLabel() string {
+	return s.Recipe.Digest[:hashLength]
+}
+
+// seal is stored, so its form must not change. It leaves out what Helm changes in a record's
+// life: the status, the order of the hooks, their last runs, and their default policy.
+func (s *Store) seal(stored *helmrelease.Release, recipe string) string {
+	var hooks []string
+	for _, hook := range render.HooksOf(stored.Hooks) {
+		if len(hook.DeletePolicies) == 0 {
+			hook.DeletePolicies = []string{string(helmrelease.HookBeforeHookCreation)}
+		}
+		hooks = append(hooks, s.hash("hook", hook.Kind, hook.Name, hook.Manifest, hook.Events, hook.DeletePolicies, hook.Weight))
+	}
+	slices.Sort(hooks)
+	return s.hash("seal", s.Owner.Kind.Group, s.Owner.Kind.Kind, s.Owner.Resource.Namespace, s.Owner.Resource.Name,
+		stored.Namespace, stored.Version, recipe, values.Digest(stored.Config), stored.Manifest, hooks)
+}
+
+func (s *Store) hash(parts ...any) string {
+	// Text and numbers can always be encoded.
+	hash, _ := jsonvalue.Hash(s.Key, parts)
+	return hash[:hashLength]
+}
+
+// creates returns the value of the annotation for a record with a seal.
+func (s *Store) creates(seal string, keys []object.Key) string {
+	hashes := make([]string, len(keys))
+	for i, key := range keys {
+		hashes[i] = s.creation(seal, key)
+	}
+	return strings.Join(hashes, " ")
+}
+
+func (s *Store) creation(seal string, key object.Key) string {
+	return s.hash("creates", seal, key.String())[:hashLength/2]
+}
+
+// Created reports whether an object is known not to have existed before an unfinished revision was begun.
+func (s *Store) Created(record *Record, key object.Key) bool {
+	return record.Revision.Sealed && strings.Contains(record.secret.Annotations[createsAnnotation], s.creation(record.Content, key))
+}

@@ -1,0 +1,229 @@
+// Package helm reads and writes release records, and runs Helm's actions. The records are ordinary
+// Helm Secrets. The actions give the order of things, and run the hooks; they render nothing, and
+// leave every write of an object to a [Work].
+package helm
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/chartutil"
+	helmrelease "helm.sh/helm/v3/pkg/release"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/skeg-operator/skeg/internal/kube"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/recipe"
+	"github.com/skeg-operator/skeg/internal/release"
+)
+
+// Store is the records of one release. It remembers nothing.
+type Store struct {
+	// Client is the operator's own: records are never a tenant's to read or write.
+	Client *kube.Client
+	Owner  object.Owner
+	Recipe *recipe.Recipe
+	// Key is the operator's hash key.
+	Key        []byte
+	MaxHistory int
+}
+
+// Records are a release's records as they were read, each list oldest first.
+type Records struct {
+	// Stamp changes with any of them. It is what the watch of [Store.Interest] gives once it has caught up.
+	Stamp string
+	// Foreign says why the release's name cannot be this resource's. The rest is then empty.
+	Foreign string
+	// Deployed is the record that the objects should match, or nil. Older come before it, and Unfinished after.
+	Deployed          *Record
+	Older, Unfinished []*Record
+	// Unreadable have nothing but their Secrets.
+	Unreadable []*Record
+}
+
+// All returns every record.
+func (r *Records) All() []*Record {
+	all := slices.Concat(r.Unreadable, r.Older, r.Unfinished)
+	if r.Deployed != nil {
+		all = append(all, r.Deployed)
+	}
+	return all
+}
+
+const recordPrefix = "sh.helm.release.v1."
+
+// recordView files the Secrets named sh.helm.release.v1.NAME.vN under their release.
+var recordView = &kube.View{MetadataOnly: true, Group: func(namespace, secret string) string {
+	return namespace + "/" + secret[:max(strings.LastIndex(secret, ".v"), 0)]
+}}
+
+func recordName(release string, revision int) string {
+	return fmt.Sprintf("%s%s.v%d", recordPrefix, release, revision)
+}
+
+// Interest returns the interest in the release's records.
+func (s *Store) Interest(cache *kube.Cache) kube.Interest {
+	name := s.Owner.Release
+	scope := &kube.Scope{Ref: cache.Collection(object.Secrets, name.Namespace), Labels: "owner=helm", View: recordView}
+	return scope.In(name.Namespace, recordName(name.Name, 0))
+}
+
+// list reads the records of the release of this name in a namespace, or in all.
+func (s *Store) list(ctx context.Context, namespace string) ([]*Record, error) {
+	name := s.Owner.Release.Name
+	text, err := s.Client.List(ctx, object.Ref{Resource: object.Secrets, Namespace: namespace}, "owner=helm,name="+name)
+	var secrets corev1.SecretList
+	if err == nil {
+		err = json.Unmarshal(text, &secrets)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the release's records: %w", err)
+	}
+	var records []*Record
+	for i := range secrets.Items {
+		if secret := &secrets.Items[i]; strings.HasPrefix(secret.Name, recordPrefix+name+".v") {
+			records = append(records, s.open(secret))
+		}
+	}
+	slices.SortFunc(records, func(a, b *Record) int { return a.Revision.Number - b.Revision.Number })
+	return records, nil
+}
+
+// Read reads the release's records from the API server.
+func (s *Store) Read(ctx context.Context) (*Records, error) {
+	if chartutil.ValidateReleaseName(s.Owner.Release.Name) != nil {
+		// No record can have such a name, and past 63 characters none can even be asked for.
+		return &Records{Foreign: "a Helm release's name is a DNS name of at most 53 characters; give this resource another name"}, nil
+	}
+	all, err := s.list(ctx, s.Owner.Release.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	records := &Records{}
+	var versions []string
+	var readable []*Record
+	for _, record := range all {
+		versions = append(versions, record.secret.ResourceVersion)
+		if record.stored == nil {
+			records.Unreadable = append(records.Unreadable, record)
+		} else {
+			readable = append(readable, record)
+		}
+	}
+	records.Stamp = kube.StampOf(versions)
+	if holder := s.otherHolder(all, readable); holder != "" {
+		return &Records{Stamp: records.Stamp, Foreign: fmt.Sprintf("the release name %s in the namespace %s is already in use by %s; give this resource another name",
+			s.Owner.Release.Name, s.Owner.Release.Namespace, holder)}, nil
+	}
+	at := deployedIndex(readable)
+	records.Unfinished = readable[at+1:]
+	if at >= 0 {
+		records.Older, records.Deployed = readable[:at], readable[at]
+	}
+	return records, nil
+}
+
+// deployedIndex finds the revision that is running, or returns -1.
+func deployedIndex(records []*Record) int {
+	last := func(statuses ...helmrelease.Status) int {
+		for i, record := range slices.Backward(records) {
+			if slices.Contains(statuses, record.stored.Info.Status) {
+				return i
+			}
+		}
+		return -1
+	}
+	at := last(helmrelease.StatusDeployed)
+	if at < 0 {
+		// Helm marks the old revision superseded before it marks the new one deployed.
+		at = last(helmrelease.StatusSuperseded)
+	}
+	if last(helmrelease.StatusUninstalling, helmrelease.StatusUninstalled) > at {
+		return -1
+	}
+	return at
+}
+
+// otherHolder names the other resource or chart that the records belong to, if there is one.
+func (s *Store) otherHolder(all, readable []*Record) string {
+	var other string
+	for _, record := range all {
+		if record.Revision.Named {
+			return ""
+		}
+		if owner := metav1.GetControllerOfNoCopy(record.secret); owner != nil {
+			other = fmt.Sprintf("the %s %s", owner.Kind, owner.Name)
+		}
+	}
+	if other != "" || len(readable) == 0 {
+		return other
+	}
+	if last := readable[len(readable)-1]; last.stored.Chart.Name() != s.Recipe.Name && !last.Revision.Sealed {
+		return "a release of the chart " + last.stored.Chart.Name()
+	}
+	return ""
+}
+
+// History returns what planning needs of the records.
+func (s *Store) History(records *Records) release.History {
+	history := release.History{Foreign: records.Foreign}
+	if records.Deployed != nil {
+		history.Deployed = new(records.Deployed.Revision)
+		history.Untidy = len(records.Unreadable) > 0 || len(s.excess(records.Older)) > 0 || slices.ContainsFunc(records.Older, (*Record).Unretired)
+	}
+	for _, record := range records.Unfinished {
+		history.Unfinished = append(history.Unfinished, record.Revision)
+	}
+	return history
+}
+
+// excess returns the older records that are past maxHistory.
+func (s *Store) excess(older []*Record) []*Record {
+	return older[:max(len(older)-(s.MaxHistory-1), 0)]
+}
+
+// Locate finds the namespace of a cluster-scoped resource's release, which stays where it was first
+// made. Any tenant could put a record into its own namespace, so one without a seal counts only in
+// the likely namespaces. With no record at all, the first of those is the place for a new release.
+func (s *Store) Locate(ctx context.Context, watched, likely []string) (string, error) {
+	if chartutil.ValidateReleaseName(s.Owner.Release.Name) != nil {
+		return likely[0], nil
+	}
+	named := map[string]bool{}
+	for _, namespace := range slices.Concat(watched, slices.DeleteFunc(slices.Clone(likely), func(namespace string) bool {
+		return slices.Contains(watched, "") || slices.Contains(watched, namespace)
+	})) {
+		records, err := s.list(ctx, namespace)
+		if err != nil && !apierrors.IsForbidden(err) {
+			return "", err
+		}
+		for _, record := range records {
+			if record.Revision.Sealed {
+				return record.secret.Namespace, nil
+			}
+			named[record.secret.Namespace] = named[record.secret.Namespace] || record.Revision.Named
+		}
+	}
+	return likely[max(slices.IndexFunc(likely, func(namespace string) bool { return named[namespace] }), 0)], nil
+}
+
+// Lists reports whether any revision of a release in another namespace has an object in its manifest.
+func (s *Store) Lists(ctx context.Context, other types.NamespacedName, key object.Key) (bool, error) {
+	records, err := s.list(ctx, other.Namespace)
+	for _, record := range records {
+		// A manifest that cannot be parsed lists nothing.
+		objects, _ := object.Parse(record.Output.Manifest)
+		for _, listed := range objects {
+			if listed.GroupVersionKind().GroupKind() == key.GroupKind && listed.GetName() == key.Name && listed.GetNamespace() == key.Namespace {
+				return true, nil
+			}
+		}
+	}
+	return false, err
+}

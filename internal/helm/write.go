@@ -1,0 +1,158 @@
+package helm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+
+	helmrelease "helm.sh/helm/v3/pkg/release"
+	"helm.sh/helm/v3/pkg/storage/driver"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+
+	"github.com/skeg-operator/skeg/internal/kube"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/render"
+)
+
+// ErrTooLarge is in the error for a release whose record does not fit into a Secret.
+var ErrTooLarge = errors.New("the release is too large for a Secret")
+
+// capture is a Secret client that only keeps what it is given. With it, Helm's own driver encodes a record.
+type capture struct {
+	corev1client.SecretInterface
+	secret *corev1.Secret
+}
+
+func (c *capture) Create(_ context.Context, secret *corev1.Secret, _ metav1.CreateOptions) (*corev1.Secret, error) {
+	c.secret = secret
+	return secret, nil
+}
+
+// put writes a record: over the Secret that an earlier version of it is in, or else as a new one.
+// The metadata is taken from marks. It returns the Secret as stored.
+func (s *Store) put(ctx context.Context, stored *helmrelease.Release, marks metav1.ObjectMeta) (*corev1.Secret, error) {
+	var encoded capture
+	if err := driver.NewSecrets(&encoded).Create(recordName(stored.Name, stored.Version), stored); err != nil {
+		return nil, err
+	}
+	secret := encoded.secret
+	if size := len(secret.Data["release"]); size > corev1.MaxSecretSize {
+		return nil, fmt.Errorf("%w: its record has %d bytes, and the limit is %d (1 MiB); leave files out of the chart with .helmignore, or split it",
+			ErrTooLarge, size, corev1.MaxSecretSize)
+	}
+	labels := map[string]string{}
+	maps.Copy(labels, marks.Labels)
+	maps.Copy(labels, secret.Labels)
+	secret.APIVersion, secret.Kind = object.Secrets.ToAPIVersionAndKind()
+	secret.ObjectMeta = metav1.ObjectMeta{
+		Namespace: s.Owner.Release.Namespace, Name: secret.Name, UID: marks.UID, ResourceVersion: marks.ResourceVersion,
+		Labels: labels, Annotations: marks.Annotations, OwnerReferences: marks.OwnerReferences, Finalizers: marks.Finalizers,
+	}
+	write := s.Client.Update
+	if marks.UID == "" {
+		write = s.Client.Create
+	}
+	written, err := write(ctx, refOf(secret), secret, kube.Store)
+	if err != nil {
+		return nil, fmt.Errorf("writing the record of revision %d: %w", stored.Version, err)
+	}
+	secret.UID, secret.ResourceVersion = written.UID, written.ResourceVersion
+	return secret, nil
+}
+
+func refOf(secret *corev1.Secret) object.Ref {
+	return object.Ref{Resource: object.Secrets, Namespace: secret.Namespace, Name: secret.Name}
+}
+
+// sealed returns the metadata of a record that the operator vouches for.
+func (s *Store) sealed(stored *helmrelease.Release, inputs *release.Inputs, over metav1.ObjectMeta) metav1.ObjectMeta {
+	marks := *over.DeepCopy()
+	metav1.SetMetaDataLabel(&marks, recipeLabel, s.recipeLabel())
+	metav1.SetMetaDataLabel(&marks, sealLabel, s.seal(stored, s.recipeLabel()))
+	metav1.SetMetaDataAnnotation(&marks, inputsAnnotation, inputs.String())
+	marks.OwnerReferences, _ = s.Owner.References(&marks, true)
+	return marks
+}
+
+// Seal vouches for a record whose manifest has been checked against the recipe. Its hooks, which
+// cannot be checked, are replaced by those of a fresh render.
+func (s *Store) Seal(ctx context.Context, record *Record, hooks []render.Hook, inputs *release.Inputs) error {
+	stored := *record.stored
+	stored.Hooks = render.HelmHooks(hooks)
+	_, err := s.put(ctx, &stored, s.sealed(&stored, inputs, record.secret.ObjectMeta))
+	return err
+}
+
+// Note makes the resource the owner of a record and, unless inputs is nil, notes what it was rendered from.
+func (s *Store) Note(ctx context.Context, record *Record, inputs *release.Inputs) error {
+	owners, _ := s.Owner.References(record.secret, true)
+	change := kube.Metadata{ResourceVersion: record.secret.ResourceVersion, OwnerReferences: &owners}
+	if inputs != nil {
+		change.Annotations = map[string]string{inputsAnnotation: inputs.String()}
+	}
+	if _, err := s.Client.PatchMetadata(ctx, refOf(record.secret), change); err != nil {
+		return fmt.Errorf("noting the release's inputs: %w", err)
+	}
+	return nil
+}
+
+// Disown takes the resource's owner reference off records, so that they outlive it.
+func (s *Store) Disown(ctx context.Context, records ...*Record) error {
+	for _, record := range records {
+		owners, changed := s.Owner.References(record.secret, false)
+		if !changed {
+			continue
+		}
+		_, err := s.Client.PatchMetadata(ctx, refOf(record.secret), kube.Metadata{ResourceVersion: record.secret.ResourceVersion, OwnerReferences: &owners})
+		if err != nil && !apierrors.IsNotFound(err) {
+			return fmt.Errorf("taking the owner off the record %s: %w", record.secret.Name, err)
+		}
+	}
+	return nil
+}
+
+// setStatus changes nothing else of a record. One that has gone needs no status.
+func (s *Store) setStatus(ctx context.Context, record *Record, status helmrelease.Status) error {
+	stored, info, marks := *record.stored, *record.stored.Info, record.secret.ObjectMeta
+	stored.Info, info.Status, marks.ResourceVersion = &info, status, ""
+	if _, err := s.put(ctx, &stored, marks); !apierrors.IsNotFound(err) {
+		return err
+	}
+	return nil
+}
+
+// Reinstate marks as deployed a record that was left superseded with none after it.
+func (s *Store) Reinstate(ctx context.Context, record *Record) error {
+	return s.setStatus(ctx, record, helmrelease.StatusDeployed)
+}
+
+// Delete deletes records, each by its UID.
+func (s *Store) Delete(ctx context.Context, records ...*Record) error {
+	for _, record := range records {
+		if err := s.Client.Delete(ctx, refOf(record.secret), metav1.Preconditions{UID: &record.secret.UID}, ""); err != nil {
+			return fmt.Errorf("deleting the record %s: %w", record.secret.Name, err)
+		}
+	}
+	return nil
+}
+
+// Retire deals with the records before the deployed one: it deletes those past maxHistory, and marks the rest superseded.
+func (s *Store) Retire(ctx context.Context, older []*Record) error {
+	excess := s.excess(older)
+	if err := s.Delete(ctx, excess...); err != nil {
+		return err
+	}
+	for _, record := range older[len(excess):] {
+		if record.Unretired() {
+			if err := s.setStatus(ctx, record, helmrelease.StatusSuperseded); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,187 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/health"
+	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/render"
+	"github.com/skeg-operator/skeg/internal/values"
+)
+
+// deployment is what an install and an upgrade have in common: a render on its way to becoming a revision.
+type deployment struct {
+	options   helm.Options
+	rendering rendering
+	output    render.Output
+	// resumed is set if the output is that of an unfinished revision.
+	resumed bool
+	change  *apply.Change
+	survey  apply.Survey
+	outcome helm.Outcome
+}
+
+// prepare does all that comes before the first write of an object: it installs crds/, renders, and
+// checks whose the existing objects are.
+func (j *job) prepare(ctx context.Context, d *deployment) error {
+	if err := j.tools.Helm.Before(logr.FromContextOrDiscard(ctx), j.in.Resource, j.in.Values); err != nil {
+		return err
+	}
+	if !d.options.NoDefinitions {
+		if err := j.define(ctx); err != nil {
+			return err
+		}
+	}
+	deployed, err := j.deployedObjects()
+	if err != nil {
+		return err
+	}
+	unfinished, err := j.unfinishedObjects()
+	if err != nil {
+		return err
+	}
+	d.rendering.options, d.rendering.deployed = d.options.Render, deployed
+	d.output, err = j.render(ctx, d.rendering)
+	if err != nil {
+		return err
+	}
+	j.resume(d)
+	target := *j.tools.Release
+	target.Adopt = target.Adopt || d.options.TakeOwnership
+	d.change = &apply.Change{Release: &target, Former: slices.Concat(deployed, unfinished), Force: d.options.Force, Rules: j.rules}
+	for _, record := range j.records.All() {
+		// Anyone could name an unmarked object as a hook, in a record that is not sealed.
+		if record.Revision.Sealed {
+			d.change.FormerHooks = append(d.change.FormerHooks, j.storedHookObjects(record)...)
+		}
+	}
+	// A hook that `confine` forbids is refused now, and not with the release half applied.
+	d.change.Hooks, err = j.hookObjects(d.output.Hooks)
+	if err != nil {
+		return err
+	}
+	if err := j.want(ctx, d); err != nil {
+		return err
+	}
+	d.survey, err = d.change.Survey(ctx)
+	return err
+}
+
+// resume takes the output of an unfinished revision with the same inputs, if there is one.
+// The new render would change passwords that may be in use already.
+func (j *job) resume(d *deployment) {
+	digest := values.Digest(j.in.Values)
+	for _, record := range slices.Backward(j.records.Unfinished) {
+		r := record.Revision
+		if r.Sealed && r.SameChart && r.Values == digest && r.Number == d.rendering.revision && !record.Removing() &&
+			r.Inputs != nil && r.Inputs.SameSurroundings(j.result.Inputs) {
+			d.output, d.resumed, j.result.Inputs = record.Output, true, r.Inputs
+			j.maskOutput(d.output)
+			return
+		}
+	}
+}
+
+// want makes the objects of the output the wanted ones.
+func (j *job) want(ctx context.Context, d *deployment) error {
+	rendered, err := j.parse("manifest", d.output.Manifest)
+	if err != nil {
+		return err
+	}
+	d.change.Wanted, err = j.tools.Release.Place(rendered)
+	if err != nil {
+		return err
+	}
+	apis, err := j.tools.Release.Cluster.Discovery.APIs(ctx, discoveryAge)
+	if err != nil {
+		return err
+	}
+	definers := slices.Concat(d.change.Wanted, d.change.Hooks)
+	for _, o := range d.change.Wanted {
+		isDefined := slices.ContainsFunc(definers, func(other apply.Object) bool {
+			kind, isDefinition := object.Defines(other.Body)
+			return isDefinition && kind == o.Ref.GroupKind()
+		})
+		if o.Ref.Served() || isDefined {
+			continue
+		}
+		awaitAPI(j.result.Inputs, apis, o.Ref.GroupVersion().String()+"/"+o.Ref.Kind)
+		// A hook that runs first may be what installs the definition.
+		if d.options.NoHooks || !slices.ContainsFunc(d.output.Hooks, func(hook render.Hook) bool { return hook.RunsAt(d.firstEvent()) }) {
+			return fmt.Errorf("%s %s: %w", o.Ref.Kind, o.Ref.Name, &meta.NoKindMatchError{GroupKind: o.Ref.GroupKind(), SearchedVersions: []string{o.Ref.Version}})
+		}
+	}
+	return nil
+}
+
+func (d *deployment) firstEvent() string {
+	if d.rendering.install {
+		return render.PreInstall
+	}
+	return render.PreUpgrade
+}
+
+// deploy runs Helm's action. Objects is called between the hooks.
+func (j *job) deploy(ctx context.Context, d *deployment, objects func() error) error {
+	creates := slices.Clone(d.survey.Absent)
+	for _, former := range d.change.Former {
+		// What an earlier attempt has created still did not exist before.
+		if key := former.Object.Ref.Key(); !former.Deployed && former.Disposable && !d.isDeployed(key) {
+			creates = append(creates, key)
+		}
+	}
+	work := j.work(ctx, object.ByReference, objects, func(timeout time.Duration) error { return j.awaitAll(ctx, d.change.Wanted, health.Healthy, timeout) })
+	var err error
+	d.outcome, err = j.tools.Store.Deploy(ctx, j.records, helm.Deployment{Values: j.in.Values, Output: d.output, Inputs: j.result.Inputs, Creates: creates}, d.options, work)
+	j.result.Written = d.change.Written
+	j.harmless = j.harmless && len(d.change.Written) == 0
+	d.survey.Absent = creates
+	return err
+}
+
+func (d *deployment) isDeployed(key object.Key) bool {
+	return slices.ContainsFunc(d.change.Former, func(former apply.Former) bool { return former.Deployed && former.Object.Ref.Key() == key })
+}
+
+// conclude does all that comes after a revision is deployed. None of it can fail the step: what is
+// left undone shows in the records, and is done by a later [release.Tidy].
+func (j *job) conclude(ctx context.Context, d *deployment) {
+	tools := j.tools
+	j.noteAdopted(d.survey.Adopted)
+	for _, err := range tools.Helm.After(logr.FromContextOrDiscard(ctx), j.in.Resource, d.outcome.Record) {
+		tools.Observer.Log("A hook after the release failed", err)
+	}
+	older := j.records.Older
+	if j.records.Deployed != nil {
+		older = append(slices.Clip(older), j.records.Deployed)
+	}
+	err := errors.Join(d.change.DeleteData(ctx), tools.Store.Delete(ctx, j.records.Replaced(d.outcome.Record)...))
+	if err == nil {
+		err = tools.Store.Retire(ctx, older)
+	}
+	if err != nil {
+		tools.Observer.Log("Cannot tidy up after the release", err)
+	}
+}
+
+// noteAdopted gives one event for all the objects that have become the resource's.
+func (j *job) noteAdopted(adopted []object.Ref) {
+	if len(adopted) == 0 {
+		return
+	}
+	names := make([]string, len(adopted))
+	for i, ref := range adopted {
+		names[i] = ref.String()
+	}
+	j.tools.Observer.Note("Adopted", "Took over "+strings.Join(names, ", "))
+}

@@ -1,0 +1,56 @@
+package job
+
+import (
+	"errors"
+
+	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/kube"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/render"
+)
+
+// maxAccidents is how many attempts in a row may end by accident after they have begun to write.
+// Past that it is no accident: something about this release makes the server fail.
+const maxAccidents = 2
+
+func (j *job) classify(err error) release.Failure {
+	failure := release.Failure{Cause: causeOf(err), Rendering: j.rendering, Harmless: j.harmless}
+	if failure.Cause == release.Accident && !j.harmless && j.in.Attempts.Count >= maxAccidents {
+		failure.Cause = release.Refused
+	}
+	if blocked, ok := errors.AsType[*apply.BlockedError](err); ok {
+		failure.Blockers = blocked.Blockers
+	}
+	return failure
+}
+
+func is[E error](err error) bool {
+	_, found := errors.AsType[E](err)
+	return found
+}
+
+func causeOf(err error) release.Cause {
+	refusal := apply.RefusalOf(err)
+	blocked, _ := errors.AsType[*apply.BlockedError](err)
+	switch {
+	case is[*render.LimitError](err):
+		return release.Overrun
+	case kube.Transient(err) && refusal != apply.WebhookDown:
+		return release.Accident
+	case is[*render.ChartError](err), is[*apply.InvalidError](err), errors.Is(err, helm.ErrTooLarge), errors.Is(err, object.ErrConfined),
+		refusal == apply.Invalid, blocked != nil && len(blocked.Blockers) > 0:
+		return release.Invalid
+	}
+	return release.Refused
+}
+
+// causedError has the message of one error, and the type of another.
+type causedError struct {
+	message string
+	cause   error
+}
+
+func (e causedError) Error() string { return e.message }
+func (e causedError) Unwrap() error { return e.cause }

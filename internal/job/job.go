@@ -1,0 +1,155 @@
+// Package job takes the steps that [release.Plan] decides on. Each step is a file named for it.
+//
+// A job gets an [Input] that nobody changes, and returns a [Result]. It touches nothing that the
+// resource's queue worker remembers, so it needs no lock, however long it waits for a hook.
+package job
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/drift"
+	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/lookup"
+	"github.com/skeg-operator/skeg/internal/mask"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/pool"
+	"github.com/skeg-operator/skeg/internal/recipe"
+	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/render"
+)
+
+// Tools are what the jobs of one resource work with. None of them remembers anything of the release.
+type Tools struct {
+	Watch      *config.Watch
+	Recipe     *recipe.Recipe
+	Store      *helm.Store
+	Helm       *helm.Extensions
+	Release    *apply.Release
+	Lookups    *lookup.Reader
+	Renderer   *render.Renderer
+	Strategies *drift.Strategies
+	Masks      *mask.Set
+	Observer   Observer
+}
+
+// Observer hears what a job does. Errors and messages may quote Secrets.
+type Observer interface {
+	// Rendered reports that the step has rendered the chart, with Helm's warnings.
+	Rendered(warnings []string)
+	// Finished reports the end of an install, upgrade, rollback or uninstall.
+	Finished(step release.Step, revision int, err error)
+	// Note and Warn report anything else that the resource's owner should know.
+	Note(reason, message string)
+	Warn(reason, message string)
+	// Log reports a failure that does not fail the step.
+	Log(what string, err error)
+}
+
+// Input is one step, with all that it goes by.
+type Input struct {
+	Step     release.Step
+	Resource *unstructured.Unstructured
+	// Values is nil if there are none that can be used. ValuesError then says why.
+	Values      map[string]any
+	ValuesError error
+	// Stamp is that of the records which the step was planned on.
+	Stamp string
+	// Review and Trusted are what a take-over has found of a deployed record that is not sealed.
+	Review  release.Review
+	Trusted map[object.Key]bool
+	// Attempts are the earlier ones at this step.
+	Attempts release.Attempts
+
+	// Ceiling is the highest drift mode of any object, and Expiring is as in [drift.Report].
+	Ceiling  config.Mode
+	Expiring []string
+	// WasDeployed is set for an uninstall if there was a deployed record until the deletion began.
+	WasDeployed bool
+
+	// Checks end when the drift checks that were still running have.
+	Checks []<-chan struct{}
+	// Abort is closed if the resource is deleted meanwhile. It ends a render, and a wait for a hook.
+	Abort <-chan struct{}
+}
+
+// Result is how a step went.
+type Result struct {
+	// Err may quote Secrets. Failure classifies it, but has no message yet.
+	Err     error
+	Failure release.Failure
+	// Stale is set if the records had changed since the step was planned. Nothing was done.
+	Stale bool
+
+	// Inputs is what the step's render went by, even if it failed.
+	Inputs *release.Inputs
+	// Parser has the documents that the step has parsed, and Written the objects that it has changed.
+	Parser  object.Parser
+	Written []object.Key
+	// Definitions is set if the step has looked at crds/.
+	Definitions *apply.Definitions
+
+	// Review and Trusted are the findings of a take-over, and ChangedRender that of a verification.
+	Review        release.Review
+	Trusted       map[object.Key]bool
+	ChangedRender bool
+	// Removed is set once an uninstall has deleted the objects. Remaining are those that were not gone yet.
+	Removed   bool
+	Remaining []object.Ref
+}
+
+// job is one step under way.
+type job struct {
+	tools   *Tools
+	in      Input
+	records *helm.Records
+	result  Result
+
+	// rendering is set while a failure would be the render's, and harmless until a hook runs or an object is written.
+	rendering, harmless bool
+	// rendered is set once the observer has heard of a render.
+	rendered bool
+	// hooks are the runs of hooks so far.
+	hooks []*apply.Hook
+}
+
+var steps = map[release.Step]func(*job, context.Context) error{
+	release.Install: (*job).install, release.Upgrade: (*job).upgrade, release.Rollback: (*job).rollback, release.Uninstall: (*job).uninstall,
+	release.TakeOver: (*job).takeOver, release.Verify: (*job).verify, release.Define: (*job).define, release.Tidy: (*job).tidy,
+}
+
+// Run takes one step.
+func Run(ctx context.Context, tools *Tools, in Input) Result {
+	j := &job{tools: tools, in: in, harmless: true, result: Result{Parser: object.Parser{}}}
+	for _, check := range in.Checks {
+		pool.Await(ctx, check)
+	}
+	var err error
+	j.records, err = tools.Store.Read(ctx)
+	if err == nil && j.records.Stamp != in.Stamp && in.Step != release.Uninstall {
+		return Result{Stale: true}
+	}
+	if err == nil {
+		err = steps[in.Step](j, ctx)
+	}
+	if err != nil {
+		j.result.Err, j.result.Failure = err, j.classify(err)
+	}
+	return j.result
+}
+
+// parse returns the objects of a manifest, which are shared and must not be changed. An error
+// about any object may quote a Secret among them, so those are masked from now on.
+func (j *job) parse(origin, manifest string) ([]*unstructured.Unstructured, error) {
+	documents, err := j.result.Parser.Documents(manifest)
+	if err != nil {
+		return nil, &apply.InvalidError{Err: fmt.Errorf("the %s: %w", origin, err)}
+	}
+	objects := object.ObjectsOf(documents)
+	j.tools.Masks.PutRendered(origin, objects)
+	return objects, nil
+}

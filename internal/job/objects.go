@@ -1,0 +1,160 @@
+package job
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/health"
+	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/pool"
+	"github.com/skeg-operator/skeg/internal/render"
+)
+
+// stored returns the objects of a stored manifest. One that cannot be parsed has been tampered with, and has none.
+func (j *job) stored(origin, manifest string) ([]apply.Object, error) {
+	rendered, _ := j.parse(origin, manifest)
+	return j.tools.Release.PlaceStored(rendered)
+}
+
+func (j *job) objectsOf(record *helm.Record) ([]apply.Object, error) {
+	return j.stored(fmt.Sprint("record ", slices.Index(j.records.All(), record)), record.Output.Manifest)
+}
+
+// deployedObjects returns the objects of the deployed revision, if there is one.
+func (j *job) deployedObjects() ([]apply.Former, error) {
+	record := j.records.Deployed
+	if record == nil {
+		return nil, nil
+	}
+	objects, err := j.objectsOf(record)
+	formers := make([]apply.Former, len(objects))
+	for i, o := range objects {
+		trusted := record.Revision.Sealed || j.in.Trusted[o.Ref.Key()]
+		formers[i] = apply.Former{
+			Object: o, Deployed: true, Taken: record.Revision.Taken(), Trusted: trusted,
+			Disposable: trusted || !object.HoldsData(o.Ref.GroupKind()),
+		}
+	}
+	return formers, err
+}
+
+// unfinishedObjects returns the objects of the unfinished revisions. Only those that a revision
+// has created are disposable: the rest were there before it, and were only adopted.
+func (j *job) unfinishedObjects() ([]apply.Former, error) {
+	var formers []apply.Former
+	for _, record := range j.records.Unfinished {
+		objects, err := j.objectsOf(record)
+		if err != nil {
+			return nil, err
+		}
+		for _, o := range objects {
+			// A record that is not sealed does not say, so there it goes by what a mistake would cost.
+			unknown := !record.Revision.Sealed && !object.HoldsData(o.Ref.GroupKind())
+			formers = append(formers, apply.Former{
+				Object: o, Trusted: record.Revision.Sealed, Disposable: unknown || j.tools.Store.Created(record, o.Ref.Key()),
+			})
+		}
+	}
+	return formers, nil
+}
+
+// ReportedManifest is the last manifest in a resource's status. With the records lost, it is the
+// only list of the release's objects. Its content is masked, so it serves only to find them.
+func ReportedManifest(resource *unstructured.Unstructured) string {
+	manifest, _, _ := unstructured.NestedString(resource.Object, "status", "deployedRelease", "manifest")
+	return manifest
+}
+
+func (j *job) reportedObjects() ([]apply.Object, error) {
+	// Masks are not to be taken for secret values, so this goes past [job.parse].
+	rendered, _ := object.Parse(ReportedManifest(j.in.Resource))
+	return j.tools.Release.PlaceStored(rendered)
+}
+
+// hookObjects returns the objects of the hooks that run at some events or, with none given, at any but a test.
+func (j *job) hookObjects(hooks []render.Hook, events ...string) ([]apply.Object, error) {
+	var all []apply.Object
+	for _, hook := range hooks {
+		if hook.IsTest() || len(events) > 0 && !hook.RunsAt(events...) {
+			continue
+		}
+		objects, err := j.placeHook(hook, object.ByReference)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, objects...)
+	}
+	return all, nil
+}
+
+// storedHookObjects is [job.hookObjects] for a record. It passes over what cannot be placed, and so was never run.
+func (j *job) storedHookObjects(record *helm.Record) []apply.Object {
+	var all []apply.Object
+	for i := range record.Output.Hooks {
+		objects, _ := j.hookObjects(record.Output.Hooks[i : i+1])
+		all = append(all, objects...)
+	}
+	return all
+}
+
+func (j *job) placeHook(hook render.Hook, tie object.Tie) ([]apply.Object, error) {
+	documents, err := j.result.Parser.Documents(hook.Manifest)
+	if err != nil {
+		return nil, &apply.InvalidError{Err: fmt.Errorf("the hook in %s: %w", hook.Path, err)}
+	}
+	return j.tools.Release.PlaceHook(object.ObjectsOf(documents), tie)
+}
+
+// work is what Helm's action calls: objects between the hooks, and a run of each hook in its turn.
+func (j *job) work(ctx context.Context, tie object.Tie, objects func() error, await func(time.Duration) error) helm.Work {
+	return helm.Work{Objects: objects, Await: await, Hook: func(hook render.Hook) (helm.HookRun, error) {
+		// It is placed only now, since an earlier object may have defined its kind.
+		placed, err := j.placeHook(hook, tie)
+		run := j.tools.Release.NewHook(ctx, placed, j.in.Abort)
+		j.hooks, j.harmless = append(j.hooks, run), false
+		return run, err
+	}}
+}
+
+// awaitAll waits until every object has the wanted health, for a hybrid operator that sets Helm's Wait.
+func (j *job) awaitAll(ctx context.Context, objects []apply.Object, wanted health.Verdict, timeout time.Duration) error {
+	pool.Leave(ctx)
+	ctx, cancel := apply.Abortable(ctx, j.in.Abort)
+	defer cancel()
+	for _, o := range objects {
+		err := wait.PollUntilContextTimeout(ctx, time.Second, timeout, true, func(ctx context.Context) (bool, error) {
+			live, err := j.tools.Release.Read(ctx, o.Ref)
+			return live == nil || live.Health() == wanted, err
+		})
+		if err != nil {
+			return fmt.Errorf("waiting for %s: %s", o.Ref, err.Error())
+		}
+	}
+	return nil
+}
+
+func (j *job) expires(o apply.Object) bool {
+	return object.Expires(o.Ref.GroupKind(), o.Body.Object) || slices.Contains(j.in.Expiring, o.Ref.Key().String())
+}
+
+// rules gives an object's policy. A bad annotation is for the drift check to report.
+func (j *job) rules(ctx context.Context, o apply.Object) apply.Rules {
+	policy, _ := j.tools.Watch.Drift.Resolve(o.Body)
+	leaves, _ := j.tools.Strategies.Leaves(ctx, policy)
+	return apply.Rules{
+		Sharing: object.Sharing{Ignore: policy.Ignore, Leaves: leaves}, Recreate: policy.Recreate,
+		Repaired: min(policy.Mode, j.in.Ceiling) == config.Correct, Expires: j.expires(o),
+	}
+}
+
+func hasKey(key object.Key) func(apply.Object) bool {
+	return func(o apply.Object) bool { return o.Ref.Key() == key }
+}

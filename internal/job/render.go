@@ -1,0 +1,163 @@
+package job
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	"github.com/skeg-operator/skeg/internal/kube"
+	"github.com/skeg-operator/skeg/internal/lookup"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/recipe"
+	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/render"
+)
+
+// discoveryAge is how old the list of APIs may be for a render, where definitions cannot be watched.
+const discoveryAge = 5 * time.Second
+
+// rendering is how to render.
+type rendering struct {
+	// revision and install are what .Release tells the templates.
+	revision int
+	install  bool
+	options  render.Options
+	// replay is set to render as an earlier revision was: see [lookup.Recorder].
+	replay *release.Inputs
+	// deployed are the objects to put back if the chart looks them up and they are missing.
+	deployed []apply.Former
+}
+
+// render renders the chart, and notes in the result what the render went by.
+func (j *job) render(ctx context.Context, how rendering) (render.Output, error) {
+	j.rendering = true
+	output, inputs, err := j.renderAt(ctx, how, false)
+	j.result.Inputs, j.rendering = inputs, err != nil
+	return output, err
+}
+
+// renderTwin renders again at another time, so that whatever is random or read off the clock differs.
+func (j *job) renderTwin(ctx context.Context, how rendering, first []*unstructured.Unstructured) (object.Renders, error) {
+	output, _, err := j.renderAt(ctx, how, true)
+	if is[*render.ChartError](err) {
+		// Only a chart that does not survive the change of clock ends up here.
+		output, _, err = j.renderAt(ctx, how, false)
+	}
+	if err != nil {
+		return object.Renders{}, err
+	}
+	second, err := j.parse("second render", output.Manifest)
+	return object.Renders{First: first, Second: second}, err
+}
+
+func (j *job) renderAt(ctx context.Context, how rendering, later bool) (render.Output, *release.Inputs, error) {
+	tools := j.tools
+	apis, err := tools.Release.Cluster.Discovery.APIs(ctx, discoveryAge)
+	if err != nil {
+		return render.Output{}, nil, err
+	}
+	recorder := &lookup.Recorder{Reader: tools.Lookups, APIs: apis, Replay: how.replay, Restore: func(ctx context.Context, ref object.Ref) ([]byte, error) {
+		return j.restore(ctx, how.deployed, ref)
+	}}
+	abortable, cancel := apply.Abortable(ctx, j.in.Abort)
+	defer cancel()
+	name := tools.Store.Owner.Release
+	result, err := tools.Renderer.Render(abortable, render.Request{
+		Recipe: tools.Recipe, Lookup: recorder.Answer, Suspect: j.in.Attempts.Failure.Cause == release.Overrun,
+		Inputs: render.Inputs{
+			Values: j.in.Values, Name: name.Name, Namespace: name.Namespace, Revision: how.revision, Install: how.install, Later: later, Options: how.options,
+			Capabilities: render.Capabilities{Version: apis.Version.GitVersion, Major: apis.Version.Major, Minor: apis.Version.Minor, APIs: apis.Names},
+		},
+	})
+	if err == nil {
+		j.maskOutput(result.Output)
+	}
+	if !j.rendered {
+		j.rendered = true
+		tools.Observer.Rendered(result.Warnings)
+	}
+	if is[*render.ChartError](err) && recorder.Failure != nil {
+		err = causedError{err.Error(), recorder.Failure}
+	}
+	inputs := &release.Inputs{Format: release.InputsFormat, Chart: tools.Recipe.Digest, Revision: how.revision, Install: how.install, Lookups: recorder.Lookups}
+	j.noteCapabilities(inputs, apis, result)
+	for _, version := range recorder.Unserved {
+		awaitAPI(inputs, apis, version)
+	}
+	return result.Output, inputs, err
+}
+
+// maskOutput masks the Secrets among a render's objects and hooks. What cannot be parsed is reported when it is needed.
+func (j *job) maskOutput(output render.Output) {
+	_, _ = j.parse("manifest", output.Manifest)
+	var secrets string
+	for _, hook := range output.Hooks {
+		if hook.Kind == object.Secrets.Kind {
+			secrets += "\n---\n" + hook.Manifest
+		}
+	}
+	_, _ = j.parse("hooks", secrets)
+}
+
+// noteCapabilities keeps as little as will do, so that an unrelated definition sets off no render.
+func (j *job) noteCapabilities(inputs *release.Inputs, apis *kube.APIs, result render.Result) {
+	// Values may hold templates too. They have been JSON before.
+	values, _ := jsonvalue.Encode(j.in.Values)
+	switch reading := max(j.tools.Recipe.Reads, recipe.ReadingOf(values)); {
+	case reading == recipe.ReadsAll, result.AskedAll:
+		inputs.Capabilities = apis.Digest
+	case reading == recipe.ReadsByName, len(result.Asked) > 0:
+		inputs.Capabilities, inputs.KubeVersion, inputs.Asked = apis.Digest, apis.Version.GitVersion, maps.Clone(result.Asked)
+	}
+}
+
+// awaitAPI makes the arrival of an API a new input, which ends the back-off.
+func awaitAPI(inputs *release.Inputs, apis *kube.APIs, name string) {
+	if inputs.Capabilities != "" && inputs.KubeVersion == "" {
+		return
+	}
+	if inputs.Asked == nil {
+		inputs.Asked = map[string]bool{}
+	}
+	inputs.Capabilities, inputs.KubeVersion, inputs.Asked[name] = apis.Digest, apis.Version.GitVersion, false
+}
+
+// restore creates those of the deployed objects at an address that are missing. One that was deleted to
+// let this upgrade through stays deleted, and what is returned stands in for it.
+func (j *job) restore(ctx context.Context, deployed []apply.Former, at object.Ref) ([]byte, error) {
+	for _, former := range deployed {
+		o := former.Object
+		covered := o.Ref.Group == at.Group && o.Ref.Plural == at.Plural &&
+			(at.Namespace == "" || at.Namespace == o.Ref.Namespace) && (at.Name == "" || at.Name == o.Ref.Name)
+		if !covered || !former.Trusted || o.Outmoded() || j.expires(o) {
+			continue
+		}
+		live, err := j.tools.Release.Fetch(ctx, o.Ref)
+		if err != nil {
+			return nil, err
+		}
+		if live != nil {
+			continue
+		}
+		effect := kube.Store
+		if slices.ContainsFunc(j.in.Attempts.Failure.Blockers, func(b release.Blocker) bool { return b.Ref.Key() == o.Ref.Key() }) {
+			effect = kube.DryRun
+		}
+		created, err := j.tools.Release.Create(ctx, o, effect)
+		// An object that the server refuses may be just what the upgrade is about to fix.
+		if err != nil && !apierrors.IsAlreadyExists(err) && apply.RefusalOf(err) == apply.NotRefused {
+			return nil, fmt.Errorf("restoring %s before the render: %w", o.Ref, err)
+		}
+		if created != nil && at.Name != "" {
+			return created.JSON, nil
+		}
+	}
+	return nil, nil
+}

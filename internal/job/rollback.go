@@ -1,0 +1,99 @@
+package job
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/render"
+)
+
+// rollback clears unfinished revisions that the inputs no longer call for. No hook runs.
+func (j *job) rollback(ctx context.Context) error {
+	return j.undo(ctx, &deployment{})
+}
+
+// undo takes back what the unfinished revisions may have written, and what a failed upgrade has.
+// Their records go last, so a rollback that is cut short is taken up again. It makes no revision.
+func (j *job) undo(ctx context.Context, failed *deployment) (err error) {
+	tools, deployed := j.tools, j.records.Deployed
+	defer func() { tools.Observer.Finished(release.Rollback, deployed.Revision.Number, err) }()
+	options := tools.Helm.ForRollback(j.in.Resource)
+	change, err := j.wayBack(failed, options.Force)
+	if err != nil {
+		return err
+	}
+	var hooks []render.Hook
+	switch {
+	case failed.outcome.Record == nil:
+	case deployed.Revision.Sealed:
+		hooks = deployed.Output.Hooks
+	default:
+		hooks = failed.output.Hooks
+	}
+	err = tools.Store.Rollback(hooks, options, j.work(ctx, object.ByReference, func() error {
+		if _, err := change.Survey(ctx); err != nil {
+			return err
+		}
+		if err := change.Apply(ctx); err != nil {
+			return err
+		}
+		return change.DeleteData(ctx)
+	}, func(time.Duration) error { return nil }))
+	j.result.Written = append(j.result.Written, change.Written...)
+	if err != nil {
+		return fmt.Errorf("returning to revision %d: %w", deployed.Revision.Number, err)
+	}
+	if deployed.Revision.Superseded {
+		if err := tools.Store.Reinstate(ctx, deployed); err != nil {
+			return err
+		}
+	}
+	unfinished := j.records.Replaced(failed.outcome.Record)
+	if failed.outcome.Record != nil {
+		unfinished = append(unfinished, failed.outcome.Record)
+	}
+	return tools.Store.Delete(ctx, unfinished...)
+}
+
+// wayBack returns the change that leads to the deployed revision. It writes only what an unfinished
+// revision may have touched, and of that only what can be trusted.
+func (j *job) wayBack(failed *deployment, force bool) (*apply.Change, error) {
+	deployed, err := j.deployedObjects()
+	if err != nil {
+		return nil, err
+	}
+	touched, err := j.unfinishedObjects()
+	if err != nil {
+		return nil, err
+	}
+	// Of an earlier attempt it is not known how far it came.
+	everything := force || len(j.records.Unfinished) > 0 || failed.change == nil
+	var attempted []apply.Object
+	if failed.change != nil {
+		attempted = failed.change.Wanted
+	}
+	for _, o := range attempted {
+		if key := o.Ref.Key(); slices.Contains(failed.change.Written, key) {
+			touched = append(touched, apply.Former{Object: o, Trusted: true, Disposable: slices.Contains(failed.survey.Absent, key)})
+		}
+	}
+	change := &apply.Change{Release: j.tools.Release, Force: force, Returning: true, Rules: j.rules}
+	for _, former := range deployed {
+		key := former.Object.Ref.Key()
+		isSame := func(other apply.Former) bool { return other.Object.Ref.Key() == key }
+		dropped := !slices.ContainsFunc(attempted, hasKey(key))
+		if former.Trusted && former.Object.Ref.Served() && !former.Object.Outmoded() && (everything || dropped || slices.ContainsFunc(touched, isSame)) {
+			change.Wanted, change.Former = append(change.Wanted, former.Object), append(change.Former, former)
+		} else {
+			// It is not written, but it is no leftover either.
+			touched = slices.DeleteFunc(touched, isSame)
+		}
+	}
+	change.Former = append(change.Former, touched...)
+	return change, nil
+}

@@ -1,0 +1,205 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/render"
+	"github.com/skeg-operator/skeg/internal/values"
+)
+
+// takeOver deals with a deployed record that is not as this operator left it. That is how a release
+// arrives from v0.1.0, the stock operator, the Helm CLI or a backup, and also how a forgery does.
+//
+// An object of such a record is trusted if a fresh render gives it, up to what is random, or if it
+// is running just so. If all are, the record is sealed where it stands, with no new revision. If
+// not, an upgrade is due, and until that succeeds the other objects are only reported.
+func (j *job) takeOver(ctx context.Context) error {
+	record := j.records.Deployed
+	revision := record.Revision
+	stored, unparsable := j.parse("record's manifest", record.Output.Manifest)
+	objects, err := j.tools.Release.PlaceStored(stored)
+	if err != nil {
+		return err
+	}
+	current := j.in.Values != nil && revision.SameChart && revision.Values == values.Digest(j.in.Values)
+	var fresh *freshRender
+	if current && (!revision.Sealed || revision.Inputs == nil) {
+		fresh, err = j.renderAsRecord(ctx, record, stored)
+		if err != nil {
+			return err
+		}
+	}
+	review, trusted := release.Confirmed, map[object.Key]bool(nil)
+	if !revision.Sealed {
+		trusted, err = j.trust(ctx, objects, stored, fresh)
+		if err != nil {
+			return err
+		}
+		if unparsable != nil || !isConfirmed(revision, objects, stored, trusted, fresh) {
+			review = release.Doubted
+		}
+	}
+	if revision.Sealed || review == release.Confirmed && fresh != nil {
+		if err := j.claim(ctx, record, objects, fresh); err != nil {
+			return err
+		}
+	}
+	j.result.Review, j.result.Trusted = review, trusted
+	return nil
+}
+
+// freshRender is a render with a record's chart and values, and how the record's objects compare with it.
+type freshRender struct {
+	output  render.Output
+	inputs  *release.Inputs
+	renders object.Renders
+	// given tells for each stored object whether the render has it. Lacking is set if it has more.
+	given   []bool
+	lacking bool
+}
+
+func (f *freshRender) matches() bool {
+	return !f.lacking && !slices.Contains(f.given, false)
+}
+
+// renderAsRecord renders as the record's revision was rendered. It returns nil if the chart does
+// not render any more: that is the failure of an upgrade that nobody has asked for.
+func (j *job) renderAsRecord(ctx context.Context, record *helm.Record, stored []*unstructured.Unstructured) (*freshRender, error) {
+	how := rendering{revision: record.Revision.Number, install: record.Revision.Number == 1}
+	how.replay = &release.Inputs{Install: how.install}
+	if noted := record.Revision.Inputs; noted != nil {
+		how.revision, how.install, how.replay = noted.Revision, noted.Install, noted
+	}
+	fresh, err := j.compareRender(ctx, how, stored)
+	if err != nil && causeOf(err) != release.Accident && !errors.Is(err, apply.ErrResourceGoing) {
+		j.tools.Observer.Log("The release that is taken over does not render", err)
+		j.rendering = false
+		return nil, nil
+	}
+	return fresh, err
+}
+
+// compareRender renders once or, if that differs from some stored objects, twice.
+func (j *job) compareRender(ctx context.Context, how rendering, stored []*unstructured.Unstructured) (*freshRender, error) {
+	options, err := j.tools.Helm.ForUpgrade(j.in.Resource)
+	if err != nil {
+		return nil, err
+	}
+	how.options = options.Render
+	output, err := j.render(ctx, how)
+	if err != nil {
+		return nil, err
+	}
+	first, err := j.parse("manifest", output.Manifest)
+	if err != nil {
+		return nil, err
+	}
+	fresh := &freshRender{output: output, inputs: j.result.Inputs, renders: object.Renders{First: first, Second: first}}
+	fresh.given, fresh.lacking = fresh.renders.Match(stored)
+	if fresh.matches() {
+		return fresh, nil
+	}
+	fresh.renders, err = j.renderTwin(ctx, how, first)
+	fresh.given, fresh.lacking = fresh.renders.Match(stored)
+	return fresh, err
+}
+
+// trust decides on each object of a record that is not sealed.
+func (j *job) trust(ctx context.Context, objects []apply.Object, stored []*unstructured.Unstructured, fresh *freshRender) (map[object.Key]bool, error) {
+	trusted := map[object.Key]bool{}
+	maps.Copy(trusted, j.in.Trusted)
+	doubted := map[object.Key]bool{}
+	for _, o := range objects {
+		key := o.Ref.Key()
+		if j.in.Trusted[key] || fresh != nil && fresh.given[slices.Index(stored, o.Rendered())] {
+			trusted[key] = true
+			continue
+		}
+		policy, _ := j.tools.Watch.Drift.Resolve(o.Body)
+		// With no answer from the strategy, nothing is left out of the comparison.
+		leaves, known := j.tools.Strategies.Leaves(ctx, policy)
+		if !known {
+			leaves = nil
+		}
+		running, err := j.tools.Release.IsRunning(ctx, o, object.Sharing{Ignore: policy.Ignore, Leaves: leaves})
+		if err != nil {
+			return nil, fmt.Errorf("checking %s: %w", o.Ref, err)
+		}
+		trusted[key], doubted[key] = running, doubted[key] || !running
+	}
+	// A forged object may be listed beside a true one of the same name.
+	maps.DeleteFunc(trusted, func(key object.Key, _ bool) bool { return doubted[key] })
+	return trusted, nil
+}
+
+func isConfirmed(revision release.Revision, objects []apply.Object, stored []*unstructured.Unstructured, trusted map[object.Key]bool, fresh *freshRender) bool {
+	switch {
+	case fresh != nil && fresh.matches():
+		return true
+	case fresh != nil && fresh.lacking, len(objects) < len(stored):
+		return false
+	case !revision.Named:
+		// Helm's versions render some values differently, which must not upgrade an operator's release.
+		// What someone has made differently with the Helm CLI is upgraded back.
+		return false
+	}
+	return !slices.ContainsFunc(objects, func(o apply.Object) bool { return !trusted[o.Ref.Key()] })
+}
+
+// claim makes a record and its objects the resource's. The record goes last, so a claim that is cut short is made again.
+func (j *job) claim(ctx context.Context, record *helm.Record, objects []apply.Object, fresh *freshRender) error {
+	tools := j.tools
+	if !record.Revision.Owned {
+		if err := j.markAll(ctx, record, objects); err != nil {
+			return err
+		}
+	}
+	inputs := record.Revision.Inputs
+	if fresh != nil && (inputs == nil || fresh.matches()) {
+		inputs = fresh.inputs
+	}
+	if record.Revision.Sealed {
+		return tools.Store.Note(ctx, record, inputs)
+	}
+	return tools.Store.Seal(ctx, record, fresh.output.Hooks, inputs)
+}
+
+func (j *job) markAll(ctx context.Context, record *helm.Record, objects []apply.Object) error {
+	target := j.tools.Release
+	if err := target.ConfirmResource(ctx); err != nil {
+		return err
+	}
+	var adopted []object.Ref
+	var strangers []error
+	own := 0
+	for _, o := range objects {
+		found, isNew, err := target.Mark(ctx, o)
+		switch {
+		case apply.IsNotOwn(err):
+			strangers = append(strangers, err)
+		case err != nil:
+			return fmt.Errorf("marking %s: %w", o.Ref, err)
+		case found:
+			own++
+		}
+		if isNew {
+			adopted = append(adopted, o.Ref)
+		}
+	}
+	if own == 0 && len(strangers) > 0 && !record.Revision.Taken() {
+		// A resource of another kind has a release of this name, and `helm test` has just dropped the record's owner.
+		return fmt.Errorf("the release of this name is not this resource's: %w", errors.Join(strangers...))
+	}
+	j.noteAdopted(adopted)
+	return nil
+}

@@ -1,0 +1,213 @@
+package kube
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/go-logr/logr"
+
+	"github.com/skeg-operator/skeg/internal/object"
+)
+
+// Cache is the watches that all releases share. They run as the operator, start when somebody
+// subscribes to them, and end with their last subscriber. A nil Cache watches nothing, which
+// suits a command that runs once: every read is then a request.
+type Cache struct {
+	client *Client
+	// namespaces limits the watches. Empty means all namespaces.
+	namespaces []string
+	log        logr.Logger
+
+	// lifetime ends the watches, which outlive the pass that needs them.
+	lifetime context.Context
+	stop     context.CancelFunc
+	mu       sync.Mutex
+	feeds    map[Scope]*feed
+}
+
+// NewCache returns a cache that watches nothing yet.
+func NewCache(client *Client, namespaces []string, log logr.Logger) *Cache {
+	c := &Cache{client: client, namespaces: namespaces, log: log, feeds: map[Scope]*feed{}}
+	c.lifetime, c.stop = context.WithCancel(context.Background())
+	return c
+}
+
+// Close ends all watches.
+func (c *Cache) Close() {
+	if c != nil {
+		c.stop()
+	}
+}
+
+// Namespaces returns the namespaces to watch; the empty one stands for all.
+func (c *Cache) Namespaces() []string {
+	if c == nil || len(c.namespaces) == 0 {
+		return []string{""}
+	}
+	return c.namespaces
+}
+
+// Collection returns the address of the watch that covers a resource's objects in a namespace.
+func (c *Cache) Collection(resource object.Resource, namespace string) object.Ref {
+	if c == nil || len(c.namespaces) == 0 {
+		namespace = ""
+	}
+	return object.Ref{Resource: resource, Namespace: namespace}
+}
+
+// View says how a watch files and trims what it sees. Its zero value keeps whole
+// objects, each in a group of its own, and tells of changes to their content.
+type View struct {
+	// MetadataOnly neither fetches nor keeps content. Every new version is a change.
+	MetadataOnly bool
+	// Alike, if set, can tell two versions apart that have the same content, by their status.
+	Alike func(before, after *Snapshot) bool
+	// Group names the group of objects that subscribers ask for together.
+	Group func(namespace, name string) string
+	// Summarize makes the digest of an object's JSON, and nothing else of it is kept.
+	Summarize func([]byte) uint64
+	// Keep says whether to keep an object of a group that has no subscriber yet.
+	Keep func(*Snapshot) bool
+}
+
+func (v *View) group(namespace, name string) string {
+	if v.Group != nil {
+		return v.Group(namespace, name)
+	}
+	return namespace + "/" + name
+}
+
+// Scope is what one watch covers: the object or collection at Ref, narrowed by a label selector.
+type Scope struct {
+	Ref    object.Ref
+	Labels string
+	View   *View
+}
+
+// Interest is one group of a watch.
+type Interest struct {
+	Scope *Scope
+	Group string
+}
+
+// In returns the interest in the group that holds the named object.
+func (s *Scope) In(namespace, name string) Interest {
+	return Interest{Scope: s, Group: s.View.group(namespace, name)}
+}
+
+var anyVersion = &View{MetadataOnly: true, Group: func(string, string) string { return "" }}
+
+// Versions returns the interest in every new version of an object or collection.
+// It caches no content, and the server sends nothing about other objects.
+func Versions(ref object.Ref) Interest {
+	return Interest{Scope: &Scope{Ref: ref, View: anyVersion}}
+}
+
+// Subscription keeps the watches for a set of interests running, and tells of
+// their changes. Watches are shared between subscriptions, and end with the last.
+type Subscription struct {
+	cache  *Cache
+	notify func()
+	held   []holding
+}
+
+type holding struct {
+	feed  *feed
+	group string
+}
+
+// Subscribe returns a subscription with no interests. It calls notify, which must not block.
+func (c *Cache) Subscribe(notify func()) *Subscription {
+	return &Subscription{cache: c, notify: notify}
+}
+
+// Set replaces the interests. With none, the subscription holds nothing.
+func (s *Subscription) Set(interests ...Interest) {
+	c := s.cache
+	if c == nil {
+		return
+	}
+	if slices.EqualFunc(interests, s.held, func(a Interest, b holding) bool { return a.Group == b.group && *a.Scope == b.feed.scope }) {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	held := make([]holding, len(interests))
+	for i, interest := range interests {
+		held[i] = holding{c.feed(*interest.Scope), interest.Group}
+		held[i].feed.subscribe(interest.Group, s)
+	}
+	for _, old := range s.held {
+		if unused := old.feed.unsubscribe(old.group, s); unused {
+			old.feed.stop()
+			delete(c.feeds, old.feed.scope)
+		}
+	}
+	s.held = held
+}
+
+// feed returns a scope's watch, which it starts if need be. The caller holds c.mu.
+func (c *Cache) feed(scope Scope) *feed {
+	if c.feeds[scope] == nil {
+		c.feeds[scope] = c.start(scope, nil)
+	}
+	return c.feeds[scope]
+}
+
+func (c *Cache) running(scope *Scope) *feed {
+	if c == nil {
+		return nil
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.feeds[*scope]
+}
+
+// Cached returns the objects of a subscribed interest. It reports false if they are
+// not being watched, as when RBAC forbids it; the caller then has to ask the server.
+func (c *Cache) Cached(ctx context.Context, interest Interest) ([]*Snapshot, bool) {
+	f := c.running(interest.Scope)
+	if f == nil {
+		return nil, false
+	}
+	return f.await(ctx, interest.Group)
+}
+
+// Stamp returns text that changes whenever an object of a subscribed interest does.
+// It reports false like [Cache.Cached].
+func (c *Cache) Stamp(ctx context.Context, interest Interest) (string, bool) {
+	snapshots, watched := c.Cached(ctx, interest)
+	versions := make([]string, len(snapshots))
+	for i, snapshot := range snapshots {
+		versions[i] = snapshot.ResourceVersion
+	}
+	if !watched {
+		// What is read now must not pass for current once the watch is back.
+		return "unwatched", false
+	}
+	return StampOf(versions), true
+}
+
+// StampOf returns the [Cache.Stamp] of objects with these resource versions.
+func StampOf(resourceVersions []string) string {
+	slices.Sort(resourceVersions)
+	return strings.Join(resourceVersions, ",")
+}
+
+// Remember adds a response of the server to a watch's cache, ahead of its event,
+// so that no later pass acts on an older version. The object must be in the scope.
+func (c *Cache) Remember(scope *Scope, snapshot *Snapshot) {
+	if f := c.running(scope); f != nil {
+		f.store(snapshot)
+	}
+}
+
+// follow watches a whole scope until the cache is closed. After the first list it calls changed
+// for every object that appears, changes or goes. The scope must be used for nothing else.
+func (c *Cache) follow(scope *Scope, changed func(name string)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.feeds[*scope] = c.start(*scope, changed)
+}

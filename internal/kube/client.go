@@ -1,0 +1,153 @@
+// Package kube is the operator's access to the API server: a [Client] for each identity, and
+// the [Cache] and [Discovery] that all of them share. Objects stay JSON text until someone
+// needs their fields, which keeps both the cache and its upkeep small.
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/transport"
+
+	"github.com/skeg-operator/skeg/internal/backoff"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/pool"
+)
+
+// requestTimeout bounds every request but a watch.
+const requestTimeout = time.Minute
+
+// Client makes requests as one identity. It remembers nothing, and is safe for concurrent use.
+type Client struct {
+	config *rest.Config
+	rest   *rest.RESTClient
+	fence  *Fence
+	// user is who the client impersonates, if anyone.
+	user string
+	// patient clients repeat a request that has failed by accident.
+	patient bool
+}
+
+// NewClient returns the operator's own client. Its writes wait at the fence, if there is one.
+func NewClient(config *rest.Config, fence *Fence) (*Client, error) {
+	config = rest.CopyConfig(config)
+	// The server's priority and fairness does the limiting.
+	config.QPS, config.RateLimiter = -1, nil
+	config.DisableCompression = true
+	if config.UserAgent == "" {
+		config.UserAgent = object.FieldManager
+	}
+	httpClient, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, fmt.Errorf("connecting to the cluster: %w", err)
+	}
+	raw := rest.CopyConfig(config)
+	raw.ContentConfig = rest.ContentConfig{ContentType: "application/json", NegotiatedSerializer: scheme.Codecs.WithoutConversion()}
+	client, err := rest.UnversionedRESTClientForConfigAndClient(raw, httpClient)
+	if err != nil {
+		return nil, fmt.Errorf("connecting to the cluster: %w", err)
+	}
+	return &Client{config: config, rest: client, fence: fence}, nil
+}
+
+// As returns a client that acts as a service account, over the same connection.
+func (c *Client) As(account types.NamespacedName) *Client {
+	impersonating := *c
+	impersonating.user = "system:serviceaccount:" + account.Namespace + ":" + account.Name
+	return &impersonating
+}
+
+// Patient returns a client that repeats a request a few times after a [Transient] error. It is for
+// work that should not be given up, and so rolled back, over one lost request.
+func (c *Client) Patient() *Client {
+	patient := *c
+	patient.patient = true
+	return &patient
+}
+
+func (c *Client) request(verb string, ref object.Ref) *rest.Request {
+	request := c.rest.Verb(verb).AbsPath(object.GroupVersionPath(ref.GroupVersion())).
+		SetHeader("Content-Type", "application/json").
+		NamespaceIfScoped(ref.Namespace, ref.Namespace != "").Resource(ref.Plural)
+	if ref.Name != "" {
+		request = request.Name(ref.Name)
+	}
+	if c.user != "" {
+		request = request.SetHeader(transport.ImpersonateUserHeader, c.user)
+	}
+	return request
+}
+
+const patientTries = 4
+
+var patientBackoff = backoff.Policy{First: 200 * time.Millisecond, Max: time.Second}
+
+// ErrRepeated is in the error of a write that was sent more than once. An earlier try may have taken effect.
+var ErrRepeated = errors.New("the request was repeated")
+
+type repeatedError struct{ cause error }
+
+func (e repeatedError) Error() string   { return e.cause.Error() }
+func (e repeatedError) Unwrap() []error { return []error{e.cause, ErrRepeated} }
+
+func (c *Client) send(ctx context.Context, request *rest.Request) ([]byte, error) {
+	return c.repeat(ctx, func() ([]byte, error) { return sendOnce(ctx, request) })
+}
+
+func (c *Client) sendWrite(ctx context.Context, request *rest.Request) ([]byte, error) {
+	return c.repeat(ctx, func() ([]byte, error) {
+		if err := c.fence.Await(ctx); err != nil {
+			return nil, err
+		}
+		return sendOnce(ctx, request)
+	})
+}
+
+func (c *Client) repeat(ctx context.Context, try func() ([]byte, error)) ([]byte, error) {
+	defer pool.Waiting(ctx)()
+	body, err := try()
+	for failures := 1; c.patient && failures < patientTries && Transient(err); failures++ {
+		select {
+		case <-ctx.Done():
+			return nil, err
+		case <-time.After(patientBackoff.After(failures)):
+		}
+		body, err = try()
+		if err != nil {
+			err = repeatedError{err}
+		}
+	}
+	return body, err
+}
+
+func sendOnce(ctx context.Context, request *rest.Request) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	result := request.Do(ctx)
+	err := result.Error()
+	if err == nil {
+		return result.Raw()
+	}
+	if _, answered := errors.AsType[*apierrors.StatusError](err); !answered && request.Error() == nil {
+		err = &net.OpError{Op: "request", Err: err}
+	}
+	return nil, err
+}
+
+// Transient reports whether an error says nothing about the request itself: the server was
+// busy, down or out of reach, or so was a webhook.
+func Transient(err error) bool {
+	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
+		return status.ErrStatus.Code >= http.StatusInternalServerError || status.ErrStatus.Code == http.StatusTooManyRequests
+	}
+	_, unanswered := errors.AsType[net.Error](err)
+	return unanswered || errors.Is(err, ErrUnreachable) || errors.Is(err, context.Canceled)
+}

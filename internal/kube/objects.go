@@ -1,0 +1,63 @@
+package kube
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/skeg-operator/skeg/internal/object"
+)
+
+// Objects is the part of the cache that holds releases' objects. Its watches select on the
+// chart label, so unrelated objects are never sent.
+type Objects struct {
+	cache  *Cache
+	charts []string
+	labels string
+	view   *View
+}
+
+// NewObjects returns the cache of the objects of some charts. Where several operators share
+// a kind each sees the others' objects too, so only those of managed releases are kept.
+func NewObjects(cache *Cache, charts []string, managed func(release types.NamespacedName) bool) *Objects {
+	charts = slices.Compact(slices.Sorted(slices.Values(charts)))
+	return &Objects{
+		cache: cache, charts: charts, labels: fmt.Sprintf("%s in (%s)", object.ChartLabel, strings.Join(charts, ",")),
+		view: &View{
+			Keep:  func(s *Snapshot) bool { return managed(s.Release) },
+			Alike: func(before, after *Snapshot) bool { return before.Health() == after.Health() },
+		},
+	}
+}
+
+// Subscribe is [Cache.Subscribe].
+func (o *Objects) Subscribe(notify func()) *Subscription {
+	return o.cache.Subscribe(notify)
+}
+
+// Interest returns the interest in one object.
+func (o *Objects) Interest(ref object.Ref) Interest {
+	scope := &Scope{Ref: o.cache.Collection(ref.Resource, ref.Namespace), Labels: o.labels, View: o.view}
+	return scope.In(ref.Namespace, ref.Name)
+}
+
+// Cached returns an object if it is in the cache, and whether its kind is being watched. An
+// object that has lost its label looks deleted to the watch, so a miss proves nothing.
+func (o *Objects) Cached(ctx context.Context, ref object.Ref) (*Snapshot, bool) {
+	cached, watched := o.cache.Cached(ctx, o.Interest(ref))
+	if len(cached) == 0 {
+		return nil, watched
+	}
+	return cached[0], watched
+}
+
+// Remember caches a response of the server ahead of its event, so that nothing acts on a version
+// from before its own write. An object without the label is left out: the watch would never update it.
+func (o *Objects) Remember(ref object.Ref, response *Snapshot) {
+	if response != nil && slices.Contains(o.charts, response.Chart) {
+		o.cache.Remember(o.Interest(ref).Scope, response)
+	}
+}

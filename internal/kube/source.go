@@ -1,0 +1,167 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	"github.com/skeg-operator/skeg/internal/object"
+)
+
+// source lists and watches a scope, for a reflector or an informer.
+//
+// It differs from client-go's in trusting no resource version across a broken watch. etcd may have
+// been restored meanwhile, and a watch from a version that no longer exists waits in silence. So
+// only a watch that has run its full time is taken up again, and every list is a consistent one.
+type source struct {
+	client *Client
+	scope  Scope
+	// parse makes what is cached of an object's JSON, which it may keep.
+	parse func(text []byte) (runtime.Object, error)
+	// broke, if set, is called when a watch ends before its time.
+	broke func()
+	// tried, if set, is told how each list and each start of a watch went.
+	tried func(error)
+
+	broken atomic.Bool
+}
+
+func (s *source) open(ctx context.Context, options metav1.ListOptions) (io.ReadCloser, error) {
+	ref := s.scope.Ref
+	options.LabelSelector = s.scope.Labels
+	if ref.Name != "" {
+		options.FieldSelector = fields.OneTermEqualSelector("metadata.name", ref.Name).String()
+	}
+	request := s.client.request(http.MethodGet, object.Ref{Resource: ref.Resource, Namespace: ref.Namespace}).
+		SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
+	if s.scope.View != nil && s.scope.View.MetadataOnly {
+		kind := "PartialObjectMetadataList"
+		if options.Watch {
+			kind = "PartialObjectMetadata"
+		}
+		request.SetHeader("Accept", "application/json;as="+kind+";g=meta.k8s.io;v=v1,application/json")
+	}
+	stream, err := request.Stream(ctx)
+	if s.tried != nil && (err != nil || options.Watch) {
+		s.tried(err)
+	}
+	return stream, err
+}
+
+// IsWatchListSemanticsUnSupported makes the reflector list, which every server can.
+func (s *source) IsWatchListSemanticsUnSupported() bool { return true }
+
+// List implements client-go's ListerWatcher.
+func (s *source) List(options metav1.ListOptions) (runtime.Object, error) {
+	return s.ListWithContext(context.Background(), options)
+}
+
+// Watch implements client-go's ListerWatcher.
+func (s *source) Watch(options metav1.ListOptions) (watch.Interface, error) {
+	return s.WatchWithContext(context.Background(), options)
+}
+
+// ListWithContext implements client-go's ListerWatcherWithContext.
+func (s *source) ListWithContext(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	options.ResourceVersion = ""
+	stream, err := s.open(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	defer stream.Close()
+	var page struct {
+		Metadata metav1.ListMeta  `json:"metadata"`
+		Items    []jsontext.Value `json:"items"`
+	}
+	if err := json.UnmarshalRead(stream, &page, jsonvalue.Lenient); err != nil {
+		return nil, err
+	}
+	list := &metav1.List{ListMeta: page.Metadata, Items: make([]runtime.RawExtension, len(page.Items))}
+	for i, text := range page.Items {
+		list.Items[i].Object, err = s.parse(text)
+		if err != nil {
+			return nil, err
+		}
+	}
+	s.broken.Store(false)
+	return list, nil
+}
+
+// WatchWithContext implements client-go's ListerWatcherWithContext.
+func (s *source) WatchWithContext(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	if s.broken.Load() {
+		return nil, apierrors.NewResourceExpired("the last watch broke")
+	}
+	options.Watch = true
+	events := &eventDecoder{source: s, due: time.Now()}
+	if options.TimeoutSeconds != nil {
+		events.due = events.due.Add(time.Duration(*options.TimeoutSeconds) * time.Second)
+	}
+	stream, err := s.open(ctx, options)
+	if err != nil {
+		s.breakOff()
+		return nil, err
+	}
+	events.stream, events.decoder = stream, jsontext.NewDecoder(stream, jsonvalue.Lenient)
+	reporter := apierrors.NewClientErrorReporter(http.StatusInternalServerError, http.MethodGet, "ClientWatchDecoding")
+	return watch.NewStreamWatcherWithLogger(logr.Discard(), events, reporter), nil
+}
+
+func (s *source) breakOff() {
+	s.broken.Store(true)
+	if s.broke != nil {
+		s.broke()
+	}
+}
+
+type eventDecoder struct {
+	source *source
+	// due is when the server is to end the watch.
+	due     time.Time
+	stream  io.Closer
+	decoder *jsontext.Decoder
+	closed  atomic.Bool
+}
+
+// Decode implements [watch.Decoder].
+func (d *eventDecoder) Decode() (watch.EventType, runtime.Object, error) {
+	var event struct {
+		Type   watch.EventType `json:"type"`
+		Object jsontext.Value  `json:"object"`
+	}
+	if err := json.UnmarshalDecode(d.decoder, &event); err != nil {
+		// The server ends a watch that has run its time between two events.
+		if orderly := errors.Is(err, io.EOF) && !time.Now().Before(d.due); !orderly && !d.closed.Load() {
+			d.source.breakOff()
+		}
+		return "", nil, err
+	}
+	if event.Type == watch.Error {
+		d.source.breakOff()
+		status := &metav1.Status{}
+		return event.Type, status, json.Unmarshal(event.Object, status)
+	}
+	parsed, err := d.source.parse(event.Object)
+	return event.Type, parsed, err
+}
+
+// Close implements [watch.Decoder].
+func (d *eventDecoder) Close() {
+	d.closed.Store(true)
+	_ = d.stream.Close()
+}

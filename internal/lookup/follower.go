@@ -1,0 +1,169 @@
+package lookup
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/skeg-operator/skeg/internal/kube"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/release"
+)
+
+const (
+	// discoveryPoll is how often discovery is read where definitions cannot be watched.
+	discoveryPoll = time.Minute
+	// A release reacts at once to the first few changes in its surroundings, and after that at
+	// most once in each reactionInterval. That bounds the renders that a busy neighbour can cause.
+	quickReactions   = 4
+	reactionInterval = 10 * time.Second
+)
+
+// Follower tells whether a release's surroundings are still as some renders saw them. It reads
+// an object again only after its watch has shown a change. One goroutine owns it.
+type Follower struct {
+	reader       *Reader
+	cache        *kube.Cache
+	subscription *kube.Subscription
+	// mentions reports whether the chart could name an API group.
+	mentions func(group string) bool
+
+	// seen holds each followed object as last read, by path.
+	seen map[string]reading
+	// apis is what was served as of the last reaction.
+	apis *kube.APIs
+	pace *rate.Limiter
+}
+
+// reading is an object's fingerprint, as of a stamp of its watch.
+type reading struct{ stamp, fingerprint string }
+
+// NewFollower returns a follower that calls notify when a followed object changes.
+func NewFollower(reader *Reader, cache *kube.Cache, mentions func(string) bool, notify func()) *Follower {
+	return &Follower{
+		reader: reader, cache: cache, subscription: cache.Subscribe(notify), mentions: mentions,
+		pace: rate.NewLimiter(rate.Every(reactionInterval), quickReactions),
+	}
+}
+
+// Close stops the watches.
+func (f *Follower) Close() {
+	f.subscription.Set()
+}
+
+// Forget has the next [Follower.Refresh] read everything.
+func (f *Follower) Forget() {
+	f.seen, f.apis = nil, nil
+}
+
+// Rendered takes what a render has just read for the present state, which spares reading it again.
+// If it has changed since, the watch says so.
+func (f *Follower) Rendered(in *release.Inputs) {
+	f.apis = nil
+	for _, lookup := range in.Lookups {
+		if known, ok := f.seen[lookup.Path]; ok && known.fingerprint != lookup.Fingerprint {
+			f.seen[lookup.Path] = reading{fingerprint: lookup.Fingerprint}
+		}
+	}
+}
+
+// Refresh follows all that some renders read, less the release's own objects, which own holds by
+// path. If it puts off reading a change, it returns when to be called again.
+func (f *Follower) Refresh(ctx context.Context, now time.Time, own map[string]bool, renders ...*release.Inputs) (time.Time, error) {
+	renders = slices.DeleteFunc(renders, func(in *release.Inputs) bool { return in == nil })
+	refs := f.subscribe(own, renders)
+	// allowed is asked once, and only if something that is known has changed.
+	var asked, allowed bool
+	mayReact := func() bool {
+		if !asked {
+			asked, allowed = true, f.pace.AllowN(now, 1)
+		}
+		return allowed
+	}
+	seen := make(map[string]reading, len(refs))
+	for path, ref := range refs {
+		stamp, watched := f.cache.Stamp(ctx, kube.Versions(ref))
+		known, isKnown := f.seen[path]
+		if isKnown && (watched && known.stamp == stamp || !mayReact()) {
+			seen[path] = known
+			continue
+		}
+		// Reading is also what masks the values of a Secret.
+		text, err := f.reader.Client.Read(ctx, ref)
+		if err == nil {
+			known.fingerprint, err = f.reader.fingerprint(ref, text)
+		}
+		if err != nil {
+			return time.Time{}, fmt.Errorf("reading %s, which the chart looks up: %w", path, err)
+		}
+		seen[path] = reading{stamp, known.fingerprint}
+	}
+	f.seen = seen
+	if slices.ContainsFunc(renders, func(in *release.Inputs) bool { return in.Capabilities != "" }) {
+		apis, err := f.reader.Discovery.APIs(ctx, discoveryPoll)
+		if err != nil {
+			return time.Time{}, err
+		}
+		matters := slices.ContainsFunc(renders, func(in *release.Inputs) bool { return f.apisDiffer(in, apis) })
+		if f.apis == nil || f.apis.Digest == apis.Digest || !matters || mayReact() {
+			f.apis = apis
+		}
+	}
+	if asked && !allowed {
+		return now.Add(time.Duration((1 - f.pace.TokensAt(now)) * float64(reactionInterval))), nil
+	}
+	return time.Time{}, nil
+}
+
+// subscribe leaves out what `confine` forbids too, in case a record is forged.
+func (f *Follower) subscribe(own map[string]bool, renders []*release.Inputs) map[string]object.Ref {
+	refs := map[string]object.Ref{}
+	for _, in := range renders {
+		for _, lookup := range in.Lookups[:min(len(in.Lookups), maxLookups)] {
+			if ref, ok := object.ParsePath(lookup.Path); ok && !own[lookup.Path] && f.reader.allows(ref) {
+				refs[lookup.Path] = ref
+			}
+		}
+	}
+	var interests []kube.Interest
+	for _, path := range slices.Sorted(maps.Keys(refs)) {
+		interests = append(interests, kube.Versions(refs[path]))
+	}
+	f.subscription.Set(interests...)
+	return refs
+}
+
+// Changed reports whether the surroundings, as of the last [Follower.Refresh], differ from a render's.
+func (f *Follower) Changed(in *release.Inputs) bool {
+	if in == nil {
+		return false
+	}
+	for _, lookup := range in.Lookups {
+		if known, followed := f.seen[lookup.Path]; followed && known.fingerprint != lookup.Fingerprint {
+			return true
+		}
+	}
+	return f.apis != nil && f.apisDiffer(in, f.apis)
+}
+
+// apisDiffer does not count the kinds of a group whose server is down as gone.
+func (f *Follower) apisDiffer(in *release.Inputs, apis *kube.APIs) bool {
+	switch {
+	case in.Capabilities == "", in.Capabilities == apis.Digest:
+		return false
+	case in.KubeVersion == "":
+		return !slices.ContainsFunc(apis.Unreachable, f.mentions)
+	}
+	for name, served := range in.Asked {
+		group, _, _ := strings.Cut(name, "/")
+		if served != apis.Has(name) && !slices.Contains(apis.Unreachable, group) {
+			return true
+		}
+	}
+	return in.KubeVersion != apis.Version.GitVersion
+}

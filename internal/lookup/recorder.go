@@ -1,0 +1,128 @@
+package lookup
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	"github.com/skeg-operator/skeg/internal/kube"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/release"
+)
+
+// maxLookups keeps a revision's inputs inside an annotation.
+const maxLookups = 1000
+
+// Recorder answers the lookups of one render, and notes them.
+type Recorder struct {
+	Reader *Reader
+	APIs   *kube.APIs
+	// Replay, if set, hides the release's own objects where they did not exist for that
+	// render. Otherwise a checksum of a generated password would differ.
+	Replay *release.Inputs
+	// Restore, if set, is called before each read. It puts back those of the release's objects at
+	// that address that have been deleted, since a render that finds no password makes a new one.
+	// It may return what to answer in place of an object that it has left missing.
+	Restore func(ctx context.Context, ref object.Ref) ([]byte, error)
+
+	// Lookups are those made so far. Unserved are the API versions that were asked for in vain.
+	Lookups  []release.Lookup
+	Unserved []string
+	// Failure is the last error given to the chart. Helm keeps only its text.
+	Failure error
+}
+
+// Answer is the Lookup function of a render's request.
+func (r *Recorder) Answer(ctx context.Context, path string) ([]byte, error) {
+	ref, isObject := object.ParsePath(path)
+	if !isObject {
+		return r.discover(path)
+	}
+	text, err := r.read(ctx, ref)
+	if err != nil {
+		r.Failure = err
+	}
+	return text, err
+}
+
+// discover answers Helm's question of which kinds an API version has.
+func (r *Recorder) discover(path string) ([]byte, error) {
+	_, name, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
+	version, err := schema.ParseGroupVersion(name)
+	if err != nil {
+		return nil, err
+	}
+	if slices.Contains(r.APIs.Unreachable, version.Group) {
+		r.Failure = fmt.Errorf("%s: %w", version.Group, kube.ErrUnreachable)
+		return nil, r.Failure
+	}
+	if !r.APIs.Has(name) {
+		r.Unserved = append(r.Unserved, name)
+		return nil, nil
+	}
+	list := metav1.APIResourceList{GroupVersion: name}
+	for _, resource := range r.APIs.Resources(version) {
+		list.APIResources = append(list.APIResources, metav1.APIResource{Name: resource.Plural, Kind: resource.Kind, Namespaced: resource.Namespaced})
+	}
+	return jsonvalue.Encode(list)
+}
+
+func (r *Recorder) read(ctx context.Context, ref object.Ref) (text []byte, err error) {
+	if !r.Reader.allows(ref) {
+		return nil, fmt.Errorf("the lookup is %w", object.ErrConfined)
+	}
+	if r.Restore != nil {
+		text, err = r.Restore(ctx, ref)
+	}
+	if text == nil && err == nil {
+		text, err = r.Reader.Client.Read(ctx, ref)
+	}
+	if err != nil {
+		return nil, err
+	}
+	read := release.Lookup{Path: ref.Path()}
+	read.Fingerprint, err = r.Reader.fingerprint(ref, text)
+	switch {
+	case err != nil, text == nil, !r.replays(read.Path):
+	case ref.Name == "":
+		text, err = r.withoutOwn(text)
+	case read.Fingerprint == "":
+		text = nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	read.Missing = text == nil
+	return text, r.note(read)
+}
+
+func (r *Recorder) replays(path string) bool {
+	return r.Replay != nil && (r.Replay.Install ||
+		slices.ContainsFunc(r.Replay.Lookups, func(earlier release.Lookup) bool { return earlier.Path == path && earlier.Missing }))
+}
+
+func (r *Recorder) withoutOwn(text []byte) ([]byte, error) {
+	list, err := jsonvalue.Decode(text)
+	if err != nil {
+		return nil, err
+	}
+	items, _ := list["items"].([]any)
+	list["items"] = slices.DeleteFunc(items, r.Reader.isOwn)
+	return jsonvalue.Encode(list)
+}
+
+func (r *Recorder) note(read release.Lookup) error {
+	if slices.ContainsFunc(r.Lookups, func(earlier release.Lookup) bool { return earlier.Path == read.Path }) {
+		return nil
+	}
+	if len(r.Lookups) == maxLookups {
+		return fmt.Errorf("the chart looks up more than %d objects", maxLookups)
+	}
+	r.Lookups = append(r.Lookups, read)
+	return nil
+}

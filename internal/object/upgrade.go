@@ -1,0 +1,137 @@
+package object
+
+import (
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	"github.com/skeg-operator/skeg/internal/object/fields"
+)
+
+// Transition is how a live object came to be, and how it is to be taken to the desired one.
+type Transition struct {
+	// Before are the rendered versions that may have been written. With none, no field is removed.
+	Before []map[string]any
+	// Untrusted is set if one of them may be forged. It then removes only fields that a release set.
+	Untrusted bool
+	// Returning is set on the way back from a failed revision.
+	Returning bool
+	// Force drops what others have added, but for finalizers, owners and hidden fields.
+	Force bool
+}
+
+// Upgrades yields the whole objects that take the live object to the desired one, best first. Each
+// is for when the API server refuses the one before it. A hidden field keeps its live value in all
+// of them, unless its rendered value changes.
+func (p *Pair) Upgrades(t Transition) iter.Seq[map[string]any] {
+	if len(t.Before) == 0 {
+		t.Before = []map[string]any{p.View.Desired}
+	}
+	view, merged := p.held(t), p.View.Live
+	for _, before := range t.Before {
+		merged = fields.Merge(before, view.Desired, merged, view.Schema)
+	}
+	merged = view.WithHidden(merged)
+	if t.Untrusted {
+		p.revert(merged, func(path fields.Path) bool { return p.desiredAt(path) == nil && !p.setBy(path, Manager.writesReleases) })
+	}
+	// An addition or an old default may contradict the new version.
+	withoutAdditions := func(yield func(map[string]any) bool) {
+		for _, candidate := range p.Candidates(view.Of(view.Desired), view.Of(view.Live)) {
+			object := view.Whole(candidate)
+			object["metadata"] = merged["metadata"]
+			if t.Force {
+				object["metadata"] = forcedMetadata(view)
+			}
+			if !yield(object) {
+				return
+			}
+		}
+	}
+	if t.Force {
+		return withoutAdditions
+	}
+	return func(yield func(map[string]any) bool) {
+		if !yield(merged) {
+			return
+		}
+		// Drift that cannot be undone, such as a claim that has grown, stays where the upgrade changes nothing.
+		least := jsonvalue.Clone(merged)
+		reverted := p.revert(least, func(path fields.Path) bool {
+			return !slices.ContainsFunc(t.Before, func(before map[string]any) bool {
+				return !jsonvalue.Equal(fields.Get(before, path, view.Schema), p.desiredAt(path))
+			}) && !fields.Within(path, fields.Keys("metadata"))
+		})
+		if !reverted || yield(least) {
+			withoutAdditions(yield)
+		}
+	}
+}
+
+// revert gives the chosen fields of an object their live values back, and reports whether there were any.
+func (p *Pair) revert(object map[string]any, chosen func(fields.Path) bool) bool {
+	paths := slices.DeleteFunc(fields.Diff(p.View.Live, object, p.View.Schema), func(path fields.Path) bool { return !chosen(path) })
+	fields.Remove(object, paths, p.View.Live, p.View.Schema)
+	fields.Copy(object, paths, p.View.Live, p.View.Schema)
+	return len(paths) > 0
+}
+
+// forcedMetadata is the live object's, with the chart's labels and annotations in place of its own.
+func forcedMetadata(view fields.View) map[string]any {
+	metadata, desired := maps.Clone(jsonvalue.Map(view.Live, "metadata")), jsonvalue.Map(view.WithHidden(view.Desired), "metadata")
+	for _, field := range fields.EnforcedMetadata {
+		metadata[field] = desired[field]
+	}
+	if policy, ok := jsonvalue.Map(view.Live, "metadata", "annotations")[resourcePolicy]; ok {
+		annotations := map[string]any{resourcePolicy: policy}
+		maps.Copy(annotations, jsonvalue.Map(desired, "annotations"))
+		metadata["annotations"] = annotations
+	}
+	return metadata
+}
+
+// Replacement returns the object to create in place of the live one: the desired object with the
+// hidden fields, and with the labels, annotations and owners of a version that could not be written.
+func (p *Pair) Replacement(t Transition, refused map[string]any) map[string]any {
+	object := p.held(t).WithHidden(p.View.Desired)
+	delete(object, "status")
+	delete(jsonvalue.Map(object, "metadata"), "resourceVersion")
+	for _, field := range []string{"labels", "annotations", "ownerReferences"} {
+		fields.Copy(object, []fields.Path{fields.Keys("metadata", field)}, refused, nil)
+	}
+	return object
+}
+
+// held narrows the hidden fields to those whose rendered value is what it was before.
+// On returning from a failed revision, those that it did not set are held too.
+func (p *Pair) held(t Transition) fields.View {
+	view := p.View
+	for _, before := range t.Before {
+		var held []fields.Path
+		for _, path := range view.Hidden {
+			untouched := t.Returning && !jsonvalue.Equal(p.liveAt(path), fields.Get(before, path, view.Schema))
+			if untouched || p.desiredAt(path) == nil && slices.ContainsFunc(p.lasting, path.Equals) {
+				held = append(held, path)
+			} else {
+				held = p.unchangedParts(held, path, before)
+			}
+		}
+		view.Hidden = held
+	}
+	return view
+}
+
+// unchangedParts adds the parts of a field that are rendered as they were before.
+func (p *Pair) unchangedParts(found []fields.Path, path fields.Path, before map[string]any) []fields.Path {
+	old, rendered := fields.Get(before, path, p.View.Schema), p.desiredAt(path)
+	if jsonvalue.Equal(old, rendered) {
+		return append(found, path)
+	}
+	if renderedFields, isMap := rendered.(map[string]any); isMap {
+		for _, key := range jsonvalue.Keys(jsonvalue.Map(old), renderedFields, jsonvalue.Map(p.liveAt(path))) {
+			found = p.unchangedParts(found, fields.Child(path, fields.Key(key)), before)
+		}
+	}
+	return found
+}

@@ -1,0 +1,57 @@
+package recipe
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"helm.sh/helm/v3/pkg/chart"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/skeg-operator/skeg/internal/config"
+)
+
+// Book holds the recipe of each watch whose chart could be loaded.
+type Book map[schema.GroupVersionKind]*Recipe
+
+// Load reads a watches file and its charts. If anything is [config.Fatal], the error is
+// [config.Problems], and lists the warnings too.
+func Load(path string) (*config.File, Book, error) {
+	watches, book, problems := Read(path)
+	if problems.Worst() == config.Fatal {
+		return nil, nil, problems
+	}
+	return &config.File{Watches: watches, Warnings: problems}, book, nil
+}
+
+// Read is [Load] for tools that go on to look for more problems.
+func Read(path string) ([]config.Watch, Book, config.Problems) {
+	watches, problems := config.Read(path)
+	book, loaded := Book{}, map[string]*chart.Chart{}
+	for _, watch := range watches {
+		note := func(severity config.Severity, format string, args ...any) {
+			problems = append(problems, config.Problem{Position: watch.ChartPosition, Severity: severity, Cause: fmt.Sprintf(format, args...)})
+		}
+		if watch.ChartPath == "" {
+			continue
+		}
+		c, shared := loaded[watch.ChartPath]
+		if !shared {
+			var err error
+			c, err = LoadChart(watch.ChartPath)
+			if err != nil {
+				note(config.Fatal, "cannot load the chart %q: %v", watch.Chart, err)
+				continue
+			}
+			loaded[watch.ChartPath] = c
+		}
+		r := New(c, filepath.Base(watch.Chart), watch.OverrideValues)
+		book[watch.GVK] = r
+		if shared {
+			continue
+		}
+		for _, address := range NewSchemas(c, r.Directory).Unresolved() {
+			note(config.Advice, "values.schema.json refers to %s, which is not among the chart's files; it is never fetched, and accepts every value", address)
+		}
+	}
+	return watches, book, problems.Sorted()
+}

@@ -1,0 +1,169 @@
+// Package recipe holds what the operator gives every release of a kind: the chart, and the
+// watch's overrideValues. A recipe never changes once it is loaded.
+package recipe
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/action"
+	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chartutil"
+	"helm.sh/helm/v3/pkg/strvals"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	"github.com/skeg-operator/skeg/internal/object"
+)
+
+// Recipe is a chart with its overrides.
+type Recipe struct {
+	// Name and Version are the chart's.
+	Name, Version string
+	// Digest is that of the chart's files. It is stored with each revision, so its form must not
+	// change. The overrides count among a release's values instead.
+	Digest string
+	// Directory is the last part of the path that the chart was loaded from.
+	Directory string
+	// Reads is how much of the cluster's capabilities the chart's own files may read.
+	Reads Reading
+
+	chart     *chart.Chart
+	overrides map[string]string
+}
+
+// New returns the recipe of a chart, which nobody may change afterwards.
+func New(c *chart.Chart, directory string, overrides map[string]string) *Recipe {
+	digest := sha256.New()
+	for _, file := range slices.SortedFunc(slices.Values(c.Raw), func(a, b *chart.File) int { return strings.Compare(a.Name, b.Name) }) {
+		fmt.Fprintf(digest, "%q %d\n%s", file.Name, len(file.Data), file.Data)
+	}
+	r := &Recipe{
+		Name: c.Name(), Version: c.Metadata.Version, Digest: hex.EncodeToString(digest.Sum(nil)), Directory: directory,
+		chart: c, overrides: overrides,
+	}
+	for _, text := range renderable(c) {
+		r.Reads = max(r.Reads, ReadingOf(text))
+	}
+	return r
+}
+
+// Chart returns the shared chart, which must not be changed or rendered: see [Copy].
+func (r *Recipe) Chart() *chart.Chart {
+	return r.chart
+}
+
+// ChartFor returns a copy of the chart with only the subcharts that some values switch on.
+func (r *Recipe) ChartFor(values map[string]any) (*chart.Chart, error) {
+	c := Copy(r.chart)
+	return c, chartutil.ProcessDependenciesWithMerge(c, jsonvalue.Clone(values))
+}
+
+// Overrides returns the watch's overrideValues as values.
+func (r *Recipe) Overrides() (map[string]any, error) {
+	values := map[string]any{}
+	for _, key := range slices.Sorted(maps.Keys(r.overrides)) {
+		// As in the stock operator, this is the syntax of `helm --set-string`.
+		if err := strvals.ParseIntoString(key+"="+r.overrides[key], values); err != nil {
+			return nil, fmt.Errorf("overrideValues: the entry %s is not in the form of --set-string (write a comma as \\,)", key)
+		}
+	}
+	return values, nil
+}
+
+// MissingDependencies returns an error if Chart.yaml names a subchart that is not there.
+func (r *Recipe) MissingDependencies() error {
+	return action.CheckDependencies(r.chart, r.chart.Metadata.Dependencies)
+}
+
+// HasDefinitions reports whether the chart or any subchart has a crds/ directory.
+func (r *Recipe) HasDefinitions() bool {
+	return len(r.chart.CRDObjects()) > 0
+}
+
+// DefinitionFile is one file of a crds/ directory. Such files run to megabytes, so they are parsed only on demand.
+type DefinitionFile struct {
+	Path string
+	text []byte
+}
+
+// Objects parses the file.
+func (f DefinitionFile) Objects() ([]*unstructured.Unstructured, error) {
+	objects, err := object.Parse(string(f.text))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", f.Path, err)
+	}
+	return objects, nil
+}
+
+// Definitions returns the files in crds/ of the chart, and of the subcharts that some values switch on.
+func (r *Recipe) Definitions(values map[string]any) ([]DefinitionFile, error) {
+	if !r.HasDefinitions() {
+		return nil, nil
+	}
+	c, err := r.ChartFor(values)
+	if err != nil {
+		return nil, err
+	}
+	return definitionFiles(c), nil
+}
+
+// AllDefinitions is [Recipe.Definitions] with every subchart switched on.
+func (r *Recipe) AllDefinitions() []DefinitionFile {
+	return definitionFiles(r.chart)
+}
+
+func definitionFiles(c *chart.Chart) []DefinitionFile {
+	var files []DefinitionFile
+	for _, definition := range c.CRDObjects() {
+		files = append(files, DefinitionFile{definition.Filename, definition.File.Data})
+	}
+	return files
+}
+
+// Mentions reports whether text occurs in anything that the chart could render.
+func (r *Recipe) Mentions(text string) bool {
+	return slices.ContainsFunc(renderable(r.chart), func(content []byte) bool { return bytes.Contains(content, []byte(text)) })
+}
+
+// renderable returns the templates, and all else that a template could pass to `tpl`.
+func renderable(c *chart.Chart) [][]byte {
+	var texts [][]byte
+	for _, file := range slices.Concat(c.Templates, c.Raw) {
+		if !strings.HasSuffix(file.Name, ".md") {
+			texts = append(texts, file.Data)
+		}
+	}
+	for _, subchart := range c.Dependencies() {
+		texts = append(texts, renderable(subchart)...)
+	}
+	return texts
+}
+
+// Reading is how much of the cluster's capabilities a template may read.
+type Reading int
+
+// The readings, least first.
+const (
+	ReadsNothing Reading = iota
+	// ReadsByName covers the server's version, and APIs that are asked about with APIVersions.Has.
+	ReadsByName
+	// ReadsAll is for a template that may go through the whole list of APIs.
+	ReadsAll
+)
+
+// ReadingOf tells what a template may read, by the words in it.
+func ReadingOf(text []byte) Reading {
+	switch {
+	case bytes.Count(text, []byte("APIVersions")) > bytes.Count(text, []byte("APIVersions.Has")):
+		return ReadsAll
+	case bytes.Contains(text, []byte("Capabilities")):
+		return ReadsByName
+	}
+	return ReadsNothing
+}

@@ -1,0 +1,195 @@
+package release
+
+import (
+	"fmt"
+	"time"
+)
+
+// Step is one piece of work on a release.
+type Step string
+
+// The steps.
+const (
+	None      Step = ""
+	Install   Step = "install"
+	Upgrade   Step = "upgrade"
+	Uninstall Step = "uninstall"
+	// Rollback takes the objects back to the deployed revision, and drops the unfinished ones.
+	Rollback Step = "rollback"
+	// TakeOver checks a record that this operator did not write as it is, and seals it.
+	TakeOver Step = "take-over"
+	// Verify renders, to see whether new capabilities or looked-up objects call for an upgrade.
+	Verify Step = "verify"
+	// Define compares the definitions in crds/ with the cluster's, and creates or updates them.
+	Define Step = "define"
+	// Tidy finishes what comes after an upgrade: deleting old records, and dropped objects that hold data.
+	Tidy Step = "tidy"
+)
+
+// ChangesObjects reports whether the step moves objects from one revision to another.
+func (s Step) ChangesObjects() bool {
+	return s == Install || s == Upgrade || s == Rollback || s == Uninstall
+}
+
+// Target is what a release is meant to be.
+type Target struct {
+	// Inputs is a digest of all that an attempt goes by: the recipe, the values and the settings.
+	Inputs string
+	// Values is the digest of the values. It is empty if they are Unusable, or could not be read.
+	Values   string
+	Unusable bool
+	// Surroundings is how the capabilities and looked-up objects stand to the deployed revision.
+	Surroundings Surroundings
+	// Undefined is set until the definitions in crds/ have been compared with the cluster's as they are now.
+	Undefined bool
+
+	// Unblocked is set if an object that stood in the way of the last attempt has gone.
+	Unblocked bool
+	// Resurrounded is set if something that the last attempt looked up has changed.
+	Resurrounded bool
+	// Retries is how often an upgrade may be tried after its first attempt. Below zero there is no limit.
+	Retries int
+
+	Paused, Deleting bool
+}
+
+// Surroundings is how the cluster has changed since a revision was rendered.
+type Surroundings int
+
+// The degrees of change.
+const (
+	Unchanged Surroundings = iota
+	// Changed surroundings may or may not change the render.
+	Changed
+	// ChangedRender means that a [Verify] has found that they do.
+	ChangedRender
+)
+
+// Hold is what keeps a step from being taken now.
+type Hold int
+
+// The holds.
+const (
+	// Due means that nothing does.
+	Due Hold = iota
+	Paused
+	// BackingOff and HelmCLI end at [Decision.Until].
+	BackingOff
+	HelmCLI
+	// Exhausted means that no attempts are left.
+	Exhausted
+)
+
+// Decision is the one step that a release needs, and why.
+type Decision struct {
+	Step   Step
+	Reason string
+	Hold   Hold
+	Until  time.Time
+	// Attempts are those at this step with the present inputs.
+	Attempts Attempts
+	// Repair is set if the objects may be checked against the deployed revision meanwhile.
+	Repair bool
+}
+
+// Plan decides on a release's next step. A nil history is one that could not be read.
+// Attempts holds the failures of each step; those for other inputs do not count.
+func Plan(target Target, history *History, attempts map[Step]Attempts, now time.Time) Decision {
+	decide := func(step Step, reason string) Decision {
+		d := Decision{Step: step, Reason: reason}
+		if tried := attempts[step]; tried.Inputs == target.Inputs {
+			d.Attempts = tried
+		}
+		d.Hold, d.Until = hold(target, d, now)
+		return d
+	}
+	switch {
+	case target.Deleting:
+		return decide(Uninstall, "the resource is being deleted")
+	case history == nil:
+		// A repair could take the objects back to a revision that is no longer the deployed one.
+		return Decision{Reason: "the release's records cannot be read"}
+	case history.Foreign != "":
+		return Decision{Reason: history.Foreign}
+	}
+	d := decide(need(target, history))
+	if d.Step == Define && d.Hold == BackingOff && history.Untidy {
+		d = decide(Tidy, untidy)
+	}
+	if until := history.cliUntil(); now.Before(until) && d.Hold != Paused {
+		d.Hold, d.Until = HelmCLI, until
+	}
+	d.Repair = mayRepair(target, history, d)
+	return d
+}
+
+const untidy = "older records remain"
+
+// need classifies a release.
+func need(target Target, history *History) (Step, string) {
+	deployed := history.Deployed
+	switch {
+	case deployed == nil && target.Values == "":
+		return None, "the values cannot be used"
+	case deployed == nil:
+		return Install, "no revision is deployed"
+	case !deployed.Settled() && history.Review == Unreviewed:
+		return TakeOver, fmt.Sprintf("the record of revision %d is not as this operator left it", deployed.Number)
+	case target.Unusable && history.halfway():
+		return Rollback, "a revision is unfinished, and the values cannot be used"
+	case target.Values == "":
+		return None, "the values cannot be used"
+	case !deployed.SameChart:
+		return Upgrade, "the chart has changed"
+	case deployed.Values != target.Values:
+		return Upgrade, "the values have changed"
+	case history.Review == Doubted:
+		return Upgrade, "the record is not what the chart renders"
+	case target.Surroundings == ChangedRender:
+		return Upgrade, "the chart renders differently in the cluster as it is now"
+	case target.Surroundings == Changed:
+		return Verify, "the capabilities, or an object that the chart looks up, have changed"
+	case history.halfway():
+		return Rollback, "a revision is unfinished, and no longer wanted"
+	case target.Undefined:
+		return Define, "the definitions in crds/ have not been compared with the cluster's"
+	case history.Untidy:
+		return Tidy, untidy
+	}
+	return None, "the release is up to date"
+}
+
+func hold(target Target, d Decision, now time.Time) (Hold, time.Time) {
+	tried := d.Attempts
+	// A noisy neighbour must not bring back an attempt that runs hooks once the limit is reached.
+	renewed := target.Unblocked || target.Resurrounded && tried.Failure.Harmless
+	switch {
+	case d.Step == None:
+	case target.Paused && d.Step != Uninstall:
+		return Paused, time.Time{}
+	case tried.Count == 0, renewed:
+	case d.Step == Upgrade && target.Retries >= 0 && tried.Count > target.Retries && tried.Failure.Cause != Accident:
+		return Exhausted, time.Time{}
+	case now.Before(tried.Next) && !target.Resurrounded:
+		return BackingOff, tried.Next
+	}
+	return Due, time.Time{}
+}
+
+func mayRepair(target Target, history *History, d Decision) bool {
+	switch {
+	case history.Deployed == nil:
+		return false
+	case target.Paused:
+		// A pause allows no repair anyway, and drift is still to be reported.
+		return true
+	case d.Hold == HelmCLI, d.Step == TakeOver, !history.Deployed.Taken():
+		return false
+	case history.halfway() && d.Hold == Due && d.Step != None:
+		// The step is about to settle which way the objects go.
+		return false
+	}
+	// An interrupted revision is taken up again as soon as the cluster answers.
+	outage := d.Step == None && !target.Unusable || d.Attempts.Failure.Cause == Accident
+	return !history.halfway() || !outage
+}

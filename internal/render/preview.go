@@ -1,0 +1,77 @@
+package render
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/recipe"
+)
+
+// Preview is all that a first install would create.
+type Preview struct {
+	Objects, Definitions []*unstructured.Unstructured
+	// Tests are the hooks that only `helm test` runs.
+	Hooks, Tests []*unstructured.Unstructured
+}
+
+var previewer = sync.OnceValue(func() *Renderer { return New(Limits{}) })
+
+// NewPreview renders a first install with no cluster. The chart sees a current Kubernetes with its
+// stable APIs, plus apiVersions as in `helm template --api-versions`, and `lookup` finds nothing.
+func NewPreview(ctx context.Context, r *recipe.Recipe, values map[string]any, name, namespace string, apiVersions ...string) (Preview, error) {
+	var preview Preview
+	capabilities := Capabilities{Version: "v1.37.0", Major: "1", Minor: "37", APIs: slices.Concat(stableAPIs(), apiVersions)}
+	result, err := previewer().Render(ctx, Request{Recipe: r, Inputs: Inputs{
+		Values: values, Name: name, Namespace: namespace, Revision: 1, Install: true, Capabilities: capabilities,
+	}})
+	if err != nil {
+		return preview, err
+	}
+	preview.Objects, err = object.Parse(result.Output.Manifest)
+	if err != nil {
+		return preview, err
+	}
+	for _, hook := range result.Output.Hooks {
+		objects, err := object.Parse(hook.Manifest)
+		switch {
+		case err != nil:
+			return preview, fmt.Errorf("%s: %w", hook.Path, err)
+		case hook.IsTest():
+			preview.Tests = append(preview.Tests, objects...)
+		default:
+			preview.Hooks = append(preview.Hooks, objects...)
+		}
+	}
+	files, err := r.Definitions(values)
+	for _, file := range files {
+		objects, err := file.Objects()
+		if err != nil {
+			return preview, err
+		}
+		preview.Definitions = append(preview.Definitions, objects...)
+	}
+	return preview, err
+}
+
+// stableAPIs stands in for a cluster. Helm's own list has every API that was ever removed.
+var stableAPIs = sync.OnceValue(func() []string {
+	names := []string{"apiregistration.k8s.io/v1", "apiregistration.k8s.io/v1/APIService", "apiextensions.k8s.io/v1", "apiextensions.k8s.io/v1/CustomResourceDefinition"}
+	stable := regexp.MustCompile(`^v\d+$`)
+	for _, version := range scheme.Scheme.PrioritizedVersionsAllGroups() {
+		if !stable.MatchString(version.Version) {
+			continue
+		}
+		names = append(names, version.String())
+		for kind := range scheme.Scheme.KnownTypes(version) {
+			names = append(names, version.String()+"/"+kind)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+})

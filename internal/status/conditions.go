@@ -1,0 +1,206 @@
+package status
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/drift"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/release"
+)
+
+// Facts are what a pass has found of a resource that is not being deleted. Whatever
+// is not known leaves its part of the status as it is.
+type Facts struct {
+	Paused   bool
+	Decision release.Decision
+	// Outdated is set if the deployed revision is not what the chart and the values call for.
+	Outdated bool
+	// Unusable is a fault in what a user gave, and Unreadable a failure to read something.
+	Unusable, Unreadable error
+
+	// Release is the deployed revision. Lost is set if there is none, although the status shows one.
+	Release *Release
+	Lost    bool
+	// Drift is nil if the objects were not looked at.
+	Drift *drift.Report
+	// Defined is set if the definitions in crds/ have been compared. Undefined describes those that differ.
+	Defined   bool
+	Undefined []string
+}
+
+// Describe works out the status of a resource that is not being deleted.
+func (s *Status) Describe(f Facts) {
+	s.fields["observedGeneration"] = s.generation
+	s.set(initialized, metav1.ConditionTrue, initialized, "")
+	if f.Paused {
+		s.raise(paused, paused, "Upgrades and repairs are stopped by the annotation "+config.PausedAnnotation+".")
+	} else {
+		s.remove(paused)
+	}
+	s.describeRelease(f)
+	s.describeFailures(f)
+	s.describeAttempts(f)
+	s.describeDefinitions(f)
+	if f.Drift != nil {
+		s.describeDrift(*f.Drift)
+	}
+	s.describeReady(f)
+	s.describeProgress(f)
+}
+
+// failure returns the failure of the step that is needed, if it has one that bears on the release.
+// Housekeeping does not.
+func (f Facts) failure() *release.Failure {
+	if d := f.Decision; d.Attempts.Count > 0 && d.Step != release.Tidy && d.Step != release.Define {
+		return &d.Attempts.Failure
+	}
+	return nil
+}
+
+// describeFailures shows only failures with the present inputs, so that an old error never stands beside a new generation.
+func (s *Status) describeFailures(f Facts) {
+	step, failure := f.Decision.Step, f.failure()
+	obstacles, failed := []string{s.cause(errors.Join(f.Unusable, f.Unreadable))}, ""
+	switch {
+	case failure == nil:
+	case !step.ChangesObjects(), failure.Rendering && step != release.Install:
+		// As with the stock operator, a running release whose chart does not render has not failed.
+		obstacles = append(obstacles, failure.Message)
+	default:
+		failed = failure.Message
+	}
+	s.raise(irreconcilable, "ReconcileError", strings.Join(slices.DeleteFunc(obstacles, func(text string) bool { return text == "" }), "; "))
+	s.raise(releaseFailed, failureReason(step), failed)
+}
+
+func failureReason(step release.Step) string {
+	switch step {
+	case release.Install:
+		return "InstallError"
+	case release.Uninstall:
+		return "UninstallError"
+	}
+	return "UpgradeError"
+}
+
+// fault returns the condition that says what is wrong, or nil.
+func (s *Status) fault() map[string]any {
+	if failed := s.get(releaseFailed); failed != nil {
+		return failed
+	}
+	return s.get(irreconcilable)
+}
+
+func (s *Status) describeDefinitions(f Facts) {
+	switch d := f.Decision; {
+	case d.Step == release.Define && d.Attempts.Count > 0:
+		s.set(definitionsOutdated, metav1.ConditionUnknown, "CheckFailed", d.Attempts.Failure.Message)
+	case f.Defined:
+		s.raise(definitionsOutdated, "DefinitionsDiffer", listed(f.Undefined, "; "))
+	}
+}
+
+func (s *Status) describeReady(f Facts) {
+	step := f.Decision.Step
+	if !step.ChangesObjects() {
+		step = release.Upgrade
+	}
+	outdated := f.Outdated || f.Decision.Step.ChangesObjects()
+	switch fault := s.fault(); {
+	case fault != nil:
+		s.set(ready, metav1.ConditionFalse, textAt(fault, "reason"), textAt(fault, "message"))
+	case outdated && f.Paused:
+		s.set(ready, metav1.ConditionFalse, paused, fmt.Sprintf("The %s waits until the resource is no longer paused.", step))
+	case outdated:
+		s.set(ready, metav1.ConditionFalse, "Progressing", fmt.Sprintf("The %s is under way.", step))
+	case f.Drift == nil:
+		s.set(ready, metav1.ConditionFalse, "Progressing", "The release's objects have not been checked yet.")
+	case len(f.Drift.Unhealthy) > 0:
+		s.set(ready, metav1.ConditionFalse, "Unhealthy", listed(f.Drift.Unhealthy, "; "))
+	default:
+		s.set(ready, metav1.ConditionTrue, "Healthy", "")
+	}
+	// `kubectl wait` goes by this, so that it does not take the last spec's answer.
+	s.get(ready)["observedGeneration"] = s.generation
+}
+
+// describeProgress says whether waiting will help. Stalled and Reconciling are never both True.
+func (s *Status) describeProgress(f Facts) {
+	d := f.Decision
+	if reason := f.stall(); reason != "" {
+		s.raise(stalled, reason, textAt(s.fault(), "message"))
+		s.remove(reconciling)
+		return
+	}
+	s.remove(stalled)
+	switch {
+	case f.Paused:
+		s.remove(reconciling)
+	case f.failure() != nil:
+		s.raise(reconciling, "Retrying", fmt.Sprintf("The %s has failed, and will be tried again.", d.Step))
+	case d.Step.ChangesObjects():
+		s.raise(reconciling, "Progressing", fmt.Sprintf("The %s is under way, because %s.", d.Step, d.Reason))
+	default:
+		s.remove(reconciling)
+	}
+}
+
+// stall returns the reason why waiting will not help, or "".
+func (f Facts) stall() string {
+	failure := f.failure()
+	switch {
+	case f.Unusable != nil:
+		return "UnusableInput"
+	case failure == nil:
+		return ""
+	case f.Decision.Hold == release.Exhausted:
+		return "RetriesExhausted"
+	case failure.Cause == release.Invalid:
+		return "InvalidRelease"
+	case failure.Cause == release.Overrun && f.Decision.Attempts.Count > 1:
+		// Once may have been a busy machine.
+		return "RenderLimit"
+	}
+	return ""
+}
+
+// Removal is how far the uninstall of a resource has come.
+type Removal struct {
+	Attempts release.Attempts
+	// Done is set once the objects have been deleted. Waiting are those that are not gone yet.
+	Done    bool
+	Waiting []object.Ref
+}
+
+// DescribeRemoval works out the status of a resource that is being deleted.
+func (s *Status) DescribeRemoval(r Removal) {
+	f := Facts{Decision: release.Decision{Step: release.Uninstall, Attempts: r.Attempts}}
+	s.fields["observedGeneration"] = s.generation
+	s.describeDrift(drift.Report{})
+	s.describeFailures(f)
+	s.describeAttempts(f)
+	s.set(ready, metav1.ConditionFalse, "Uninstalling", "")
+	s.get(ready)["observedGeneration"] = s.generation
+	s.remove(stalled)
+	s.remove(reconciling)
+	if !r.Done {
+		return
+	}
+	message := ""
+	if len(r.Waiting) == 0 {
+		delete(s.fields, "deployedRelease")
+	} else {
+		names := make([]string, len(r.Waiting))
+		for i, ref := range r.Waiting {
+			names[i] = ref.String()
+		}
+		message = "Waiting until all resources are deleted: " + listed(names, ", ")
+	}
+	s.set(deployed, metav1.ConditionFalse, "UninstallSuccessful", message)
+}

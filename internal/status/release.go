@@ -1,0 +1,146 @@
+package status
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	"github.com/skeg-operator/skeg/internal/mask"
+	"github.com/skeg-operator/skeg/internal/object"
+)
+
+// maxManifest keeps a custom resource well inside what etcd stores. It counts the manifest
+// as JSON, in which a character such as < takes six bytes.
+const maxManifest = 512 << 10
+
+// Release is a deployed revision as users see it: masked, and small enough to store.
+type Release struct {
+	Revision     int
+	ChartVersion string
+	// Namespace is that of the records, if the resource has none of its own.
+	Namespace       string
+	Notes, Manifest string
+
+	// documents are the manifest until it is first masked. Then masked is the version of the masks.
+	documents []object.Document
+	masked    int
+	brevity   brevity
+}
+
+// brevity is how much of a manifest is left out.
+type brevity int
+
+const (
+	whole brevity = iota
+	identitiesOnly
+	noManifest
+)
+
+// WithManifest returns the release with a manifest that is still to be masked, by [Release.Masked].
+func (r Release) WithManifest(documents []object.Document) Release {
+	r.documents, r.masked = documents, -1
+	return r
+}
+
+// Masked returns the release under the present masks. New masks go on top of what was shown
+// before, so that a value stays masked after its Secret has changed.
+func (r Release) Masked(masks *mask.Set) Release {
+	version := masks.Version()
+	if r.masked == version {
+		return r
+	}
+	documents := r.documents
+	if documents == nil {
+		documents = r.parsed()
+	}
+	r.Notes, r.Manifest, r.documents, r.masked = masks.Text(r.Notes), masks.Manifest(documents), nil, version
+	if r.brevity == whole && isTooLong(r.Manifest) {
+		r, _ = r.Shorter()
+	}
+	return r
+}
+
+func isTooLong(manifest string) bool {
+	const longestEscape = len(`\u003c`)
+	if len(manifest)*longestEscape <= maxManifest {
+		return false
+	}
+	// Text can always be written. The API server escapes as this package does.
+	escaped, _ := json.Marshal(manifest)
+	return len(escaped) > maxManifest
+}
+
+func (r Release) parsed() []object.Document {
+	// This is the masks' own output.
+	documents, _ := object.Documents(r.Manifest)
+	return documents
+}
+
+// Shorter returns a masked release with less of its manifest, or false if there is no less.
+func (r Release) Shorter() (Release, bool) {
+	switch r.brevity {
+	case whole:
+		var manifest strings.Builder
+		for _, document := range object.Abridge(r.parsed()) {
+			manifest.WriteString(document.String())
+		}
+		r.Manifest = manifest.String()
+	case identitiesOnly:
+		r.Manifest = ""
+	case noManifest:
+		return r, false
+	}
+	r.brevity++
+	return r, true
+}
+
+// Resumed takes up what a status shows of the same revision. That was masked with
+// secret values that may be gone from the cluster by now.
+func (r Release) Resumed(resource *unstructured.Unstructured, parser object.Parser) Release {
+	s := &Status{fields: jsonvalue.Map(resource.Object, "status")}
+	shown := jsonvalue.Map(s.fields, "deployedRelease")
+	documents, err := parser.Documents(textAt(shown, "manifest"))
+	isSame := func(a, b *unstructured.Unstructured) bool { return object.Is(a)(b) }
+	if err != nil || shown["revision"] != int64(r.Revision) || !slices.EqualFunc(object.ObjectsOf(r.documents), object.ObjectsOf(documents), isSame) {
+		return r
+	}
+	r.documents = documents
+	if condition := s.get(deployed); condition["status"] == string(metav1.ConditionTrue) {
+		r.Notes = textAt(condition, "message")
+	}
+	return r
+}
+
+// ReleaseNamespace returns where a cluster-scoped resource's status says that its records are, or "".
+func ReleaseNamespace(resource *unstructured.Unstructured) string {
+	namespace, _, _ := unstructured.NestedString(resource.Object, "status", "deployedRelease", "namespace")
+	return namespace
+}
+
+// IsDeployed reports whether the status says that a release is deployed.
+func (s *Status) IsDeployed() bool {
+	return s.get(deployed)["status"] == string(metav1.ConditionTrue)
+}
+
+func (s *Status) describeRelease(f Facts) {
+	switch r := f.Release; {
+	case r != nil:
+		reason := "UpgradeSuccessful"
+		if r.Revision == 1 {
+			reason = "InstallSuccessful"
+		}
+		s.set(deployed, metav1.ConditionTrue, reason, r.Notes)
+		fields := map[string]any{"name": s.name, "manifest": r.Manifest, "revision": int64(r.Revision), "chartVersion": r.ChartVersion}
+		if r.Namespace != "" {
+			fields["namespace"] = r.Namespace
+		}
+		s.fields["deployedRelease"] = fields
+	case f.Lost:
+		// deployedRelease stays: it is now the only list of the release's objects.
+		s.set(deployed, metav1.ConditionFalse, "ReleaseRecordLost", "The release's record is gone. A new install adopts its objects.")
+	}
+}
