@@ -27,10 +27,10 @@ func (r *Release) Pair(ctx context.Context, ref object.Ref, desired map[string]a
 		objects := r.Cluster.Objects
 		scaling := objects.Scaling(ctx, ref)
 		// An autoscaler's first write can arrive ahead of the event that announces it.
-		if scaling != kube.Autoscaled && live.ScaledByController() || !objects.Subscribed(objects.Autoscalers(ref.Namespace)) {
+		if !scaling.IsAutomatic() && live.ScaledByController() || !objects.Subscribed(objects.Autoscalers(ref.Namespace)) {
 			scaling = r.Cluster.Operator.Scaling(ctx, ref)
 		}
-		sharing.Autoscaled = scaling == kube.Autoscaled || scaling == kube.ScalingUnknown && live.ScaledByController()
+		sharing.Autoscaled = scaling.IsAutomatic() || scaling == kube.ScalingUnknown && live.ScaledByController()
 	}
 	return object.NewPair(ref, desired, live, schema.Fields, sharing)
 }

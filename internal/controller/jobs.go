@@ -75,7 +75,7 @@ func (in *instance) start(ctx context.Context, s *situation, d release.Decision)
 	}
 	input := job.Input{
 		Step: d.Step, Resource: s.resource, Values: s.values, ValuesError: s.valuesErr, Stamp: in.stored.stamp, Attempts: d.Attempts,
-		Trusted: in.trusted(s), Ceiling: s.settings.ceiling, Expiring: status.Expiring(s.resource), WasDeployed: in.removal.wasDeployed,
+		Trusted: in.trusted(s), Ceiling: s.settings.ceiling, Traces: status.Traces(s.resource), WasDeployed: in.removal.wasDeployed,
 	}
 	in.last = jobIdentity{step: d.Step, inputs: s.target.Inputs, values: s.target.Values, stamp: in.stored.stamp}
 	if s.history != nil && s.history.Deployed != nil {

@@ -92,7 +92,7 @@ func (in *instance) expect(resource *unstructured.Unstructured, record *helm.Rec
 	s := &in.stored
 	if record == nil {
 		s.deployed = nil
-		in.monitor.Expect(nil, nil, nil)
+		in.monitor.Expect(nil, nil, drift.Traces{})
 		return nil
 	}
 	isSame := s.deployed != nil && s.deployed.content == record.Content && s.deployed.shown.Revision == record.Revision.Number
@@ -109,7 +109,7 @@ func (in *instance) expect(resource *unstructured.Unstructured, record *helm.Rec
 	if err != nil {
 		return err
 	}
-	in.monitor.Expect(desired, s.fromJob.Written, status.Expiring(resource))
+	in.monitor.Expect(desired, s.fromJob.Written, status.Traces(resource))
 	revision := &deployedRevision{content: record.Content}
 	for _, d := range desired {
 		revision.refs = append(revision.refs, d.Ref())

@@ -108,7 +108,7 @@ func (c *check) begin(ctx context.Context) (_ bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	c.pair, err = release.Pair(ctx, c.desired.ref, c.object.Body.Object, c.live, object.Sharing{Ignore: policy.Ignore, Leaves: c.description.leaves})
+	c.pair, err = release.Pair(ctx, c.desired.ref, c.object.Body.Object, c.live, object.Sharing{Ignore: policy.Ignore, Leaves: c.description.leaves, EventScaled: c.state.eventScaled})
 	if err != nil {
 		return false, err
 	}

@@ -53,6 +53,8 @@ type state struct {
 	digest  uint64
 	mode    config.Mode
 	scaling kube.Scaling
+	// eventScaled is as in [object.Sharing].
+	eventScaled bool
 	// epoch changes with the definitions in the object's API group.
 	epoch int
 }

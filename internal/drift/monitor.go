@@ -50,8 +50,7 @@ type monitored struct {
 	memory  memory
 	// checking is set while a lane has it.
 	checking bool
-	// expires is set for a Job that someone else has given a time to live.
-	expires bool
+	trace    trace
 }
 
 // NewMonitor returns a monitor with no objects. It calls notify when a [Monitor.Check] is due.
@@ -61,12 +60,12 @@ func NewMonitor(checker *Checker, notify func()) *Monitor {
 
 // Close stops the monitor's checks and watches.
 func (m *Monitor) Close() {
-	m.Expect(nil, nil, nil)
+	m.Expect(nil, nil, Traces{})
 }
 
 // Expect sets the desired objects. What is known about an unchanged one still holds. Upgraded are
-// those that an upgrade has just written, and expiring those of which [Report.Expiring] told earlier.
-func (m *Monitor) Expect(desired []*Desired, upgraded []object.Key, expiring []string) {
+// those that an upgrade has just written, and traces are those of an earlier report.
+func (m *Monitor) Expect(desired []*Desired, upgraded []object.Key, traces Traces) {
 	m.Halt()
 	known := map[object.Ref]*monitored{}
 	for _, o := range m.objects {
@@ -76,7 +75,7 @@ func (m *Monitor) Expect(desired []*Desired, upgraded []object.Key, expiring []s
 	for _, d := range desired {
 		o := known[d.ref]
 		if o == nil || !bytes.Equal(o.desired.text, d.text) {
-			o = &monitored{desired: d, expires: slices.Contains(expiring, d.ref.Key().String())}
+			o = &monitored{desired: d, trace: traces.of(d.ref.Key())}
 		}
 		o.memory.upgraded = o.memory.upgraded || slices.Contains(upgraded, d.ref.Key())
 		// Where a chart renders an object twice, the last one is what Helm leaves.
@@ -176,8 +175,10 @@ func (m *Monitor) observe(ctx context.Context, o *monitored, limits Limits, now 
 	}
 	if d.hasReplicas {
 		current.scaling = cluster.Objects.Scaling(ctx, d.ref)
+		o.trace.noteScaling(current.scaling, live, now)
+		current.eventScaled = o.trace.eventScaled
 	}
-	expected := live == nil && (d.expires || o.expires)
+	expected := live == nil && (d.expires || o.trace.expires)
 	verdict := healthOf(live, err, expected)
 	if err == nil {
 		err = d.unserved()
@@ -192,7 +193,7 @@ func (m *Monitor) observe(ctx context.Context, o *monitored, limits Limits, now 
 	case live == nil && limits.Withheld != nil && limits.Withheld(d.ref.Key()):
 		o.memory, report.Withheld = memory{}, true
 	default:
-		o.noteExpiry(live)
+		o.trace.noteExpiry(d, live)
 		return &task{desired: d, memory: o.memory, state: current, live: live}, verdict
 	}
 	return nil, verdict
@@ -228,22 +229,13 @@ func healthOf(live *kube.Snapshot, err error, expected bool) health.Verdict {
 	return live.Health()
 }
 
-func (o *monitored) noteExpiry(live *kube.Snapshot) {
-	if kind := o.desired.ref.GroupKind(); live != nil && object.IsJob(kind) && !o.desired.expires {
-		decoded, err := live.Decode()
-		o.expires = err == nil && object.Expires(kind, decoded.Object)
-	}
-}
-
 func (m *Monitor) gather(report *Report) {
 	report.Pending = len(m.lanes) > 0
 	for _, o := range m.objects {
 		if o.memory.finding != nil {
 			report.Findings = append(report.Findings, *o.memory.finding)
 		}
-		if o.expires {
-			report.Expiring = append(report.Expiring, o.desired.ref.Key().String())
-		}
+		report.Traces.add(o.desired.ref.Key(), o.trace)
 		waits := o.memory.finding != nil || !o.memory.memoAfter.IsZero()
 		if waits && !report.Pending && (report.Retry.IsZero() || o.memory.due.Before(report.Retry)) {
 			report.Retry = o.memory.due

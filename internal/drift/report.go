@@ -54,10 +54,8 @@ type Report struct {
 	// Unhealthy describes each object that is missing, or not current by kstatus.
 	Unhealthy []string
 	// Retry is when a failed check or a held repair is due, if there is one.
-	Retry time.Time
-	// Expiring holds the keys of the Jobs that someone else has given a time to live. That cannot
-	// be seen once they are gone, so it has to be stored, or a restart would run them again.
-	Expiring []string
+	Retry  time.Time
+	Traces Traces
 	// Withheld is set if a missing object was not restored because of [Limits.Withheld].
 	Withheld bool
 	// Misplaced is set if a kind has come, gone or changed its version, so that the objects have to be given anew.

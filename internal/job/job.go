@@ -65,9 +65,9 @@ type Input struct {
 	// Attempts are the earlier ones at this step.
 	Attempts release.Attempts
 
-	// Ceiling is the highest drift mode of any object, and Expiring is as in [drift.Report].
-	Ceiling  config.Mode
-	Expiring []string
+	// Ceiling is the highest drift mode of any object.
+	Ceiling config.Mode
+	Traces  drift.Traces
 	// WasDeployed is set for an uninstall if there was a deployed record until the deletion began.
 	WasDeployed bool
 

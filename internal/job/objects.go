@@ -142,7 +142,7 @@ func (j *job) awaitAll(ctx context.Context, objects []apply.Object, wanted healt
 }
 
 func (j *job) expires(o apply.Object) bool {
-	return object.Expires(o.Ref.GroupKind(), o.Body.Object) || slices.Contains(j.in.Expiring, o.Ref.Key().String())
+	return object.Expires(o.Ref.GroupKind(), o.Body.Object) || slices.Contains(j.in.Traces.Expiring, o.Ref.Key().String())
 }
 
 // rules gives an object's policy. A bad annotation is for the drift check to report.
@@ -150,7 +150,8 @@ func (j *job) rules(ctx context.Context, o apply.Object) apply.Rules {
 	policy, _ := j.tools.Watch.Drift.Resolve(o.Body)
 	leaves, _ := j.tools.Strategies.Leaves(ctx, policy)
 	return apply.Rules{
-		Sharing: object.Sharing{Ignore: policy.Ignore, Leaves: leaves}, Recreate: policy.Recreate,
+		Sharing:  object.Sharing{Ignore: policy.Ignore, Leaves: leaves, EventScaled: slices.Contains(j.in.Traces.EventScaled, o.Ref.Key().String())},
+		Recreate: policy.Recreate,
 		Repaired: min(policy.Mode, j.in.Ceiling) == config.Correct, Expires: j.expires(o),
 	}
 }

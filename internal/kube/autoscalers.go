@@ -4,6 +4,7 @@ import (
 	"context"
 	"hash/maphash"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -18,27 +19,38 @@ type Scaling int
 const (
 	ScaledByHand Scaling = iota
 	Autoscaled
+	// EventScaled is Autoscaled, by an autoscaler that KEDA has made.
+	EventScaled
 	// ScalingUnknown means that autoscalers cannot be listed.
 	ScalingUnknown
 )
+
+// IsAutomatic reports whether an autoscaler is known to target the object.
+func (s Scaling) IsAutomatic() bool {
+	return s == Autoscaled || s == EventScaled
+}
 
 var autoscalerResource = object.Resource{
 	GroupVersionKind: schema.GroupVersionKind{Group: "autoscaling", Version: "v2", Kind: "HorizontalPodAutoscaler"},
 	Plural:           "horizontalpodautoscalers", Namespaced: true,
 }
 
-// autoscalerView keeps of an autoscaler only the digest of its target.
+// autoscalerView keeps of an autoscaler only the digest of its aim.
 var autoscalerView = &View{
 	Group: func(namespace, _ string) string { return namespace },
 	Summarize: func(text []byte) uint64 {
 		var a autoscaler
 		// One that cannot be read targets nothing.
 		_ = json.Unmarshal(text, &a)
-		return maphash.Comparable(digestSeed, a.Spec.Target)
+		return a.aim().digest()
 	},
 }
 
 type autoscaler struct {
+	Metadata struct {
+		Name   string            `json:"name"`
+		Labels map[string]string `json:"labels"`
+	} `json:"metadata"`
 	Spec struct {
 		Target scaleTarget `json:"scaleTargetRef"`
 	} `json:"spec"`
@@ -49,6 +61,33 @@ type scaleTarget struct {
 	Name string `json:"name"`
 }
 
+// aim is all that matters of an autoscaler.
+type aim struct {
+	target  scaleTarget
+	scaling Scaling
+}
+
+func (a autoscaler) aim() aim {
+	if strings.HasPrefix(a.Metadata.Name, "keda-hpa-") || a.Metadata.Labels["app.kubernetes.io/managed-by"] == "keda-operator" {
+		return aim{a.Spec.Target, EventScaled}
+	}
+	return aim{a.Spec.Target, Autoscaled}
+}
+
+func (a aim) digest() uint64 {
+	return maphash.Comparable(digestSeed, a)
+}
+
+// scalingOf tries each aim that an autoscaler of an object can have.
+func scalingOf(ref object.Ref, exists func(aim) bool) Scaling {
+	for _, scaling := range []Scaling{EventScaled, Autoscaled} {
+		if exists(aim{scaleTarget{ref.Kind, ref.Name}, scaling}) {
+			return scaling
+		}
+	}
+	return ScaledByHand
+}
+
 // Autoscalers returns the interest in the autoscalers of a namespace.
 func (o *Objects) Autoscalers(namespace string) Interest {
 	return (&Scope{Ref: o.cache.Collection(autoscalerResource, namespace), View: autoscalerView}).In(namespace, "")
@@ -57,14 +96,12 @@ func (o *Objects) Autoscalers(namespace string) Interest {
 // Scaling answers from the watch of autoscalers.
 func (o *Objects) Scaling(ctx context.Context, ref object.Ref) Scaling {
 	cached, watched := o.cache.Cached(ctx, o.Autoscalers(ref.Namespace))
-	target := maphash.Comparable(digestSeed, scaleTarget{ref.Kind, ref.Name})
-	switch {
-	case !watched:
+	if !watched {
 		return ScalingUnknown
-	case slices.ContainsFunc(cached, func(s *Snapshot) bool { return s.Digest == target }):
-		return Autoscaled
 	}
-	return ScaledByHand
+	return scalingOf(ref, func(wanted aim) bool {
+		return slices.ContainsFunc(cached, func(s *Snapshot) bool { return s.Digest == wanted.digest() })
+	})
 }
 
 // Subscribed reports whether anybody has asked for an interest, even if it cannot be watched.
@@ -78,11 +115,10 @@ func (c *Client) Scaling(ctx context.Context, ref object.Ref) Scaling {
 		Items []autoscaler `json:"items"`
 	}
 	text, err := c.Read(ctx, object.Ref{Resource: autoscalerResource, Namespace: ref.Namespace})
-	switch {
-	case err != nil || json.Unmarshal(text, &list) != nil:
+	if err != nil || json.Unmarshal(text, &list) != nil {
 		return ScalingUnknown
-	case slices.ContainsFunc(list.Items, func(a autoscaler) bool { return a.Spec.Target == scaleTarget{ref.Kind, ref.Name} }):
-		return Autoscaled
 	}
-	return ScaledByHand
+	return scalingOf(ref, func(wanted aim) bool {
+		return slices.ContainsFunc(list.Items, func(a autoscaler) bool { return a.aim() == wanted })
+	})
 }

@@ -35,7 +35,9 @@ var CoOwners = parsed([]CoOwner{
 	{Path: "/spec/replicas", When: leftOut, outlivesChart: true,
 		Reason: "Leaving it out is how a chart lets others scale."},
 	{Path: "/spec/replicas", When: scaledBy("keda"), outlivesChart: true,
-		Reason: "KEDA scales to and from zero itself, and deletes its autoscaler while it is paused."},
+		Reason: "KEDA scales from zero itself, and deletes its autoscaler while it is paused."},
+	{Path: "/spec/replicas", When: parked, outlivesChart: true,
+		Reason: "KEDA is paused at zero. The API server names no manager for a zero that is set through `scale`."},
 	{Kinds: []string{"Deployment.apps"}, Path: "/spec/replicas", When: setBy("rollouts-controller"), outlivesChart: true,
 		Reason: "Argo Rollouts scales down the Deployment that a Rollout takes its pods from."},
 
@@ -113,7 +115,7 @@ func parsed(rows []CoOwner) []CoOwner {
 }
 
 // coOwned returns the fields for which a row holds, and notes those that outlive the chart's value.
-func (p *Pair) coOwned(autoscaled bool) []fields.Path {
+func (p *Pair) coOwned(sharing Sharing) []fields.Path {
 	var paths []fields.Path
 	kind := p.Ref.GroupKind().String()
 	for i := range CoOwners {
@@ -122,7 +124,7 @@ func (p *Pair) coOwned(autoscaled bool) []fields.Path {
 			continue
 		}
 		for _, path := range p.View.Expand(row.pattern) {
-			if !row.When.holds(field{p, path, autoscaled}) {
+			if !row.When.holds(field{p, path, sharing}) {
 				continue
 			}
 			paths = append(paths, path)

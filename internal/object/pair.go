@@ -54,6 +54,8 @@ type Sharing struct {
 	Leaves []pointer.Pattern
 	// Autoscaled is set if a HorizontalPodAutoscaler targets the object.
 	Autoscaled bool
+	// EventScaled is set if one that KEDA has made does, or did until lately.
+	EventScaled bool
 }
 
 // Live is an object in a cluster, with its field managers apart.
@@ -95,7 +97,7 @@ func NewPair(ref Ref, desired map[string]any, live Live, schema *strategy.Schema
 		}
 		p.owners = append(p.owners, fields.Owner{Fields: set, Applied: manager.Operation == string(metav1.ManagedFieldsOperationApply)})
 	}
-	paths, patterns := p.coOwned(sharing.Autoscaled), slices.Clone(sharing.Leaves)
+	paths, patterns := p.coOwned(sharing), slices.Clone(sharing.Leaves)
 	for _, entry := range sharing.Ignore {
 		if entry.Manager == "" {
 			patterns = append(patterns, entry.Path)

@@ -18,9 +18,9 @@ type Sign struct {
 
 // field is one field of one object, which is all that a [Sign] can go by.
 type field struct {
-	pair       *Pair
-	path       fields.Path
-	autoscaled bool
+	pair    *Pair
+	path    fields.Path
+	sharing Sharing
 }
 
 func (f field) declared() any           { return f.pair.desiredAt(f.path) }
@@ -42,7 +42,10 @@ var (
 		value, given := jsonvalue.Map(f.pair.desiredAt(f.path[:last]))[*f.path[last].FieldName]
 		return given && fields.IsEmpty(value)
 	}}
-	autoscaled = Sign{"a HorizontalPodAutoscaler targets the object", func(f field) bool { return f.autoscaled }}
+	autoscaled = Sign{"a HorizontalPodAutoscaler targets the object", func(f field) bool { return f.sharing.Autoscaled }}
+	parked     = Sign{"it is 0, and KEDA's autoscaler targeted the object until then", func(f field) bool {
+		return f.sharing.EventScaled && IsScaledToZero(f.pair.View.Live)
+	}}
 	aggregated = Sign{"it has an `aggregationRule`", func(f field) bool { return f.desired()["aggregationRule"] != nil }}
 	tokenType  = Sign{"it is a service account token", func(f field) bool { return f.desired()["type"] == "kubernetes.io/service-account-token" }}
 	blankTLS   = Sign{"it is `tls.crt`, `tls.key` or `ca.crt` of a TLS Secret whose certificate the chart leaves empty", func(f field) bool {
@@ -55,6 +58,11 @@ var (
 	}}
 	triggered = Sign{"the chart's `" + triggerAnnotation + "` names the container, and is not paused", isTriggered}
 )
+
+// IsScaledToZero reports whether an object wants no replicas.
+func IsScaledToZero(content map[string]any) bool {
+	return jsonvalue.Map(content, "spec")["replicas"] == int64(0)
+}
 
 // marked is a label or annotation of the chart's that asks for a field to be filled in.
 func marked(place, key string) Sign {

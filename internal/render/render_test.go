@@ -1,152 +1,181 @@
 package render_test
 
 import (
-	"encoding/base64"
+	"context"
+	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
-	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chart/loader"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"pgregory.net/rapid"
 
-	"github.com/skeg-operator/skeg/internal/release/charts"
-	"github.com/skeg-operator/skeg/test/property"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/recipe"
+	"github.com/skeg-operator/skeg/internal/render"
 )
 
-func chartOf(name, template string, subcharts ...*chart.Chart) *chart.Chart {
-	c := &chart.Chart{
-		Metadata:  &chart.Metadata{APIVersion: "v2", Name: name, Version: "1.0.0"},
-		Templates: []*chart.File{{Name: "templates/all.yaml", Data: []byte(template)}},
-		Values:    map[string]any{"enabled": false, "exports": map[string]any{"data": map[string]any{"from": name}}},
+type files map[string]string
+
+func chartYAML(name string) string {
+	return "apiVersion: v2\nname: " + name + "\nversion: 1.0.0\n"
+}
+
+func recipeOf(t *testing.T, all files) *recipe.Recipe {
+	t.Helper()
+	all["Chart.yaml"] = chartYAML("top") + all["Chart.yaml"]
+	var buffered []*loader.BufferedFile
+	for name, text := range all {
+		buffered = append(buffered, &loader.BufferedFile{Name: name, Data: []byte(text)})
 	}
-	for _, subchart := range subcharts {
-		c.AddDependency(subchart)
-		c.Metadata.Dependencies = append(c.Metadata.Dependencies, &chart.Dependency{
-			Name: subchart.Name(), Version: "1.0.0", Condition: subchart.Name() + ".enabled", ImportValues: []any{"data"},
-		})
+	c, err := loader.LoadFiles(buffered)
+	if err != nil {
+		t.Fatal(err)
 	}
-	return c
+	return recipe.New(c, "top", nil)
 }
 
 func configMap(name, data string) string {
 	return fmt.Sprintf("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: %s}\ndata:\n  %s\n", name, data)
 }
 
-func render(t *testing.T, c *chart.Chart, values map[string]any) []*unstructured.Unstructured {
+func newRenderer(t *testing.T, limits render.Limits) *render.Renderer {
+	renderer := render.New(limits)
+	t.Cleanup(renderer.Close)
+	return renderer
+}
+
+func objects(t *testing.T, renderer *render.Renderer, r *recipe.Recipe, in render.Inputs) []*unstructured.Unstructured {
 	t.Helper()
-	rendered, err := charts.Preview(c, values, "r", "ns")
-	if err != nil {
-		t.Error(err)
-		return nil
-	}
-	objects, err := charts.Objects(rendered.Manifest)
-	if err != nil {
+	in.Name, in.Namespace, in.Capabilities.Version = "r", "ns", "v1.34.0"
+	result, err := renderer.Render(t.Context(), render.Request{Recipe: r, Inputs: in})
+	parsed, unparsable := object.Parse(result.Output.Manifest)
+	if err := errors.Join(err, unparsable); err != nil {
 		t.Error(err)
 	}
-	return objects
+	return parsed
 }
 
 func TestRendersAtOnceDoNotShareSubcharts(t *testing.T) {
-	shared := chartOf("top", "", chartOf("left", configMap("left", "{}")), chartOf("right", configMap("right", "{}")))
+	all := files{"Chart.yaml": "dependencies:\n"}
+	sides := []string{"left", "right"}
+	for _, name := range sides {
+		all["Chart.yaml"] += fmt.Sprintf("- {name: %s, version: 1.0.0, condition: %[1]s.enabled}\n", name)
+		dir := "charts/" + name
+		all[dir+"/Chart.yaml"], all[dir+"/values.yaml"], all[dir+"/templates/all.yaml"] = chartYAML(name), "enabled: false", configMap(name, "{}")
+	}
+	shared, renderer := recipeOf(t, all), newRenderer(t, render.Limits{})
 	var renders sync.WaitGroup
 	for i := range 16 {
 		renders.Go(func() {
-			name := []string{"left", "right"}[i%2]
-			if objects := render(t, shared, map[string]any{name: map[string]any{"enabled": true}}); len(objects) != 1 || objects[0].GetName() != name {
-				t.Errorf("enabling %s rendered %v", name, objects)
+			name := sides[i%2]
+			got := objects(t, renderer, shared, render.Inputs{Values: map[string]any{name: map[string]any{"enabled": true}}})
+			if len(got) != 1 || got[0].GetName() != name {
+				t.Errorf("enabling %s rendered %v", name, got)
 			}
 		})
 	}
 	renders.Wait()
 }
 
-func TestDiffersLooksPastWhatIsRandom(t *testing.T) {
+func TestATwinShowsWhatIsRandom(t *testing.T) {
+	renderer := newRenderer(t, render.Limits{})
 	for name, random := range map[string]string{
 		"a password":           `{{ randAlphaNum 12 }}`,
 		"a certificate":        `{{ (genCAWithKey "ca" 1 (genPrivateKey "ecdsa")).Cert | nindent 4 }}`,
-		"the year":             `{{ now | date "2006" }}`,
+		"the year":             `{{ dateModify .Values.shift now | date "2006" }}`,
 		"the time, in a value": `{{ tpl .Values.stamp . }}`,
 	} {
 		t.Run(name, func(t *testing.T) {
-			c := chartOf("c", configMap("{{ .Release.Name }}", "file: |\n    zone={{ .Values.zone }} {{ \"now\" }}\n    key="+random)+
-				"---\n"+configMap("job-{{ randAlpha 8 | lower }}", "{}"))
-			values := func(zone string) map[string]any {
-				return map[string]any{"zone": zone, "stamp": `{{ now | date "Jan" }}`}
-			}
-			later := func(zone string) []*unstructured.Unstructured {
-				shifted, shiftedValues := charts.Later(c, values(zone))
-				return render(t, shifted, shiftedValues)
+			r := recipeOf(t, files{"templates/all.yaml": configMap("r", "file: |\n    zone={{ .Values.zone }} {{ \"now\" }}\n    key="+random) +
+				"---\n" + configMap("job-{{ randAlpha 8 | lower }}", "{}")})
+			at := func(zone, shift string, later bool) []*unstructured.Unstructured {
+				values := map[string]any{"zone": zone, "shift": shift, "stamp": `{{ dateModify .Values.shift now | date "Jan" }}`}
+				return objects(t, renderer, r, render.Inputs{Values: values, Later: later})
 			}
 			// The deployed revision is from a time that neither render sees.
-			past, pastValues := charts.Later(charts.Later(c, values("north")))
-			deployed := render(t, past, pastValues)
-			if charts.Differs(deployed, render(t, c, values("north")), later("north")) {
-				t.Error("the same inputs differ")
-			}
-			if !charts.Differs(deployed, render(t, c, values("south")), later("south")) {
-				t.Error("a changed line beside the random one was missed")
-			}
-		})
-	}
-}
-
-func TestFieldDiffersLooksIntoText(t *testing.T) {
-	for name, form := range map[string]func(password, host string) string{
-		"a URL": func(password, host string) string { return "db://user:" + password + "@" + host + ":5432" },
-		"a file in a Secret": func(password, host string) string {
-			return base64.StdEncoding.EncodeToString([]byte("host: " + host + "\npassword: " + password))
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			property.Check(t, func(t *rapid.T) {
-				// Two random passwords share a few characters at most.
-				shared := rapid.StringMatching(`[!-~]{0,3}`).Draw(t, "shared")
-				password := func(mark string) string { return mark + rapid.StringMatching(`[!-~]{4,12}`).Draw(t, mark) + mark }
-				first, second := form(shared+password("b"), "north.test"), form(shared+password("c"), "north.test")
-				if charts.FieldDiffers(form(password("a"), "north.test"), first, second) || !charts.FieldDiffers(form(password("a"), "south.test"), first, second) {
-					t.Fatalf("wrong about %q and %q", first, second)
+			deployed := at("north", "-20000h", false)
+			for zone, differs := range map[string]bool{"north": false, "south": true} {
+				if got := (object.Renders{First: at(zone, "0h", false), Second: at(zone, "0h", true)}).Differ(deployed); got != differs {
+					t.Errorf("in the %s, got %t", zone, got)
 				}
-			})
+			}
 		})
 	}
 }
 
-func TestObjects(t *testing.T) {
-	objects, err := charts.Objects(`# nothing
----
-{apiVersion: v1, kind: Secret, metadata: {name: flow}, data: {a: old, b: Yg==}, stringData: {a: x, c: null}}
----
-apiVersion: v1
-kind: List
-items:
-  - {apiVersion: v1, kind: ConfigMapList, items: [{metadata: {name: inner}}]}
----
-{apiVersion: a.io/v1, kind: Basket, metadata: {name: basket}, items: [1]}
-`)
-	const want = "Secret flow map[a:eA== b:Yg== c:] <nil>; ConfigMap inner <nil> <nil>; Basket basket <nil> <nil>"
-	var got []string
-	for _, object := range objects {
-		got = append(got, fmt.Sprintln(object.GetKind(), object.GetName(), object.Object["data"], object.Object["stringData"]))
-	}
-	if text := strings.TrimSuffix(strings.ReplaceAll(strings.Join(got, ""), "\n", "; "), "; "); err != nil || text != want {
-		t.Errorf("got %s, %v", text, err)
-	}
-	if _, err := charts.Objects("metadata: {name: nameless}"); err == nil || !strings.Contains(err.Error(), "no kind") {
-		t.Errorf("got %v", err)
+func TestARunawayIsStoppedAndHarmsNoOther(t *testing.T) {
+	const (
+		loop   = `{{ range until 100000 }}{{ range until 100000 }}{{ end }}{{ end }}`
+		growth = `{{ $s := "x" }}{{ range until 40 }}{{ $s = print $s $s }}{{ end }}`
+	)
+	sound := recipeOf(t, files{"templates/all.yaml": configMap("sound", "{}")})
+	for name, c := range map[string]struct {
+		files   files
+		timeout time.Duration
+		want    string
+	}{
+		"a loop":                 {files{"templates/all.yaml": loop}, 3 * time.Second, "3s"},
+		"a loop in notes":        {files{"templates/NOTES.txt": loop}, 3 * time.Second, "3s"},
+		"growth":                 {files{"templates/all.yaml": growth}, time.Minute, "memory"},
+		"one allocation":         {files{"templates/all.yaml": `{{ len (repeat 3000000000 "x") }}`}, time.Minute, "memory"},
+		"a value that is itself": {files{"values.yaml": `v: "{{ tpl .Values.v . }}"`, "templates/all.yaml": "{{ tpl .Values.v . }}"}, time.Minute, "memory"},
+	} {
+		if c.want == "memory" && runtime.GOOS != "linux" {
+			continue
+		}
+		t.Run(name, func(t *testing.T) {
+			renderer := newRenderer(t, render.Limits{Timeout: c.timeout, Memory: 200 << 20})
+			var beside sync.WaitGroup
+			defer beside.Wait()
+			beside.Go(func() { objects(t, renderer, sound, render.Inputs{}) })
+			_, err := renderer.Render(t.Context(), render.Request{Recipe: recipeOf(t, c.files)})
+			if _, stopped := errors.AsType[*render.LimitError](err); !stopped || !strings.Contains(err.Error(), c.want) {
+				t.Errorf("got %v", err)
+			}
+			objects(t, renderer, sound, render.Inputs{})
+		})
 	}
 }
 
-func TestAbridgeKeepsWhatAnUninstallNeeds(t *testing.T) {
-	documents, err := charts.Documents("{apiVersion: v1, kind: ConfigMap, metadata: {name: a, annotations: {helm.sh/resource-policy: Keep}}, data: {big: text}}")
+func TestTheParentAnswersLookups(t *testing.T) {
+	r := recipeOf(t, files{"templates/all.yaml": configMap("c", `found: {{ (lookup "v1" "Secret" "ns" "key").type }}`)})
+	result, err := newRenderer(t, render.Limits{}).Render(t.Context(), render.Request{Recipe: r, Lookup: func(_ context.Context, path string) ([]byte, error) {
+		return []byte(map[string]string{
+			"/api/v1":                           `{"kind": "APIResourceList", "groupVersion": "v1", "resources": [{"name": "secrets", "kind": "Secret", "namespaced": true}]}`,
+			"/api/v1/namespaces/ns/secrets/key": `{"apiVersion": "v1", "kind": "Secret", "type": "Opaque"}`,
+		}[path]), nil
+	}})
+	if err != nil || !strings.Contains(result.Output.Manifest, "found: Opaque") {
+		t.Errorf("got %v and %s", err, result.Output.Manifest)
+	}
+}
+
+func TestPreview(t *testing.T) {
+	r := recipeOf(t, files{
+		"Chart.yaml":  "kubeVersion: '>=1.30'\n",
+		"values.yaml": "level: info",
+		"templates/all.yaml": `{{ $_ := set .Values.nested "touched" true }}
+kind: ConfigMap
+data: {{ .Release.Namespace }}/{{ .Release.Name }} {{ .Values.level }} {{ lookup "v1" "Secret" "a" "b" | len }}
+apis: {{ .Capabilities.APIVersions.Has "policy/v1/PodDisruptionBudget" }} {{ .Capabilities.APIVersions.Has "policy/v1beta1" }} {{ .Capabilities.APIVersions.Has "extra.io/v1" }}
+---
+kind: Job
+metadata: {name: migrate, annotations: {helm.sh/hook: pre-upgrade}}
+`,
+	})
+	nested := map[string]any{}
+	preview, err := render.NewPreview(t.Context(), r, map[string]any{"nested": nested}, "one", "shop", "extra.io/v1")
 	if err != nil {
 		t.Fatal(err)
 	}
-	if same := charts.Abridge(documents, 1000); same[0].Text != documents[0].Text {
-		t.Errorf("a small manifest became %s", same[0])
+	if got := preview.Objects[0].Object; got["data"] != "shop/one info 0" || got["apis"] != "true false true" || len(preview.Hooks) != 1 {
+		t.Errorf("rendered %d hooks and %v", len(preview.Hooks), got)
 	}
-	if stub := charts.Abridge(documents, 10)[0]; strings.Contains(stub.Text, "big") || !charts.IsKept(stub.Objects[0]) || stub.Objects[0].GetName() != "a" {
-		t.Errorf("got %s", stub)
+	if len(nested) > 0 {
+		t.Errorf("the render changed the caller's values: %v", nested)
 	}
 }

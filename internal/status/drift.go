@@ -16,14 +16,17 @@ const (
 	maxFindingCause = 600
 )
 
-// Expiring returns the last [drift.Report.Expiring] that went into a resource's status.
-func Expiring(resource *unstructured.Unstructured) []string {
-	keys, _, _ := unstructured.NestedStringSlice(resource.Object, "status", "expiring")
-	return keys
+// Traces returns the last traces that went into a resource's status.
+func Traces(resource *unstructured.Unstructured) drift.Traces {
+	var traces drift.Traces
+	traces.Expiring, _, _ = unstructured.NestedStringSlice(resource.Object, "status", "expiring")
+	traces.EventScaled, _, _ = unstructured.NestedStringSlice(resource.Object, "status", "eventScaled")
+	return traces
 }
 
 func (s *Status) describeDrift(report drift.Report) {
-	setList(s.fields, "expiring", report.Expiring)
+	setList(s.fields, "expiring", report.Traces.Expiring)
+	setList(s.fields, "eventScaled", report.Traces.EventScaled)
 	if report.Pending && len(report.Findings) == 0 {
 		return
 	}
