@@ -13,6 +13,7 @@ linters:
     - durationcheck
     - errname
     - errorlint
+    - forbidigo
     - gocheckcompilerdirectives
     - gocritic
     - loggercheck
@@ -30,11 +31,10 @@ linters:
   settings:
     depguard:
       rules:
-        # Imports point one way: cmd, cli, controller, release and drift, plugins.
         strategies:
           files: ["**/strategies/**", "**/cmd/skeg-strategy-*/**", "**/plugins/examples/**", "**/plugins/strategy/**", "!$test"]
           list-mode: lax
-          allow: [github.com/skeg-operator/skeg/internal/jsonvalue]
+          allow: [github.com/skeg-operator/skeg/internal/jsonvalue, github.com/skeg-operator/skeg/internal/object/pointer]
           deny:
             - pkg: github.com/skeg-operator/skeg/internal
               desc: a strategy imports the SDK and nothing of the operator
@@ -46,27 +46,72 @@ linters:
               desc: a strategy has no cluster access
             - pkg: sigs.k8s.io/controller-runtime
               desc: a strategy has no cluster access
-        plugins:
-          files: ["**/plugins/**", "!$test"]
+        # The table of packages in docs/architecture.md. A row's packages are imported only from the rows above it.
+        commands:
+          files: ["**/internal/**", "**/plugins/**", "**/skeg.go", "!**/internal/cli/**", "!$test"]
           deny:
-            - pkg: github.com/skeg-operator/skeg/internal/drift
-              desc: the operator imports plugins, not the other way round
-            - pkg: github.com/skeg-operator/skeg/internal/release$
-              desc: the operator imports plugins, not the other way round
-        below-the-controller:
-          files: ["**/internal/**", "**/plugins/**", "!**/internal/cli/**", "!**/internal/controller/**", "!$test"]
-          deny:
-            - pkg: github.com/skeg-operator/skeg/internal/controller
-              desc: the controller imports this package, not the other way round
-            - pkg: github.com/skeg-operator/skeg/internal/cli
-              desc: only cmd imports the CLI
+            - {pkg: github.com/skeg-operator/skeg/internal/cli, desc: &down "imports point down the table in docs/architecture.md"}
+            - {pkg: github.com/skeg-operator/skeg$, desc: *down}
         controller:
-          files: ["**/internal/controller/**", "!$test"]
+          files: ["**/internal/{controller,job,status,drift,helm,lookup,apply,render,values,kube,mask,recipe,release,backoff,config,health,pool,object,jsonvalue}/**", "!$test"]
           deny:
-            - pkg: github.com/skeg-operator/skeg/internal/cli
-              desc: only cmd imports the CLI
-            - pkg: helm.sh/helm/v3/pkg/action
-              desc: every Helm call is in internal/release
+            - {pkg: github.com/skeg-operator/skeg/internal/controller, desc: *down}
+        job-status:
+          files: ["**/internal/{job,status,drift,helm,lookup,apply,render,values,kube,mask,recipe,release,backoff,config,health,pool,object,jsonvalue}/**", "!$test"]
+          deny:
+            - {pkg: github.com/skeg-operator/skeg/internal/job, desc: *down}
+            - {pkg: github.com/skeg-operator/skeg/internal/status, desc: *down}
+        drift-helm-lookup:
+          files: ["**/internal/{drift,helm,lookup,apply,render,values,kube,mask,recipe,release,backoff,config,health,pool,object,jsonvalue}/**", "!$test"]
+          deny:
+            - {pkg: github.com/skeg-operator/skeg/internal/drift, desc: *down}
+            - {pkg: github.com/skeg-operator/skeg/internal/helm, desc: *down}
+            - {pkg: github.com/skeg-operator/skeg/internal/lookup, desc: *down}
+        apply-render-values:
+          files: ["**/internal/{apply,render,values,kube,mask,recipe,release,backoff,config,health,pool,object,jsonvalue}/**", "!$test"]
+          deny:
+            - {pkg: github.com/skeg-operator/skeg/internal/apply, desc: *down}
+            - {pkg: github.com/skeg-operator/skeg/internal/render, desc: *down}
+            - {pkg: github.com/skeg-operator/skeg/internal/values, desc: *down}
+        kube-mask-recipe-release:
+          files: ["**/internal/{kube,mask,recipe,release,backoff,config,health,pool,object,jsonvalue}/**", "!$test"]
+          deny:
+            - {pkg: github.com/skeg-operator/skeg/internal/kube, desc: *down}
+            - {pkg: github.com/skeg-operator/skeg/internal/mask, desc: *down}
+            - {pkg: github.com/skeg-operator/skeg/internal/recipe, desc: *down}
+            - {pkg: github.com/skeg-operator/skeg/internal/release, desc: *down}
+        backoff-config-health-pool:
+          files: ["**/internal/{backoff,config,health,pool,object,jsonvalue}/**", "!$test"]
+          deny:
+            - {pkg: github.com/skeg-operator/skeg/internal/backoff, desc: *down}
+            - {pkg: github.com/skeg-operator/skeg/internal/config, desc: *down}
+            - {pkg: github.com/skeg-operator/skeg/internal/health, desc: *down}
+            - {pkg: github.com/skeg-operator/skeg/internal/pool, desc: *down}
+        object:
+          files: ["**/internal/jsonvalue/**", "!$test"]
+          deny:
+            - {pkg: github.com/skeg-operator/skeg/internal/object, desc: *down}
+        helm-itself:
+          files: ["**/*.go", "!**/internal/{helm,recipe,render}/**", "!**/plugins/scaffold/**", "!**/skeg.go", "!**/test/**", "!$test"]
+          deny:
+            - {pkg: helm.sh/helm, desc: &helm "Helm stays inside render, recipe and helm"}
+            - {pkg: github.com/operator-framework/helm-operator-plugins, desc: *helm}
+        pure:
+          files: ["**/internal/{object,release,status}/**", "!$test"]
+          deny:
+            - {pkg: github.com/skeg-operator/skeg/internal/kube, desc: &pure "this package decides, and makes no request"}
+            - {pkg: k8s.io/client-go, desc: *pure}
+            - {pkg: net/http, desc: *pure}
+        plugins:
+          files: ["**/plugins/{host,program,protocol,strategytest}/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/skeg-operator/skeg/internal/backoff
+            - github.com/skeg-operator/skeg/internal/jsonvalue
+            - github.com/skeg-operator/skeg/internal/object/fields
+            - github.com/skeg-operator/skeg/internal/object/pointer
+          deny:
+            - {pkg: github.com/skeg-operator/skeg/internal, desc: "the operator imports plugins, not the other way round"}
         operator:
           files: ["**/internal/**", "**/plugins/host/**", "**/cmd/skeg/**", "!$test"]
           deny:
@@ -83,12 +128,19 @@ linters:
     errcheck:
       # Nothing useful can be done when a terminal or a pipe has gone.
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    forbidigo:
+      forbid:
+        - pattern: ^strategy\.(Clone|Equal|Hash|EscapeKey|ChangedPaths)$
+          msg: the operator has jsonvalue and object/fields; the SDK's helpers are for strategies
     nolintlint:
       require-explanation: true
       require-specific: true
   exclusions:
     generated: strict
     presets: [std-error-handling]
+    rules:
+      - {linters: [forbidigo], path-except: ^internal/}
+      - {linters: [forbidigo], path: _test\.go$}
 
 formatters:
   enable: [gofmt, goimports]

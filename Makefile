@@ -52,10 +52,15 @@ test: build ## Run the unit and end-to-end tests
 	tools/get helm-operator operator-sdk opm kustomize >/dev/null
 	$(built) go test -vet=off -count=1 -timeout 20m $(TEST_FLAGS) ./...
 	for module in $(filter-out .,$(modules)); do go -C $$module test -vet=off ./...; done
-	@if command -v $$(go env CC) >/dev/null; then $(MAKE) test-race; else echo 'No C compiler: test-race was not run.'; fi
+	@if command -v $$(go env CC) >/dev/null; then $(MAKE) test-race RACE_TESTS='$(short_race)'; else echo 'No C compiler: test-race was not run.'; fi
 
-test-race: ## Look for races between renders that share a chart
-	CGO_ENABLED=1 GOGC=400 go test -vet=off -race ./internal/release/charts
+# The harness fails a test whose operator has logged a race.
+RACE_TESTS ?= .
+short_race := Hook|Repair|ServiceAccount|Noisy|ACopy|HelmCLI
+test-race: build ## Run the end-to-end tests with the operator under the race detector
+	mkdir -p bin/race && cp bin/skeg-strategy-* bin/race/
+	CGO_ENABLED=1 GOGC=400 go build -race -o bin/race/ ./cmd/skeg
+	SKEG_BIN='$(CURDIR)/bin/race' go test -vet=off -count=1 -timeout 40m -run '$(RACE_TESTS)' $(TEST_FLAGS) ./test/e2e
 
 test-alerts: ## Test the alert rules with the promtool on the PATH
 	work=$$(mktemp -d) && trap 'rm -rf "$$work"' EXIT && \

@@ -8,6 +8,9 @@
   # The admin picks the web server's image, so that a cluster with a mirror can replace it.
   overrideValues:
     image: '{{ default "nginxinc/nginx-unprivileged:1.28-alpine" (env "RELATED_IMAGE_WEB") }}'
+  # After four failures, an upgrade waits for a new spec.
+  upgrade:
+    retries: 3
   drift:
     # Others write to the Service and the ServiceAccount: hold only what the chart declares.
     strategy: semantic

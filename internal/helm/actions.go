@@ -2,6 +2,7 @@ package helm
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -44,14 +45,31 @@ func (s *Store) standIn(number int, status helmrelease.Status, hooks []render.Ho
 	}
 }
 
-func (s *Store) inMemory(revisions ...*helmrelease.Release) *driver.Memory {
-	memory := driver.NewMemory()
-	memory.SetNamespace(s.Owner.Release.Namespace)
+// memory is a history that lasts for one action. Helm's own cannot read the key of a release with ".v" in its name.
+type memory struct{ driver.Driver }
+
+// Get implements [driver.Driver].
+func (m memory) Get(key string) (*helmrelease.Release, error) {
+	found, err := m.List(func(revision *helmrelease.Release) bool { return recordName(revision.Name, revision.Version) == key })
+	if err != nil || len(found) == 0 {
+		return nil, cmp.Or(err, driver.ErrReleaseNotFound)
+	}
+	return found[0], nil
+}
+
+// Delete implements [driver.Driver]. It is an action's last use of its history, so nothing has to go.
+func (m memory) Delete(key string) (*helmrelease.Release, error) {
+	return m.Get(key)
+}
+
+func (s *Store) inMemory(revisions ...*helmrelease.Release) memory {
+	history := driver.NewMemory()
+	history.SetNamespace(s.Owner.Release.Namespace)
 	for _, revision := range revisions {
 		// The revisions have different numbers, so none exists already.
-		_ = memory.Create(recordName(revision.Name, revision.Version), revision)
+		_ = history.Create(recordName(revision.Name, revision.Version), revision)
 	}
-	return memory
+	return memory{history}
 }
 
 // Deployment is a finished render, to be made a revision.

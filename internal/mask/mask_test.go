@@ -2,12 +2,16 @@ package mask_test
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
+	"net/url"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/go-logr/logr/funcr"
 	"pgregory.net/rapid"
+	"sigs.k8s.io/yaml"
 
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/mask"
@@ -31,6 +35,44 @@ func TestNoFormOfAValueSurvives(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestEscapedFormsAreMasked(t *testing.T) {
+	property.Check(t, func(t *rapid.T) {
+		value := "pepper" + rapid.StringMatching(`[&<>'"\\ /%+é\t]{1,4}`).Draw(t, "specials") + "corn"
+		var set mask.Set
+		set.Put("test", []string{value})
+		asJSON, _ := json.Marshal(value)
+		asYAML, _ := yaml.Marshal("#" + value)
+		for _, form := range []string{
+			string(asJSON), strconv.Quote(string(asJSON)), string(asYAML), strconv.QuoteToASCII(value), url.QueryEscape(value), url.PathEscape(value),
+		} {
+			if masked := set.Text(form); strings.Contains(masked, "pepper") {
+				t.Fatalf("%q shows in %s", value, masked)
+			}
+		}
+		if masked := fmt.Sprint(set.Object(map[string]any{"data": map[string]any{value: "x"}})); strings.Contains(masked, "pepper") {
+			t.Fatalf("%q shows as a key in %s", value, masked)
+		}
+	})
+}
+
+// BenchmarkLongSecret should show the same speed, in bytes a second, at each length.
+func BenchmarkLongSecret(b *testing.B) {
+	for _, kibibytes := range []int{10, 100, 1000} {
+		b.Run(fmt.Sprint(kibibytes, "KiB"), func(b *testing.B) {
+			var value strings.Builder
+			for i := 0; value.Len() < kibibytes<<10; i++ {
+				fmt.Fprintf(&value, "line %d & more\n", i)
+			}
+			b.SetBytes(int64(value.Len()))
+			for b.Loop() {
+				var set mask.Set
+				set.Put("test", []string{value.String()})
+				set.Text("the server refuses " + value.String())
+			}
+		})
+	}
 }
 
 func TestText(t *testing.T) {

@@ -159,10 +159,12 @@ func TestPreview(t *testing.T) {
 		"Chart.yaml":  "kubeVersion: '>=1.30'\n",
 		"values.yaml": "level: info",
 		"templates/all.yaml": `{{ $_ := set .Values.nested "touched" true }}
+apiVersion: v1
 kind: ConfigMap
 data: {{ .Release.Namespace }}/{{ .Release.Name }} {{ .Values.level }} {{ lookup "v1" "Secret" "a" "b" | len }}
 apis: {{ .Capabilities.APIVersions.Has "policy/v1/PodDisruptionBudget" }} {{ .Capabilities.APIVersions.Has "policy/v1beta1" }} {{ .Capabilities.APIVersions.Has "extra.io/v1" }}
 ---
+apiVersion: batch/v1
 kind: Job
 metadata: {name: migrate, annotations: {helm.sh/hook: pre-upgrade}}
 `,

@@ -10,14 +10,15 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/skeg-operator/skeg/internal/backoff"
 	"github.com/skeg-operator/skeg/plugins/internal/program"
 )
 
+var restartBackoff = backoff.Policy{First: 250 * time.Millisecond, Max: 30 * time.Second}
+
 const (
-	// The back-off doubles with each failure, and starts over once a program has
-	// run for stableAfter.
-	minBackOff, maxBackOff = 250 * time.Millisecond, 30 * time.Second
-	stableAfter            = time.Minute
+	// The back-off starts over once a program has run for stableAfter.
+	stableAfter = time.Minute
 
 	// patience is how long a caller waits for a strategy that hung the last time.
 	patience = time.Second
@@ -33,11 +34,12 @@ type supervisor struct {
 
 	mu      sync.Mutex
 	current *run
-	backOff time.Duration
-	retryAt time.Time
-	failure error // Why the last run ended.
-	suspect bool  // It hung, and has not answered since.
-	probing bool  // A call to the suspect is under way.
+	// failures counts the runs in a row that ended before they were stable.
+	failures int
+	retryAt  time.Time
+	failure  error // Why the last run ended.
+	suspect  bool  // It hung, and has not answered since.
+	probing  bool  // A call to the suspect is under way.
 }
 
 // run is one start of the program.
@@ -178,13 +180,14 @@ func (s *supervisor) ended(r *run, failure error) {
 		return
 	}
 	if time.Since(r.began) > stableAfter {
-		s.backOff = 0
+		s.failures = 0
 	}
-	s.backOff = min(max(2*s.backOff, minBackOff), maxBackOff)
-	s.current, s.failure, s.retryAt = nil, failure, time.Now().Add(s.backOff)
+	s.failures++
+	wait := restartBackoff.After(s.failures)
+	s.current, s.failure, s.retryAt = nil, failure, time.Now().Add(wait)
 	s.suspect = errors.Is(failure, program.ErrHung)
 	if s.host.life.Err() == nil {
-		s.log.Error(failure, "Strategy failed", "backOff", s.backOff.String())
+		s.log.Error(failure, "Strategy failed", "backOff", wait.String())
 	}
 }
 

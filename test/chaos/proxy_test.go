@@ -31,6 +31,9 @@ type proxy struct {
 	disturbing         atomic.Bool
 	disturbed, watches atomic.Int64
 
+	// spoil, if set, is asked about each request that is not a watch, and says how to fail it.
+	spoil atomic.Pointer[func(*http.Request) http.HandlerFunc]
+
 	forward http.Handler
 	mu      sync.Mutex
 	random  *rand.Rand
@@ -84,6 +87,12 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}()
 		r = r.WithContext(ctx)
 	}
+	if spoil := p.spoil.Load(); spoil != nil && !isWatch {
+		if fail := (*spoil)(r); fail != nil {
+			fail(w, r)
+			return
+		}
+	}
 	if draw > 5 || !p.disturbing.Load() {
 		p.forward.ServeHTTP(w, r)
 		return
@@ -93,9 +102,8 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case draw == 0:
 		time.Sleep(delay)
 		p.forward.ServeHTTP(w, r)
-	case draw == 1 && !isWatch: // The request takes effect, and the answer is lost.
-		p.forward.ServeHTTP(httptest.NewRecorder(), r)
-		panic(http.ErrAbortHandler)
+	case draw == 1 && !isWatch:
+		p.loseAnswer(w, r)
 	case draw <= 2:
 		panic(http.ErrAbortHandler)
 	case draw == 3 && r.Method != http.MethodGet:
@@ -106,6 +114,12 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	default:
 		refuse(w, http.StatusInternalServerError, metav1.StatusReasonInternalError)
 	}
+}
+
+// loseAnswer lets a request take effect, and breaks the connection.
+func (p *proxy) loseAnswer(_ http.ResponseWriter, r *http.Request) {
+	p.forward.ServeHTTP(httptest.NewRecorder(), r)
+	panic(http.ErrAbortHandler)
 }
 
 func refuse(w http.ResponseWriter, code int32, reason metav1.StatusReason) {

@@ -33,7 +33,8 @@ type ControlPlane struct {
 	authority *authority
 	audit     auditLog
 	address   string
-	etcdURL   string
+	// etcdURL is for clients, and peerURL for the other members that there are not.
+	etcdURL, peerURL string
 
 	etcd, apiServer, controllerManager *Process
 }
@@ -111,28 +112,6 @@ func (c *ControlPlane) configure(context.Context) (err error) {
 	return err
 }
 
-func (c *ControlPlane) startEtcd(context.Context) error {
-	clients, err := FreeAddress()
-	if err != nil {
-		return err
-	}
-	peers, err := FreeAddress()
-	if err != nil {
-		return err
-	}
-	c.etcdURL = "http://" + clients
-	c.etcd, err = Spawn(exec.Command(c.Programs.Etcd,
-		"--data-dir="+c.path("etcd"),
-		"--unsafe-no-fsync",
-		"--listen-client-urls="+c.etcdURL,
-		"--advertise-client-urls="+c.etcdURL,
-		"--listen-peer-urls=http://"+peers,
-		"--initial-advertise-peer-urls=http://"+peers,
-		"--initial-cluster=default=http://"+peers,
-	), c.path("etcd.log"))
-	return err
-}
-
 // KillAPIServer ends the API server abruptly. Its data stays in etcd for StartAPIServer.
 func (c *ControlPlane) KillAPIServer() { c.apiServer.Kill() }
 
@@ -147,6 +126,8 @@ func (c *ControlPlane) StartAPIServer(ctx context.Context) (err error) {
 		"--service-cluster-ip-range=127.96.0.0/16",
 		"--allow-privileged",
 		"--authorization-mode=RBAC",
+		// OpenShift has this on, and it makes more demands on a role.
+		"--enable-admission-plugins=OwnerReferencesPermissionEnforcement",
 		"--client-ca-file="+c.path("ca.crt"),
 		"--tls-cert-file="+c.path("tls.crt"),
 		"--tls-private-key-file="+c.path("tls.key"),

@@ -65,12 +65,12 @@ var cornerScenarios = []scenario{
 			r.set("region: west")
 			r.want("deploy/api", fields{pod + "/serviceAccountName": nil})
 		})},
-	{name: "a rollback keeps the scale of what the upgrade could not write", under: []string{"spec-hash"}, objects: objects(api),
+	{name: "a rollback keeps the scale", under: []string{"spec-hash"}, objects: objects(api, failingHook("post-upgrade")),
 		revision: anyRevision, failing: true, steps: steps(func(r *release) {
 			r.scale("deploy/api", 5)
-			r.set("size: -1")
+			r.set("version: v2")
 			r.ExpectEvent("RollbackSuccessful")
-			r.want("deploy/api", fields{"/spec/replicas": 5})
+			r.want("deploy/api", fields{"/spec/replicas": 5, server + "/image": "app:v1"})
 		})},
 	{name: "a looked-up value changes beside a random one", under: once, revision: 2,
 		objects: objects(object("Secret", "url", `stringData: {url: "db://user:{{ randAlphaNum 16 }}@host:`+

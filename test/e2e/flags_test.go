@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/client-go/rest"
@@ -82,10 +83,10 @@ func TestStockKeysFlagsMetricsAndProbes(t *testing.T) {
 		"name="+r.name, "namespace="+r.Name, "group="+harness.Group, "version=v1", "kind="+w.kind)
 
 	// The objects are not watched, so it is the timer that repairs them. Nothing else brings this many passes.
-	r.annotate(stockPrefix + "reconcile-period: 50ms")
+	r.annotate(stockPrefix + "reconcile-period: 1s")
 	r.scribble("page")
 	r.Expect("cm/page", repaired)
-	operator.ExpectMetric(t, 100, harness.Passes, controller)
+	operator.AwaitPasses(t, 15)
 	if watches := filter(operator.Requests(t), func(q controlplane.Request) bool { return q.Verb == "watch" && q.Resource == "configmaps" }); len(watches) > 0 {
 		t.Errorf("the objects are watched: %v", watches)
 	}
@@ -99,12 +100,18 @@ func TestStockKeysFlagsMetricsAndProbes(t *testing.T) {
 	}
 }
 
-func TestThePeriodOfAWatchBeatsTheFlag(t *testing.T) {
+func TestThePeriodOfAWatchBeatsTheFlagAndIsAtLeastASecond(t *testing.T) {
 	t.Parallel()
-	w := newWatch(t, "reconcilePeriod: 50ms")
+	w := newWatch(t, "reconcilePeriod: 1ns")
 	operator := w.operate(t, withoutTimer)
 	w.release(t).install("")
-	operator.ExpectMetric(t, 100, harness.Passes)
+	operator.AwaitIdle(t)
+	start, before := time.Now(), operator.Metrics(t).Sum(harness.Passes)
+	operator.ExpectMetric(t, before+10, harness.Passes)
+	// A slow machine only makes fewer. Other tests' new kinds bring a few more.
+	if passes := operator.Metrics(t).Sum(harness.Passes) - before; passes > 10*time.Since(start).Seconds() {
+		t.Errorf("%v passes in %s", passes, time.Since(start))
+	}
 }
 
 func TestOverrideValuesCanBeKeptOutOfEvents(t *testing.T) {

@@ -44,6 +44,9 @@ func TestAHybridOperatorTranslatesValuesAndRunsItsHooks(t *testing.T) {
 			if city == "atlantis" {
 				return nil, errors.New("no such city")
 			}
+			if city == "babel" {
+				return chartutil.Values{"templates": map[string]string{"only": "{{ tpl .Values.templates.only . }}"}}, nil
+			}
 			return chartutil.Values{"region": "near-" + city, "templates": map[string]string{"only": tuning}}, nil
 		}),
 		PreHooks: []hook.PreHook{hook.PreHookFunc(func(_ *unstructured.Unstructured, given chartutil.Values, _ logr.Logger) error {
@@ -73,10 +76,14 @@ func TestAHybridOperatorTranslatesValuesAndRunsItsHooks(t *testing.T) {
 	r.Expect(r.cr, healthy)
 	r.Expect("cm/tuning", fields{"/data/region": "near-lima"})
 	mu.Lock()
-	defer mu.Unlock()
 	if want := []string{"before near-oslo", "after 1", "before near-lima", "after 2"}; !slices.Equal(calls, want) {
 		t.Errorf("the hooks saw %q, want %q", calls, want)
 	}
+	mu.Unlock()
+
+	// The renders of a program that only imports the package run in a process that can be killed.
+	r.set("city: babel")
+	r.wantComplaint("memory")
 
 	// The manager's other controllers still see objects that are no release's.
 	r.Create(note("stranger"))

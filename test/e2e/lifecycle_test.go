@@ -118,11 +118,11 @@ var lifecycleScenarios = []scenario{
 		r.Patch(r.cr, fmt.Sprintf(`{metadata: {annotations: {%supgrade-force: "true"}}, spec: {region: west}}`, stockPrefix))
 		r.want("cm/tuning", fields{"/data/region": "west", "/data/margin": nil})
 	})},
-	{name: "only rollback-force makes a rollback replace objects", under: once, objects: objects(tuning, door), revision: anyRevision, failing: true, steps: steps(
+	{name: "only rollback-force makes a rollback replace objects", under: once, objects: objects(tuning, failingHook("post-upgrade")), revision: anyRevision, failing: true, steps: steps(
 		func(r *release) {
 			r.Patch("cm/tuning", "{data: {margin: scribbled}}")
-			r.set("region: west, port: 70000")
-			r.wantComplaint("70000")
+			r.set("region: west")
+			r.ExpectEvent("RollbackSuccessful")
 			r.want("cm/tuning", fields{"/data/region": "nowhere", "/data/margin": "scribbled"})
 		},
 		func(r *release) {

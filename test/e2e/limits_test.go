@@ -8,7 +8,7 @@ import (
 func TestAnOutsizedResourceGetsAConditionAndStarvesNoOther(t *testing.T) {
 	t.Parallel()
 	w := newWatch(t)
-	w.operate(t, withoutTimer, "--max-concurrent-reconciles=1", "--render-timeout=2s")
+	w.operate(t, withoutTimer, "--max-concurrent-reconciles=1", "--render-timeout=5s")
 	nested := func(levels int) string {
 		return "deep: " + strings.Repeat("{a: ", levels) + "1" + strings.Repeat("}", levels)
 	}
@@ -18,8 +18,7 @@ func TestAnOutsizedResourceGetsAConditionAndStarvesNoOther(t *testing.T) {
 		{"values above 1 MiB", text(1100), "", "1 MiB"},
 		{"values nested beyond 100 levels", nested(120), "", "100"},
 		{"a template that includes itself", "", `{{ define "loop" }}{{ include "loop" . }}{{ end }}{{ include "loop" . }}`, "loop"},
-		// It ends by itself, so that it does not hog the machine if the operator cannot stop it.
-		{"a template that runs too long", "", `{{ range until 100 }}{{ $_ := bcrypt "slow" }}{{ end }}`, "2s"},
+		{"a template that runs too long", "", `{{ range until 100000 }}{{ $_ := bcrypt "slow" }}{{ end }}`, "5s"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			r := w.release(t).create(c.values, note("page"), c.template)

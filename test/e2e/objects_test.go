@@ -41,6 +41,21 @@ func hookJob(events string) string {
 	return object("Job", `chore, annotations: {helm.sh/hook: "`+events+`"}`, oneShot(""))
 }
 
+// failingHook is a hook that passes validation, and fails once it is run: its namespace does not exist.
+func failingHook(events string) string {
+	return object("ConfigMap", `doomed, namespace: nowhere, annotations: {helm.sh/hook: "`+events+`"}`)
+}
+
+// countedHook leaves an object behind each time that it is run. See [release.expectHookRuns].
+func countedHook(events string) string {
+	return "apiVersion: v1\nkind: ConfigMap\nmetadata: {generateName: ran-, labels: {counted: hook}, annotations: {helm.sh/hook: \"" + events + "\"}}\n"
+}
+
+// onlyIn renders a template only while the region has some value.
+func onlyIn(region, template string) string {
+	return `{{ if eq .Values.region "` + region + `" }}` + template + "{{ end }}"
+}
+
 func oneShot(spec string) string {
 	return "spec: {" + spec + " template: {spec: {restartPolicy: Never, containers: [{name: server, image: chore}]}}}"
 }

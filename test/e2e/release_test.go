@@ -227,6 +227,13 @@ func (r *release) expectNoDriftEvent() {
 	}
 }
 
+func (r *release) expectHookRuns(want int) {
+	r.t.Helper()
+	if got := len(r.List("configmap", "counted=hook")); got != want {
+		r.t.Fatalf("the hook in %s has run %d times, want %d", r.Name, got, want)
+	}
+}
+
 func filter[E any](all []E, accept func(E) bool) []E {
 	return slices.DeleteFunc(slices.Clone(all), func(e E) bool { return !accept(e) })
 }

@@ -18,11 +18,11 @@ import (
 
 var capture = flag.String("capture", "", "write what this build stores to testdata/stored/`VERSION`.yaml")
 
-// TestWhatEarlierReleasesStoredIsOpenedWithoutAWrite restores, as from a backup, what each release of Skeg left
+// TestWhatEarlierReleasesStoredIsOpened restores, as from a backup, what each release of Skeg left
 // in a cluster: the resource with its status, the hash key, the release record, and objects with their hashes.
 //
 // The files and their chart are never edited. When a release changes a stored format, add a file with -capture.
-func TestWhatEarlierReleasesStoredIsOpenedWithoutAWrite(t *testing.T) {
+func TestWhatEarlierReleasesStoredIsOpened(t *testing.T) {
 	t.Parallel()
 	cluster.DefineKind(t, harness.Kind{Name: "Heirloom"})
 	if *capture != "" {
@@ -44,7 +44,16 @@ func TestWhatEarlierReleasesStoredIsOpenedWithoutAWrite(t *testing.T) {
 			operator.AwaitPasses(t, 2)
 			r.verify()
 			r.wantDrifted("False", "InSync")
-			r.expectNoObjectWrite(operator.Requests(t))
+			// A record without a seal is checked by a render, and sealed. That happens once, and nothing else is written.
+			r.Expect("secret/sh.helm.release.v1.main.v2", fields{"/metadata/labels/skeg.dev~1seal": harness.Present})
+			r.expectNoObjectWrite(filter(operator.Requests(t), func(q controlplane.Request) bool { return q.Name != "sh.helm.release.v1.main.v2" }))
+			operator.Stop(t)
+			mark := len(operator.Requests(t))
+			operator.Start(t)
+			operator.ExpectMetric(t, 3, "skeg_drift_checks_total")
+			operator.AwaitPasses(t, 2)
+			r.verify()
+			r.expectNoObjectWrite(operator.Requests(t)[mark:])
 			if dryRuns := filter(operator.Requests(t), controlplane.Request.IsDryRun); len(dryRuns) > 0 {
 				t.Errorf("the stored hashes were not accepted: %v", dryRuns)
 			}
@@ -85,7 +94,7 @@ func captureStored(t *testing.T, version string) {
 	r.wantDrifted("False", "InSync")
 	operator.AwaitPasses(t, 2)
 
-	text := "# Captured from Skeg " + version + " by TestWhatEarlierReleasesStoredIsOpenedWithoutAWrite. The key and the password protect nothing.\n"
+	text := "# Captured from Skeg " + version + " by TestWhatEarlierReleasesStoredIsOpened. The key and the password protect nothing.\n"
 	for _, ref := range []string{r.cr, "secret/skeg-hash-key", "secret/sh.helm.release.v1.main.v2", "secret/vault", "cm/gateway", "deploy/api"} {
 		object := r.Expect(ref, nil)
 		for _, name := range []string{"managedFields", "resourceVersion", "creationTimestamp", "uid"} {

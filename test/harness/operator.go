@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/skeg-operator/skeg/test/controlplane"
@@ -75,6 +76,9 @@ func (c *Cluster) NewOperator(t T, options OperatorOptions) *Operator {
 			return
 		}
 		_ = o.Terminate(5 * time.Second) // Past that, it is killed.
+		if _, race, found := strings.Cut(o.Log(), "WARNING: DATA RACE"); found {
+			t.Fatalf("the operator has a data race:%s", race[:min(len(race), 8000)])
+		}
 		if t.Failed() {
 			t.Logf("the end of %s:\n%s", o.LogFile, o.Tail())
 		}

@@ -36,6 +36,32 @@ func (p *project) applySamples(ns *harness.Namespace) {
 	})
 }
 
+func TestTheRolesForAServiceAccount(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "tenanted")
+	p.sdk("init", "--domain", "tenants.example.com", "--kind", "Flat")
+	p.replace("watches.yaml", "  upgrade:", "  serviceAccountName: deployer\n  upgrade:")
+	p.sdk("edit", "--rbac")
+	p.make("deploy")
+	ns := cluster.Namespace(t)
+	ns.Create(p.read("config/rbac/flat_account_role.yaml"))
+	ns.Kubectl("create", "serviceaccount", "deployer")
+	ns.Kubectl("create", "rolebinding", "deployer", "--clusterrole=flat-account-role", "--serviceaccount="+ns.Name+":deployer")
+	p.applySamples(ns)
+	// kstatus must not take it for ready.
+	harness.Must(t, ns.Check("flat/flat-sample", harness.Fields{"/status/observedGeneration": -1}))
+	operator := p.start("")
+	ns.ExpectCondition("flat/flat-sample", "Drifted", "False", "InSync")
+	ns.Delete("service/flat-sample")
+	ns.Expect("service/flat-sample", nil)
+	ns.Delete("flat/flat-sample")
+	ns.ExpectGone("flat/flat-sample")
+	neverForbidden(t, operator)
+	if answer, _ := p.try(cluster.Programs.Kubectl, "auth", "can-i", "create", "deployments", "--as="+operator.User.Name); !strings.Contains(answer, "no") {
+		t.Errorf("may the operator itself create Deployments? %s", answer)
+	}
+}
+
 func TestHelmProject(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "shop-operator")

@@ -94,3 +94,11 @@ spec:
               description: The release, its health and its drift, as the operator last saw them.
               type: object
               x-kubernetes-preserve-unknown-fields: true
+              # With these defaults, tools do not take a new Website for ready before its first status.
+              default: {}
+              properties:
+                observedGeneration:
+                  description: The generation that the status is about, or -1 before there is one.
+                  type: integer
+                  format: int64
+                  default: -1

@@ -1,0 +1,30 @@
+package chaos
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/skeg-operator/skeg/test/harness"
+)
+
+// startLone starts a cluster, and prepares an operator for the kind Lone. Its chart is one template.
+func startLone(t *testing.T, template, watchKeys string) (*harness.Cluster, *harness.Operator) {
+	harness.Bin(t)
+	cluster := harness.StartCluster(t)
+	cluster.DefineKind(t, harness.Kind{Name: "Lone"})
+	chart := harness.WriteFiles(t, cluster.TempDir(t), map[string]string{"Chart.yaml": "{apiVersion: v2, name: lone, version: 1.0.0}", "templates/all.yaml": template})
+	watches := fmt.Sprintf("- {group: %s, version: v1, kind: Lone, chart: %q, %s}", harness.Group, chart, watchKeys)
+	return cluster, cluster.NewOperator(t, harness.OperatorOptions{Watches: watches, Args: []string{"--reconcile-period=24h", "--max-concurrent-reconciles=2"}})
+}
+
+func lone(name, spec string) string {
+	return fmt.Sprintf("{apiVersion: %s/v1, kind: Lone, metadata: {name: %s}, spec: {%s}}", harness.Group, name, spec)
+}
+
+// settled describes a resource that is ready and in sync at some revision, with its latest spec.
+func settled(generation, revision int) harness.Fields {
+	return harness.Fields{
+		"/status/observedGeneration": generation, "/status/deployedRelease/revision": revision,
+		"/status/conditions/[type=Ready]/status": "True", "/status/conditions/[type=Drifted]/reason": "InSync",
+	}
+}
