@@ -103,7 +103,7 @@ linters:
             - {pkg: k8s.io/client-go, desc: *pure}
             - {pkg: net/http, desc: *pure}
         plugins:
-          files: ["**/plugins/{host,program,protocol,strategytest}/**", "!$test"]
+          files: ["**/plugins/{host,internal,strategytest}/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/skeg-operator/skeg/internal/backoff

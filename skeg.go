@@ -23,6 +23,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/controller"
 	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/pool"
 	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/internal/render"
 )
@@ -142,6 +143,8 @@ func translate(translator values.Translator) func(context.Context, *unstructured
 		return nil
 	}
 	return func(ctx context.Context, resource *unstructured.Unstructured) (map[string]any, error) {
+		// It may well call another service, and must not hold up other resources if that is slow.
+		defer pool.Waiting(ctx)()
 		return translator.Translate(ctx, resource)
 	}
 }

@@ -48,7 +48,9 @@ func libraryMetric[T prometheus.Collector](like T) T {
 type jobMetrics struct {
 	waiting, active, checking       prometheus.Gauge
 	adds, succeeded, failed, errors prometheus.Counter
-	seconds                         prometheus.Observer
+	// passErrors is the controller's own count, for the passes that end without it.
+	passErrors prometheus.Counter
+	seconds    prometheus.Observer
 }
 
 func newJobMetrics(kind string, places int) jobMetrics {
@@ -59,6 +61,7 @@ func newJobMetrics(kind string, places int) jobMetrics {
 		active: activeWorkers.WithLabelValues(name), checking: activeWorkers.WithLabelValues(kind + "-check"),
 		succeeded: reconciles.WithLabelValues(name, "success"), failed: reconciles.WithLabelValues(name, "error"),
 		errors: reconcileErrors.WithLabelValues(name), seconds: reconcileTimes.WithLabelValues(name),
+		passErrors: reconcileErrors.WithLabelValues(kind + "-controller"),
 	}
 }
 

@@ -58,16 +58,19 @@ type kind struct {
 	informers map[string]*kube.Informer
 	watching  chan struct{}
 
-	// mu guards the map. What is in it belongs to the worker that has its name from the queue.
+	// mu guards the maps. An instance belongs to the one pass that has its name from the queue.
 	mu        sync.Mutex
 	instances map[types.NamespacedName]*instance
+	// slow holds the resources whose pass has left its worker, and whether another has been asked for since.
+	slow map[types.NamespacedName]bool
 }
 
 func (o *operator) addKind(mgr manager.Manager, watch *config.Watch, r *recipe.Recipe) error {
 	name, workers := strings.ToLower(watch.GVK.Kind), o.options.MaxConcurrentReconciles
 	k := &kind{
 		operator: o, watch: watch, recipe: r, log: o.log.WithValues("apiVersion", watch.GVK.GroupVersion().String(), "kind", watch.GVK.Kind),
-		metrics: newJobMetrics(name, workers), watching: make(chan struct{}), instances: map[types.NamespacedName]*instance{},
+		metrics: newJobMetrics(name, workers), watching: make(chan struct{}),
+		instances: map[types.NamespacedName]*instance{}, slow: map[types.NamespacedName]bool{},
 	}
 	o.kinds = append(o.kinds, k)
 	initMetrics(watch.GVK.Kind)

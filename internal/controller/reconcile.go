@@ -12,6 +12,12 @@ import (
 // conflictRetry is the wait after someone else has written the resource first.
 const conflictRetry = 20 * time.Millisecond
 
+// outcome is how a pass went. Next is when another is due, or the zero time.
+type outcome struct {
+	next time.Time
+	err  error
+}
+
 // Reconcile implements [reconcile.Reconciler]. An error that it returns is logged, and counts in the error metric.
 func (k *kind) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	result := reconcile.Result{Priority: new(priorityTimer)}
@@ -20,18 +26,18 @@ func (k *kind) Reconcile(ctx context.Context, request reconcile.Request) (reconc
 	case <-ctx.Done():
 		return result, nil
 	}
-	next, err := k.visit(ctx, request.NamespacedName, time.Now())
-	switch wait := max(time.Until(next), time.Millisecond); {
+	o := k.attend(ctx, request.NamespacedName)
+	switch wait := max(time.Until(o.next), time.Millisecond); {
 	case ctx.Err() != nil:
 		return result, nil
-	case next.IsZero():
-	case err == nil:
+	case o.next.IsZero():
+	case o.err == nil:
 		result.RequeueAfter = wait
 	default:
 		k.enqueue(request.NamespacedName, priorityTimer, wait)
 	}
-	if err != nil {
-		return result, errors.New(k.operator.masks.Text(err.Error()))
+	if o.err != nil {
+		return result, errors.New(k.operator.masks.Text(o.err.Error()))
 	}
 	return result, nil
 }

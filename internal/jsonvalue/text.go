@@ -23,11 +23,12 @@ func Encode(value any) ([]byte, error) {
 
 // Decode parses a JSON object.
 func Decode(text []byte) (map[string]any, error) {
-	var object map[string]any
-	if err := DecodeInto(text, &object); err != nil {
+	var value any
+	if err := DecodeInto(text, &value); err != nil {
 		return nil, err
 	}
-	if object == nil {
+	object, isObject := value.(map[string]any)
+	if !isObject {
 		return nil, errors.New("the JSON is not an object")
 	}
 	return object, nil

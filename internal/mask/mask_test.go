@@ -57,7 +57,7 @@ func TestEscapedFormsAreMasked(t *testing.T) {
 	})
 }
 
-// BenchmarkLongSecret should show the same speed, in bytes a second, at each length.
+// BenchmarkLongSecret should show about the same speed, in bytes a second, at each length.
 func BenchmarkLongSecret(b *testing.B) {
 	for _, kibibytes := range []int{10, 100, 1000} {
 		b.Run(fmt.Sprint(kibibytes, "KiB"), func(b *testing.B) {

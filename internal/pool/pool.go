@@ -113,9 +113,9 @@ func Start[T any](ctx context.Context, place *Place, work func(context.Context) 
 	go func() {
 		defer place.pool.running.RUnlock()
 		defer ended()
+		defer place.Leave()
 		defer close(job.done)
 		defer cancel()
-		defer place.Leave()
 		select {
 		case <-ctx.Done():
 			job.err = ctx.Err()
@@ -126,6 +126,14 @@ func Start[T any](ctx context.Context, place *Place, work func(context.Context) 
 			})
 		}
 	}()
+	return job
+}
+
+// Attend runs work, and returns when it has ended or has begun a long wait.
+func Attend[T any](ctx context.Context, work func(context.Context) T) *Job[T] {
+	alone := New(1)
+	job := Start(ctx, alone.Reserve(func() {}), work, func() {})
+	<-alone.Reserve(func() {}).granted
 	return job
 }
 

@@ -151,7 +151,8 @@ func TestAManifestIsMeasuredAsItIsStored(t *testing.T) {
 		for more := true; more; shown, more = shown.Shorter() {
 			sizes = append(sizes, len(shown.Manifest))
 		}
-		if slices.Reverse(sizes); sizes[0] != 0 || !slices.IsSorted(sizes) {
+		slices.Reverse(sizes)
+		if sizes[0] != 0 || !slices.IsSorted(sizes) {
 			t.Errorf("the fallbacks have the sizes %v", sizes)
 		}
 	}

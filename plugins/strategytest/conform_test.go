@@ -209,16 +209,16 @@ func TestReplay(t *testing.T) {
 func TestLeavesAreHidden(t *testing.T) {
 	for path, want := range map[string]string{
 		"/list/[name=a]":   "list: [{name: b, v: 2}]",
-		"/list/[v=2]/name": "list: [{name: a, v: 1}, {v: 2}]",
+		"/list/[name=b]/v": "list: [{name: a, v: 1}, {name: b}]",
 		"/list/*/v":        "list: [{name: a}, {name: b}]",
 		"/*/1":             "list: [{name: a, v: 1}]",
 		"/list/name":       "list: [{name: a, v: 1}, {name: b, v: 2}]",
 	} {
 		var got, wanted strategy.Object
-		if err := errors.Join(decodeYAML([]byte("list: [{name: a, v: 1}, {name: b, v: 2}]"), &got), decodeYAML([]byte(want), &wanted)); err != nil {
+		if err := errors.Join(decodeYAML([]byte("list: [{name: a, v: 1}, {name: b, v: 2}]"), &got), decodeYAML([]byte("metadata: {}\n"+want), &wanted)); err != nil {
 			t.Fatal(err)
 		}
-		if diff := cmp.Diff(any(wanted), without(got, pointer.MustParse(path))); diff != "" {
+		if diff := cmp.Diff(wanted, (&session{leaves: []pointer.Pattern{pointer.MustParse(path)}}).view(scenario{desired: got, live: got}).Of(got)); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", path, diff)
 		}
 	}

@@ -147,3 +147,23 @@ func (f *trial) play(t *testing.T, ns *harness.Namespace, skip int) {
 		t.Errorf("the objects went through %v, want %v", lives, want)
 	}
 }
+
+// A ConfigMap that was exported with a generation keeps it for ever, so that cannot show a change.
+func TestARepairLosesNoWriteThatGetsInBeforeIt(t *testing.T) {
+	cluster, operator := startLone(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: page, generation: 7}, data: {text: original}}", "")
+	p, user := startProxy(t, cluster, operator.User)
+	operator.User = user
+	operator.Start(t)
+	ns := cluster.Namespace(t)
+	ns.Create(lone("main", ""))
+	ns.Expect("lone/main", settled(1, 1))
+	interfere := sync.OnceFunc(func() { ns.Patch("cm/page", "{data: {margin: added}}") })
+	p.spoil.Store(new(func(r *http.Request) http.HandlerFunc {
+		if r.Method != http.MethodGet && strings.HasSuffix(r.URL.Path, "/configmaps/page") && !r.URL.Query().Has("dryRun") {
+			interfere()
+		}
+		return nil
+	}))
+	ns.Patch("cm/page", "{data: {text: scribbled}}")
+	ns.Expect("cm/page", harness.Fields{"/metadata/generation": 7, "/data/text": "original", "/data/margin": "added"})
+}

@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/skeg-operator/skeg/test/controlplane"
 	"github.com/skeg-operator/skeg/test/harness"
@@ -159,4 +162,66 @@ func TestWaitingHooksHoldNobodyUp(t *testing.T) {
 	}
 	ns.Expect(fmt.Sprint("job/waiting-", waiting-1), nil)
 	w.release(t).install("", note("page")).remove()
+}
+
+func TestASlowWebhookHoldsNobodyElseUp(t *testing.T) {
+	t.Parallel()
+	var held atomic.Int32
+	var holding atomic.Bool
+	label, released := cluster.Unique("slow"), make(chan struct{})
+	cluster.StartWebhook(t, label, func(*unstructured.Unstructured, bool) error {
+		if holding.Load() {
+			held.Add(1)
+			defer held.Add(-1)
+			<-released
+		}
+		return nil
+	})
+	defer close(released)
+	w := newWatch(t)
+	operator := w.operate(t, withoutTimer, "--max-concurrent-reconciles=1")
+	labels := "labels: {" + label + ": x}"
+	const each = 6
+	other, stuck := w.release(t).install("", note("page")), cluster.Namespace(t)
+	for i := range each {
+		w.releaseIn(t, stuck, fmt.Sprint("repair-", i)).install("", note(fmt.Sprint("page-", i, ", ", labels)))
+	}
+
+	// Some wait to repair an object, and some to put the finalizer on their resource.
+	operator.Stop(t)
+	for i := range each {
+		stuck.Delete(fmt.Sprint("cm/page-", i))
+		r := w.releaseIn(t, stuck, fmt.Sprint("new-", i))
+		r.metadata = labels
+		r.create("")
+	}
+	holding.Store(true)
+	operator.Start(t)
+	harness.Eventually(t, func() error {
+		if now := held.Load(); now < 2*each {
+			return fmt.Errorf("only %d requests are waiting at once", now)
+		}
+		return nil
+	})
+	other.scribbleOn("cm/page", "text", "original")
+	other.remove()
+}
+
+func TestAnUnrelatedDefinitionCausesNoRender(t *testing.T) {
+	t.Parallel()
+	w, asked := newWatch(t), harness.Kind{Name: cluster.Unique("Asked")}
+	operator := w.operate(t, withoutTimer)
+	r := w.release(t).install("", object("ConfigMap", "seen", `data: {served: "{{ .Capabilities.APIVersions.Has "`+harness.Group+"/v1/"+asked.Name+`" }}"}`))
+	for range 3 {
+		operator.AwaitIdle(t)
+		passes := operator.Metrics(t).Sum(harness.Passes)
+		cluster.DefineKind(t, harness.Kind{Name: cluster.Unique("Unrelated")})
+		operator.ExpectMetric(t, passes+1, harness.Passes)
+	}
+	operator.AwaitIdle(t)
+	if renders := operator.Metrics(t).Sum("skeg_renders_total"); renders != 1 {
+		t.Errorf("%v renders", renders)
+	}
+	cluster.DefineKind(t, asked)
+	r.Expect("cm/seen", fields{"/data/served": "true"})
 }
