@@ -84,7 +84,7 @@ func (r *reader) decode(content []byte) string {
 
 // expansion walks documents as their aliases expand, and stops at the first limit.
 type expansion struct {
-	*reader
+	reader       *reader
 	nodes, bytes int
 	open         map[*yaml.Node]bool
 }
@@ -95,15 +95,15 @@ func (e *expansion) within(node, blame *yaml.Node, depth int) bool {
 	e.bytes += len(node.Value)
 	switch {
 	case e.open[node]:
-		e.fail(blame, "the alias *%s is inside its own anchor", node.Anchor)
+		e.reader.fail(blame, "the alias *%s is inside its own anchor", node.Anchor)
 	case depth > MaxDepth:
-		e.fail(blame, "the nesting is deeper than the limit of %d levels", MaxDepth)
+		e.reader.fail(blame, "the nesting is deeper than the limit of %d levels", MaxDepth)
 	case e.nodes > MaxExpandedNodes:
-		e.fail(blame, "with its aliases expanded, the file has more keys and values than the limit of %d", MaxExpandedNodes)
+		e.reader.fail(blame, "with its aliases expanded, the file has more keys and values than the limit of %d", MaxExpandedNodes)
 	case e.bytes > MaxExpandedBytes:
-		e.fail(blame, "with its aliases expanded, the file is larger than the limit of %d MiB", MaxExpandedBytes>>20)
-	case e.damaged && strings.ContainsRune(node.Value, utf8.RuneError):
-		e.fail(node, "this text is in an unknown encoding; save the file as UTF-8")
+		e.reader.fail(blame, "with its aliases expanded, the file is larger than the limit of %d MiB", MaxExpandedBytes>>20)
+	case e.reader.damaged && strings.ContainsRune(node.Value, utf8.RuneError):
+		e.reader.fail(node, "this text is in an unknown encoding; save the file as UTF-8")
 	case node.Kind == yaml.AliasNode:
 		return e.within(node.Alias, blame, depth)
 	default:

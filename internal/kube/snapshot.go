@@ -40,6 +40,8 @@ type Snapshot struct {
 }
 
 // outline is an object with only its managers decoded.
+//
+//nolint:staticcheck // it knows only the tag options of encoding/json
 type outline struct {
 	Metadata struct {
 		Managers []object.Manager          `json:"managedFields"`

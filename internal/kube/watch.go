@@ -119,14 +119,15 @@ func (c *Client) Await(ctx context.Context, ref object.Ref, from *Snapshot, done
 			return err
 		}
 		// The watch has broken, or is not allowed. Reading makes up for what it has missed.
-		for err := error(nil); ; failures++ {
+		for ; ; failures++ {
 			select {
 			case <-ctx.Done():
 				return ctx.Err()
 			case <-time.After(pollBackoff.After(failures + 1)):
 			}
-			current, err = c.Get(ctx, ref)
+			live, err := c.Get(ctx, ref)
 			if err == nil {
+				current = live
 				break
 			}
 			if !Transient(err) {

@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	// DefaultTimeout and MaxDefaultMemory are the limits where none are given.
-	DefaultTimeout   = 30 * time.Second
+	// DefaultTimeout is the limit on time where none is given.
+	DefaultTimeout = 30 * time.Second
+	// MaxDefaultMemory is the most that the limit on memory is where none is given.
 	MaxDefaultMemory = 512 << 20
 	// reserve is what the default limit leaves of the container's for the strategies, and for
 	// what a render allocates between two looks at it.
