@@ -56,7 +56,7 @@ test: build ## Run the unit and end-to-end tests
 
 # The harness fails a test whose operator has logged a race.
 RACE_TESTS ?= .
-short_race := Hook|Repair|ServiceAccount|Noisy|ACopy|HelmCLI
+short_race := Hook|Repair|ServiceAccount|SlowWebhook|ACopy|HelmCLI
 test-race: build ## Run the end-to-end tests with the operator under the race detector
 	mkdir -p bin/race && cp bin/skeg-strategy-* bin/race/
 	CGO_ENABLED=1 GOGC=400 go build -race -o bin/race/ ./cmd/skeg

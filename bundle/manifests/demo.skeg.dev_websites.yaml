@@ -88,8 +88,16 @@ spec:
             type: object
             x-kubernetes-preserve-unknown-fields: true
           status:
+            default: {}
             description: The release, its health and its drift, as the operator last
               saw them.
+            properties:
+              observedGeneration:
+                default: -1
+                description: The generation that the status is about, or -1 before
+                  there is one.
+                format: int64
+                type: integer
             type: object
             x-kubernetes-preserve-unknown-fields: true
         type: object

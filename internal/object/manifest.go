@@ -35,9 +35,32 @@ func Documents(manifest string) ([]Document, error) {
 // nil Parser remembers nothing.
 type Parser map[string][]*unstructured.Unstructured
 
+// Limits on one manifest. Parsed, it stays in the operator's own memory, and each object costs requests.
+const (
+	maxObjects = 5000
+	maxValues  = 1_000_000
+)
+
+// countValues returns the number of values in a JSON value, itself included.
+func countValues(value any) int {
+	count := 1
+	switch value := value.(type) {
+	case map[string]any:
+		for _, member := range value {
+			count += countValues(member)
+		}
+	case []any:
+		for _, item := range value {
+			count += countValues(item)
+		}
+	}
+	return count
+}
+
 // Documents is like the function of that name.
 func (p Parser) Documents(manifest string) ([]Document, error) {
 	var documents []Document
+	objects, values := 0, 0
 	reader := yaml.NewYAMLReader(bufio.NewReader(strings.NewReader(manifest)))
 	for {
 		text, err := reader.Read()
@@ -54,6 +77,12 @@ func (p Parser) Documents(manifest string) ([]Document, error) {
 			if err != nil {
 				return nil, fmt.Errorf("document %d of the manifest: %w", len(documents)+1, err)
 			}
+		}
+		for _, object := range document.Objects {
+			objects, values = objects+1, values+countValues(object.Object)
+		}
+		if objects > maxObjects || values > maxValues {
+			return nil, fmt.Errorf("the release is too large: the limits are %d objects, with %d values in all", maxObjects, maxValues)
 		}
 		documents = append(documents, document)
 		if p != nil {

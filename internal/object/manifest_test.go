@@ -42,3 +42,13 @@ func TestAbridgeKeepsWhatAnUninstallNeeds(t *testing.T) {
 		t.Errorf("got %s", stub)
 	}
 }
+
+func TestAManifestIsBounded(t *testing.T) {
+	const small = "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}\n"
+	dense := "---\n{apiVersion: v1, kind: Dense, metadata: {name: a}, spec: [" + strings.Repeat("1,", 1000) + "]}\n"
+	for manifest, refused := range map[string]bool{strings.Repeat(small, 5000): false, strings.Repeat(small, 5001): true, strings.Repeat(dense, 1000): true} {
+		if _, err := (object.Parser{}).Documents(manifest); (err != nil) != refused {
+			t.Errorf("a manifest of %d bytes gives %v", len(manifest), err)
+		}
+	}
+}

@@ -147,6 +147,13 @@ var managerScenarios = []scenario{
 			r.Expect("cm/page", fields{"/metadata/managedFields": harness.Containing("ancient-changes")})
 			r.scribbleOn("cm/page", "text", "original")
 		})},
+	{name: "a server-side apply mends the wiped managedFields of a Job", under: []string{"dry-run-hash"}, objects: objects(object("Job", "chore", oneShot("suspend: true,"))),
+		steps: steps(func(r *release) {
+			r.Patch("job/chore", "{metadata: {managedFields: [{}]}}")
+			r.ExpectCondition(r.cr, "Drifted", "Unknown", "CheckFailed")
+			r.Apply(object("Job", "chore, labels: {applied: today}"))
+			r.wantDrifted("False", "InSync")
+		})},
 	{name: "wiping managedFields hides no addition", under: []string{"spec-hash", "dry-run-hash"}, objects: objects(note("page")), steps: steps(func(r *release) {
 		r.Patch("cm/page", "{metadata: {managedFields: [{}]}, data: {margin: scribbled}}")
 		r.want("cm/page", fields{"/data/margin": nil})

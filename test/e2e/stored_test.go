@@ -39,14 +39,16 @@ func TestWhatEarlierReleasesStoredIsOpened(t *testing.T) {
 			r, operator := heirloom(t, version)
 			restore(r, file)
 			r.keep(r.cr, "/status/deployedRelease", "/status/conditions/[type=Deployed]")
+			const record, seal = "sh.helm.release.v1.main.v2", "/metadata/labels/skeg.dev~1seal"
+			sealed := r.field("secret/"+record, seal) != nil
 			operator.Start(t)
 			operator.ExpectMetric(t, 3, "skeg_drift_checks_total")
 			operator.AwaitPasses(t, 2)
 			r.verify()
 			r.wantDrifted("False", "InSync")
 			// A record without a seal is checked by a render, and sealed. That happens once, and nothing else is written.
-			r.Expect("secret/sh.helm.release.v1.main.v2", fields{"/metadata/labels/skeg.dev~1seal": harness.Present})
-			r.expectNoObjectWrite(filter(operator.Requests(t), func(q controlplane.Request) bool { return q.Name != "sh.helm.release.v1.main.v2" }))
+			r.Expect("secret/"+record, fields{seal: harness.Present})
+			r.expectNoObjectWrite(filter(operator.Requests(t), func(q controlplane.Request) bool { return sealed || q.Name != record }))
 			operator.Stop(t)
 			mark := len(operator.Requests(t))
 			operator.Start(t)
