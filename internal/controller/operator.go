@@ -10,6 +10,7 @@ package controller
 import (
 	"context"
 	"errors"
+	stdlog "log"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -118,6 +119,8 @@ func newOperator(access *rest.Config, book recipe.Book, options Options, log log
 		options: options, log: mask.Logger(log), masks: &mask.Registry{}, renderer: render.New(options.Render), prepared: make(chan struct{}),
 		jobs: pool.New(options.MaxConcurrentReconciles), checks: pool.New(options.MaxConcurrentReconciles * checksPerJob),
 	}
+	// Helm prints its warnings about values, and the values, with the standard logger.
+	stdlog.SetOutput(o.masks.Writer(stdlog.Writer()))
 	o.fence, o.warnings = kube.NewFence(o.log), &warningLog{log: o.log, masks: o.masks}
 	access = rest.CopyConfig(access)
 	access.WarningHandler, access.WarningHandlerWithContext = o.warnings, nil

@@ -105,11 +105,6 @@ func Within(path, parent Path) bool {
 	return len(path) >= len(parent) && path[:len(parent)].Equals(parent)
 }
 
-// Overlap reports whether a path is above, at or below any of the others.
-func Overlap(path Path, others []Path) bool {
-	return slices.ContainsFunc(others, func(other Path) bool { return Within(path, other) || Within(other, path) })
-}
-
 // InMissingItem reports whether a path goes through a list item that an object lacks.
 func InMissingItem(object any, path Path, schema *strategy.Schema) bool {
 	for _, step := range path[:len(path)-1] {
