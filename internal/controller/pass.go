@@ -30,12 +30,19 @@ func (in *instance) pass(ctx context.Context, resource *unstructured.Unstructure
 	}
 	resource, err := in.addFinalizer(ctx, resource, now)
 	if err != nil {
-		in.leavePlace()
 		return time.Time{}, err
 	}
 
 	s := in.observe(ctx, resource, now)
 	d, turnAt := in.plan(ctx, s)
+	if s.starts {
+		// The status may be slow to write, and others are waiting for the place.
+		defer in.place.Waiting()()
+	}
+	if d.Step == release.None && s.history != nil && s.target.Values != "" {
+		// What has failed is no longer needed, so it must not count if it is needed again.
+		in.learnt.keepAttempts("")
+	}
 	report := in.check(s, d)
 	facts := in.facts(s, d, report)
 	statusAt, err := in.report(ctx, s, facts)
@@ -57,6 +64,7 @@ func (in *instance) plan(ctx context.Context, s *situation) (release.Decision, t
 	if !s.starts || s.accountErr != nil {
 		return d, turnAt
 	}
+	defer in.place.Waiting()()
 	fresh, digest, err := in.values.Read(ctx, s.resource)
 	s.values = fresh
 	if digest == s.target.Values {

@@ -47,6 +47,9 @@ func (k *kind) visit(ctx context.Context, name types.NamespacedName, now time.Ti
 	in := k.instance(name)
 	resource, err := k.read(ctx, name)
 	if err != nil {
+		if in != nil {
+			in.leavePlace()
+		}
 		return time.Time{}, err
 	}
 	if in != nil && (resource == nil || resource.GetUID() != in.uid) {
@@ -71,7 +74,14 @@ func (k *kind) visit(ctx context.Context, name types.NamespacedName, now time.Ti
 	failure := in.collect(now)
 	next, err := in.pass(ctx, in.newest.over(resource, now), now)
 	if isOutdated(err) {
-		next, err = now.Add(conflictRetry), in.catchUp(ctx, resource, now)
+		next, err = time.Time{}, in.catchUp(ctx, resource, now)
+		if err == nil {
+			next = now.Add(conflictRetry)
+		}
+	}
+	if err != nil && in.place != nil && in.place.Ready() {
+		// The next pass may be a minute away.
+		in.leavePlace()
 	}
 	return next, errors.Join(failure, err)
 }

@@ -82,6 +82,9 @@ func (in *instance) uninstall(ctx context.Context, s *situation) (time.Time, err
 	digest, err := in.values.Digest(ctx, s.resource)
 	in.setValues(s, digest, err)
 	d, turnAt := in.plan(ctx, s)
+	if s.starts {
+		defer in.place.Waiting()()
+	}
 	err = in.writeStatus(ctx, s, func(st *status.Status) { st.DescribeRemoval(status.Removal{Attempts: d.Attempts}) })
 	if s.starts && !isOutdated(err) {
 		err = errors.Join(err, in.start(ctx, s, d))

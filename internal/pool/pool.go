@@ -180,10 +180,15 @@ const patience = 250 * time.Millisecond
 // Waiting marks a call to another process, until end is called. If the answer is slow to
 // come, the job that ctx belongs to gives up its place.
 func Waiting(ctx context.Context) (end func()) {
-	if ctx.Value(placeKey{}) == nil {
-		return func() {}
+	if place, ok := ctx.Value(placeKey{}).(*Place); ok {
+		return place.Waiting()
 	}
-	timer := time.AfterFunc(patience, func() { Leave(ctx) })
+	return func() {}
+}
+
+// Waiting is like the function of that name, for a place whose job has not been started.
+func (p *Place) Waiting() (end func()) {
+	timer := time.AfterFunc(patience, p.Leave)
 	return func() { timer.Stop() }
 }
 
