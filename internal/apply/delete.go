@@ -2,12 +2,14 @@ package apply
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
 )
@@ -64,4 +66,26 @@ func (r *Release) IsNamespaceGoing(ctx context.Context) bool {
 	probe := corev1.Secret{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: object.Secrets.Kind}, ObjectMeta: metav1.ObjectMeta{GenerateName: "skeg-"}}
 	_, err := r.Cluster.Operator.Create(ctx, object.Ref{Resource: object.Secrets, Namespace: r.Owner.Release.Namespace}, probe, kube.DryRun)
 	return apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
+}
+
+// SpareClaims unties the chart's claims that are to be kept, or have been handed over, whether or not a record
+// lists them. One that a failed install has made may be in none, and the garbage collector would take it.
+func (r *Release) SpareClaims(ctx context.Context) error {
+	ref := object.Ref{Resource: object.Claims, Namespace: r.Owner.Release.Namespace}
+	text, err := r.Client.List(ctx, ref, object.ChartLabel+"="+r.Chart)
+	if err != nil {
+		return err
+	}
+	var claims metav1.PartialObjectMetadataList
+	if err := jsonvalue.DecodeInto(text, &claims); err != nil {
+		return err
+	}
+	for i := range claims.Items {
+		claim := &claims.Items[i]
+		if r.Owner.IsReferencedBy(claim) && (object.IsKeptLive(claim) || r.Owner.Judge(claim).Standing != object.Own) {
+			ref.Name = claim.Name
+			err = errors.Join(err, r.Spare(ctx, ref))
+		}
+	}
+	return err
 }

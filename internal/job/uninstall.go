@@ -1,6 +1,7 @@
 package job
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/health"
 	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/render"
@@ -222,6 +224,18 @@ func (j *job) deleteAll(ctx context.Context, r *removal) error {
 			failures = append(failures, fmt.Errorf("sparing %s: %w", o.Ref, err))
 		}
 	}
+	if j.mayHaveClaims() {
+		if err := target.SpareClaims(ctx); err != nil && !apierrors.IsForbidden(err) {
+			failures = append(failures, fmt.Errorf("sparing claims: %w", err))
+		}
+	}
 	j.result.Removed = len(failures) == 0
 	return errors.Join(failures...)
+}
+
+// mayHaveClaims spares most charts a request that their role does not allow. Values may hold templates too.
+func (j *job) mayHaveClaims() bool {
+	// They have been JSON before.
+	values, _ := jsonvalue.Encode(j.in.Values)
+	return j.tools.Recipe.Mentions(object.Claims.Kind) || bytes.Contains(values, []byte(object.Claims.Kind))
 }

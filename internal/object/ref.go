@@ -24,6 +24,7 @@ var (
 	Namespaces      = Resource{schema.GroupVersionKind{Version: "v1", Kind: "Namespace"}, "namespaces", false}
 	ServiceAccounts = Resource{schema.GroupVersionKind{Version: "v1", Kind: "ServiceAccount"}, "serviceaccounts", true}
 	Definitions     = Resource{schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"}, "customresourcedefinitions", false}
+	Claims          = Resource{schema.GroupVersionKind{Version: "v1", Kind: "PersistentVolumeClaim"}, "persistentvolumeclaims", true}
 	Events          = Resource{schema.GroupVersionKind{Version: "v1", Kind: "Event"}, "events", true}
 )
 

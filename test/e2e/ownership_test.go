@@ -65,6 +65,18 @@ var ownershipScenarios = []scenario{
 		r.remove()
 		r.want("pvc/disk", fields{owners: nil})
 	})},
+	{name: "keep spares a claim that no record lists", under: once, objects: objects(disk, failingHook("post-install")),
+		notInstalled: true, revision: uninstalled,
+		steps: steps(func(r *release) {
+			r.wantComplaint("nowhere")
+			r.pause()
+			r.loseRecords()
+			r.Patch("pvc/disk", "{metadata: {annotations: {helm.sh/resource-policy: keep}}}")
+			r.spared("pvc/disk")
+			clear(r.wanted)
+			r.remove()
+			r.want("pvc/disk", fields{owners: nil})
+		})},
 	{name: "a claim that a hook makes outlives the resource", under: once, revision: uninstalled,
 		objects: objects(strings.Replace(disk, "name: disk", "name: disk, annotations: {helm.sh/hook: pre-install}", 1)),
 		steps: steps(func(r *release) {
