@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -30,6 +31,7 @@ type ControlPlane struct {
 	// Admin may do anything, and is left out of the audit log.
 	Admin *User
 
+	admission []string
 	authority *authority
 	audit     auditLog
 	address   string
@@ -40,8 +42,9 @@ type ControlPlane struct {
 }
 
 // Start finds the programs, starts them, and returns once the API server is ready.
-func Start(ctx context.Context) (_ *ControlPlane, err error) {
-	c := &ControlPlane{}
+// Admission names admission plugins to switch on beside the default ones.
+func Start(ctx context.Context, admission ...string) (_ *ControlPlane, err error) {
+	c := &ControlPlane{admission: admission}
 	c.Programs, err = Find(ctx)
 	if err != nil {
 		return nil, err
@@ -126,8 +129,7 @@ func (c *ControlPlane) StartAPIServer(ctx context.Context) (err error) {
 		"--service-cluster-ip-range=127.96.0.0/16",
 		"--allow-privileged",
 		"--authorization-mode=RBAC",
-		// OpenShift has this on, and it makes more demands on a role.
-		"--enable-admission-plugins=OwnerReferencesPermissionEnforcement",
+		"--enable-admission-plugins="+strings.Join(c.admission, ","),
 		"--client-ca-file="+c.path("ca.crt"),
 		"--tls-cert-file="+c.path("tls.crt"),
 		"--tls-private-key-file="+c.path("tls.key"),

@@ -30,7 +30,8 @@ func TestMain(m *testing.M) {
 		}
 		flag.Parse()
 		harness.Bin(t)
-		cluster = harness.StartCluster(t)
+		// OpenShift has this on, and it makes more demands on a role.
+		cluster = harness.StartCluster(t, "OwnerReferencesPermissionEnforcement")
 	})
 }
 

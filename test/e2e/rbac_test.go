@@ -36,6 +36,11 @@ func TestTheRoleThatOperatorSDKScaffoldsIsEnough(t *testing.T) {
 	operator := cluster.StartOperator(t, harness.OperatorOptions{
 		Watches: watchesFile(watches...), User: cluster.User(t, scaffoldedRole(watches...)...), Args: []string{withoutTimer},
 	})
+	// For up to ten seconds, admission refuses owner references to a kind that is new.
+	for _, w := range watches {
+		w.release(t).install("")
+	}
+	mark := len(operator.Requests(t))
 	for i, w := range watches {
 		t.Run(harness.Strategies[i], func(t *testing.T) {
 			t.Parallel()
@@ -59,7 +64,7 @@ func TestTheRoleThatOperatorSDKScaffoldsIsEnough(t *testing.T) {
 			r.Delete(r.cr)
 			r.ExpectGone(r.cr)
 			r.ExpectGone("svc/door")
-			if refused := filter(operator.Requests(t), func(q controlplane.Request) bool { return q.Code == 403 && q.IsWrite() }); len(refused) > 0 {
+			if refused := filter(operator.Requests(t)[mark:], func(q controlplane.Request) bool { return q.Code == 403 && q.IsWrite() }); len(refused) > 0 {
 				t.Errorf("writes that the role forbids: %v", refused)
 			}
 		})

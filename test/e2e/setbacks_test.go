@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"fmt"
 	"testing"
 	"time"
 
@@ -32,7 +31,7 @@ func TestAFailedUpgradeIsRetriedWithBackOff(t *testing.T) {
 	r.Expect("svc/door", fields{"/spec/ports/0/port": 9000})
 	r.Expect(r.cr, healthy)
 	// The failures have left no records behind.
-	r.expectHistory(fmt.Sprint(r.field(r.cr, "/status/deployedRelease/revision"), " deployed"))
+	r.expectHistory("2 deployed")
 }
 
 func TestAReleaseNameCannotBeTakenByAnotherResource(t *testing.T) {

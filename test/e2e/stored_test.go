@@ -63,6 +63,7 @@ func TestWhatEarlierReleasesStoredIsOpened(t *testing.T) {
 				t.Error("the stored inputs were not accepted: the chart was rendered")
 			}
 
+			clear(r.kept)
 			r.keep("secret/vault", "/data")
 			r.Delete("secret/vault")
 			r.Create(object("Service", "upstream", "spec: {type: ExternalName, externalName: upstream.test}"))

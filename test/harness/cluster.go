@@ -38,9 +38,10 @@ type resource struct {
 }
 
 // StartCluster starts a control plane that ends with t.
-func StartCluster(t T) *Cluster {
+// Admission is as for [controlplane.Start].
+func StartCluster(t T, admission ...string) *Cluster {
 	t.Helper()
-	plane, err := controlplane.Start(t.Context())
+	plane, err := controlplane.Start(t.Context(), admission...)
 	Must(t, err)
 	t.Cleanup(plane.Stop)
 	c := &Cluster{ControlPlane: plane, resources: map[string]resource{}}

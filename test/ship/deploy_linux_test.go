@@ -95,7 +95,7 @@ func TestCSVForItsOwnNamespace(t *testing.T) {
 	sample.Create(t, other)
 	operator := useCSV(t, system, system.Name, system)
 
-	harness.Must(t, other.Check(sample.Website, harness.Fields{"/status": nil, "/metadata/finalizers": nil}))
+	harness.Must(t, other.Check(sample.Website, harness.Fields{"/status": harness.YAML("{observedGeneration: -1}"), "/metadata/finalizers": nil}))
 	other.Delete(sample.Website)
 	canI := cluster.Command(t.Context(), cluster.Programs.Kubectl, "auth", "can-i", "get", "secrets", "--namespace="+other.Name, "--as="+operator.User.Name)
 	if answer, _ := canI.Output(); strings.TrimSpace(string(answer)) != "no" {
