@@ -145,6 +145,8 @@ var managerScenarios = []scenario{
 				r.As(fmt.Sprint("writer-", i)).Patch("cm/page", fmt.Sprintf("{metadata: {labels: {mark-%d: x}}}", i))
 			}
 			r.Expect("cm/page", fields{"/metadata/managedFields": harness.Containing("ancient-changes")})
+			// Otherwise the scribbler could count among the oldest, and be merged with the tuner.
+			harness.Sleep(r.t, time.Second)
 			r.scribbleOn("cm/page", "text", "original")
 		})},
 	{name: "a server-side apply mends the wiped managedFields of a Job", under: []string{"dry-run-hash"}, objects: objects(object("Job", "chore", oneShot("suspend: true,"))),
