@@ -159,5 +159,8 @@ var managerScenarios = []scenario{
 	{name: "wiping managedFields hides no addition", under: []string{"spec-hash", "dry-run-hash"}, objects: objects(note("page")), steps: steps(func(r *release) {
 		r.Patch("cm/page", "{metadata: {managedFields: [{}]}, data: {margin: scribbled}}")
 		r.want("cm/page", fields{"/data/margin": nil})
+		// Until it has managers again, dry-run-hash goes on trying to check it.
+		r.Apply(object("ConfigMap", "page, labels: {applied: today}"))
+		r.wantDrifted("False", "InSync")
 	})},
 }

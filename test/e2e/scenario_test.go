@@ -218,6 +218,7 @@ func (u *run) judge(requests []controlplane.Request) {
 		r.ExpectGone(r.cr)
 		return
 	}
+	u.expectNoRetry()
 	if u.offline != nil {
 		return
 	}
@@ -232,6 +233,22 @@ func (u *run) judge(requests []controlplane.Request) {
 			r.t.Fatalf("%d dry runs after the restart, want %d: %v", len(got), want, got)
 		}
 	}
+}
+
+// expectNoRetry fails a run that ends in a state with a back-off timer. That timer would
+// otherwise fail the check at rest only now and then, when it happens to fire during it.
+func (u *run) expectNoRetry() {
+	r := u.release
+	if u.revision == uninstalled {
+		return
+	}
+	retried := []any{"CheckFailed", "StrategyUnavailable", "RepairFailed", "Contested"}
+	harness.Eventually(r.t, func() error {
+		if slices.Contains(retried, r.field(r.cr, "/status/conditions/[type=Drifted]/reason")) || r.field(r.cr, "/status/attempts/next") != nil {
+			return fmt.Errorf("the operator keeps trying, so the scenario must say `failing`: %s", harness.JSON(r.field(r.cr, "/status/conditions")))
+		}
+		return nil
+	})
 }
 
 func expectRest(t *testing.T, operator *harness.Operator, resources int) {
