@@ -14,6 +14,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/skeg-operator/skeg/plugins/host"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/operator-framework/helm-operator-plugins/pkg/annotation"
 	"github.com/operator-framework/helm-operator-plugins/pkg/hook"
 	"github.com/operator-framework/helm-operator-plugins/pkg/values"
@@ -45,9 +49,13 @@ type Options struct {
 	// See [NamespacesFromEnv].
 	Namespaces []string
 
-	// OperatorNamespace holds the Secret with the hash key. The default is the namespace
+	// OperatorNamespace holds the hash key, the kept recipes and the policy. The default is the namespace
 	// of the pod's service account, else of the kubeconfig's context, else "default".
 	OperatorNamespace string
+
+	// PolicyConfigMap names a ConfigMap in OperatorNamespace whose key policy.yaml changes the
+	// watches while the operator runs. It need not exist. The default is the environment's SKEG_POLICY_CONFIGMAP.
+	PolicyConfigMap string
 
 	// ReconcilePeriod is the time between passes over a resource, unless its watch or
 	// an annotation sets one. A negative period means that only changes bring a pass.
@@ -57,9 +65,13 @@ type Options struct {
 	// upgrades and uninstalls at work in all; those that only wait do not count. The default is the number of CPUs.
 	MaxConcurrentReconciles int
 
-	// StrategyDirs are searched for strategy programs, before the directory of the
-	// running executable.
+	// StrategyDirs are searched for strategy programs, before those in the environment's
+	// SKEG_STRATEGY_DIR and the directory of the running executable.
 	StrategyDirs []string
+
+	// StrategyImages are OCI images, each named by its digest, whose skeg-strategy-* programs are
+	// pulled at the start. The environment's SKEG_STRATEGY_IMAGES adds to them.
+	StrategyImages []string
 
 	// MaxDriftMode lowers every object's mode: "correct", "warn" or "disabled". The
 	// default is the environment's SKEG_MAX_DRIFT_MODE, else "correct".
@@ -112,16 +124,22 @@ func AddToManager(mgr manager.Manager, options Options) error {
 	if options.MaxConcurrentReconciles < 0 || options.HelmTimeout < 0 || options.RenderTimeout < 0 || options.RenderMemory < 0 {
 		return errors.New("the number of concurrent reconciles, the time-outs and the render memory cannot be negative")
 	}
+	policy := cmp.Or(options.PolicyConfigMap, os.Getenv("SKEG_POLICY_CONFIGMAP"))
+	if policy != "" && len(validation.IsDNS1123Subdomain(policy)) > 0 {
+		return fmt.Errorf("the policy's ConfigMap cannot have the name %q; it is looked for in the operator's namespace", policy)
+	}
 	namespaces := slices.Compact(slices.Sorted(slices.Values(options.Namespaces)))
 	if slices.Contains(namespaces, "") {
 		namespaces = nil
 	}
 	return controller.Add(mgr, file, book, controller.Options{
 		Namespaces:              namespaces,
-		KeyNamespace:            options.OperatorNamespace,
+		OperatorNamespace:       options.OperatorNamespace,
+		PolicyConfigMap:         policy,
 		ReconcilePeriod:         cmp.Or(options.ReconcilePeriod, DefaultReconcilePeriod),
 		MaxConcurrentReconciles: cmp.Or(options.MaxConcurrentReconciles, runtime.GOMAXPROCS(0)),
-		StrategyDirs:            options.StrategyDirs,
+		StrategyDirs:            slices.Concat(options.StrategyDirs, host.DirsFromEnv()),
+		StrategyImages:          slices.Concat(options.StrategyImages, listFromEnv("SKEG_STRATEGY_IMAGES")),
 		MaxMode:                 mode,
 		SuppressOverrideValues:  options.SuppressOverrideValues,
 		Render:                  render.Limits{Timeout: cmp.Or(options.RenderTimeout, DefaultRenderTimeout), Memory: options.RenderMemory},
@@ -152,5 +170,9 @@ func translate(translator values.Translator) func(context.Context, *unstructured
 // NamespacesFromEnv returns the namespaces in WATCH_NAMESPACE, a list with commas.
 // It returns none, which means all, if the variable is empty or not set.
 func NamespacesFromEnv() []string {
-	return strings.Fields(strings.ReplaceAll(os.Getenv("WATCH_NAMESPACE"), ",", " "))
+	return listFromEnv("WATCH_NAMESPACE")
+}
+
+func listFromEnv(variable string) []string {
+	return strings.Fields(strings.ReplaceAll(os.Getenv(variable), ",", " "))
 }

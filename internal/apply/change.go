@@ -23,6 +23,8 @@ type Change struct {
 	Former []Former
 	// Hooks are the objects of the wanted revision's hooks, and FormerHooks those of the deployed one's.
 	Hooks, FormerHooks []Object
+	// DefinedAhead are the definitions that will have been written by the time that the change is made.
+	DefinedAhead []Object
 	// Force drops what others have added. Returning is set for a rollback.
 	Force, Returning bool
 	// Rules gives an object's policy.
@@ -37,6 +39,8 @@ type Change struct {
 	writes map[int]write
 	// doubtful are the objects whose dry run was refused for a cause that may yet pass.
 	doubtful []int
+	// foreseen is set by [Change.Foresee], and holds the last dry run of each update.
+	foreseen map[object.Key]Effect
 }
 
 // Former is an object of an earlier revision.

@@ -44,21 +44,18 @@ type definitionFileKey struct {
 // A definition that does not say which chart it is from is taken to be from the deployed one.
 func (r *Release) Define(ctx context.Context, from *recipe.Recipe, files []recipe.DefinitionFile, update bool, deployedVersion string) (Definitions, error) {
 	var all Definitions
-	if r.Confine && len(files) > 0 {
-		return all, &InvalidError{fmt.Errorf("the definitions in the chart's crds/ are %w", object.ErrConfined)}
+	if err := r.mayDefine(files); err != nil {
+		return all, err
 	}
 	var awaited []schema.GroupVersionKind
 	for _, file := range files {
-		shared, _ := r.Cluster.definitionFiles.LoadOrStore(definitionFileKey{from.Digest, file.Path, deployedVersion, update}, &definitionFile{})
+		shared, _ := r.Cluster.definitionFiles.LoadOrStore(definitionFileKey{from.ChartDigest, file.Path, deployedVersion, update}, &definitionFile{})
 		known, _ := shared.(*definitionFile)
 		known.mu.Lock()
 		found, settled := known.found, known.settled
 		known.mu.Unlock()
 		if stamps, watched := r.Cluster.DefinitionStamps(ctx, found.Names); !settled || !watched || !slices.Equal(stamps, found.Stamps) {
-			d := definer{
-				release: r, update: update, settled: true,
-				chart: object.ChartVersion{Name: from.Name, Version: from.Version}, deployed: object.ChartVersion{Name: from.Name, Version: deployedVersion},
-			}
+			d := r.newDefiner(from, update, deployedVersion)
 			if err := d.defineFile(ctx, file); err != nil {
 				return all, err
 			}
@@ -70,6 +67,13 @@ func (r *Release) Define(ctx context.Context, from *recipe.Recipe, files []recip
 		all.Names, all.Stamps, all.Outdated = append(all.Names, found.Names...), append(all.Stamps, found.Stamps...), append(all.Outdated, found.Outdated...)
 	}
 	return all, r.awaitServed(ctx, awaited)
+}
+
+func (r *Release) mayDefine(files []recipe.DefinitionFile) error {
+	if r.Confine && len(files) > 0 {
+		return &InvalidError{fmt.Errorf("the definitions in the chart's crds/ are %w", object.ErrConfined)}
+	}
+	return nil
 }
 
 // DefinitionStamps returns texts that change with some definitions, and whether those are watched at all.
@@ -93,21 +97,37 @@ type definer struct {
 	awaited []schema.GroupVersionKind
 }
 
-func (d *definer) defineFile(ctx context.Context, file recipe.DefinitionFile) error {
+func (r *Release) newDefiner(from *recipe.Recipe, update bool, deployedVersion string) *definer {
+	return &definer{
+		release: r, update: update, settled: true,
+		chart: object.ChartVersion{Name: from.Name, Version: from.Version}, deployed: object.ChartVersion{Name: from.Name, Version: deployedVersion},
+	}
+}
+
+func (d *definer) objectsOf(file recipe.DefinitionFile) ([]Object, error) {
 	rendered, err := file.Objects()
 	if err != nil {
-		return &InvalidError{err}
+		return nil, &InvalidError{err}
 	}
-	for _, one := range rendered {
+	objects := make([]Object, len(rendered))
+	for i, one := range rendered {
 		resource, err := d.release.Cluster.Discovery.Resource(one.GroupVersionKind())
-		if err == nil {
-			err = d.define(ctx, d.release.place(one, resource, object.Untied))
-		}
 		if err != nil {
-			return fmt.Errorf("%s %s in crds/: %w", one.GetKind(), one.GetName(), err)
+			return nil, fmt.Errorf("%s %s in crds/: %w", one.GetKind(), one.GetName(), err)
+		}
+		objects[i] = d.release.place(one, resource, object.Untied)
+	}
+	return objects, nil
+}
+
+func (d *definer) defineFile(ctx context.Context, file recipe.DefinitionFile) error {
+	objects, err := d.objectsOf(file)
+	for _, o := range objects {
+		if err := d.define(ctx, o); err != nil {
+			return fmt.Errorf("%s %s in crds/: %w", o.Ref.Kind, o.Ref.Name, err)
 		}
 	}
-	return nil
+	return err
 }
 
 func (d *definer) define(ctx context.Context, o Object) error {
@@ -161,10 +181,7 @@ func (d *definer) compare(ctx context.Context, o Object, snapshot *kube.Snapshot
 	if _, isDefinition := object.Defines(o.Body); !isDefinition {
 		return nil
 	}
-	outdated, obstacle := object.CompareDefinition(o.Body, live, d.chart)
-	if claim := r.Owner.Judge(live); claim.Standing == object.Elsewhere && !object.IsFromDefinitions(live, d.chart.Name) {
-		obstacle = "it belongs to " + claim.Holder
-	}
+	outdated, obstacle := d.differences(o, live)
 	switch {
 	case !outdated:
 		// One that another release has only just created may not be served yet.
@@ -175,8 +192,6 @@ func (d *definer) compare(ctx context.Context, o Object, snapshot *kube.Snapshot
 	case d.deployed.IsAfter(d.chart):
 		// It is ahead of this chart, and not behind. That has to be known once the release has gone back.
 		return d.noteVersion(ctx, o, snapshot, live, d.deployed)
-	case !d.update:
-		obstacle = "`upgrade: {crds: update}` in watches.yaml would update it"
 	case obstacle == "":
 		_, err := r.Client.Update(ctx, o.Ref, updated(o.Body, live), kube.Store)
 		if !RefusalOf(err).isAboutContent() {
@@ -187,6 +202,18 @@ func (d *definer) compare(ctx context.Context, o Object, snapshot *kube.Snapshot
 	}
 	d.found.Outdated = append(d.found.Outdated, fmt.Sprintf("%s differs from the chart's: %s", o.Ref.Name, obstacle))
 	return nil
+}
+
+// differences reports whether a live definition differs from the chart's, and what keeps it from being updated.
+func (d *definer) differences(o Object, live *unstructured.Unstructured) (outdated bool, obstacle string) {
+	outdated, obstacle = object.CompareDefinition(o.Body, live, d.chart)
+	switch claim := d.release.Owner.Judge(live); {
+	case !d.update:
+		obstacle = "`upgrade: {crds: update}` in watches.yaml would update it"
+	case claim.Standing == object.Elsewhere && !object.IsFromDefinitions(live, d.chart.Name):
+		obstacle = "it belongs to " + claim.Holder
+	}
+	return outdated, obstacle
 }
 
 // noteVersion marks a definition with the chart that it is from, so that no older chart takes it back.

@@ -9,7 +9,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
 )
@@ -72,16 +71,12 @@ func (r *Release) IsNamespaceGoing(ctx context.Context) bool {
 // lists them. One that a failed install has made may be in none, and the garbage collector would take it.
 func (r *Release) SpareClaims(ctx context.Context) error {
 	ref := object.Ref{Resource: object.Claims, Namespace: r.Owner.Release.Namespace}
-	text, err := r.Client.List(ctx, ref, object.ChartLabel+"="+r.Chart)
+	claims, err := r.Client.ListMetadata(ctx, ref, object.ChartLabel+"="+r.Chart)
 	if err != nil {
 		return err
 	}
-	var claims metav1.PartialObjectMetadataList
-	if err := jsonvalue.DecodeInto(text, &claims); err != nil {
-		return err
-	}
-	for i := range claims.Items {
-		claim := &claims.Items[i]
+	for i := range claims {
+		claim := &claims[i]
 		if r.Owner.IsReferencedBy(claim) && (object.IsKeptLive(claim) || r.Owner.Judge(claim).Standing != object.Own) {
 			ref.Name = claim.Name
 			err = errors.Join(err, r.Spare(ctx, ref))

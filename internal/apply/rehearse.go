@@ -97,6 +97,9 @@ func (c *Change) helpedByItself(i int, refusal error) bool {
 			return true
 		}
 	}
+	if slices.ContainsFunc(c.DefinedAhead, func(definition Object) bool { return helps(definition, create, refused, refusal) }) {
+		return true
+	}
 	return slices.ContainsFunc(c.leftovers(), func(leftover Former) bool {
 		return leftover.Disposable && standsInWay(leftover.Object, refused, refusal)
 	})

@@ -131,6 +131,9 @@ func (c *Change) update(ctx context.Context, o Object, live *kube.Snapshot, rule
 		if effect == kube.Store {
 			r.Cluster.Objects.Remember(o.Ref, written)
 		}
+		if refusal == nil || err == nil {
+			c.noteUpdate(o, pair.View.Live, version, written)
+		}
 		if !RefusalOf(err).isAboutContent() {
 			return extentOf(version, pair.View.Live), err
 		}

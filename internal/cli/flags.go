@@ -37,6 +37,7 @@ func (f *runFlags) bind(flags *pflag.FlagSet) {
 	flags.IntVar(&f.skeg.MaxConcurrentReconciles, "max-concurrent-reconciles", runtime.GOMAXPROCS(0), "Passes at once for each kind, and installs, upgrades and uninstalls at work in all")
 	flags.BoolVar(&f.skeg.SuppressOverrideValues, "suppress-override-values", false, "Keep the values out of OverrideValuesInUse events")
 	flags.StringArrayVar(&f.skeg.StrategyDirs, "strategy-dir", nil, "Directory to search for strategy programs, before skeg's own (repeatable)")
+	flags.StringVar(&f.skeg.PolicyConfigMap, "policy-configmap", "", "ConfigMap in the operator's namespace that holds a policy (default $SKEG_POLICY_CONFIGMAP)")
 	flags.StringVar(&f.skeg.MaxDriftMode, "max-drift-mode", "", "Highest drift mode of any object: correct, warn or disabled (default $SKEG_MAX_DRIFT_MODE, else correct)")
 	flags.DurationVar(&f.skeg.HelmTimeout, "helm-timeout", skeg.DefaultHelmTimeout, "Time allowed for each of a chart's hooks")
 	flags.DurationVar(&f.skeg.RenderTimeout, "render-timeout", skeg.DefaultRenderTimeout, "Time allowed for rendering a chart")

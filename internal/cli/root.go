@@ -42,7 +42,7 @@ func newRoot() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(newRunCommand(), newVersionCommand(), strategycmd.New())
-	root.AddCommand(authorcmd.Commands()...)
+	root.AddCommand(authorcmd.Commands(authorcmd.Program{})...)
 	return root
 }
 

@@ -13,15 +13,19 @@ import (
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
 
-func (r *reader) drift(node *yaml.Node) Drift {
+// drift also returns the value of `locked`, or nil.
+func (r *reader) drift(node *yaml.Node) (drift Drift, locked *bool) {
 	fields := r.fields(driftShape, node)
-	drift := Drift{base: r.settings(fields)}
+	drift.base = r.settings(fields)
+	if fields["locked"] != nil {
+		locked = new(r.boolean("locked", fields["locked"], false))
+	}
 	for _, item := range r.limitedItems("rules", fields["rules"], MaxRules) {
 		if fields := r.fields(ruleShape, item); fields != nil {
 			drift.Rules = append(drift.Rules, Rule{Position: r.position(item), Match: r.match(fields["match"]), settings: r.settings(fields)})
 		}
 	}
-	return drift
+	return drift, locked
 }
 
 func (r *reader) settings(fields map[string]*yaml.Node) settings {
@@ -31,7 +35,7 @@ func (r *reader) settings(fields map[string]*yaml.Node) settings {
 		s.strategy = &Setting[string]{StrategyName(name), origin("strategy")}
 	}
 	if r.is(yaml.MappingNode, "options", fields["options"]) {
-		s.options = &Setting[strategy.Options]{r.jsonMap(fields["options"]), origin("options")}
+		s.options = &Setting[strategy.Options]{r.jsonMap("options", fields["options"]), origin("options")}
 	}
 	if text, ok := r.text("mode", fields["mode"]); ok {
 		if mode, err := ParseMode(text); err != nil {
@@ -104,25 +108,25 @@ func (r *reader) match(node *yaml.Node) Match {
 	return match
 }
 
-func (r *reader) jsonMap(node *yaml.Node) map[string]any {
+func (r *reader) jsonMap(what string, node *yaml.Node) map[string]any {
 	fields := map[string]any{}
-	for _, entry := range r.entries("options", node, verbatim(Fatal)) {
-		fields[entry.name] = r.jsonValue(entry.value)
+	for _, entry := range r.entries(what, node, verbatim(Fatal)) {
+		fields[entry.name] = r.jsonValue(what, entry.value)
 	}
 	return fields
 }
 
 // jsonValue types scalars as kubectl and Helm do.
-func (r *reader) jsonValue(node *yaml.Node) any {
+func (r *reader) jsonValue(what string, node *yaml.Node) any {
 	switch {
 	case node == nil:
 		return nil
 	case node.Kind == yaml.MappingNode:
-		return r.jsonMap(node)
+		return r.jsonMap(what, node)
 	case node.Kind == yaml.SequenceNode:
 		items := make([]any, len(node.Content))
 		for i, item := range node.Content {
-			items[i] = r.jsonValue(value(item))
+			items[i] = r.jsonValue(what, value(item))
 		}
 		return items
 	case isBare(node):

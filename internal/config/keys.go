@@ -26,11 +26,19 @@ var (
 	watchShape = shape{
 		what:  "a watch",
 		stock: []string{"group", "version", "kind", "chart", "watchDependentResources", "selector", "reconcilePeriod", "dryRunOption", "overrideValues"},
-		own:   []string{"maxHistory", "confine", "valuesFrom", "drift", "adopt", "serviceAccountName", "releaseNamespace", "upgrade"},
+		own: []string{
+			"maxHistory", "confine", "valuesFrom", "drift", "adopt", "serviceAccountName", "releaseNamespace", "upgrade", "rollout",
+			"fixedValues", "patches", "health", "outputs",
+		},
 	}
-	upgradeShape = shape{what: "upgrade", own: []string{"crds", "retries"}}
+	upgradeShape = shape{what: "upgrade", own: []string{"crds", "retries", "healthTimeout", "onUnhealthy"}}
+	rolloutShape = shape{what: "rollout", own: []string{"first", "maxConcurrent", "maxFailures", "soak", "paused"}}
+	entryShape   = shape{what: "a policy entry", own: []string{"group", "version", "kind", "namespaces", "selector", "drift", "upgrade", "rollout", "adopt", "patches"}}
+	healthShape  = shape{what: "an entry of health", own: []string{"match", "healthy", "failed"}}
+	outputShape  = shape{what: "an output", own: []string{"match", "value"}}
+	patchShape   = shape{what: "an entry of patches", own: []string{"match", "patch"}}
 	sourceShape  = shape{what: "a valuesFrom entry", own: []string{"kind", "name", "nameFrom", "key", "targetPath", "optional"}}
-	driftShape   = shape{what: "drift", own: append([]string{"rules"}, settingKeys...)}
+	driftShape   = shape{what: "drift", own: append([]string{"rules", "locked"}, settingKeys...)}
 	ruleShape    = shape{what: "a rule", own: append([]string{"match"}, settingKeys...)}
 	matchShape   = shape{what: "match", own: []string{"group", "kind", "name", "namespace", "selector"}}
 	ignoreShape  = shape{what: "an ignore entry", own: []string{"path", "manager"}}
@@ -78,11 +86,16 @@ func (r *reader) fields(s shape, node *yaml.Node) map[string]*yaml.Node {
 
 // neighbours are the shapes whose keys end up in another by a slip of indentation.
 var neighbours = map[string][]shape{
-	watchShape.what:   {driftShape, ruleShape, upgradeShape},
-	upgradeShape.what: {watchShape},
+	watchShape.what:   {driftShape, ruleShape, upgradeShape, rolloutShape},
+	upgradeShape.what: {watchShape, rolloutShape},
+	rolloutShape.what: {watchShape, upgradeShape},
 	driftShape.what:   {ruleShape, ignoreShape, watchShape},
 	ruleShape.what:    {matchShape, ignoreShape},
-	matchShape.what:   {ruleShape},
+	matchShape.what:   {ruleShape, patchShape},
+	entryShape.what:   {driftShape, ruleShape, upgradeShape, rolloutShape},
+	healthShape.what:  {matchShape},
+	outputShape.what:  {matchShape},
+	patchShape.what:   {matchShape},
 	ignoreShape.what:  {ruleShape},
 }
 
@@ -91,6 +104,9 @@ func (s shape) advise(key string) string {
 		if name, _ := other.name(key); slices.Contains(other.keys(), name) {
 			return fmt.Sprintf("it belongs in %s", other.what)
 		}
+	}
+	if name, _ := watchShape.name(key); s.what == entryShape.what && slices.Contains(watchShape.keys(), name) {
+		return "only watches.yaml can set it"
 	}
 	return suggest(key, s.keys())
 }

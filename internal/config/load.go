@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -40,14 +42,14 @@ func Load(path string) (*File, error) {
 // Read is [Load] for tools that go on to look for more problems. Beside a [Fatal]
 // one, the watches hold what could be read: a ChartPath may then be empty.
 func Read(path string) ([]Watch, Problems) {
-	content, err := readFile(path)
+	content, err := readFile("watches", path)
 	if err != nil {
 		return nil, Problems{{Position{File: path}, Fatal, err.Error()}}
 	}
 	return parse(path, content)
 }
 
-func readFile(path string) ([]byte, error) {
+func readFile(what, path string) ([]byte, error) {
 	var content []byte
 	file, err := os.Open(path)
 	if err == nil {
@@ -55,7 +57,7 @@ func readFile(path string) ([]byte, error) {
 		content, err = io.ReadAll(io.LimitReader(file, MaxFileBytes+1))
 	}
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, fmt.Errorf("cannot read the watches file: %w", failure.Err)
+		return nil, fmt.Errorf("cannot read the %s file: %w", what, failure.Err)
 	}
 	if len(content) > MaxFileBytes {
 		return nil, fmt.Errorf("the file is larger than the limit of %d MiB", MaxFileBytes>>20)
@@ -111,22 +113,31 @@ func (r *reader) watch(node *yaml.Node, fields map[string]*yaml.Node) Watch {
 		Selector:                r.watchSelector(fields["selector"]),
 		ReconcilePeriod:         r.period(fields["reconcilePeriod"]),
 		OverrideValues:          r.overrides(fields["overrideValues"]),
+		FixedValues:             r.jsonMap("fixedValues", fields["fixedValues"]),
+		Patches:                 r.patches(fields["patches"]),
+		Health:                  r.health(fields["health"]),
+		Outputs:                 r.outputs(fields["outputs"]),
 		MaxHistory:              r.number("maxHistory", fields["maxHistory"], 1, 1),
 		Confine:                 r.boolean("confine", fields["confine"], false),
 		ValuesFrom:              r.sources(fields["valuesFrom"]),
-		Drift:                   r.drift(fields["drift"]),
 		Adopt:                   r.boolean("adopt", fields["adopt"], false),
 		ServiceAccountName:      r.validText("serviceAccountName", fields["serviceAccountName"], validation.IsDNS1123Subdomain),
 		ReleaseNamespace:        cmp.Or(r.validText("releaseNamespace", fields["releaseNamespace"], validation.IsDNS1123Label), metav1.NamespaceDefault),
-		Upgrade:                 r.upgrade(fields["upgrade"]),
-		Digest:                  digestOf(node),
+		Upgrade:                 r.upgrade(fields["upgrade"]).over(Upgrade{Retries: NoLimit}),
+		Rollout:                 r.rollout(fields["rollout"]).over(nil),
+		Digest:                  digestOf(fields),
 		Position:                r.position(node),
 	}
+	drift, locked := r.drift(fields["drift"])
+	watch.Drift, watch.Locked = drift, locked != nil && *locked
 	watch.GVK.Group, _ = r.text("group", fields["group"])
 	if group, version, joined := strings.Cut(watch.GVK.Group, "/"); joined {
 		r.fail(fields["group"], "a group has no version in it; write group: %s and version: %s", group, version)
 	}
 	r.checkNames(watch.GVK, fields)
+	if watch.Upgrade.RollBack && watch.HealthTimeout() == 0 {
+		r.note(Advice, fields["upgrade"], "onUnhealthy has no effect without a healthTimeout or a rollout")
+	}
 	// Every render can use lookup, so the value of dryRunOption is not needed.
 	r.text("dryRunOption", fields["dryRunOption"])
 	if location := required("chart"); location != "" {
@@ -174,16 +185,9 @@ func (r *reader) period(node *yaml.Node) *time.Duration {
 	return nil
 }
 
-var definitionActions = []string{"create", "update"}
-
-func (r *reader) upgrade(node *yaml.Node) Upgrade {
-	fields := r.fields(upgradeShape, node)
-	action, _ := r.choice("crds", fields["crds"], definitionActions)
-	return Upgrade{UpdateDefinitions: definitionActions[action] == "update", Retries: r.number("retries", fields["retries"], 0, NoLimit)}
-}
-
-// digestOf hashes the keys and values under a node, with its aliases expanded.
-func digestOf(node *yaml.Node) string {
+// digestOf hashes an entry's keys and values, with its aliases expanded. It leaves the rollout out:
+// whoever lets a halted one go on does not want the releases that have failed to try again.
+func digestOf(fields map[string]*yaml.Node, without ...string) string {
 	digest := sha256.New()
 	var add func(*yaml.Node)
 	add = func(node *yaml.Node) {
@@ -195,6 +199,11 @@ func digestOf(node *yaml.Node) string {
 			add(child)
 		}
 	}
-	add(node)
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		if key != "rollout" && !slices.Contains(without, key) && fields[key] != nil {
+			fmt.Fprintln(digest, key)
+			add(fields[key])
+		}
+	}
 	return hex.EncodeToString(digest.Sum(nil))
 }

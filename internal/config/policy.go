@@ -84,6 +84,7 @@ func (d Drift) Resolve(rendered *unstructured.Unstructured) (Policy, error) {
 	explained, err := d.Explain(rendered)
 	policy := Policy{
 		Strategy: explained.Strategy.Value,
+		Origin:   explained.Strategy.Origin,
 		Options:  explained.Options.Value,
 		Mode:     explained.Mode.Value,
 		Recreate: explained.Recreate.Value,
@@ -143,6 +144,11 @@ type subject struct {
 func subjectOf(rendered *unstructured.Unstructured) subject {
 	gvk := rendered.GroupVersionKind()
 	return subject{strings.ToLower(gvk.Group), strings.ToLower(gvk.Kind), rendered.GetName(), rendered.GetNamespace(), rendered.GetLabels()}
+}
+
+// IsEverything reports whether m picks every object.
+func (m *Match) IsEverything() bool {
+	return m.Group == anything && m.Kind == anything && m.Name == anything && m.Namespace == anything && m.Selector.Empty()
 }
 
 // Matches reports whether the object is one of those that m picks.

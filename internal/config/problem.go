@@ -60,10 +60,10 @@ func (p Problems) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-// Sorted returns the problems in the file's order. Text that aliases repeat is reported once.
+// Sorted returns the problems in the order of each file. Text that aliases repeat is reported once.
 func (p Problems) Sorted() Problems {
 	return slices.Compact(slices.SortedFunc(slices.Values(p), func(a, b Problem) int {
-		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column), cmp.Compare(a.Cause, b.Cause))
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column), cmp.Compare(a.Cause, b.Cause))
 	}))
 }
 

@@ -85,7 +85,7 @@ func choose(what, word string, choices []string) (int, error) {
 // DefaultStrategy is the strategy of an object for which nothing names one.
 const DefaultStrategy = "semantic"
 
-// BuiltInStrategies returns the names of the strategies that ship with Skeg.
+// BuiltInStrategies returns the names of the strategies that ship with Skeg and judge by themselves, which allow does not.
 func BuiltInStrategies() []string {
 	return []string{DefaultStrategy, "spec-hash", "dry-run-hash"}
 }

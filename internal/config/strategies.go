@@ -7,23 +7,15 @@ import (
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
 
+// StrategyChecker returns an error if a strategy cannot be used with some options.
+type StrategyChecker func(name string, options strategy.Options) error
+
 // CheckStrategies calls describe for every strategy and set of options that the file
 // names, and for the default strategy where it applies. The error is [Problems].
-func (f *File) CheckStrategies(describe func(name string, options strategy.Options) error) error {
+func (f *File) CheckStrategies(describe StrategyChecker) error {
 	var problems Problems
-	for _, watch := range f.Watches {
-		base := watch.Drift.base
-		if base.strategy == nil {
-			base.strategy = &Setting[string]{DefaultStrategy, Origin{Position: watch.Position}}
-		}
-		inForce := []string{base.strategy.Value}
-		problems = append(problems, base.check(nil, describe)...)
-		for _, rule := range watch.Drift.Rules {
-			problems = append(problems, rule.settings.check(inForce, describe)...)
-			if named := rule.settings.strategy; named != nil && !slices.Contains(inForce, named.Value) {
-				inForce = append(inForce, named.Value)
-			}
-		}
+	for i := range f.Watches {
+		problems = append(problems, f.Watches[i].checkStrategies(describe)...)
 	}
 	if len(problems) == 0 {
 		return nil
@@ -31,8 +23,34 @@ func (f *File) CheckStrategies(describe func(name string, options strategy.Optio
 	return problems.Sorted()
 }
 
+// CheckStrategies is like the method of a [File], for a policy over watches that have passed it.
+func (o *Overlay) CheckStrategies(watches []Watch, describe StrategyChecker) Problems {
+	var problems Problems
+	for i := range watches {
+		found := o.Apply(&watches[i], o.All(&watches[i])).checkStrategies(describe)
+		problems = append(problems, slices.DeleteFunc(found, func(p Problem) bool { return p.File == watches[i].Position.File })...)
+	}
+	return problems.Sorted()
+}
+
+func (w *Watch) checkStrategies(describe StrategyChecker) Problems {
+	base := w.Drift.base
+	if base.strategy == nil {
+		base.strategy = &Setting[string]{DefaultStrategy, Origin{Position: w.Position}}
+	}
+	inForce := []string{base.strategy.Value}
+	problems := base.check(nil, describe)
+	for _, rule := range w.Drift.Rules {
+		problems = append(problems, rule.settings.check(inForce, describe)...)
+		if named := rule.settings.strategy; named != nil && !slices.Contains(inForce, named.Value) {
+			inForce = append(inForce, named.Value)
+		}
+	}
+	return problems
+}
+
 // check accepts options with no strategy beside them if any strategy that may be in force does.
-func (s settings) check(inForce []string, describe func(string, strategy.Options) error) Problems {
+func (s settings) check(inForce []string, describe StrategyChecker) Problems {
 	var options strategy.Options
 	if s.options != nil {
 		options = s.options.Value

@@ -49,22 +49,44 @@ func (r *reader) overrides(node *yaml.Node) map[string]string {
 			r.fail(entry.value, `the override %q must be a single value; write nested keys with dots, as in "image.tag: v1", and put a {{ template }} in quotes`, entry.name)
 			continue
 		}
-		text := os.ExpandEnv(r.stockText("an override", entry.value))
-		overrides[entry.name] = text
-		if !strings.Contains(text, "{{") {
-			continue
+		overrides[entry.name] = r.override(entry, functions)
+	}
+	return overrides
+}
+
+// override expands an entry's environment variables, and then its template.
+func (r *reader) override(e entry, functions template.FuncMap) string {
+	var unset []string
+	getenv := func(name string) string {
+		text, isSet := os.LookupEnv(name)
+		if !isSet {
+			unset = append(unset, name)
 		}
+		return text
+	}
+	text := os.Expand(r.stockText("an override", e.value), getenv)
+	if strings.Contains(text, "{{") {
 		var expanded strings.Builder
-		parsed, err := template.New(entry.name).Funcs(functions).Parse(text)
+		parsed, err := template.New(e.name).Funcs(functions).Funcs(template.FuncMap{"env": getenv}).Parse(text)
 		if err == nil {
 			err = parsed.Execute(&expanded, nil)
 		}
 		if err != nil {
-			r.fail(entry.value, "cannot expand the override %q: %v", entry.name, err)
+			r.fail(e.value, "cannot expand the override %q: %v", e.name, err)
 		}
-		overrides[entry.name] = expanded.String()
+		if strings.Contains(text, "default") || strings.Contains(text, "if ") {
+			// The template has made up its own mind about a variable that is not set.
+			unset = nil
+		}
+		text = expanded.String()
 	}
-	return overrides
+	if len(unset) > 0 {
+		r.note(Advice, e.value, "the override %q uses the variable %s, which is not set here, and so counts as empty", e.name, unset[0])
+	}
+	if text == "false" {
+		r.note(Advice, e.value, `the override %q is the string "false", which a template takes for true; fixedValues keeps the type`, e.name)
+	}
+	return text
 }
 
 var sourceKinds = []string{"Secret", "ConfigMap"}

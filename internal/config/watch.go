@@ -22,10 +22,16 @@ type Watch struct {
 	ReconcilePeriod *time.Duration
 	// OverrideValues has its environment variables and templates expanded.
 	OverrideValues map[string]string
+	FixedValues    map[string]any
+	Patches        []Patch
 	MaxHistory     int
 	Confine        bool
 	ValuesFrom     []Source
 	Drift          Drift
+	Health         []HealthRule
+	Outputs        []Output
+	// Locked keeps a resource's annotations from lowering the mode, pausing or pinning.
+	Locked bool
 	// Adopt takes over existing objects that no release and no controller owns.
 	Adopt bool
 	// ServiceAccountName is the account, in the release's namespace, to act as. Empty means the operator's own.
@@ -33,22 +39,13 @@ type Watch struct {
 	// ReleaseNamespace holds the new releases of a cluster-scoped kind.
 	ReleaseNamespace string
 	Upgrade          Upgrade
-	// Digest changes with the watch's settings, but not with its comments or its place in the file.
+	// Rollout is nil if a new recipe is to reach every release at once.
+	Rollout *Rollout
+	// Digest changes with the watch's settings, but not with its pace, its comments or its place in the file.
 	Digest string
 	// Position is where the watch starts, and ChartPosition where it names its chart.
 	Position, ChartPosition Position
 }
-
-// Upgrade is a watch's `upgrade` section.
-type Upgrade struct {
-	// UpdateDefinitions is `crds: update`.
-	UpdateDefinitions bool
-	// Retries is how often an upgrade is tried after its first attempt, or [NoLimit].
-	Retries int
-}
-
-// NoLimit is the number of retries where none is given.
-const NoLimit = -1
 
 // Source is a Secret or ConfigMap that feeds a release's values.
 type Source struct {
@@ -77,8 +74,10 @@ const (
 // Policy is how one rendered object is treated.
 type Policy struct {
 	Strategy string
-	Options  strategy.Options
-	Mode     Mode
+	// Origin is where the strategy was chosen.
+	Origin  Origin
+	Options strategy.Options
+	Mode    Mode
 	// Recreate is `onImmutable: recreate`.
 	Recreate bool
 	Ignore   []object.Ignore

@@ -25,16 +25,17 @@ func hasFinalizer(resource *unstructured.Unstructured) bool {
 	return len(otherFinalizers(resource)) < len(resource.GetFinalizers())
 }
 
-// addFinalizer comes before the install, so that no object can exist without it. It returns the resource as it then is.
-func (in *instance) addFinalizer(ctx context.Context, resource *unstructured.Unstructured, now time.Time) (*unstructured.Unstructured, error) {
-	if hasFinalizer(resource) {
-		return resource, nil
+// addFinalizer comes before the install, so that no object can exist without it. The situation then has the new version of the resource.
+func (in *instance) addFinalizer(ctx context.Context, s *situation) error {
+	if hasFinalizer(s.resource) {
+		return nil
 	}
-	written, err := in.setFinalizers(ctx, resource, append(resource.GetFinalizers(), finalizer), now)
+	written, err := in.setFinalizers(ctx, s.resource, append(s.resource.GetFinalizers(), finalizer), s.now)
 	if err != nil {
-		return nil, fmt.Errorf("adding the finalizer: %w", err)
+		return fmt.Errorf("adding the finalizer: %w", err)
 	}
-	return written, nil
+	s.resource = written
+	return nil
 }
 
 func (in *instance) removeFinalizer(ctx context.Context, resource *unstructured.Unstructured, now time.Time) error {

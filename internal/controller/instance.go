@@ -10,11 +10,13 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/drift"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/lookup"
 	"github.com/skeg-operator/skeg/internal/mask"
 	"github.com/skeg-operator/skeg/internal/pool"
+	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/internal/values"
 )
 
@@ -31,7 +33,7 @@ type instance struct {
 	// reconcileNow is the last value seen of that annotation.
 	reconcileNow string
 
-	// These are nil until [instance.connect] has succeeded.
+	// These are nil until [instance.equip] has succeeded.
 	tools   *tools
 	values  *values.Follower
 	lookups *lookup.Follower
@@ -41,6 +43,7 @@ type instance struct {
 
 	stored  stored
 	learnt  learnt
+	passage passage
 	removal removal
 	writer  statusWriter
 
@@ -61,31 +64,55 @@ type instance struct {
 
 func (k *kind) open(resource *unstructured.Unstructured) *instance {
 	in := &instance{
-		kind: k, name: types.NamespacedName{Namespace: resource.GetNamespace(), Name: resource.GetName()}, uid: resource.GetUID(),
+		kind: k, name: nameOf(resource), uid: resource.GetUID(),
 		masks: &mask.Set{}, aborted: make(chan struct{}), repeats: rate.NewLimiter(rate.Every(repeatInterval), quickRepeats),
-		reconcileNow: resource.GetAnnotations()[reconcileNowAnnotation],
+		reconcileNow: resource.GetAnnotations()[config.ReconcileNowAnnotation],
 	}
 	in.abort = sync.OnceFunc(func() { close(in.aborted) })
 	in.unregister, in.reporter = k.operator.masks.Add(in.masks), newReporter(k, resource, in.masks)
 	return in
 }
 
-// connect makes the release's tools, and what follows its inputs and objects.
-func (in *instance) connect(ctx context.Context, resource *unstructured.Unstructured) error {
-	if in.tools != nil {
+// recipe returns the one that the tools are for, or nil.
+func (in *instance) recipe() *recipe.Recipe {
+	if in.tools == nil {
 		return nil
 	}
-	k, cache := in.kind, in.kind.operator.cache
-	t, err := k.operator.newTools(ctx, subject{watch: k.watch, recipe: k.recipe, ref: k.ref(in.name), resource: resource}, in.masks, in.reporter, in.reporter)
+	return in.tools.job.Recipe
+}
+
+// equip makes the release's tools for some settings and a recipe, unless it has those. All that
+// was worked out with other tools is then read again.
+func (in *instance) equip(ctx context.Context, resource *unstructured.Unstructured, watch *config.Watch, r *recipe.Recipe) error {
+	if in.tools != nil && in.tools.job.Watch == watch && in.recipe().ID == r.ID {
+		return nil
+	}
+	k, s := in.kind, subject{watch: watch, recipe: r, ref: in.kind.ref(in.name), resource: resource}
+	if in.tools != nil {
+		s.namespace = in.tools.store.Owner.Release.Namespace
+	}
+	t, err := k.operator.newTools(ctx, s, in.masks, in.reporter, in.reporter)
 	if err != nil {
 		return err
 	}
+	if in.tools == nil {
+		in.follow(t)
+	}
+	in.tools, in.stored.history, in.stored.replace = t, nil, true
+	in.monitor.Use(t.checker)
+	in.values.Use(t.values)
+	in.lookups.Use(r.Mentions)
+	return nil
+}
+
+// follow makes what follows the release's inputs and objects.
+func (in *instance) follow(t *tools) {
+	cache := in.kind.operator.cache
 	notify := in.notifier(priorityInput)
-	in.tools, in.monitor = t, drift.NewMonitor(t.checker, in.notifier(priorityObject))
-	in.values, in.lookups = values.NewFollower(t.values, cache, notify), lookup.NewFollower(t.lookups, cache, k.recipe.Mentions, notify)
+	in.monitor = drift.NewMonitor(t.checker, in.notifier(priorityObject))
+	in.values, in.lookups = values.NewFollower(t.values, cache, notify), lookup.NewFollower(t.lookups, cache, t.job.Recipe.Mentions, notify)
 	in.recordChanges, in.obstacles = cache.Subscribe(notify), cache.Subscribe(notify)
 	in.recordChanges.Set(t.store.Interest(cache))
-	return nil
 }
 
 // notifier returns a function that asks for a pass. Any goroutine may call it.

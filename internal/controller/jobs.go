@@ -21,8 +21,8 @@ const (
 // jobIdentity is what a job went by. Its result holds for nothing else.
 type jobIdentity struct {
 	step release.Step
-	// inputs and values are the digests in [release.Target].
-	inputs, values string
+	// inputs is as in [release.Target], and definitions is from [instance.definitionInputs].
+	inputs, definitions string
 	// stamp is that of the records, and content that of the deployed one.
 	stamp, content string
 }
@@ -33,9 +33,9 @@ type running struct {
 	job      *pool.Job[job.Result]
 }
 
-// isExclusive reports whether a step writes the objects, so that no repair may run beside it.
+// isExclusive reports whether a step writes the objects or changes which are desired, so that no repair may run beside it.
 func isExclusive(step release.Step) bool {
-	return step.ChangesObjects() || step == release.TakeOver
+	return step.ChangesObjects() || step == release.TakeOver || step == release.Abandon
 }
 
 // takeTurn joins the pool's queue if a step is due, and leaves it if none is. It notes whether
@@ -77,7 +77,7 @@ func (in *instance) start(ctx context.Context, s *situation, d release.Decision)
 		Step: d.Step, Resource: s.resource, Values: s.values, ValuesError: s.valuesErr, Stamp: in.stored.stamp, Attempts: d.Attempts,
 		Trusted: in.trusted(s), Ceiling: s.settings.ceiling, Traces: status.Traces(s.resource), WasDeployed: in.removal.wasDeployed,
 	}
-	in.last = jobIdentity{step: d.Step, inputs: s.target.Inputs, values: s.target.Values, stamp: in.stored.stamp}
+	in.last = jobIdentity{step: d.Step, inputs: s.target.Inputs, definitions: in.definitionInputs(s.target.Values), stamp: in.stored.stamp}
 	if s.history != nil && s.history.Deployed != nil {
 		input.Review, in.last.content = s.history.Review, in.stored.deployed.content
 	}
@@ -126,11 +126,11 @@ func (in *instance) collect(now time.Time) error {
 	if of.step == release.Uninstall {
 		in.removal.takeIn(result)
 	}
-	if result.Err == nil {
-		in.learnt.takeIn(of, result, now)
-		return nil
+	var failure error
+	if result.Err != nil {
+		result.Failure.Message = status.Sentence(in.masks.Text(result.Err.Error()), status.MaxCause)
+		failure = fmt.Errorf("the %s step failed: %s", of.step, result.Failure.Message)
 	}
-	result.Failure.Message = status.Sentence(in.masks.Text(result.Err.Error()), status.MaxCause)
 	in.learnt.takeIn(of, result, now)
-	return fmt.Errorf("the %s step failed: %s", of.step, result.Failure.Message)
+	return failure
 }

@@ -36,6 +36,8 @@ var errNoKey = errors.New("the Secret " + keySecret + " has no `" + keyField + "
 type hashKey struct {
 	secret    []byte
 	temporary bool
+	// unknown is set for a command that stands in for an operator whose key it does not have.
+	unknown bool
 }
 
 func newKey() []byte {
@@ -47,10 +49,7 @@ func newKey() []byte {
 // loadKey reads or creates the key, and reports false if ctx ends first. A key that cannot be kept costs
 // only one more check of each record and object after a restart, so that does not stop the operator.
 func (o *operator) loadKey(ctx context.Context) (key hashKey, loaded bool) {
-	ref := object.Ref{Resource: object.Secrets, Namespace: o.options.KeyNamespace, Name: keySecret}
-	if ref.Namespace == "" {
-		ref.Namespace = ownNamespace()
-	}
+	ref := object.Ref{Resource: object.Secrets, Namespace: o.namespace(), Name: keySecret}
 	err := wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
 		secret, err := readKey(ctx, o.cluster.Operator, ref)
 		if secret == nil && err == nil {
@@ -89,8 +88,11 @@ func readKey(ctx context.Context, client *kube.Client, ref object.Ref) ([]byte, 
 	return secret.Data[keyField], nil
 }
 
-// ownNamespace is that of the pod's service account, else of the kubeconfig's context.
-func ownNamespace() string {
+// namespace is the one given, else that of the pod's service account, else that of the kubeconfig's context.
+func (o *operator) namespace() string {
+	if o.options.OperatorNamespace != "" {
+		return o.options.OperatorNamespace
+	}
 	if text, err := os.ReadFile("/var/run/secrets/kubernetes.io/serviceaccount/namespace"); err == nil && len(text) > 0 {
 		return strings.TrimSpace(string(text))
 	}

@@ -46,10 +46,12 @@ const (
 // kind is the controller of one watch.
 type kind struct {
 	operator *operator
-	watch    *config.Watch
-	recipe   *recipe.Recipe
-	log      logr.Logger
-	metrics  jobMetrics
+	// own is the watch and its recipe, before any policy.
+	own     *offer
+	pacer   *pacer
+	keeper  *keeper
+	log     logr.Logger
+	metrics jobMetrics
 
 	// queue is set before anything is added to it.
 	queue priorityqueue.PriorityQueue[reconcile.Request]
@@ -68,10 +70,12 @@ type kind struct {
 func (o *operator) addKind(mgr manager.Manager, watch *config.Watch, r *recipe.Recipe) error {
 	name, workers := strings.ToLower(watch.GVK.Kind), o.options.MaxConcurrentReconciles
 	k := &kind{
-		operator: o, watch: watch, recipe: r, log: o.log.WithValues("apiVersion", watch.GVK.GroupVersion().String(), "kind", watch.GVK.Kind),
+		operator: o, own: &offer{watch, r}, log: o.log.WithValues("apiVersion", watch.GVK.GroupVersion().String(), "kind", watch.GVK.Kind),
 		metrics: newJobMetrics(name, workers), watching: make(chan struct{}),
 		instances: map[types.NamespacedName]*instance{}, slow: map[types.NamespacedName]bool{},
 	}
+	k.pacer, k.keeper = &pacer{kind: k}, newKeeper(k)
+	k.pacer.setTerms(newTerms(k.own, policy{overlay: &config.Overlay{}}))
 	o.kinds = append(o.kinds, k)
 	initMetrics(watch.GVK.Kind)
 	if err := mgr.AddReadyzCheck("watch-"+strings.ToLower(watch.GVK.GroupKind().String()), k.isReadable); err != nil {
@@ -108,7 +112,7 @@ func (k *kind) follow(ctx context.Context) {
 	}
 	var last string
 	err := wait.PollUntilContextCancel(ctx, 2*time.Second, true, func(context.Context) (_ bool, err error) {
-		k.resource, err = k.operator.cluster.Discovery.Resource(k.watch.GVK)
+		k.resource, err = k.operator.cluster.Discovery.Resource(k.own.watch.GVK)
 		if err != nil && err.Error() != last {
 			last = err.Error()
 			k.log.Error(err, "Waiting for the watched kind; is its CRD installed?")
@@ -118,22 +122,53 @@ func (k *kind) follow(ctx context.Context) {
 	if err != nil {
 		return
 	}
+	k.keeper.start(ctx)
 	namespaces := []string{""}
 	if k.resource.Namespaced {
 		namespaces = k.operator.cache.Namespaces()
 	}
+	// The pacer is held, so that no resource is entered under terms that are replaced before it can be found again.
+	k.pacer.mu.Lock()
 	k.informers = map[string]*kube.Informer{}
 	for _, namespace := range namespaces {
-		k.informers[namespace] = k.operator.cache.Inform(object.Ref{Resource: k.resource, Namespace: namespace}, k.watch.Selector.String(), k.changed)
+		k.informers[namespace] = k.operator.cache.Inform(object.Ref{Resource: k.resource, Namespace: namespace}, k.own.watch.Selector.String(), k.changed)
 	}
 	close(k.watching)
+	k.pacer.mu.Unlock()
+	for _, informer := range k.informers {
+		select {
+		case <-informer.Announced():
+		case <-ctx.Done():
+			return
+		}
+	}
+	k.pacer.begin()
+	k.keeper.begin()
+}
+
+func nameOf(resource *unstructured.Unstructured) types.NamespacedName {
+	return types.NamespacedName{Namespace: resource.GetNamespace(), Name: resource.GetName()}
 }
 
 func (k *kind) changed(before, after *unstructured.Unstructured) {
-	if before == nil || after == nil || needsPass(before, after) {
-		resource := cmp.Or(after, before)
-		k.enqueue(types.NamespacedName{Namespace: resource.GetNamespace(), Name: resource.GetName()}, priorityInput, 0)
+	if before == nil {
+		k.pacer.enter(after)
+		k.keeper.enter(nameOf(after))
 	}
+	if before == nil || after == nil || needsPass(before, after) {
+		k.enqueue(nameOf(cmp.Or(after, before)), priorityInput, 0)
+	}
+}
+
+// resources returns all that the informers have.
+func (k *kind) resources() []*unstructured.Unstructured {
+	var all []*unstructured.Unstructured
+	if k.isWatching() {
+		for _, informer := range k.informers {
+			all = append(all, informer.All()...)
+		}
+	}
+	return all
 }
 
 // needsPass leaves out changes to the status alone: most are the operator's own, and two writers
@@ -149,11 +184,11 @@ func (k *kind) enqueue(name types.NamespacedName, priority int, after time.Durat
 	k.queue.AddWithOpts(priorityqueue.AddOpts{Priority: &priority, After: after}, reconcile.Request{NamespacedName: name})
 }
 
-func (k *kind) enqueueAll() {
+func (k *kind) enqueueAll(priority int) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	for name := range k.instances {
-		k.enqueue(name, priorityTimer, 0)
+		k.enqueue(name, priority, 0)
 	}
 }
 

@@ -25,7 +25,7 @@ type learnt struct {
 	trusted                map[object.Key]bool
 	changedRenderOfContent string
 
-	// definitions is what was found of crds/, with some values.
+	// definitions is what was found of crds/, with some inputs.
 	definitions *apply.Definitions
 	definedWith string
 }
@@ -33,7 +33,7 @@ type learnt struct {
 // takeIn notes how a job went. The failure's message must be set.
 func (l *learnt) takeIn(of jobIdentity, result job.Result, now time.Time) {
 	if result.Definitions != nil {
-		l.definitions, l.definedWith = result.Definitions, of.values
+		l.definitions, l.definedWith = result.Definitions, of.definitions
 	}
 	if result.Err != nil {
 		before := l.attempts[of.step]
@@ -75,6 +75,12 @@ func (l *learnt) keepAttempts(inputs string) {
 	if len(l.attempts) == 0 {
 		l.failedRender = nil
 	}
+}
+
+// forgetAttempts is for when what has failed is no longer needed. It must not count if it is needed again.
+func (l *learnt) forgetAttempts() {
+	clear(l.attempts)
+	l.failedRender = nil
 }
 
 // blockers returns the objects that stood in the way of the last install or upgrade.

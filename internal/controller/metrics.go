@@ -34,11 +34,25 @@ var (
 	renders = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
 		Name: "skeg_renders_total", Help: "Steps that rendered a chart.",
 	}, []string{"kind"})
+	rolloutHalted = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
+		Name: "skeg_rollout_halted", Help: "1 while the rollout of a kind's latest recipe is halted.",
+	}, []string{"kind"})
+	policyUnusable = promauto.With(metrics.Registry).NewGauge(prometheus.GaugeOpts{
+		Name: "skeg_policy_unusable", Help: "1 while the policy's ConfigMap cannot be read or used.",
+	})
 )
+
+func asNumber(set bool) float64 {
+	if set {
+		return 1
+	}
+	return 0
+}
 
 // initMetrics makes a kind's series exist from the start, so that a first increase shows.
 func initMetrics(kind string) {
 	renders.WithLabelValues(kind)
+	rolloutHalted.WithLabelValues(kind)
 	for _, reason := range drift.Reasons {
 		driftedObjects.WithLabelValues(kind, string(reason))
 	}

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/drift"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
@@ -21,9 +23,16 @@ import (
 // situation is all that one pass goes by.
 type situation struct {
 	resource *unstructured.Unstructured
+	terms    *terms
+	offer    *offer
+	// halted is set if the rollout is.
+	halted   bool
 	settings settings
 	now      time.Time
+	heading  heading
 	target   release.Target
+	// ailments is set only for a revision on trial.
+	ailments []drift.Ailment
 	// history is nil if it is unknown.
 	history *release.History
 
@@ -48,7 +57,20 @@ func (s *situation) unusable() error {
 	if values.IsUnusable(s.valuesErr) {
 		input = s.valuesErr
 	}
-	return errors.Join(foreign, input, s.settings.err)
+	return errors.Join(foreign, input, s.settings.err, s.heading.fault)
+}
+
+// isOutdated reports whether the deployed revision is not what its recipe and the values call for.
+func (s *situation) isOutdated() bool {
+	deployed := s.history.Deployed
+	return !deployed.SameChart || deployed.Values != s.target.Values || !deployed.Taken()
+}
+
+func (in *instance) newSituation(resource *unstructured.Unstructured, now time.Time) *situation {
+	s := &situation{resource: resource, now: now}
+	s.terms, s.halted = in.kind.pacer.view()
+	s.offer, s.settings = s.terms.offerFor(resource), in.kind.operator.settingsOf(s.terms, resource, now)
+	return s
 }
 
 // unreadable returns the failures to read something, as far as they bear on a step.
@@ -65,26 +87,19 @@ func (s *situation) unreadable(step release.Step) error {
 }
 
 // observe brings up to date what is known of the release's inputs and records. With nothing changed, it makes no request.
-func (in *instance) observe(ctx context.Context, resource *unstructured.Unstructured, now time.Time) *situation {
-	s := &situation{resource: resource, settings: in.kind.settingsOf(resource), now: now}
-	s.target = release.Target{Paused: s.settings.paused, Retries: in.kind.watch.Upgrade.Retries}
-	s.recordsErr = in.connect(ctx, resource)
+func (in *instance) observe(ctx context.Context, s *situation) {
+	resource, now := s.resource, s.now
+	s.target = release.Target{Paused: s.settings.pause != nil, Retries: s.offer.watch.Upgrade.Retries}
+	s.recordsErr = in.setCourse(ctx, s)
 	if s.recordsErr != nil {
-		return s
+		return
 	}
-	in.heedReconcileNow(resource)
-	in.followObstacles()
-	digest, err := in.values.Digest(ctx, resource)
-	s.accountErr = in.checkAccount(ctx)
-	in.setValues(s, digest, err)
-	s.recordsErr = in.readRecords(ctx, resource, digest, now)
-	if s.recordsErr != nil {
-		return s
-	}
+	s.target.Queued = s.heading.course.Queued
 	if in.learnt.attempts == nil {
 		in.learnt.attempts = status.Of(resource, in.masks, now).Attempts(in.stored.deployed.objects())
 	}
-	if s.target.Values != "" || s.target.Unusable {
+	// With no policy to go by, the inputs are not those that the attempts were made with.
+	if (s.target.Values != "" || s.target.Unusable) && s.terms.frozen == nil {
 		in.learnt.keepAttempts(s.target.Inputs)
 	}
 	history := *in.stored.history
@@ -92,8 +107,46 @@ func (in *instance) observe(ctx context.Context, resource *unstructured.Unstruct
 	s.history = &history
 	in.observeSurroundings(ctx, s)
 	in.followObstacles()
-	s.target.Unblocked, s.target.Undefined = in.isUnblocked(ctx), in.isUndefined(ctx, digest)
-	return s
+	s.target.Unblocked, s.target.Undefined = in.isUnblocked(ctx), in.isUndefined(ctx, s.target.Values)
+	in.observeHealth(ctx, s)
+}
+
+// maxCourses is how often the recipe may turn out to be another within one pass.
+const maxCourses = 3
+
+// setCourse reads the values and the records, with the recipe that the release is to run. The
+// records have a say in which that is, so they may have to be read again.
+func (in *instance) setCourse(ctx context.Context, s *situation) error {
+	next := cmp.Or(in.recipe(), s.offer.latest)
+	for range maxCourses {
+		if err := in.equip(ctx, s.resource, s.offer.watch, next); err != nil {
+			return err
+		}
+		in.heedReconcileNow(s.resource)
+		in.followObstacles()
+		digest, err := in.values.Digest(ctx, s.resource)
+		s.accountErr = in.checkAccount(ctx)
+		in.setValues(s, digest, err)
+		if err := in.readRecords(ctx, s, digest); err != nil {
+			return err
+		}
+		keeper := in.kind.keeper
+		s.heading, err = compass{
+			shelf: keeper.shelf, terms: s.terms, offer: s.offer, halted: s.halted, pin: s.settings.pin,
+			ticket: in.passage.stored, origin: in.stored.origin, present: next,
+			// With no policy to go by, which recipe is the latest is not known.
+			paced: s.terms.pace != nil || s.terms.frozen != nil,
+		}.heading(ctx)
+		if err != nil {
+			return err
+		}
+		if s.heading.recipe.ID == next.ID {
+			keeper.use(in.name, next, in.stored.recipes)
+			return nil
+		}
+		next = s.heading.recipe
+	}
+	return errors.New("the release's records keep changing")
 }
 
 // setValues notes the digest of the values, or why there are none.
@@ -104,12 +157,12 @@ func (in *instance) setValues(s *situation, digest string, err error) {
 		s.settings.ceiling = min(s.settings.ceiling, config.Warn)
 	}
 	s.valuesErr, s.target.Values, s.target.Unusable = err, digest, values.IsUnusable(err)
-	s.target.Inputs = in.kind.inputsOf(s.resource, digest)
+	s.target.Inputs = in.inputsOf(s.resource, digest)
 }
 
 // heedReconcileNow forgets all that can be read again. The attempts go because the annotation is among the inputs.
 func (in *instance) heedReconcileNow(resource *unstructured.Unstructured) {
-	asked := resource.GetAnnotations()[reconcileNowAnnotation]
+	asked := resource.GetAnnotations()[config.ReconcileNowAnnotation]
 	if asked == in.reconcileNow {
 		return
 	}
@@ -138,7 +191,7 @@ func (in *instance) observeSurroundings(ctx context.Context, s *situation) {
 
 // account returns the address of the release's service account. Its name is empty if there is none.
 func (in *instance) account() object.Ref {
-	return object.Ref{Resource: object.ServiceAccounts, Namespace: in.tools.store.Owner.Release.Namespace, Name: in.kind.watch.ServiceAccountName}
+	return object.Ref{Resource: object.ServiceAccounts, Namespace: in.tools.store.Owner.Release.Namespace, Name: in.kind.own.watch.ServiceAccountName}
 }
 
 // followObstacles watches the objects whose coming or going lets the release go on.
@@ -192,10 +245,15 @@ func (in *instance) isUnblocked(ctx context.Context) bool {
 	})
 }
 
+// definitionInputs returns all that a look at crds/ goes by, besides the cluster.
+func (in *instance) definitionInputs(valuesDigest string) string {
+	return fmt.Sprint(in.recipe().ChartDigest, valuesDigest, in.tools.job.Watch.Upgrade.UpdateDefinitions)
+}
+
 func (in *instance) isUndefined(ctx context.Context, valuesDigest string) bool {
 	found := in.learnt.definitions
-	if found == nil || in.learnt.definedWith != valuesDigest {
-		return in.kind.recipe.HasDefinitions()
+	if found == nil || in.learnt.definedWith != in.definitionInputs(valuesDigest) {
+		return in.recipe().HasDefinitions()
 	}
 	stamps, watched := in.kind.operator.cluster.DefinitionStamps(ctx, found.Names)
 	return watched && !slices.Equal(stamps, found.Stamps)

@@ -16,6 +16,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/skeg-operator/skeg/internal/pull"
+
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
@@ -39,15 +41,19 @@ import (
 // Options are the operator's settings, with every default filled in.
 type Options struct {
 	Namespaces []string
-	// KeyNamespace holds the hash key. Empty means the operator's own.
-	KeyNamespace            string
+	// OperatorNamespace holds the hash key, the kept recipes and the policy. Empty means the one that it runs in.
+	OperatorNamespace string
+	// PolicyConfigMap is empty if the admin has no policy.
+	PolicyConfigMap         string
 	ReconcilePeriod         time.Duration
 	MaxConcurrentReconciles int
 	StrategyDirs            []string
-	MaxMode                 config.Mode
-	SuppressOverrideValues  bool
-	Render                  render.Limits
-	Helm                    helm.Extensions
+	// StrategyImages are references by digest.
+	StrategyImages         []string
+	MaxMode                config.Mode
+	SuppressOverrideValues bool
+	Render                 render.Limits
+	Helm                   helm.Extensions
 	// Translator may be nil.
 	Translator values.Translator
 }
@@ -71,6 +77,7 @@ type operator struct {
 	renderer   *render.Renderer
 	events     *eventWriter
 	warnings   *warningLog
+	watches    []config.Watch
 	kinds      []*kind
 
 	jobs, checks *pool.Pool
@@ -90,15 +97,7 @@ func Add(mgr manager.Manager, file *config.File, book recipe.Book, options Optio
 	if err != nil {
 		return err
 	}
-	err = file.CheckStrategies(func(name string, options strategy.Options) error {
-		err := o.strategies.Validate(context.Background(), name, options)
-		if errors.Is(err, host.ErrUnavailable) {
-			// The program is there, and may come up later. The other strategies need not wait for it.
-			o.log.Error(err, "A strategy is unavailable", "strategy", name)
-			return nil
-		}
-		return err
-	})
+	o.watches, err = file.Watches, file.CheckStrategies(o.strategyChecker(context.Background()))
 	for i := range file.Watches {
 		if watch := &file.Watches[i]; err == nil {
 			err = o.addKind(mgr, watch, book[watch.GVK])
@@ -113,7 +112,19 @@ func Add(mgr manager.Manager, file *config.File, book recipe.Book, options Optio
 	return err
 }
 
-// newOperator makes no request. Without watching, every read will be one.
+func (o *operator) strategyChecker(ctx context.Context) config.StrategyChecker {
+	return func(name string, options strategy.Options) error {
+		err := o.strategies.Validate(ctx, name, options)
+		if errors.Is(err, host.ErrUnavailable) {
+			// The program is there, and may come up later. The other strategies need not wait for it.
+			o.log.Error(err, "A strategy is unavailable", "strategy", name)
+			return nil
+		}
+		return err
+	}
+}
+
+// newOperator makes no request, but to pull images. Without watching, every read will be one, and every write is refused.
 func newOperator(access *rest.Config, book recipe.Book, options Options, log logr.Logger, watching bool) (*operator, error) {
 	o := &operator{
 		options: options, log: mask.Logger(log), masks: &mask.Registry{}, renderer: render.New(options.Render), prepared: make(chan struct{}),
@@ -130,6 +141,8 @@ func newOperator(access *rest.Config, book recipe.Book, options Options, log log
 	}
 	if watching {
 		o.cache = kube.NewCache(client, options.Namespaces, o.log)
+	} else {
+		client = client.ReadOnly()
 	}
 	discovery, err := kube.NewDiscovery(client, o.cache)
 	if err != nil {
@@ -141,12 +154,14 @@ func newOperator(access *rest.Config, book recipe.Book, options Options, log log
 	}
 	slices.Sort(charts)
 	o.cluster = &apply.Cluster{Operator: client, Discovery: discovery, Objects: kube.NewObjects(o.cache, slices.Compact(charts), o.manages)}
-	programs, err := host.New(host.Options{Dirs: options.StrategyDirs, Log: o.log.WithName("strategy"), Redact: o.masks.Text, Metrics: metrics.Registry})
+	o.work, o.stopWork = context.WithCancel(context.Background())
+	images := pull.Start(o.work, options.StrategyImages, o.pullSecrets, o.log.WithName("strategy"))
+	programs, err := host.New(host.Options{Dirs: options.StrategyDirs, Pulled: images.Programs, Log: o.log.WithName("strategy"), Redact: o.masks.Text, Metrics: metrics.Registry})
 	if err != nil {
+		o.stopWork()
 		return nil, err
 	}
 	o.strategies, o.events = &drift.Strategies{Host: programs}, newEventWriter(client, o.log)
-	o.work, o.stopWork = context.WithCancel(context.Background())
 	return o, nil
 }
 
@@ -159,7 +174,7 @@ func (o *operator) lead(ctx context.Context) error {
 	following.Go(func() {
 		o.cluster.Discovery.Follow(ctx, func() {
 			for _, k := range o.kinds {
-				k.enqueueAll()
+				k.enqueueAll(priorityTimer)
 			}
 		})
 	})
@@ -167,6 +182,7 @@ func (o *operator) lead(ctx context.Context) error {
 	following.Wait()
 	if loaded {
 		o.key = key
+		o.followPolicy(ctx)
 		close(o.prepared)
 	}
 	<-ctx.Done()

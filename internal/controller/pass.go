@@ -13,6 +13,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/job"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/rollout"
 	"github.com/skeg-operator/skeg/internal/status"
 )
 
@@ -22,38 +23,55 @@ func (in *instance) pass(ctx context.Context, resource *unstructured.Unstructure
 	if deleting {
 		in.abort()
 	}
-	switch {
-	case in.running != nil && (deleting || isExclusive(in.running.identity.step)):
+	if in.running != nil && (deleting || isExclusive(in.running.identity.step)) {
 		return time.Time{}, nil
-	case deleting:
-		return in.finalize(ctx, resource, now)
 	}
-	resource, err := in.addFinalizer(ctx, resource, now)
-	if err != nil {
+	s := in.newSituation(resource, now)
+	if deleting {
+		return in.finalize(ctx, s)
+	}
+	in.renewPassage(s)
+	if err := in.addFinalizer(ctx, s); err != nil {
+		in.tellFleet(s, in.advance(s, release.Decision{}, nil))
 		return time.Time{}, err
 	}
 
-	s := in.observe(ctx, resource, now)
+	in.observe(ctx, s)
 	d, turnAt := in.plan(ctx, s)
-	if s.starts {
-		// The status may be slow to write, and others are waiting for the place.
-		defer in.place.Waiting()()
-	}
-	if d.Step == release.None && s.history != nil && s.target.Values != "" {
-		// What has failed is no longer needed, so it must not count if it is needed again.
-		in.learnt.keepAttempts("")
+	failedTrial := in.noteTrial(s, d)
+	if d.Step == release.None && d.Trial != release.Failed && s.history != nil && s.target.Values != "" {
+		in.learnt.forgetAttempts()
 	}
 	report := in.check(s, d)
-	facts := in.facts(s, d, report)
-	statusAt, err := in.report(ctx, s, facts)
-	if s.starts && !isOutdated(err) {
-		err = errors.Join(err, in.start(ctx, s, d))
-	}
-	next := earliest(now.Add(s.settings.period), d.Until, turnAt, s.recheck, statusAt)
+	member := in.advance(s, d, report)
+	facts := in.facts(s, d, report, in.course(s, member))
+	var statusAt time.Time
+	err := in.startAfter(ctx, s, d, func() (err error) {
+		statusAt, err = in.report(ctx, s, facts)
+		return err
+	})
+	in.tellFleet(s, member)
+	in.reporter.seen(s.resource, s.settings.idle)
+
+	next := earliest(s.settings.nextPass(now), d.Until, nextLook(d, now), turnAt, s.recheck, statusAt)
 	if report != nil {
 		next = earliest(next, report.Retry)
 	}
-	return next, errors.Join(err, facts.Unreadable, in.complain(facts.Unusable, s))
+	return next, errors.Join(err, failedTrial, facts.Unreadable, in.complain(facts.Unusable, s))
+}
+
+// startAfter has the status written and then, if its turn has come, starts the step.
+func (in *instance) startAfter(ctx context.Context, s *situation, d release.Decision, writeStatus func() error) error {
+	if !s.starts {
+		return writeStatus()
+	}
+	// The status may be slow to write, and others are waiting for the place.
+	defer in.place.Waiting()()
+	err := writeStatus()
+	if isOutdated(err) {
+		return err
+	}
+	return errors.Join(err, in.start(ctx, s, d))
 }
 
 // plan decides on the next step, and takes a turn for it if it is due. Once the turn has come, it decides
@@ -89,7 +107,7 @@ func (in *instance) check(s *situation, d release.Decision) *drift.Report {
 		}
 		return nil
 	}
-	limits := drift.Limits{Ceiling: s.settings.ceiling, Trusted: in.trusted(s)}
+	limits := drift.Limits{Ceiling: s.settings.ceiling, Trusted: in.trusted(s), Resource: drift.ResourceOf(s.resource)}
 	if limits.Ceiling == config.Correct {
 		// Whoever deletes an object that is in an upgrade's way does not want the old one back.
 		upgrading, blockers := in.place != nil && d.Step.ChangesObjects(), d.Attempts.Failure.Blockers
@@ -119,22 +137,29 @@ func (in *instance) trusted(s *situation) map[object.Key]bool {
 	return in.learnt.trustedOf(in.stored.deployed.content)
 }
 
-func (in *instance) facts(s *situation, d release.Decision, report *drift.Report) status.Facts {
-	f := status.Facts{Paused: s.settings.paused, Decision: d, Unusable: s.unusable(), Unreadable: s.unreadable(d.Step), Drift: report}
+func (in *instance) facts(s *situation, d release.Decision, report *drift.Report, course *status.Course) status.Facts {
+	f := status.Facts{
+		Pause: s.settings.pause, Decision: d.AsUpgrade(in.learnt.attempts[release.Upgrade]), Course: course,
+		Unusable: s.unusable(), Unreadable: s.unreadable(d.Step), Drift: report,
+	}
 	if s.history == nil {
+		f.Decision = d
 		return f
 	}
-	f.Defined = !in.kind.recipe.HasDefinitions()
+	f.Defined = !in.recipe().HasDefinitions()
 	if found := in.learnt.definitions; found != nil {
 		f.Defined, f.Undefined = true, found.Outdated
 	}
-	deployed := s.history.Deployed
-	if deployed == nil {
+	if s.history.Deployed == nil {
 		f.Lost = s.history.Foreign == "" && len(s.history.Unfinished) == 0 && job.ReportedManifest(s.resource) != ""
 		f.Drift = &drift.Report{}
 		return f
 	}
-	f.Outdated = !deployed.SameChart || deployed.Values != s.target.Values || !deployed.Taken()
+	f.Deployed, f.Outdated = true, s.isOutdated()
+	if held := s.heading.course; held.Queued && held.Reason != rollout.ToLatest && d.Step == release.Upgrade {
+		// The recipe only stands in for the one that the release runs, and is to go on running.
+		f.Decision.Step, f.Outdated = release.None, false
+	}
 	// Until the Secrets that the chart looks up have been read, their values are not masked.
 	if s.lookupsErr == nil {
 		in.stored.deployed.shown = in.stored.deployed.shown.Masked(in.masks)

@@ -26,6 +26,12 @@ func (k *kind) Reconcile(ctx context.Context, request reconcile.Request) (reconc
 	case <-ctx.Done():
 		return result, nil
 	}
+	select {
+	case <-k.informer(request.Namespace).Announced():
+		// Whether a rollout is halted is known only now.
+	case <-ctx.Done():
+		return result, nil
+	}
 	o := k.attend(ctx, request.NamespacedName)
 	switch wait := max(time.Until(o.next), time.Millisecond); {
 	case ctx.Err() != nil:
@@ -65,6 +71,8 @@ func (k *kind) visit(ctx context.Context, name types.NamespacedName, now time.Ti
 		in = nil
 	}
 	if resource == nil {
+		k.pacer.leave(name)
+		k.keeper.leave(name)
 		return time.Time{}, nil
 	}
 	if in == nil {

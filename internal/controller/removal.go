@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -35,19 +36,23 @@ func (r *removal) takeIn(result job.Result) {
 }
 
 // finalize is the pass over a resource that is being deleted.
-func (in *instance) finalize(ctx context.Context, resource *unstructured.Unstructured, now time.Time) (time.Time, error) {
+func (in *instance) finalize(ctx context.Context, s *situation) (time.Time, error) {
+	resource, now := s.resource, s.now
+	in.kind.pacer.leave(in.name)
+	defer func() { in.reporter.seen(s.resource, nil) }()
 	if !hasFinalizer(resource) {
 		in.stopFollowing()
 		in.leavePlace()
+		in.kind.keeper.leave(in.name)
 		return time.Time{}, nil
 	}
-	if err := in.connect(ctx, resource); err != nil {
+	if err := in.equip(ctx, resource, s.offer.watch, cmp.Or(in.recipe(), s.offer.latest)); err != nil {
 		return time.Time{}, err
 	}
 	if !in.removal.begun {
 		in.beginRemoval(resource, now)
 	}
-	s := &situation{resource: resource, settings: in.kind.settingsOf(resource), now: now, target: release.Target{Deleting: true}}
+	s.target.Deleting = true
 	if !in.removal.done {
 		return in.uninstall(ctx, s)
 	}
@@ -82,13 +87,9 @@ func (in *instance) uninstall(ctx context.Context, s *situation) (time.Time, err
 	digest, err := in.values.Digest(ctx, s.resource)
 	in.setValues(s, digest, err)
 	d, turnAt := in.plan(ctx, s)
-	if s.starts {
-		defer in.place.Waiting()()
-	}
-	err = in.writeStatus(ctx, s, func(st *status.Status) { st.DescribeRemoval(status.Removal{Attempts: d.Attempts}) })
-	if s.starts && !isOutdated(err) {
-		err = errors.Join(err, in.start(ctx, s, d))
-	}
+	err = in.startAfter(ctx, s, d, func() error {
+		return in.writeStatus(ctx, s, func(st *status.Status) { st.DescribeRemoval(status.Removal{Attempts: d.Attempts}) })
+	})
 	return earliest(d.Until, turnAt), err
 }
 

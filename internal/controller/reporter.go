@@ -13,12 +13,14 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/drift"
 	"github.com/skeg-operator/skeg/internal/mask"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/status"
 )
 
 // reporter tells people what happens to one resource, in events, the log and metrics. Jobs and
-// checks call it from their own goroutines; only the queue's worker calls drifted and close.
+// checks call it from their own goroutines; only the queue's worker calls drifted, seen and close.
 type reporter struct {
 	kind    *kind
 	subject corev1.ObjectReference
@@ -26,6 +28,9 @@ type reporter struct {
 	masks   *mask.Set
 	// counted is this resource's share of the gauge of drifted objects.
 	counted map[drift.Reason]int
+	// census is how the resource counts in the gauges of resources, or nil. Idle are the warnings that its annotations have had.
+	census *census
+	idle   []string
 	// forgetCreation removes the resource from the stock metric.
 	forgetCreation func()
 }
@@ -43,8 +48,27 @@ func newReporter(k *kind, resource *unstructured.Unstructured, masks *mask.Set) 
 
 func (r *reporter) close() {
 	r.drifted(drift.Report{})
+	r.census.count(-1)
 	r.forgetCreation()
 }
+
+// seen brings the gauges up to a resource's status, and warns once of each annotation that has no effect.
+func (r *reporter) seen(resource *unstructured.Unstructured, idle []string) {
+	if now := censusOf(resource); r.census == nil || *r.census != now {
+		r.census.count(-1)
+		r.census = &now
+		r.census.count(1)
+	}
+	idle = idle[:min(len(idle), maxIdleWarnings)]
+	for _, message := range idle {
+		if !slices.Contains(r.idle, message) {
+			r.event(corev1.EventTypeWarning, "AnnotationIgnored", message)
+		}
+	}
+	r.idle = idle
+}
+
+const maxIdleWarnings = 10
 
 // event takes a message that is masked already.
 func (r *reporter) event(eventType, reason, message string) {
@@ -99,6 +123,16 @@ func (r *reporter) Found(finding drift.Finding) {
 	r.event(corev1.EventTypeWarning, reason, status.DescribeFinding(finding, r.masks))
 }
 
+// Tolerated implements [drift.Observer].
+func (r *reporter) Tolerated(tolerance drift.Tolerance) {
+	r.event(corev1.EventTypeNormal, "DriftTolerated", status.DescribeTolerance(tolerance, r.masks))
+}
+
+// Warned implements [drift.Observer].
+func (r *reporter) Warned(ref object.Ref, warning string) {
+	r.event(corev1.EventTypeWarning, "StrategyWarning", status.Sentence(ref.String()+": "+r.masks.Text(warning), maxEventMessage))
+}
+
 // Busy implements [drift.Observer].
 func (r *reporter) Busy(change int) {
 	r.kind.metrics.checking.Add(float64(change))
@@ -113,8 +147,7 @@ func (r *reporter) Rendered(warnings []string) {
 }
 
 // reportOverrides comes after the render, which shows whether a value went into a Secret.
-func (r *reporter) reportOverrides() {
-	overrides := r.kind.watch.OverrideValues
+func (r *reporter) reportOverrides(overrides map[string]string) {
 	for _, key := range slices.Sorted(maps.Keys(overrides)) {
 		value := r.masks.Text(overrides[key])
 		if r.kind.operator.options.SuppressOverrideValues {
@@ -125,9 +158,9 @@ func (r *reporter) reportOverrides() {
 }
 
 // Finished implements [job.Observer].
-func (r *reporter) Finished(step release.Step, revision int, err error) {
+func (r *reporter) Finished(step release.Step, revision int, chart *recipe.Recipe, err error) {
 	if step == release.Install || step == release.Upgrade {
-		r.reportOverrides()
+		r.reportOverrides(chart.Settings().Overrides)
 	}
 	title := strings.ToUpper(string(step[:1])) + string(step[1:])
 	if err != nil {
@@ -136,7 +169,6 @@ func (r *reporter) Finished(step release.Step, revision int, err error) {
 		return
 	}
 	releaseActions.WithLabelValues(r.subject.Kind, string(step), "succeeded").Inc()
-	chart := r.kind.recipe
 	r.event(corev1.EventTypeNormal, title+"Successful", map[release.Step]string{
 		release.Install:   fmt.Sprintf("Installed %s %s", chart.Name, chart.Version),
 		release.Upgrade:   fmt.Sprintf("Upgraded to revision %d, of %s %s", revision, chart.Name, chart.Version),

@@ -48,7 +48,7 @@ func (k *kind) fetch(ctx context.Context, name types.NamespacedName) (*unstructu
 		return nil, nil
 	}
 	resource, err := live.Unstructured()
-	if err != nil || !k.watch.Selector.Matches(labels.Set(resource.GetLabels())) {
+	if err != nil || !k.own.watch.Selector.Matches(labels.Set(resource.GetLabels())) {
 		return nil, err
 	}
 	return resource, nil

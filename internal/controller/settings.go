@@ -15,13 +15,10 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/status"
 )
 
-// Annotations of a custom resource.
-const (
-	reconcileNowAnnotation = "skeg.dev/reconcile-now"
-	periodAnnotation       = "helm.sdk.operatorframework.io/reconcile-period"
-)
+const periodAnnotation = "helm.sdk.operatorframework.io/reconcile-period"
 
 const (
 	// minPeriod bounds the work that one resource can ask for.
@@ -32,20 +29,29 @@ const (
 
 // settings are what the flags, the watch and a resource's annotations come to.
 type settings struct {
-	paused bool
+	// pause is nil unless something stops upgrades and repairs.
+	pause *status.Pause
 	// ceiling is the highest mode that any object may have.
 	ceiling config.Mode
+	pin     string
 	period  time.Duration
-	// err names the annotations that cannot be read.
-	err error
+	// err names the annotations that cannot be read, and idle those that have no effect.
+	err  error
+	idle []string
 }
 
-func (k *kind) settingsOf(resource *unstructured.Unstructured) settings {
-	annotations := resource.GetAnnotations()
-	ceiling, err := config.CeilingOf(annotations)
-	s := settings{paused: ceiling.Paused, ceiling: min(ceiling.Mode, k.operator.options.MaxMode), period: k.operator.options.ReconcilePeriod, err: err}
-	if k.watch.ReconcilePeriod != nil {
-		s.period = *k.watch.ReconcilePeriod
+func (o *operator) settingsOf(t *terms, resource *unstructured.Unstructured, now time.Time) settings {
+	watch, annotations := t.offerFor(resource).watch, resource.GetAnnotations()
+	asked, err := watch.CeilingOf(annotations, now)
+	s := settings{ceiling: min(asked.Mode, o.options.MaxMode), pin: asked.Pin, period: o.options.ReconcilePeriod, err: err, idle: asked.Idle}
+	switch {
+	case t.frozen != nil:
+		s.pause, s.ceiling = &status.Pause{Policy: t.frozen}, min(s.ceiling, config.Warn)
+	case asked.PausedBy != "":
+		s.pause = &status.Pause{Annotation: asked.PausedBy, Until: asked.Until}
+	}
+	if watch.ReconcilePeriod != nil {
+		s.period = *watch.ReconcilePeriod
 	}
 	if text, ok := annotations[periodAnnotation]; ok {
 		if period, err := time.ParseDuration(text); err == nil {
@@ -61,16 +67,25 @@ func (k *kind) settingsOf(resource *unstructured.Unstructured) settings {
 	return s
 }
 
+// nextPass returns when the settings call for a pass, if nothing else does.
+func (s settings) nextPass(now time.Time) time.Time {
+	if s.pause != nil {
+		return earliest(now.Add(s.period), s.pause.Until)
+	}
+	return now.Add(s.period)
+}
+
 // inputsOf returns the digest of all that an attempt goes by. It is shown in the
 // status, so it is keyed: the values may come from Secrets.
-func (k *kind) inputsOf(resource *unstructured.Unstructured, valuesDigest string) string {
+func (in *instance) inputsOf(resource *unstructured.Unstructured, valuesDigest string) string {
+	k := in.kind
 	options := &k.operator.options
 	annotations, hybrid := resource.GetAnnotations(), options.Helm.AnnotationNames()
 	maps.DeleteFunc(annotations, func(name, _ string) bool {
 		setsHelm := strings.HasPrefix(name, helm.StockPrefix) && name != periodAnnotation || slices.Contains(hybrid, name)
-		return !setsHelm && name != reconcileNowAnnotation
+		return !setsHelm && name != config.ReconcileNowAnnotation
 	})
 	hash := hmac.New(sha256.New, k.operator.key.secret)
-	_, _ = fmt.Fprintf(hash, "%s %s %s %v %v %q", k.recipe.Digest, valuesDigest, k.watch.Digest, options.Helm.Timeout, options.Render, annotations)
+	_, _ = fmt.Fprintf(hash, "%s %s %s %v %v %q", in.recipe().Digest, valuesDigest, in.tools.job.Watch.Digest, options.Helm.Timeout, options.Render, annotations)
 	return hex.EncodeToString(hash.Sum(nil)[:12])
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/job"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/status"
 )
@@ -25,6 +26,10 @@ type stored struct {
 	// lagging is what the watch said just before they were read, at readAt.
 	lagging string
 	readAt  time.Time
+
+	// origin is nil if no revision is deployed. Recipes are the IDs of its recipe, and of the one that it may go back to.
+	origin  *origin
+	recipes []string
 
 	// deployed is nil if no revision is. It stays while the history is unknown.
 	deployed *deployedRevision
@@ -60,8 +65,8 @@ func (d *deployedRevision) objects() []object.Ref {
 
 // readRecords reads the records unless their watch shows that they are as they were. If they cannot
 // be read, the history is unknown: what was read before may name a revision that is no longer deployed.
-func (in *instance) readRecords(ctx context.Context, resource *unstructured.Unstructured, valuesDigest string, now time.Time) error {
-	s, cache := &in.stored, in.kind.operator.cache
+func (in *instance) readRecords(ctx context.Context, at *situation, valuesDigest string) error {
+	s, cache, resource, now := &in.stored, in.kind.operator.cache, at.resource, at.now
 	watched, isWatched := cache.Stamp(ctx, in.tools.store.Interest(cache))
 	if s.history != nil && isWatched && (watched == s.stamp || watched == s.lagging && now.Before(s.readAt.Add(informerLag))) {
 		if watched == s.stamp {
@@ -84,7 +89,22 @@ func (in *instance) readRecords(ctx context.Context, resource *unstructured.Unst
 	history.Since = s.since
 	s.history, s.stamp, s.lagging, s.readAt = &history, records.Stamp, watched, now
 	s.replace, s.fromJob = false, job.Result{}
+	s.origin, s.recipes = originOf(records.Deployed, at.offer.latest), nil
+	if s.origin != nil {
+		s.recipes = append(s.recipes, s.origin.recipe)
+	}
+	if history.Fallback != nil {
+		s.recipes = append(s.recipes, history.Fallback.Recipe)
+	}
 	return nil
+}
+
+// originOf returns nil for no record.
+func originOf(record *helm.Record, latest *recipe.Recipe) *origin {
+	if record == nil {
+		return nil
+	}
+	return &origin{recipe: record.RecipeID(latest), chartVersion: record.ChartVersion, sealed: record.Revision.Sealed}
 }
 
 // expect hands the deployed revision's objects to the monitor, if they are new.
@@ -147,7 +167,7 @@ func (t *tools) desired(resource *unstructured.Unstructured, record *helm.Record
 	objects, err := t.release.PlaceStored(rendered)
 	desired := make([]*drift.Desired, len(objects))
 	for i, o := range objects {
-		desired[i] = drift.NewDesired(o, t.job.Watch.Drift)
+		desired[i] = drift.NewDesired(o, t.job.Watch)
 	}
 	return desired, err
 }

@@ -24,7 +24,7 @@ import (
 )
 
 // tools are how one release reaches the cluster, each with the identity that is right for it. They
-// never change. Those of jobs repeat a request that gets no answer; those of a pass do not wait.
+// never change, and are replaced when the recipe or the settings do. Those of jobs repeat a request that gets no answer; those of a pass do not wait.
 type tools struct {
 	store   *helm.Store
 	release *apply.Release
@@ -40,6 +40,8 @@ type subject struct {
 	recipe   *recipe.Recipe
 	ref      object.Ref
 	resource *unstructured.Unstructured
+	// namespace is that of the release, if it has been found before.
+	namespace string
 }
 
 // newTools makes a request only for a cluster-scoped resource, whose release has to be found first.
@@ -49,7 +51,8 @@ func (o *operator) newTools(ctx context.Context, s subject, masks *mask.Set, che
 		Client: o.cluster.Operator, Recipe: s.recipe, Key: o.key.secret, MaxHistory: s.watch.MaxHistory,
 		Owner: object.Owner{Release: name, Resource: name, Kind: s.watch.GVK, UID: s.resource.GetUID()},
 	}
-	if name.Namespace == "" {
+	store.Credulous, store.Owner.Release.Namespace = o.key.unknown, cmp.Or(name.Namespace, s.namespace)
+	if store.Owner.Release.Namespace == "" {
 		likely := []string{cmp.Or(s.watch.ReleaseNamespace, metav1.NamespaceDefault), status.ReleaseNamespace(s.resource), metav1.NamespaceDefault}
 		namespace, err := store.Locate(ctx, o.cache.Namespaces(), slices.DeleteFunc(likely, func(namespace string) bool { return namespace == "" }))
 		if err != nil {

@@ -29,8 +29,8 @@ type statusWriter struct {
 // report writes the status of a resource that is not being deleted. If it puts that off, it returns until when.
 func (in *instance) report(ctx context.Context, s *situation, f status.Facts) (time.Time, error) {
 	d, w := f.Decision, &in.writer
-	if d.Step == release.TakeOver && d.Hold == release.Due && d.Attempts.Count == 0 {
-		// What the last operator wrote stands for the moment that it takes to check it.
+	if (d.Step == release.TakeOver || d.Step == release.Accept) && d.Hold == release.Due && d.Attempts.Count == 0 {
+		// What is there stands for the moment that it takes to check the record, or to finish it.
 		return time.Time{}, nil
 	}
 	if f.Drift != nil && f.Drift.Pending && !d.Step.ChangesObjects() {
@@ -51,6 +51,9 @@ func (in *instance) report(ctx context.Context, s *situation, f status.Facts) (t
 		}
 		f.Release = &shorter
 		err = in.writeStatus(ctx, s, describe)
+	}
+	if f.Course != nil {
+		in.noteStatus(err)
 	}
 	if err == nil && f.Release != nil {
 		in.stored.deployed.shown = *f.Release

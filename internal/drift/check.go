@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
@@ -24,7 +25,10 @@ import (
 // maxConflicts is how often a check starts over because the object changed under it.
 const maxConflicts = 10
 
-var errChanged = errors.New("the object keeps changing")
+var (
+	errChanged        = errors.New("the object keeps changing")
+	errTooManyDryRuns = fmt.Errorf("the strategy asked for more than %d dry runs", strategy.MaxDryRuns)
+)
 
 // check is one look at one object. Each of its steps reports whether the strategy has to be asked next.
 type check struct {
@@ -33,14 +37,16 @@ type check struct {
 	memory  memory
 	state   state
 	live    *kube.Snapshot
+	// resource is the custom resource, for a strategy that asks.
+	resource strategy.Resource
 
 	// Set by start.
-	object      apply.Object
-	description description
+	object apply.Object
 
 	// Set by begin, for the present version of the live object.
-	held *apply.Held
-	pair *object.Pair
+	hearing hearing
+	held    *apply.Held
+	pair    *object.Pair
 	// spare are the candidates to fall back on if the server refuses that of the request.
 	spare   []map[string]any
 	request strategy.Request
@@ -98,29 +104,31 @@ func (c *check) startOver(ctx context.Context) (bool, error) {
 	return c.begin(ctx)
 }
 
-// begin builds the request for the strategy.
-func (c *check) begin(ctx context.Context) (_ bool, err error) {
+// begin takes the present version of the object to its first strategy.
+func (c *check) begin(ctx context.Context) (bool, error) {
+	c.hearing = newHearing(c.checker.Strategies, c.desired.policy, c.resource, time.Now())
+	return c.present(ctx)
+}
+
+// present builds the request for the strategy that is to judge.
+func (c *check) present(ctx context.Context) (bool, error) {
 	if own, err := c.takeHold(ctx); !own {
 		return false, err
 	}
-	release, policy := c.checker.Release, c.desired.policy
-	c.description, err = c.checker.Strategies.describe(ctx, policy)
+	leaves, err := c.hearing.leaves(ctx)
 	if err != nil {
 		return false, err
 	}
-	c.pair, err = release.Pair(ctx, c.desired.ref, c.object.Body.Object, c.live, object.Sharing{Ignore: policy.Ignore, Leaves: c.description.leaves, EventScaled: c.state.eventScaled})
+	sharing := object.Sharing{Ignore: c.desired.policy.Ignore, Leaves: leaves, EventScaled: c.state.eventScaled}
+	c.pair, err = c.checker.Release.Pair(ctx, c.desired.ref, c.object.Body.Object, c.live, sharing)
 	if err != nil {
 		return false, err
 	}
-	view := c.pair.View
-	if object.IsSecret(view.Live) {
-		c.checker.Masks.Put("live "+c.desired.ref.String(), mask.SecretValues(view.Live))
+	if live := c.pair.View.Live; object.IsSecret(live) {
+		c.checker.Masks.Put("live "+c.desired.ref.String(), mask.SecretValues(live))
 	}
 	earlier, earlierDigest := c.request.DryRuns, c.digest
-	c.request = strategy.Request{Options: policy.Options, Desired: view.Of(view.Desired), Live: view.Of(view.Live), OwnershipUnknown: c.pair.OwnershipUnknown()}
-	candidates := c.pair.Candidates(c.request.Desired, c.request.Live)
-	c.request.Candidate, c.spare = candidates[0], candidates[1:]
-	c.request.Record, _ = jsonvalue.Map(view.Live, "metadata", "annotations")[c.description.memoAnnotation].(string)
+	c.request, c.spare = c.hearing.request(c.pair)
 	c.request.Key, err = c.key(ctx)
 	if err != nil {
 		return false, err
@@ -137,9 +145,7 @@ func (c *check) begin(ctx context.Context) (_ bool, err error) {
 		c.conclude(c.memory.contest.inSync(time.Now()))
 		return false, nil
 	}
-	if c.description.wantsSchema {
-		c.request.Schema = fields.Prune(view.Schema, c.request.Desired)
-	}
+	c.request.Schema = c.hearing.schema(c.pair, c.request)
 	return true, nil
 }
 
@@ -151,29 +157,31 @@ func (c *check) key(ctx context.Context) ([]byte, error) {
 	if digest != "" && !fields.Lacks(c.request.Live, c.request.Desired) {
 		digest = ""
 	}
-	return strategyKey(c.checker.Key, c.desired.policy.Strategy, digest), err
+	return strategyKey(c.checker.Key, c.hearing.judge().Name, digest), err
 }
 
 func (c *check) requestDigest() string {
 	r := c.request
 	// These objects have all been JSON before.
-	digest, _ := jsonvalue.Digest([]any{r.Desired, r.Live, r.Candidate, r.Record, r.OwnershipUnknown, r.Key})
+	digest, _ := jsonvalue.Digest([]any{r.Desired, r.Live, r.Candidate, r.Record, r.OwnershipUnknown, r.Key, r.Options, r.Context})
 	return digest
 }
 
 // advance acts on the strategy's answer.
 func (c *check) advance(ctx context.Context, answer strategy.Answer) (bool, error) {
-	if answer.Verdict == strategy.InSync {
-		return false, c.accept(ctx, answer.Record)
-	}
-	if c.request.Written {
+	if c.request.Written && answer.Verdict != strategy.InSync {
 		return false, nil
 	}
-	if err := c.pair.View.Vet(answer.Object); err != nil {
-		return false, fmt.Errorf("the strategy's answer was refused: %w", err)
-	}
-	if answer.Verdict == strategy.NeedsDryRun && len(c.request.DryRuns) == strategy.MaxDryRuns {
-		return false, fmt.Errorf("the strategy asked for more than %d dry runs", strategy.MaxDryRuns)
+	answer, err := c.hearing.hear(answer, c.pair, c.request)
+	switch {
+	case err != nil:
+		return false, err
+	case answer.Verdict == strategy.HandOver:
+		return c.present(ctx)
+	case answer.Verdict == strategy.InSync:
+		return false, c.accept(ctx, answer.Record)
+	case answer.Verdict == strategy.NeedsDryRun && len(c.request.DryRuns) == strategy.MaxDryRuns:
+		return false, errTooManyDryRuns
 	}
 	t, err := c.try(ctx, answer.Object)
 	switch {
@@ -225,6 +233,24 @@ func (c *check) conclude(finding *Finding) {
 	if c.memory.settle(c.state, finding, time.Now()) && finding.Reason.IsDrift() {
 		c.checker.Observer.Found(*finding)
 	}
+	c.keepRemarks()
+}
+
+// keepRemarks remembers what the strategies have said, and reports what is new of it.
+func (c *check) keepRemarks() {
+	said, observer := c.hearing.remarks, c.checker.Observer
+	if said.Warning != "" && said.Warning != c.memory.warning {
+		observer.Warned(c.desired.ref, said.Warning)
+	}
+	var tolerance *Tolerance
+	if len(said.Tolerated) > 0 {
+		tolerance = &Tolerance{Ref: c.desired.ref, Paths: c.shownPaths(said.Tolerated), Reason: said.Toleration}
+	}
+	if tolerance != nil && !reflect.DeepEqual(tolerance, c.memory.tolerance) {
+		observer.Tolerated(*tolerance)
+	}
+	c.memory.tolerance, c.memory.warning, c.memory.isContextual = tolerance, said.Warning, c.hearing.isContextual
+	c.memory.recheckAt(said.RecheckAt, time.Now())
 }
 
 // mayWrite reports whether the object's mode, and any fight over it, allow a write now.

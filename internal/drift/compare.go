@@ -3,6 +3,8 @@ package drift
 import (
 	"context"
 
+	"github.com/skeg-operator/skeg/plugins/strategy"
+
 	"github.com/skeg-operator/skeg/internal/config"
 )
 
@@ -14,23 +16,27 @@ type Comparison struct {
 	Disabled bool
 	// Live and Repaired are the visible part of a drifted object, before and after a repair.
 	Live, Repaired map[string]any
+	// Tolerance is nil if nothing is tolerated.
+	Tolerance *Tolerance
+	// Origin is where the object's own strategy was chosen.
+	Origin config.Origin
 }
 
-// Compare checks some objects afresh, and stores nothing in the cluster. If strategy
-// is not empty, it replaces each object's own.
-func (k *Checker) Compare(ctx context.Context, objects []*Desired, strategy string) []Comparison {
+// Compare checks some objects afresh, and stores nothing in the cluster. If instead
+// is not empty, it replaces each object's own strategy.
+func (k *Checker) Compare(ctx context.Context, objects []*Desired, resource strategy.Resource, instead string) []Comparison {
 	comparisons := make([]Comparison, len(objects))
 	tasks, places := map[string][]task{}, map[string][]int{}
 	for i, known := range objects {
 		d := *known
-		if strategy != "" && strategy != d.policy.Strategy {
-			d.policy.Strategy, d.policy.Options = strategy, nil
+		if instead != "" && instead != d.policy.Strategy {
+			d.policy.Strategy, d.policy.Options = instead, nil
 		}
-		comparisons[i] = Comparison{Finding: Finding{Ref: d.ref, Strategy: d.policy.Strategy}, Disabled: d.policy.Mode == config.Disabled}
+		comparisons[i] = Comparison{Finding: Finding{Ref: d.ref, Strategy: d.policy.Strategy}, Disabled: d.policy.Mode == config.Disabled, Origin: d.policy.Origin}
 		if comparisons[i].Disabled {
 			continue
 		}
-		t := task{desired: &d, state: state{mode: config.Warn}}
+		t := task{desired: &d, state: state{mode: config.Warn}, resource: resource}
 		err := d.unserved()
 		if err == nil {
 			t.live, err = k.Release.Fetch(ctx, d.ref)
@@ -43,9 +49,9 @@ func (k *Checker) Compare(ctx context.Context, objects []*Desired, strategy stri
 		}
 	}
 	for name := range tasks {
-		for at, c := range k.run(ctx, name, tasks[name]) {
+		for at, c := range k.run(ctx, tasks[name]) {
 			comparison := &comparisons[places[name][at]]
-			comparison.Live, comparison.Repaired = c.drifted, c.repaired
+			comparison.Live, comparison.Repaired, comparison.Tolerance = c.drifted, c.repaired, c.memory.tolerance
 			if c.memory.finding != nil {
 				comparison.Finding = *c.memory.finding
 			}

@@ -3,6 +3,7 @@ package drift
 import (
 	"bytes"
 	"fmt"
+	"reflect"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -22,18 +23,32 @@ type Desired struct {
 	// text is JSON, which takes a fifth of the memory of maps.
 	text   []byte
 	policy config.Policy
+	// health is nil where kstatus judges. Outputs are those that the object matches.
+	health  *config.HealthRule
+	outputs []config.Output
 	// fault is why the object cannot be checked, such as a bad annotation.
-	fault                error
-	expires, hasReplicas bool
+	fault                         error
+	expires, hasReplicas, hasPods bool
 }
 
 // NewDesired returns an object to keep as it is.
-func NewDesired(o apply.Object, rules config.Drift) *Desired {
+func NewDesired(o apply.Object, watch *config.Watch) *Desired {
 	d := &Desired{
 		ref: o.Ref, kind: o.Body.GroupVersionKind(),
 		expires: object.Expires(o.Ref.GroupKind(), o.Body.Object), hasReplicas: apply.HasReplicas(o.Ref, o.Body.Object),
+		hasPods: o.Ref.Namespaced && jsonvalue.Map(o.Body.Object, "spec", "template", "spec")["containers"] != nil,
 	}
-	d.policy, d.fault = rules.Resolve(o.Body)
+	d.policy, d.fault = watch.Drift.Resolve(o.Body)
+	for i := range watch.Health {
+		if watch.Health[i].Match.Matches(o.Body) {
+			d.health = &watch.Health[i]
+		}
+	}
+	for _, output := range watch.Outputs {
+		if output.Match.Matches(o.Body) {
+			d.outputs = append(d.outputs, output)
+		}
+	}
 	text, err := jsonvalue.Encode(o.Body.Object)
 	d.text = bytes.Clone(text)
 	if err != nil {
@@ -45,6 +60,13 @@ func NewDesired(o apply.Object, rules config.Drift) *Desired {
 // Ref returns the object's address.
 func (d *Desired) Ref() object.Ref {
 	return d.ref
+}
+
+// isAlike reports whether a verdict on one object holds for the other.
+func (d *Desired) isAlike(other *Desired) bool {
+	mine, theirs := d.policy, other.policy
+	mine.Origin = theirs.Origin
+	return bytes.Equal(d.text, other.text) && reflect.DeepEqual(mine, theirs)
 }
 
 // unserved returns an error if the object cannot be compared in the version that it is written in.

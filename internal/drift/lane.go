@@ -30,7 +30,8 @@ type task struct {
 	memory  memory
 	state   state
 	// live is nil if the object is missing.
-	live *kube.Snapshot
+	live     *kube.Snapshot
+	resource strategy.Resource
 }
 
 // lane names the lane of a task. Restoring an object takes no strategy, so it waits for none.
@@ -50,7 +51,7 @@ func (m *Monitor) start(ctx context.Context, name string, objects []*monitored, 
 	checker.Observer.Busy(1)
 	l.job = pool.Start(ctx, checker.Pool.Reserve(func() {}), func(ctx context.Context) []memory {
 		memories := make([]memory, len(given))
-		for i, c := range checker.run(ctx, name, given) {
+		for i, c := range checker.run(ctx, given) {
 			memories[i] = c.memory
 		}
 		return memories
@@ -83,19 +84,26 @@ func (m *Monitor) collect(now time.Time) {
 }
 
 // run checks the objects of one lane, and returns the finished checks.
-func (k *Checker) run(ctx context.Context, name string, tasks []task) []*check {
+func (k *Checker) run(ctx context.Context, tasks []task) []*check {
 	checks := make([]*check, len(tasks))
 	for i, t := range tasks {
-		checks[i] = &check{checker: k, desired: t.desired, memory: t.memory, state: t.state, live: t.live}
+		checks[i] = &check{checker: k, desired: t.desired, memory: t.memory, state: t.state, live: t.live, resource: t.resource}
 	}
 	asking := stepAll(ctx, checks, func(ctx context.Context, _ int, c *check) (bool, error) { return c.start(ctx) })
 	for len(asking) > 0 {
-		requests := make([]strategy.Request, len(asking))
-		for i, c := range asking {
-			requests[i] = c.request
+		// After a hand-over, some are for another strategy. They wait for their own round.
+		name := asking[0].hearing.judge().Name
+		var batch, waiting []*check
+		var requests []strategy.Request
+		for _, c := range asking {
+			if c.hearing.judge().Name == name {
+				batch, requests = append(batch, c), append(requests, c.request)
+			} else {
+				waiting = append(waiting, c)
+			}
 		}
 		results, err := k.Strategies.check(ctx, name, requests)
-		asking = stepAll(ctx, asking, func(ctx context.Context, i int, c *check) (bool, error) {
+		asking = stepAll(ctx, batch, func(ctx context.Context, i int, c *check) (bool, error) {
 			switch {
 			case err != nil:
 				return false, err
@@ -104,6 +112,7 @@ func (k *Checker) run(ctx context.Context, name string, tasks []task) []*check {
 			}
 			return c.advance(ctx, results[i].Answer)
 		})
+		asking = append(waiting, asking...)
 	}
 	return checks
 }

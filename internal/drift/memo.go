@@ -26,7 +26,7 @@ var podTemplate = fields.Keys("spec", "template")
 // keepMemo writes the strategy's memo, unless any write would change the object:
 // a webhook that stamps the pod template would turn bookkeeping into a rollout.
 func (c *check) keepMemo(ctx context.Context, memo string) error {
-	name, request := c.description.memoAnnotation, &c.request
+	name, request := c.hearing.description.memoAnnotation, &c.request
 	if name == "" || memo == "" || memo == request.Record || c.state.mode != config.Correct || c.memory.spoiltMemos >= maxSpoiltMemos {
 		return nil
 	}

@@ -45,6 +45,12 @@ type memory struct {
 	recreatedFor []string
 	// upgraded is set until the first check after an upgrade has written the object.
 	upgraded bool
+
+	// tolerance is nil if nothing is tolerated. Warning is the strategy's last.
+	tolerance *Tolerance
+	warning   string
+	// isContextual is set if the verdict depends on the custom resource, and isTimed if due is a strategy's wish.
+	isContextual, isTimed bool
 }
 
 // state is all that a verdict depends on, besides the desired object.
@@ -57,6 +63,8 @@ type state struct {
 	eventScaled bool
 	// epoch changes with the definitions in the object's API group.
 	epoch int
+	// resource is the digest of what a strategy may be told of the custom resource.
+	resource string
 }
 
 // absent is the digest of an object that is gone.
@@ -64,13 +72,33 @@ const absent = 1
 
 // holds reports whether the verdict is still good for an object in some state.
 func (m *memory) holds(current state, now time.Time) bool {
+	if !m.isContextual {
+		current.resource = m.seen.resource
+	}
 	return m.seen == current && now.Before(m.due)
+}
+
+// minRecheck keeps a strategy that always wants to be asked at once from taking a core.
+const minRecheck = time.Second
+
+// recheckAt brings the next check forward to a time that a strategy has named, if it has.
+func (m *memory) recheckAt(at, now time.Time) {
+	if at.IsZero() {
+		return
+	}
+	if soonest := now.Add(minRecheck); at.Before(soonest) {
+		at = soonest
+	}
+	m.isTimed = true
+	if at.Before(m.due) {
+		m.due = at
+	}
 }
 
 // settle notes the outcome of a check, and when to check again if nothing changes. It reports whether the finding is news.
 func (m *memory) settle(seen state, finding *Finding, now time.Time) bool {
 	before, expired := m.finding, !now.Before(m.due)
-	m.finding, m.seen, m.upgraded = finding, seen, false
+	m.finding, m.seen, m.upgraded, m.isTimed = finding, seen, false, false
 	switch {
 	case finding != nil && finding.Reason == Contested:
 		m.due = m.contest.until
@@ -91,6 +119,12 @@ func (m *memory) settle(seen state, finding *Finding, now time.Time) bool {
 	}
 	m.inSync = ""
 	return before == nil || before.Reason != finding.Reason || before.Missing != finding.Missing || !slices.Equal(before.Paths, finding.Paths)
+}
+
+// settleUnheard is [memory.settle] for an object that no strategy has seen.
+func (m *memory) settleUnheard(seen state, finding *Finding, now time.Time) {
+	m.settle(seen, finding, now)
+	m.tolerance, m.warning = nil, ""
 }
 
 // contest is an object's recent repairs, by which a fight is recognised.

@@ -1,15 +1,17 @@
 package drift
 
 import (
-	"bytes"
 	"context"
-	"fmt"
+	"reflect"
 	"slices"
 	"time"
+
+	"github.com/skeg-operator/skeg/plugins/strategy"
 
 	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/health"
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/mask"
 	"github.com/skeg-operator/skeg/internal/object"
@@ -35,11 +37,15 @@ type Checker struct {
 
 // Monitor keeps one release's objects as its manifest says. One goroutine owns it.
 type Monitor struct {
-	checker      *Checker
-	notify       func()
-	subscription *kube.Subscription
-	objects      []*monitored
-	ceiling      config.Mode
+	checker *Checker
+	notify  func()
+	// subscription follows the objects, readings every version of those that expressions read, and troubles the pods of the unhealthy.
+	subscription, readings, troubles *kube.Subscription
+	objects                          []*monitored
+	ceiling                          config.Mode
+	// resource is as of the last check, and resourceDigest its digest.
+	resource       strategy.Resource
+	resourceDigest string
 	// lanes are the checks that are running, by strategy.
 	lanes map[string]*lane
 }
@@ -49,18 +55,29 @@ type monitored struct {
 	desired *Desired
 	memory  memory
 	// checking is set while a lane has it.
-	checking bool
-	trace    trace
+	checking    bool
+	trace       trace
+	lastReading reading
 }
 
 // NewMonitor returns a monitor with no objects. It calls notify when a [Monitor.Check] is due.
 func NewMonitor(checker *Checker, notify func()) *Monitor {
-	return &Monitor{checker: checker, notify: notify, subscription: checker.Release.Cluster.Objects.Subscribe(notify), lanes: map[string]*lane{}}
+	cache := checker.Release.Cluster.Objects
+	return &Monitor{
+		checker: checker, notify: notify, lanes: map[string]*lane{},
+		subscription: cache.Subscribe(notify), readings: cache.Subscribe(notify).ToEveryVersion(), troubles: cache.Subscribe(notify),
+	}
+}
+
+// Use has later checks made with another checker.
+func (m *Monitor) Use(checker *Checker) {
+	m.checker = checker
 }
 
 // Close stops the monitor's checks and watches.
 func (m *Monitor) Close() {
 	m.Expect(nil, nil, Traces{})
+	m.troubles.Set()
 }
 
 // Expect sets the desired objects. What is known about an unchanged one still holds. Upgraded are
@@ -74,7 +91,7 @@ func (m *Monitor) Expect(desired []*Desired, upgraded []object.Key, traces Trace
 	var objects []*monitored
 	for _, d := range desired {
 		o := known[d.ref]
-		if o == nil || !bytes.Equal(o.desired.text, d.text) {
+		if o == nil || !o.desired.isAlike(d) {
 			o = &monitored{desired: d, trace: traces.of(d.ref.Key())}
 		}
 		o.memory.upgraded = o.memory.upgraded || slices.Contains(upgraded, d.ref.Key())
@@ -83,23 +100,27 @@ func (m *Monitor) Expect(desired []*Desired, upgraded []object.Key, traces Trace
 	}
 	m.objects = objects
 	cache := m.checker.Release.Cluster.Objects
-	var interests []kube.Interest
+	var interests, read []kube.Interest
 	for _, o := range objects {
 		if ref := o.desired.ref; m.checker.Watch && ref.Served() {
 			interests = append(interests, cache.Interest(ref))
+			if o.desired.isRead() {
+				read = append(read, cache.Interest(ref))
+			}
 			if o.desired.hasReplicas {
 				interests = append(interests, cache.Autoscalers(ref.Namespace))
 			}
 		}
 	}
 	m.subscription.Set(interests...)
+	m.readings.Set(read...)
 }
 
 // Forget drops all verdicts and back-off.
 func (m *Monitor) Forget() {
 	m.Halt()
 	for _, o := range m.objects {
-		o.memory = memory{finding: o.memory.finding, seen: o.memory.seen}
+		o.memory = memory{finding: o.memory.finding, seen: o.memory.seen, tolerance: o.memory.tolerance}
 	}
 }
 
@@ -122,6 +143,8 @@ type Limits struct {
 	Trusted map[object.Key]bool
 	// Withheld says which objects are not to be restored for now, if they are missing. It may be nil.
 	Withheld func(object.Key) bool
+	// Resource is what a strategy that asks is told of the custom resource.
+	Resource strategy.Resource
 }
 
 // Check takes in the checks that have ended, and starts those of the objects that have changed or
@@ -133,13 +156,12 @@ func (m *Monitor) Check(ctx context.Context, limits Limits, now time.Time) Repor
 	m.ceiling = limits.Ceiling
 	m.collect(now)
 	var report Report
+	m.noteResource(limits.Resource)
 	batches := map[string][]*monitored{}
 	tasks := map[*monitored]task{}
 	for _, o := range m.objects {
-		t, verdict := m.observe(ctx, o, limits, now, &report)
-		if verdict != health.Healthy {
-			report.Unhealthy = append(report.Unhealthy, fmt.Sprintf("%s is %s", o.desired.ref, verdict))
-		}
+		t, state := m.observe(ctx, o, limits, now, &report)
+		report.Unhealthy = appendAilment(report.Unhealthy, o.desired, state)
 		if t != nil {
 			tasks[o], batches[t.lane()] = *t, append(batches[t.lane()], o)
 		}
@@ -149,14 +171,23 @@ func (m *Monitor) Check(ctx context.Context, limits Limits, now time.Time) Repor
 			m.start(ctx, name, batch, tasks)
 		}
 	}
+	m.explain(ctx, report.Unhealthy)
 	m.gather(&report)
 	return report
 }
 
+func (m *Monitor) noteResource(resource strategy.Resource) {
+	if !reflect.DeepEqual(resource, m.resource) {
+		m.resource = resource
+		// Text can always be encoded.
+		m.resourceDigest, _ = jsonvalue.Digest(resource)
+	}
+}
+
 // observe reads an object, and deals with the cases that need no job. It returns a task if one is needed.
-func (m *Monitor) observe(ctx context.Context, o *monitored, limits Limits, now time.Time, report *Report) (*task, health.Verdict) {
+func (m *Monitor) observe(ctx context.Context, o *monitored, limits Limits, now time.Time, report *Report) (*task, health.State) {
 	d, cluster := o.desired, m.checker.Release.Cluster
-	current := state{mode: min(d.policy.Mode, limits.Ceiling), epoch: cluster.Discovery.Epoch(d.ref.Group)}
+	current := state{mode: min(d.policy.Mode, limits.Ceiling), epoch: cluster.Discovery.Epoch(d.ref.Group), resource: m.resourceDigest}
 	if limits.Trusted != nil && !limits.Trusted[d.ref.Key()] {
 		current.mode = min(current.mode, config.Warn)
 	}
@@ -168,7 +199,7 @@ func (m *Monitor) observe(ctx context.Context, o *monitored, limits Limits, now 
 		resource, err := cluster.Discovery.AnyVersion(d.kind)
 		report.Misplaced = report.Misplaced || resource != d.ref.Resource && !kube.Transient(err)
 	}
-	live, err := m.read(ctx, o, current, now)
+	live, err := m.read(ctx, o, current.mode, now)
 	current.digest = absent
 	if live != nil {
 		current.digest = live.Digest
@@ -178,30 +209,31 @@ func (m *Monitor) observe(ctx context.Context, o *monitored, limits Limits, now 
 		o.trace.noteScaling(current.scaling, live, now)
 		current.eventScaled = o.trace.eventScaled
 	}
-	expected := live == nil && (d.expires || o.trace.expires)
-	verdict := healthOf(live, err, expected)
+	expected := live == nil && o.expires()
+	wellbeing := o.health(live, err)
+	report.addOutputs(o, live)
 	if err == nil {
 		err = d.unserved()
 	}
 	switch {
 	case o.checking, o.memory.holds(current, now):
 	case current.mode == config.Disabled, err == nil && (expected || live != nil && live.Terminating):
-		o.memory.settle(current, nil, now)
+		o.memory.settleUnheard(current, nil, now)
 	case err != nil:
 		m.checker.Observer.Checked(d.policy.Strategy, "error")
-		o.memory.settle(current, failure(d, err), now)
+		o.memory.settleUnheard(current, failure(d, err), now)
 	case live == nil && limits.Withheld != nil && limits.Withheld(d.ref.Key()):
 		o.memory, report.Withheld = memory{}, true
 	default:
 		o.trace.noteExpiry(d, live)
-		return &task{desired: d, memory: o.memory, state: current, live: live}, verdict
+		return &task{desired: d, memory: o.memory, state: current, live: live, resource: m.resource}, wellbeing
 	}
-	return nil, verdict
+	return nil, wellbeing
 }
 
 // read returns the live object, or nil if it is gone. A miss in the cache is confirmed with the
 // server, unless that has been done and nothing is due.
-func (m *Monitor) read(ctx context.Context, o *monitored, current state, now time.Time) (*kube.Snapshot, error) {
+func (m *Monitor) read(ctx context.Context, o *monitored, mode config.Mode, now time.Time) (*kube.Snapshot, error) {
 	release, ref := m.checker.Release, o.desired.ref
 	if !ref.Served() {
 		return nil, o.desired.unserved()
@@ -209,24 +241,12 @@ func (m *Monitor) read(ctx context.Context, o *monitored, current state, now tim
 	if m.checker.Watch {
 		cached, watched := release.Cluster.Objects.Cached(ctx, ref)
 		known := o.memory
-		settled := known.seen.digest == absent && known.seen.mode == current.mode && now.Before(known.due) && (known.finding == nil || known.finding.Missing)
+		settled := known.seen.digest == absent && known.seen.mode == mode && now.Before(known.due) && (known.finding == nil || known.finding.Missing)
 		if cached != nil || watched && settled {
 			return cached, nil
 		}
 	}
 	return release.Fetch(ctx, ref)
-}
-
-func healthOf(live *kube.Snapshot, err error, expected bool) health.Verdict {
-	switch {
-	case err != nil:
-		return health.Unreadable
-	case expected:
-		return health.Healthy
-	case live == nil:
-		return health.Missing
-	}
-	return live.Health()
 }
 
 func (m *Monitor) gather(report *Report) {
@@ -235,8 +255,11 @@ func (m *Monitor) gather(report *Report) {
 		if o.memory.finding != nil {
 			report.Findings = append(report.Findings, *o.memory.finding)
 		}
+		if o.memory.tolerance != nil {
+			report.Tolerated = append(report.Tolerated, *o.memory.tolerance)
+		}
 		report.Traces.add(o.desired.ref.Key(), o.trace)
-		waits := o.memory.finding != nil || !o.memory.memoAfter.IsZero()
+		waits := o.memory.finding != nil || !o.memory.memoAfter.IsZero() || o.memory.isTimed
 		if waits && !report.Pending && (report.Retry.IsZero() || o.memory.due.Before(report.Retry)) {
 			report.Retry = o.memory.due
 		}

@@ -42,7 +42,7 @@ func (c *check) repair(ctx context.Context, answer strategy.Answer, t *trial) (b
 	if !c.mayRepair(finding) {
 		return false, nil
 	}
-	visible, name := answer.Object, c.description.memoAnnotation
+	visible, name := answer.Object, c.hearing.description.memoAnnotation
 	if name != "" && answer.Record != "" {
 		visible = jsonvalue.Clone(visible)
 		if err := unstructured.SetNestedField(visible, answer.Record, "metadata", "annotations", name); err != nil {
@@ -58,7 +58,7 @@ func (c *check) repair(ctx context.Context, answer strategy.Answer, t *trial) (b
 		// The repair may have left additions that cannot be told from defaults. It is for the strategy to say so.
 		c.recheck()
 	case name != "":
-		again, err := c.begin(ctx)
+		again, err := c.present(ctx)
 		c.request.Written = true
 		return again, err
 	}
@@ -66,14 +66,21 @@ func (c *check) repair(ctx context.Context, answer strategy.Answer, t *trial) (b
 }
 
 func (c *check) describeDrift(paths []string, changes []fields.Path) Finding {
-	finding := Finding{Ref: c.desired.ref, Strategy: c.desired.policy.Strategy, Reason: DriftDetected, Managers: c.pair.ChangedBy(changes)}
 	if len(paths) == 0 {
 		paths = fields.FormatAll(changes)
 	}
-	for _, path := range paths[:min(len(paths), maxPaths)] {
-		finding.Paths = append(finding.Paths, fmt.Sprintf("%.*s", maxPathLength, c.checker.Masks.Text(path)))
+	return Finding{
+		Ref: c.desired.ref, Strategy: c.desired.policy.Strategy, Reason: DriftDetected,
+		Paths: c.shownPaths(paths), Managers: c.pair.ChangedBy(changes), Remark: c.hearing.remarks.Reason,
 	}
-	return finding
+}
+
+func (c *check) shownPaths(paths []string) []string {
+	var shown []string
+	for _, path := range paths[:min(len(paths), maxPaths)] {
+		shown = append(shown, fmt.Sprintf("%.*s", maxPathLength, c.checker.Masks.Text(path)))
+	}
+	return shown
 }
 
 // deliberate returns where a refused object differs from the live one, less the defaults
@@ -93,7 +100,7 @@ func (c *check) handleRefusal(ctx context.Context, finding Finding, refusal erro
 		return nil
 	}
 	release := c.checker.Release
-	replacement := c.pair.Replacement(object.Transition{}, c.pair.View.Whole(c.request.Desired))
+	replacement := c.hearing.tolerating(c.pair.Replacement(object.Transition{}, c.pair.View.Whole(c.request.Desired)), c.pair, c.request)
 	immutable, err := release.IsImmutable(ctx, c.pair, refusal, replacement)
 	if err != nil {
 		return err

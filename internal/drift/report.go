@@ -40,8 +40,15 @@ type Finding struct {
 	Managers []string
 	// Holder is the release or controller that an object is OwnedElsewhere by.
 	Holder string
-	// Cause says what went wrong. It may quote Secrets.
-	Cause string
+	// Cause says what went wrong, and Remark is the strategy's own reason. Both may quote Secrets.
+	Cause, Remark string
+}
+
+// Tolerance is the changes to one object that its strategy leaves as they are. Its reason may quote Secrets.
+type Tolerance struct {
+	Ref    object.Ref
+	Paths  []string
+	Reason string
 }
 
 // Report is the state of a release's objects after a pass.
@@ -49,11 +56,14 @@ type Report struct {
 	// Checked is the number of objects whose mode is not disabled.
 	Checked int
 	// Pending is set while checks are running.
-	Pending  bool
-	Findings []Finding
-	// Unhealthy describes each object that is missing, or not current by kstatus.
-	Unhealthy []string
-	// Retry is when a failed check or a held repair is due, if there is one.
+	Pending   bool
+	Findings  []Finding
+	Tolerated []Tolerance
+	// Outputs are the values of the watch's outputs, with nil for one that has none. They may quote Secrets.
+	Outputs map[string]any
+	// Unhealthy are the objects that are missing, or not current by kstatus.
+	Unhealthy []Ailment
+	// Retry is when a failed check, a held repair or a recheck is due, if there is one.
 	Retry  time.Time
 	Traces Traces
 	// Withheld is set if a missing object was not restored because of [Limits.Withheld].
@@ -72,4 +82,7 @@ type Observer interface {
 	Corrected(Finding)
 	// Found reports drift that stays, once for each difference.
 	Found(Finding)
+	// Tolerated and Warned report what a strategy has newly said of an object.
+	Tolerated(Tolerance)
+	Warned(ref object.Ref, warning string)
 }

@@ -2,8 +2,12 @@
 package health
 
 import (
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
+
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
 )
 
 // Verdict is an object's health, in the words that follow "is" in a message.
@@ -20,22 +24,49 @@ const (
 	Unreadable  Verdict = "unreadable"
 )
 
+// State is an object's health. Cause is the object's own account of what is wrong, if it gives one.
+type State struct {
+	Verdict Verdict
+	Cause   string
+}
+
+var verdicts = map[status.Status]Verdict{
+	status.InProgressStatus: InProgress, status.FailedStatus: Failed, status.TerminatingStatus: Terminating, status.UnknownStatus: Unknown,
+}
+
 // Of judges an object by the kstatus conventions.
-func Of(live *unstructured.Unstructured) Verdict {
+func Of(live *unstructured.Unstructured) State {
 	result, err := status.Compute(live)
 	if err != nil {
-		return Unknown
+		return State{Verdict: Unknown}
 	}
-	switch result.Status {
-	case status.InProgressStatus:
-		return InProgress
-	case status.FailedStatus:
-		return Failed
-	case status.TerminatingStatus:
-		return Terminating
-	case status.UnknownStatus:
-		return Unknown
-	default:
-		return Healthy
+	state := State{Verdict: verdicts[result.Status]}
+	if state.Verdict == InProgress || state.Verdict == Failed {
+		state.Cause = causeOf(live)
 	}
+	return state
+}
+
+// complaints are the conditions that say what is wrong, most telling first. kstatus's own messages
+// count replicas, and would rewrite the resource's status with each pod that starts.
+var complaints = []struct{ condition, status string }{
+	{"ReplicaFailure", "True"}, {"Stalled", "True"}, {"Failed", "True"}, {"Progressing", "False"}, {"Ready", "False"},
+}
+
+func causeOf(live *unstructured.Unstructured) string {
+	var pod corev1.Pod
+	if live.GroupVersionKind().GroupKind().String() == "Pod" && runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, &pod) == nil {
+		return podCause(&pod.Status)
+	}
+	conditions, _ := jsonvalue.Map(live.Object, "status")["conditions"].([]any)
+	for _, complaint := range complaints {
+		for _, entry := range conditions {
+			condition := jsonvalue.Map(entry)
+			message, _ := condition["message"].(string)
+			if condition["type"] == complaint.condition && condition["status"] == complaint.status && message != "" {
+				return message
+			}
+		}
+	}
+	return ""
 }

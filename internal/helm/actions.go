@@ -7,6 +7,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	"helm.sh/helm/v3/pkg/action"
 	"helm.sh/helm/v3/pkg/chart"
@@ -79,6 +80,10 @@ type Deployment struct {
 	Inputs *release.Inputs
 	// Creates are the objects that did not exist before, which a rollback may delete.
 	Creates []object.Key
+	// Vouched are the trusted objects of a deployed record that has no seal.
+	Vouched []object.Key
+	// OnTrial is set if the revision has to pass the gate.
+	OnTrial bool
 }
 
 // Outcome is how far an install or an upgrade has come.
@@ -134,7 +139,9 @@ func (s *Store) Deploy(ctx context.Context, records *Records, d Deployment, o Op
 			return nil
 		}
 		outcome.Complete = revision.Info.Status == helmrelease.StatusDeployed
-		if outcome.Complete {
+		if outcome.Complete && d.OnTrial {
+			marks.Labels[trialLabel] = s.trialMark(marks.Labels[sealLabel], time.Now())
+		} else if outcome.Complete {
 			delete(marks.Annotations, createsAnnotation)
 		}
 		secret, err := s.put(ctx, revision, marks)
@@ -150,7 +157,10 @@ func (s *Store) Deploy(ctx context.Context, records *Records, d Deployment, o Op
 		revision.Chart, revision.Config = storedChart, d.Values
 		revision.Manifest, revision.Info.Notes, revision.Hooks = d.Output.Manifest, d.Output.Notes, render.HelmHooks(d.Output.Hooks)
 		marks = s.sealed(revision, d.Inputs, s.placeOf(records, number))
-		metav1.SetMetaDataAnnotation(&marks, createsAnnotation, s.creates(marks.Labels[sealLabel], d.Creates))
+		metav1.SetMetaDataAnnotation(&marks, createsAnnotation, s.listings("creates", marks.Labels[sealLabel], d.Creates))
+		if len(d.Vouched) > 0 {
+			metav1.SetMetaDataAnnotation(&marks, vouchedAnnotation, s.listings("vouched", records.Deployed.Content, d.Vouched))
+		}
 		return write(revision)
 	}
 	c := s.configure(o, journal{history, begin, write}, d.Output.Hooks, work)
@@ -175,7 +185,7 @@ func (s *Store) Deploy(ctx context.Context, records *Records, d Deployment, o Op
 func (s *Store) predecessor(deployed *Record) *helmrelease.Release {
 	revision := s.standIn(deployed.Revision.Number, helmrelease.StatusDeployed, nil)
 	revision.Info.FirstDeployed, revision.Labels = deployed.stored.Info.FirstDeployed, maps.Clone(deployed.secret.Labels)
-	for _, label := range append(driver.GetSystemLabels(), sealLabel, recipeLabel) {
+	for _, label := range append(driver.GetSystemLabels(), sealLabel, recipeLabel, trialLabel) {
 		delete(revision.Labels, label)
 	}
 	return revision

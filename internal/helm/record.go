@@ -11,6 +11,7 @@ import (
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/render"
 	"github.com/skeg-operator/skeg/internal/values"
@@ -68,17 +69,38 @@ func (s *Store) open(secret *corev1.Secret) *Record {
 	revision.Pending = status.IsPending() || status == helmrelease.StatusUninstalling
 	revision.Superseded = status == helmrelease.StatusSuperseded
 	revision.Inputs = release.ParseInputs(secret.Annotations[inputsAnnotation])
-	record.Content = s.seal(stored, secret.Labels[recipeLabel])
-	revision.Sealed = secret.Labels[sealLabel] == record.Content
-	switch {
-	case revision.Sealed:
-		revision.SameChart = secret.Labels[recipeLabel] == s.recipeLabel()
-	case revision.Inputs != nil:
-		revision.SameChart = revision.Inputs.Chart == s.Recipe.Digest
-	default:
-		revision.SameChart = s.Recipe.SameAsStored(stored.Chart, stored.Config)
-	}
+	revision.Recipe = secret.Labels[recipeLabel]
+	record.Content = s.seal(stored, revision.Recipe)
+	revision.Sealed = secret.Labels[sealLabel] == record.Content || s.Credulous && secret.Labels[sealLabel] != ""
+	revision.OnTrial, revision.SameChart = s.onTrialSince(record), record.hasChartOf(s.Recipe)
 	return record
+}
+
+func (r *Record) hasChartOf(of *recipe.Recipe) bool {
+	switch {
+	case r.Revision.Sealed:
+		return of.RendersAs(r.Revision.Recipe)
+	case r.Revision.Inputs != nil:
+		return r.Revision.Inputs.Chart == of.Digest
+	}
+	return of.SameAsStored(r.stored.Chart, r.stored.Config)
+}
+
+// RecipeID returns the ID of the recipe that the record was made from, or "" if that is not known.
+// One with no seal is taken to be from the latest recipe if it could be.
+func (r *Record) RecipeID(latest *recipe.Recipe) string {
+	if !r.Revision.Sealed && r.hasChartOf(latest) && values.Follows(latest, r.Values) {
+		return latest.ID
+	}
+	return r.Revision.Recipe
+}
+
+// ForgottenBy returns the paths of those values that the record's chart knew, and a recipe's does not.
+func (r *Record) ForgottenBy(next *recipe.Recipe, values map[string]any) []string {
+	if r.Revision.SameChart {
+		return nil
+	}
+	return next.Forgotten(r.stored.Chart, values)
 }
 
 // maxUnpacked is far more than a real record holds.

@@ -24,10 +24,6 @@ const (
 	hashLength = 32
 )
 
-func (s *Store) recipeLabel() string {
-	return s.Recipe.Digest[:hashLength]
-}
-
 // seal is stored, so its form must not change. It leaves out what Helm changes in a record's
 // life: the status, the order of the hooks, their last runs, and their default policy.
 func (s *Store) seal(stored *helmrelease.Release, recipe string) string {
@@ -49,20 +45,20 @@ func (s *Store) hash(parts ...any) string {
 	return hash[:hashLength]
 }
 
-// creates returns the value of the annotation for a record with a seal.
-func (s *Store) creates(seal string, keys []object.Key) string {
+// listings returns the value of an annotation that lists objects, for the record with some content.
+func (s *Store) listings(purpose, content string, keys []object.Key) string {
 	hashes := make([]string, len(keys))
 	for i, key := range keys {
-		hashes[i] = s.creation(seal, key)
+		hashes[i] = s.listing(purpose, content, key)
 	}
 	return strings.Join(hashes, " ")
 }
 
-func (s *Store) creation(seal string, key object.Key) string {
-	return s.hash("creates", seal, key.String())[:hashLength/2]
+func (s *Store) listing(purpose, content string, key object.Key) string {
+	return s.hash(purpose, content, key.String())[:hashLength/2]
 }
 
 // Created reports whether an object is known not to have existed before an unfinished revision was begun.
 func (s *Store) Created(record *Record, key object.Key) bool {
-	return record.Revision.Sealed && strings.Contains(record.secret.Annotations[createsAnnotation], s.creation(record.Content, key))
+	return record.Revision.Sealed && strings.Contains(record.secret.Annotations[createsAnnotation], s.listing("creates", record.Content, key))
 }

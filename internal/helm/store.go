@@ -32,6 +32,8 @@ type Store struct {
 	// Key is the operator's hash key.
 	Key        []byte
 	MaxHistory int
+	// Credulous takes any seal for a true one. It is for a command that has no key, and writes nothing.
+	Credulous bool
 }
 
 // Records are a release's records as they were read, each list oldest first.
@@ -175,7 +177,11 @@ func (s *Store) History(records *Records) release.History {
 	history := release.History{Foreign: records.Foreign}
 	if records.Deployed != nil {
 		history.Deployed = new(records.Deployed.Revision)
-		history.Untidy = len(records.Unreadable) > 0 || len(s.excess(records.Older)) > 0 || slices.ContainsFunc(records.Older, (*Record).Unretired)
+		untidy := len(records.Unreadable) > 0 || len(s.excess(records.Older)) > 0 || slices.ContainsFunc(records.Older, (*Record).Unretired)
+		history.Untidy = untidy && history.Deployed.OnTrial.IsZero() || s.isMislabelled(records.Deployed)
+	}
+	if fallback := records.Fallback(); fallback != nil {
+		history.Fallback = new(fallback.Revision)
 	}
 	for _, record := range records.Unfinished {
 		history.Unfinished = append(history.Unfinished, record.Revision)

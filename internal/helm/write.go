@@ -17,6 +17,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/render"
+	"github.com/skeg-operator/skeg/internal/values"
 )
 
 // ErrTooLarge is in the error for a release whose record does not fit into a Secret.
@@ -72,8 +73,8 @@ func refOf(secret *corev1.Secret) object.Ref {
 // sealed returns the metadata of a record that the operator vouches for.
 func (s *Store) sealed(stored *helmrelease.Release, inputs *release.Inputs, over metav1.ObjectMeta) metav1.ObjectMeta {
 	marks := *over.DeepCopy()
-	metav1.SetMetaDataLabel(&marks, recipeLabel, s.recipeLabel())
-	metav1.SetMetaDataLabel(&marks, sealLabel, s.seal(stored, s.recipeLabel()))
+	metav1.SetMetaDataLabel(&marks, recipeLabel, s.Recipe.ID)
+	metav1.SetMetaDataLabel(&marks, sealLabel, s.seal(stored, s.Recipe.ID))
 	metav1.SetMetaDataAnnotation(&marks, inputsAnnotation, inputs.String())
 	marks.OwnerReferences, _ = s.Owner.References(&marks, true)
 	return marks
@@ -86,6 +87,23 @@ func (s *Store) Seal(ctx context.Context, record *Record, hooks []render.Hook, i
 	stored.Hooks = render.HelmHooks(hooks)
 	_, err := s.put(ctx, &stored, s.sealed(&stored, inputs, record.secret.ObjectMeta))
 	return err
+}
+
+// Relabel has a sealed record name the recipe, if it names another that came to the same chart and values.
+func (s *Store) Relabel(ctx context.Context, record *Record) error {
+	if !s.isMislabelled(record) {
+		return nil
+	}
+	labels := map[string]string{recipeLabel: s.Recipe.ID, sealLabel: s.seal(record.stored, s.Recipe.ID)}
+	if _, err := s.Client.PatchMetadata(ctx, refOf(record.secret), kube.Metadata{ResourceVersion: record.secret.ResourceVersion, Labels: labels}); err != nil {
+		return fmt.Errorf("noting the release's recipe: %w", err)
+	}
+	return nil
+}
+
+func (s *Store) isMislabelled(record *Record) bool {
+	revision := record.Revision
+	return revision.Sealed && revision.SameChart && revision.Recipe != s.Recipe.ID && revision.OnTrial.IsZero() && values.Follows(s.Recipe, record.Values)
 }
 
 // Note makes the resource the owner of a record and, unless inputs is nil, notes what it was rendered from.

@@ -26,13 +26,18 @@ type deployment struct {
 	output    render.Output
 	// resumed is set if the output is that of an unfinished revision.
 	resumed bool
-	change  *apply.Change
-	survey  apply.Survey
-	outcome helm.Outcome
+	// onTrial is set if the revision has to pass the gate.
+	onTrial bool
+	// rewrite is set if only the deployed record is in doubt, so that nothing that runs should notice.
+	rewrite bool
+	// definedAhead is as in [apply.Change].
+	definedAhead []apply.Object
+	change       *apply.Change
+	survey       apply.Survey
+	outcome      helm.Outcome
 }
 
-// prepare does all that comes before the first write of an object: it installs crds/, renders, and
-// checks whose the existing objects are.
+// prepare does all that comes before the first write of an object.
 func (j *job) prepare(ctx context.Context, d *deployment) error {
 	if err := j.tools.Helm.Before(logr.FromContextOrDiscard(ctx), j.in.Resource, j.in.Values); err != nil {
 		return err
@@ -42,6 +47,11 @@ func (j *job) prepare(ctx context.Context, d *deployment) error {
 			return err
 		}
 	}
+	return j.survey(ctx, d)
+}
+
+// survey renders, and checks whose the existing objects are.
+func (j *job) survey(ctx context.Context, d *deployment) error {
 	deployed, err := j.deployedObjects()
 	if err != nil {
 		return err
@@ -58,7 +68,7 @@ func (j *job) prepare(ctx context.Context, d *deployment) error {
 	j.resume(d)
 	target := *j.tools.Release
 	target.Adopt = target.Adopt || d.options.TakeOwnership
-	d.change = &apply.Change{Release: &target, Former: slices.Concat(deployed, unfinished), Force: d.options.Force, Rules: j.rules}
+	d.change = &apply.Change{Release: &target, Former: slices.Concat(deployed, unfinished), DefinedAhead: d.definedAhead, Force: d.options.Force, Rules: j.rules}
 	for _, record := range j.records.All() {
 		// Anyone could name an unmarked object as a hook, in a record that is not sealed.
 		if record.Revision.Sealed {
@@ -106,7 +116,7 @@ func (j *job) want(ctx context.Context, d *deployment) error {
 	if err != nil {
 		return err
 	}
-	definers := slices.Concat(d.change.Wanted, d.change.Hooks)
+	definers := slices.Concat(d.change.Wanted, d.change.Hooks, d.definedAhead)
 	for _, o := range d.change.Wanted {
 		isDefined := slices.ContainsFunc(definers, func(other apply.Object) bool {
 			kind, isDefinition := object.Defines(other.Body)
@@ -134,15 +144,21 @@ func (d *deployment) firstEvent() string {
 // deploy runs Helm's action. Objects is called between the hooks.
 func (j *job) deploy(ctx context.Context, d *deployment, objects func() error) error {
 	creates := slices.Clone(d.survey.Absent)
+	var vouched []object.Key
 	for _, former := range d.change.Former {
-		// What an earlier attempt has created still did not exist before.
-		if key := former.Object.Ref.Key(); !former.Deployed && former.Disposable && !d.isDeployed(key) {
+		switch key := former.Object.Ref.Key(); {
+		case former.Deployed && former.Trusted && !j.records.Deployed.Revision.Sealed:
+			vouched = append(vouched, key)
+		case !former.Deployed && former.Disposable && !d.isDeployed(key):
+			// What an earlier attempt has created still did not exist before.
 			creates = append(creates, key)
 		}
 	}
 	work := j.work(ctx, object.ByReference, objects, func(timeout time.Duration) error { return j.awaitAll(ctx, d.change.Wanted, health.Healthy, timeout) })
 	var err error
-	d.outcome, err = j.tools.Store.Deploy(ctx, j.records, helm.Deployment{Values: j.in.Values, Output: d.output, Inputs: j.result.Inputs, Creates: creates}, d.options, work)
+	d.outcome, err = j.tools.Store.Deploy(ctx, j.records, helm.Deployment{
+		Values: j.in.Values, Output: d.output, Inputs: j.result.Inputs, Creates: creates, Vouched: vouched, OnTrial: d.onTrial,
+	}, d.options, work)
 	j.result.Written = d.change.Written
 	j.harmless = j.harmless && len(d.change.Written) == 0
 	d.survey.Absent = creates
@@ -165,8 +181,14 @@ func (j *job) conclude(ctx context.Context, d *deployment) {
 	if j.records.Deployed != nil {
 		older = append(slices.Clip(older), j.records.Deployed)
 	}
-	err := errors.Join(d.change.DeleteData(ctx), tools.Store.Delete(ctx, j.records.Replaced(d.outcome.Record)...))
-	if err == nil {
+	// While the upgrade may be rolled back, the rest waits for [release.Accept].
+	final := !d.onTrial || !tools.Watch.Upgrade.RollBack
+	var err error
+	if final {
+		err = d.change.DeleteData(ctx)
+	}
+	err = errors.Join(err, tools.Store.Delete(ctx, j.records.Replaced(d.outcome.Record)...))
+	if err == nil && final {
 		err = tools.Store.Retire(ctx, older)
 	}
 	if err != nil {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skeg-operator/skeg/plugins/strategy"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/skeg-operator/skeg/internal/apply"
@@ -64,16 +66,20 @@ func (j *job) withGenerated(ctx context.Context, d *deployment, o apply.Object, 
 		return nil, err
 	}
 	kept := o.Rendered().DeepCopy()
-	// Text that is random in part may have another part that the user has just corrected.
-	random := slices.DeleteFunc(fields.Diff(kept.Object, twin.Object, schema.Fields), func(path fields.Path) bool {
-		at := func(version *unstructured.Unstructured) any { return fields.Get(version.Object, path, schema.Fields) }
-		return object.FieldDiffers(at(inUse), at(kept), at(twin))
-	})
+	random := randomFields(inUse.Object, kept.Object, twin.Object, schema.Fields)
 	if len(random) == 0 {
 		return nil, nil
 	}
 	fields.Copy(kept.Object, random, inUse.Object, schema.Fields)
 	return kept, nil
+}
+
+// randomFields returns where two renders of an object differ, and the version in use does so only in what is random.
+func randomFields(inUse, first, second map[string]any, schema *strategy.Schema) []fields.Path {
+	// Text that is random in part may have another part that the user has just corrected.
+	return slices.DeleteFunc(fields.Diff(first, second, schema), func(path fields.Path) bool {
+		return object.FieldDiffers(fields.Get(inUse, path, schema), fields.Get(first, path, schema), fields.Get(second, path, schema))
+	})
 }
 
 // inUse returns the live object or, if a restore has left that out, the record's, in whichever namespace that has it.

@@ -12,9 +12,8 @@ import (
 // install makes revision 1. It takes in the objects of an earlier attempt, or of a release
 // whose records are lost. A failure removes nothing, since they may be running.
 func (j *job) install(ctx context.Context) (err error) {
-	defer func() { j.tools.Observer.Finished(release.Install, 1, err) }()
-	d := &deployment{rendering: rendering{revision: 1, install: true}}
-	d.options, err = j.tools.Helm.ForInstall(j.in.Resource)
+	defer func() { j.tools.Observer.Finished(release.Install, 1, j.tools.Recipe, err) }()
+	d, err := j.newInstall()
 	if err != nil {
 		return err
 	}
@@ -36,6 +35,11 @@ func (j *job) install(ctx context.Context) (err error) {
 	}
 	j.conclude(ctx, d)
 	return nil
+}
+
+func (j *job) newInstall() (*deployment, error) {
+	options, err := j.tools.Helm.ForInstall(j.in.Resource)
+	return &deployment{options: options, rendering: rendering{revision: 1, install: true}}, err
 }
 
 // takeUpLost deals with a release that was running before its records were lost. Its hooks have run

@@ -41,8 +41,8 @@ type Tools struct {
 type Observer interface {
 	// Rendered reports that the step has rendered the chart, with Helm's warnings.
 	Rendered(warnings []string)
-	// Finished reports the end of an install, upgrade, rollback or uninstall.
-	Finished(step release.Step, revision int, err error)
+	// Finished reports the end of an install, upgrade, rollback or uninstall. An upgrade ends with its trial.
+	Finished(step release.Step, revision int, with *recipe.Recipe, err error)
 	// Note and Warn report anything else that the resource's owner should know.
 	Note(reason, message string)
 	Warn(reason, message string)
@@ -52,7 +52,9 @@ type Observer interface {
 
 // Input is one step, with all that it goes by.
 type Input struct {
-	Step     release.Step
+	Step release.Step
+	// DryRun has the step only find out what it would do. Not every step can: see [HasDryRun].
+	DryRun   bool
 	Resource *unstructured.Unstructured
 	// Values is nil if there are none that can be used. ValuesError then says why.
 	Values      map[string]any
@@ -93,6 +95,9 @@ type Result struct {
 	// Definitions is set if the step has looked at crds/.
 	Definitions *apply.Definitions
 
+	// Forecast is set by a dry run.
+	Forecast Forecast
+
 	// Review and Trusted are the findings of a take-over, and ChangedRender that of a verification.
 	Review        release.Review
 	Trusted       map[object.Key]bool
@@ -113,12 +118,15 @@ type job struct {
 	rendering, harmless bool
 	// rendered is set once the observer has heard of a render.
 	rendered bool
+	// deployed holds the deployed revision's objects, once a strategy has needed them.
+	deployed []apply.Former
 	// hooks are the runs of hooks so far.
 	hooks []*apply.Hook
 }
 
 var steps = map[release.Step]func(*job, context.Context) error{
 	release.Install: (*job).install, release.Upgrade: (*job).upgrade, release.Rollback: (*job).rollback, release.Uninstall: (*job).uninstall,
+	release.Accept: (*job).accept, release.Abandon: (*job).abandon,
 	release.TakeOver: (*job).takeOver, release.Verify: (*job).verify, release.Define: (*job).define, release.Tidy: (*job).tidy,
 }
 
@@ -133,8 +141,12 @@ func Run(ctx context.Context, tools *Tools, in Input) Result {
 	if err == nil && j.records.Stamp != in.Stamp && in.Step != release.Uninstall {
 		return Result{Stale: true}
 	}
+	take := steps[in.Step]
+	if in.DryRun {
+		take = dryRuns[in.Step]
+	}
 	if err == nil {
-		err = steps[in.Step](j, ctx)
+		err = take(j, ctx)
 	}
 	if err != nil {
 		j.result.Err, j.result.Failure = err, j.classify(err)

@@ -1,7 +1,9 @@
 package job
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -11,9 +13,11 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/drift"
 	"github.com/skeg-operator/skeg/internal/health"
 	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/object/pointer"
 	"github.com/skeg-operator/skeg/internal/pool"
 	"github.com/skeg-operator/skeg/internal/render"
 )
@@ -132,7 +136,7 @@ func (j *job) awaitAll(ctx context.Context, objects []apply.Object, wanted healt
 	for _, o := range objects {
 		err := wait.PollUntilContextTimeout(ctx, time.Second, timeout, true, func(ctx context.Context) (bool, error) {
 			live, err := j.tools.Release.Read(ctx, o.Ref)
-			return live == nil || live.Health() == wanted, err
+			return live == nil || live.Health().Verdict == wanted, err
 		})
 		if err != nil {
 			return fmt.Errorf("waiting for %s: %s", o.Ref, err.Error())
@@ -148,12 +152,52 @@ func (j *job) expires(o apply.Object) bool {
 // rules gives an object's policy. A bad annotation is for the drift check to report.
 func (j *job) rules(ctx context.Context, o apply.Object) apply.Rules {
 	policy, _ := j.tools.Watch.Drift.Resolve(o.Body)
-	leaves, _ := j.tools.Strategies.Leaves(ctx, policy)
+	sharing := object.Sharing{Ignore: policy.Ignore, EventScaled: slices.Contains(j.in.Traces.EventScaled, o.Ref.Key().String())}
+	sharing.Leaves = j.leaves(ctx, o, policy, sharing)
 	return apply.Rules{
-		Sharing:  object.Sharing{Ignore: policy.Ignore, Leaves: leaves, EventScaled: slices.Contains(j.in.Traces.EventScaled, o.Ref.Key().String())},
-		Recreate: policy.Recreate,
+		Sharing: sharing, Recreate: policy.Recreate,
 		Repaired: min(policy.Mode, j.in.Ceiling) == config.Correct, Expires: j.expires(o),
 	}
+}
+
+// leaves returns what an object's strategies leave to others, and what they tolerate of the changes to its
+// deployed version. If they give no answer that is everything: they must not hold up an upgrade, nor lose what they allow.
+func (j *job) leaves(ctx context.Context, o apply.Object, policy config.Policy, sharing object.Sharing) []pointer.Pattern {
+	target := j.tools.Release
+	ruling, err := j.tools.Strategies.Try(ctx, drift.Trial{
+		Policy: policy, Resource: drift.ResourceOf(j.in.Resource), Now: time.Now(), OnlyLeaves: true,
+		Pair: func(leaves []pointer.Pattern) (*object.Pair, error) {
+			live, err := target.Read(ctx, o.Ref)
+			if live == nil {
+				return nil, cmp.Or(err, errMissing)
+			}
+			sharing.Leaves = leaves
+			return target.Pair(ctx, o.Ref, j.asDeployed(o).Body.Object, live, sharing)
+		},
+		DryRun: func(pair *object.Pair, visible map[string]any) (map[string]any, error) {
+			return target.DryRun(ctx, pair, visible)
+		},
+	})
+	if err != nil {
+		return drift.Everything
+	}
+	return ruling.Leaves
+}
+
+var errMissing = errors.New("the object is missing")
+
+// asDeployed returns the deployed revision's version of an object or, if that has none, the object itself.
+func (j *job) asDeployed(o apply.Object) apply.Object {
+	if j.deployed == nil {
+		// If they cannot be placed, the step fails for that by itself.
+		j.deployed, _ = j.deployedObjects()
+	}
+	for _, former := range j.deployed {
+		if former.Object.Ref.Key() == o.Ref.Key() && !former.Object.Outmoded() {
+			return former.Object
+		}
+	}
+	return o
 }
 
 func hasKey(key object.Key) func(apply.Object) bool {

@@ -147,7 +147,7 @@ func (j *job) restore(ctx context.Context, deployed []apply.Former, at object.Re
 			continue
 		}
 		effect := kube.Store
-		if slices.ContainsFunc(j.in.Attempts.Failure.Blockers, func(b release.Blocker) bool { return b.Ref.Key() == o.Ref.Key() }) {
+		if j.in.DryRun || slices.ContainsFunc(j.in.Attempts.Failure.Blockers, func(b release.Blocker) bool { return b.Ref.Key() == o.Ref.Key() }) {
 			effect = kube.DryRun
 		}
 		created, err := j.tools.Release.Create(ctx, o, effect)

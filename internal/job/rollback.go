@@ -12,7 +12,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/render"
 )
 
-// rollback clears unfinished revisions that the inputs no longer call for. No hook runs.
+// rollback clears unfinished revisions that the inputs no longer call for, or that have failed their trial.
 func (j *job) rollback(ctx context.Context) error {
 	return j.undo(ctx, &deployment{})
 }
@@ -21,21 +21,13 @@ func (j *job) rollback(ctx context.Context) error {
 // Their records go last, so a rollback that is cut short is taken up again. It makes no revision.
 func (j *job) undo(ctx context.Context, failed *deployment) (err error) {
 	tools, deployed := j.tools, j.records.Deployed
-	defer func() { tools.Observer.Finished(release.Rollback, deployed.Revision.Number, err) }()
+	defer func() { tools.Observer.Finished(release.Rollback, deployed.Revision.Number, tools.Recipe, err) }()
 	options := tools.Helm.ForRollback(j.in.Resource)
 	change, err := j.wayBack(failed, options.Force)
 	if err != nil {
 		return err
 	}
-	var hooks []render.Hook
-	switch {
-	case failed.outcome.Record == nil:
-	case deployed.Revision.Sealed:
-		hooks = deployed.Output.Hooks
-	default:
-		hooks = failed.output.Hooks
-	}
-	err = tools.Store.Rollback(hooks, options, j.work(ctx, object.ByReference, func() error {
+	err = tools.Store.Rollback(j.rollbackHooks(failed), options, j.work(ctx, object.ByReference, func() error {
 		if _, err := change.Survey(ctx); err != nil {
 			return err
 		}
@@ -58,6 +50,24 @@ func (j *job) undo(ctx context.Context, failed *deployment) (err error) {
 		unfinished = append(unfinished, failed.outcome.Record)
 	}
 	return tools.Store.Delete(ctx, unfinished...)
+}
+
+// rollbackHooks returns those of the deployed revision or, if that has no seal, of the failed one. No
+// hook runs for an upgrade that was only cut short.
+func (j *job) rollbackHooks(failed *deployment) []render.Hook {
+	undone := failed.outcome.Record
+	for _, record := range j.records.Unfinished {
+		if undone == nil && !record.Revision.OnTrial.IsZero() {
+			undone = record
+		}
+	}
+	switch {
+	case undone == nil:
+		return nil
+	case j.records.Deployed.Revision.Sealed:
+		return j.records.Deployed.Output.Hooks
+	}
+	return undone.Output.Hooks
 }
 
 // wayBack returns the change that leads to the deployed revision. It writes only what an unfinished

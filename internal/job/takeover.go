@@ -49,7 +49,7 @@ func (j *job) takeOver(ctx context.Context) error {
 			review = release.Doubted
 		}
 	}
-	if revision.Sealed || review == release.Confirmed && fresh != nil {
+	if !j.in.DryRun && (revision.Sealed || review == release.Confirmed && fresh != nil) {
 		if err := j.claim(ctx, record, objects, fresh); err != nil {
 			return err
 		}
@@ -121,7 +121,7 @@ func (j *job) trust(ctx context.Context, objects []apply.Object, stored []*unstr
 	doubted := map[object.Key]bool{}
 	for _, o := range objects {
 		key := o.Ref.Key()
-		if j.in.Trusted[key] || fresh != nil && fresh.given[slices.Index(stored, o.Rendered())] {
+		if j.in.Trusted[key] || j.tools.Store.Vouched(j.records, j.records.Deployed, key) || fresh != nil && fresh.given[slices.Index(stored, o.Rendered())] {
 			trusted[key] = true
 			continue
 		}

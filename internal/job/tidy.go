@@ -23,13 +23,17 @@ func (j *job) tidy(ctx context.Context) error {
 			return err
 		}
 		for _, o := range objects {
-			change.Former = append(change.Former, apply.Former{Object: o, Disposable: record.Revision.Sealed && j.records.Deployed.Revision.Sealed})
+			trusted := record.Revision.Sealed || store.Vouched(j.records, record, o.Ref.Key())
+			change.Former = append(change.Former, apply.Former{Object: o, Disposable: trusted && j.records.Deployed.Revision.Sealed})
 		}
 	}
 	if err := change.DeleteData(ctx); err != nil {
 		return err
 	}
 	if err := store.Delete(ctx, j.records.Unreadable...); err != nil {
+		return err
+	}
+	if err := store.Relabel(ctx, j.records.Deployed); err != nil {
 		return err
 	}
 	return store.Retire(ctx, j.records.Older)

@@ -52,7 +52,7 @@ func (j *job) uninstall(ctx context.Context) (err error) {
 		return j.leave(ctx, r)
 	}
 	if r.last != nil || j.in.WasDeployed {
-		defer func() { tools.Observer.Finished(release.Uninstall, 0, err) }()
+		defer func() { tools.Observer.Finished(release.Uninstall, 0, tools.Recipe, err) }()
 	}
 	hooks, err := j.deleteHooks(ctx, r)
 	if err == nil {

@@ -13,9 +13,15 @@ import (
 
 // upgrade makes a new revision. It is dry-run first, and if it fails after all, it is rolled back.
 func (j *job) upgrade(ctx context.Context) error {
-	d := &deployment{rendering: rendering{revision: j.records.Deployed.Revision.Number + 1}}
-	err := j.attemptUpgrade(ctx, d)
-	j.tools.Observer.Finished(release.Upgrade, d.rendering.revision, err)
+	d, err := j.newUpgrade()
+	if err == nil {
+		err = j.attemptUpgrade(ctx, d)
+	}
+	if err == nil && d.onTrial {
+		j.tools.Observer.Note("AwaitingHealth", fmt.Sprintf("Revision %d is written, and has %s to be healthy", d.rendering.revision, j.tools.Watch.HealthTimeout()))
+	} else {
+		j.tools.Observer.Finished(release.Upgrade, d.rendering.revision, j.tools.Recipe, err)
+	}
 	switch begun := d.outcome.Record != nil || len(j.records.Unfinished) > 0; {
 	case err == nil:
 		j.conclude(ctx, d)
@@ -29,23 +35,24 @@ func (j *job) upgrade(ctx context.Context) error {
 	return err
 }
 
-func (j *job) attemptUpgrade(ctx context.Context, d *deployment) (err error) {
+func (j *job) newUpgrade() (*deployment, error) {
 	deployed := j.records.Deployed.Revision
-	d.options, err = j.tools.Helm.ForUpgrade(j.in.Resource)
-	if err != nil {
-		return err
-	}
-	// With the same chart and values, it is only the record that is in doubt: it has been edited, or
-	// copied from another namespace. It is written anew, and nothing that runs should notice.
-	rewrite := j.in.Review == release.Doubted && deployed.SameChart && deployed.Values == values.Digest(j.in.Values)
-	d.options.NoHooks = d.options.NoHooks || rewrite
+	options, err := j.tools.Helm.ForUpgrade(j.in.Resource)
+	d := &deployment{options: options, rendering: rendering{revision: deployed.Number + 1}}
+	// With the same chart and values, the record has been edited, or copied from another namespace.
+	d.rewrite = j.in.Review == release.Doubted && deployed.SameChart && deployed.Values == values.Digest(j.in.Values)
+	d.options.NoHooks, d.onTrial = d.options.NoHooks || d.rewrite, j.tools.Watch.HealthTimeout() > 0 && !d.rewrite
+	return d, err
+}
+
+func (j *job) attemptUpgrade(ctx context.Context, d *deployment) error {
 	if err := j.prepare(ctx, d); err != nil {
 		return err
 	}
 	// The record of the revision that is running may be lost, so that only an older one is left.
-	lost := deployed.Superseded && len(j.records.Unfinished) == 0
+	lost := j.records.Deployed.Revision.Superseded && len(j.records.Unfinished) == 0
 	unsealed := len(j.records.Unfinished) > 0 && !j.records.Unfinished[len(j.records.Unfinished)-1].Revision.Sealed
-	if (rewrite || lost || unsealed) && !d.resumed {
+	if (d.rewrite || lost || unsealed) && !d.resumed {
 		if err := j.keepGenerated(ctx, d); err != nil {
 			return err
 		}
@@ -61,20 +68,26 @@ func (j *job) attemptUpgrade(ctx context.Context, d *deployment) (err error) {
 	})
 }
 
-func (j *job) rehearse(ctx context.Context, d *deployment) (err error) {
-	var first, all []apply.Object
-	if !d.options.NoHooks {
-		first, err = j.hookObjects(d.output.Hooks, render.PreUpgrade)
-		if err != nil {
-			return err
-		}
-		all, err = j.hookObjects(d.output.Hooks, render.PreUpgrade, render.PostUpgrade)
-		if err != nil {
-			return err
-		}
+func (j *job) rehearse(ctx context.Context, d *deployment) error {
+	first, all, err := j.hooksToRun(d, []string{render.PreUpgrade, render.PostUpgrade})
+	if err != nil {
+		return err
 	}
 	if err := d.change.Rehearse(ctx, first); err != nil {
 		return err
 	}
 	return d.change.RehearseHooks(ctx, all)
+}
+
+// hooksToRun returns the objects of the hooks for the first of some events, and for any of them.
+func (j *job) hooksToRun(d *deployment, events []string) (first, all []apply.Object, err error) {
+	if d.options.NoHooks {
+		return nil, nil, nil
+	}
+	first, err = j.hookObjects(d.output.Hooks, events[0])
+	if err != nil {
+		return nil, nil, err
+	}
+	all, err = j.hookObjects(d.output.Hooks, events...)
+	return first, all, err
 }

@@ -23,7 +23,7 @@ func (j *job) verify(ctx context.Context) error {
 		return err
 	}
 	j.result.ChangedRender = fresh.renders.Differ(stored)
-	if j.result.ChangedRender {
+	if j.result.ChangedRender || j.in.DryRun {
 		return nil
 	}
 	return j.tools.Store.Note(ctx, record, fresh.inputs)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-logr/logr"
 
+	"github.com/skeg-operator/skeg/internal/health"
 	"github.com/skeg-operator/skeg/internal/object"
 )
 
@@ -68,6 +69,8 @@ type View struct {
 	Group func(namespace, name string) string
 	// Summarize makes the digest of an object's JSON, and nothing else of it is kept.
 	Summarize func([]byte) uint64
+	// Trouble tells what an object says about a workload. It is filed under that workload, and nothing else of it is kept.
+	Trouble func([]byte) health.Trouble
 	// Keep says whether to keep an object of a group that has no subscriber yet.
 	Keep func(*Snapshot) bool
 }
@@ -79,11 +82,11 @@ func (v *View) group(namespace, name string) string {
 	return namespace + "/" + name
 }
 
-// Scope is what one watch covers: the object or collection at Ref, narrowed by a label selector.
+// Scope is what one watch covers: the object or collection at Ref, narrowed by selectors.
 type Scope struct {
-	Ref    object.Ref
-	Labels string
-	View   *View
+	Ref            object.Ref
+	Labels, Fields string
+	View           *View
 }
 
 // Interest is one group of a watch.
@@ -111,6 +114,8 @@ type Subscription struct {
 	cache  *Cache
 	notify func()
 	held   []holding
+	// everyVersion is set if changes to the status alone are news too.
+	everyVersion bool
 }
 
 type holding struct {
@@ -121,6 +126,12 @@ type holding struct {
 // Subscribe returns a subscription with no interests. It calls notify, which must not block.
 func (c *Cache) Subscribe(notify func()) *Subscription {
 	return &Subscription{cache: c, notify: notify}
+}
+
+// ToEveryVersion has a subscription that has no interests yet also told of changes that its watch's [View] passes over.
+func (s *Subscription) ToEveryVersion() *Subscription {
+	s.everyVersion = true
+	return s
 }
 
 // Set replaces the interests. With none, the subscription holds nothing.

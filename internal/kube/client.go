@@ -34,6 +34,8 @@ type Client struct {
 	user string
 	// patient clients repeat a request that has failed by accident.
 	patient bool
+	// readOnly clients send no write but a dry run.
+	readOnly bool
 }
 
 // NewClient returns the operator's own client. Its writes wait at the fence, if there is one.
@@ -73,6 +75,13 @@ func (c *Client) Patient() *Client {
 	return &patient
 }
 
+// ReadOnly returns a client that refuses every write but a dry run, for the commands that promise to store nothing.
+func (c *Client) ReadOnly() *Client {
+	readOnly := *c
+	readOnly.readOnly = true
+	return &readOnly
+}
+
 func (c *Client) request(verb string, ref object.Ref) *rest.Request {
 	request := c.rest.Verb(verb).AbsPath(object.GroupVersionPath(ref.GroupVersion())).
 		SetHeader("Content-Type", "application/json").
@@ -103,6 +112,9 @@ func (c *Client) send(ctx context.Context, request *rest.Request) ([]byte, error
 }
 
 func (c *Client) sendWrite(ctx context.Context, request *rest.Request) ([]byte, error) {
+	if c.readOnly {
+		return nil, errors.New("this command writes nothing")
+	}
 	return c.repeat(ctx, func() ([]byte, error) {
 		if err := c.fence.Await(ctx); err != nil {
 			return nil, err

@@ -146,6 +146,9 @@ func (f *feed) find(s *Snapshot) *Snapshot {
 }
 
 func (f *feed) groupOf(s *Snapshot) string {
+	if f.scope.View.Trouble != nil {
+		return workloadGroup(s.trouble.Kind, s.trouble.Name)
+	}
 	return f.scope.View.group(s.Namespace, s.Name)
 }
 
@@ -193,7 +196,7 @@ func (f *feed) remove(s *Snapshot) change {
 	if before != nil && older(s.ResourceVersion, before.ResourceVersion) {
 		return change{}
 	}
-	if f.subscribers[group] != nil {
+	if f.subscribers[group] != nil && f.scope.View.Trouble == nil {
 		f.deleted[group] = s.ResourceVersion
 	}
 	return f.swap(cmp.Or(before, s), nil)
@@ -202,13 +205,15 @@ func (f *feed) remove(s *Snapshot) change {
 func (f *feed) announce(c change) {
 	same := c.before != nil && c.after != nil && c.before.Digest == c.after.Digest &&
 		(f.scope.View.Alike == nil || f.scope.View.Alike(c.before, c.after))
-	if same || c.before == c.after {
+	if c.before == c.after {
 		return
 	}
 	for _, s := range c.subscribers {
-		s.notify()
+		if !same || s.everyVersion {
+			s.notify()
+		}
 	}
-	if f.changed != nil {
+	if !same && f.changed != nil {
 		f.changed(cmp.Or(c.after, c.before).Name)
 	}
 }

@@ -17,6 +17,7 @@ import (
 // Informer is client-go's informer for the custom resources of one kind, in one namespace or in all.
 type Informer struct {
 	informer cache.SharedIndexInformer
+	handler  cache.ResourceEventHandlerRegistration
 
 	mu      sync.Mutex
 	failure error
@@ -39,7 +40,7 @@ func (c *Cache) Inform(collection object.Ref, labels string, changed func(before
 	}}
 	i.informer = cache.NewSharedIndexInformer(from, &unstructured.Unstructured{}, 0, nil)
 	// Only an informer that has stopped refuses a handler.
-	_, _ = i.informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+	i.handler, _ = i.informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
 		AddFunc:    func(after any) { changed(nil, asResource(after)) },
 		UpdateFunc: func(before, after any) { changed(asResource(before), asResource(after)) },
 		DeleteFunc: func(before any) { changed(asResource(before), nil) },
@@ -73,6 +74,20 @@ func (i *Informer) Get(name types.NamespacedName) *unstructured.Unstructured {
 // Listed reports whether the first list has arrived.
 func (i *Informer) Listed() bool {
 	return i.informer.HasSynced()
+}
+
+// Announced is closed once changed has been called for every resource of the first list.
+func (i *Informer) Announced() <-chan struct{} {
+	return i.handler.HasSyncedChecker().Done()
+}
+
+// All returns every resource. They are shared, and must not be changed.
+func (i *Informer) All() []*unstructured.Unstructured {
+	var resources []*unstructured.Unstructured
+	for _, item := range i.informer.GetStore().List() {
+		resources = append(resources, asResource(item))
+	}
+	return resources
 }
 
 // Failure returns why the resources cannot be read at the moment, or nil. A kind whose definition is

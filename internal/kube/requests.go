@@ -38,6 +38,17 @@ func (c *Client) List(ctx context.Context, collection object.Ref, labels string)
 	return c.send(ctx, c.request(http.MethodGet, collection).Param("labelSelector", labels))
 }
 
+// ListMetadata is [Client.List] for objects whose content is not wanted.
+func (c *Client) ListMetadata(ctx context.Context, collection object.Ref, labels string) ([]metav1.PartialObjectMetadata, error) {
+	text, err := c.send(ctx, onlyMetadata(c.request(http.MethodGet, collection), "PartialObjectMetadataList").Param("labelSelector", labels))
+	if err != nil {
+		return nil, err
+	}
+	var list metav1.PartialObjectMetadataList
+	err = jsonvalue.DecodeInto(text, &list)
+	return list.Items, err
+}
+
 // Get reads an object from the API server. It returns nil if there is none.
 func (c *Client) Get(ctx context.Context, ref object.Ref) (*Snapshot, error) {
 	body, err := c.Read(ctx, ref)
@@ -60,8 +71,8 @@ func (c *Client) Update(ctx context.Context, ref object.Ref, content any, effect
 
 // Metadata is a change to an object's metadata. What is nil is left as it is.
 type Metadata struct {
-	// ResourceVersion is the version that the object must still have.
-	ResourceVersion string `json:"resourceVersion"`
+	// ResourceVersion is the version that the object must still have, if any.
+	ResourceVersion string `json:"resourceVersion,omitempty"`
 	// Labels and Annotations are merged into the object's.
 	Labels          map[string]string        `json:"labels,omitempty"`
 	Annotations     map[string]string        `json:"annotations,omitempty"`

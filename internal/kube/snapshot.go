@@ -36,7 +36,9 @@ type Snapshot struct {
 	kind       schema.GroupVersionKind
 	hasStatus  bool
 	healthOnce sync.Once
-	health     health.Verdict
+	health     health.State
+	// trouble is set by a [View] that looks for it.
+	trouble health.Trouble
 }
 
 // outline is an object with only its managers decoded.
@@ -162,12 +164,12 @@ func (s *Snapshot) Marks() (metav1.Object, error) {
 }
 
 // Health returns the object's health, which is worked out once.
-func (s *Snapshot) Health() health.Verdict {
+func (s *Snapshot) Health() health.State {
 	s.healthOnce.Do(func() {
 		if !s.hasStatus && !s.Terminating {
 			return
 		}
-		s.health = health.Unknown
+		s.health.Verdict = health.Unknown
 		if live, err := s.Unstructured(); err == nil {
 			s.health = health.Of(live)
 		}

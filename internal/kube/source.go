@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"k8s.io/client-go/rest"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/go-logr/logr"
@@ -41,7 +43,7 @@ type source struct {
 
 func (s *source) open(ctx context.Context, options metav1.ListOptions) (io.ReadCloser, error) {
 	ref := s.scope.Ref
-	options.LabelSelector = s.scope.Labels
+	options.LabelSelector, options.FieldSelector = s.scope.Labels, s.scope.Fields
 	if ref.Name != "" {
 		options.FieldSelector = fields.OneTermEqualSelector("metadata.name", ref.Name).String()
 	}
@@ -52,7 +54,7 @@ func (s *source) open(ctx context.Context, options metav1.ListOptions) (io.ReadC
 		if options.Watch {
 			kind = "PartialObjectMetadata"
 		}
-		request.SetHeader("Accept", "application/json;as="+kind+";g=meta.k8s.io;v=v1,application/json")
+		request = onlyMetadata(request, kind)
 	}
 	stream, err := request.Stream(ctx)
 	if s.tried != nil && (err != nil || options.Watch) {
@@ -164,4 +166,8 @@ func (d *eventDecoder) Decode() (watch.EventType, runtime.Object, error) {
 func (d *eventDecoder) Close() {
 	d.closed.Store(true)
 	_ = d.stream.Close()
+}
+
+func onlyMetadata(request *rest.Request, as string) *rest.Request {
+	return request.SetHeader("Accept", "application/json;as="+as+";g=meta.k8s.io;v=v1,application/json")
 }

@@ -21,6 +21,8 @@ import (
 var (
 	watchBackoff     = backoff.Policy{First: time.Second / 4, Max: 15 * time.Second}
 	forbiddenBackoff = backoff.Policy{First: time.Second, Max: 5 * time.Minute}
+	// A watch for troubles only makes messages better, and many roles do not allow it.
+	optionalBackoff = backoff.Policy{First: 30 * time.Minute, Max: 30 * time.Minute}
 )
 
 func (c *Cache) start(scope Scope, changed func(name string)) *feed {
@@ -56,15 +58,18 @@ func (c *Cache) fill(ctx context.Context, f *feed) {
 			// The watch broke. Whether the server can be reached, the list will tell.
 			err = nil
 		}
-		policy := watchBackoff
+		policy, instead := watchBackoff, "reading on each pass instead"
 		if apierrors.IsForbidden(last) {
 			err, policy = last, forbiddenBackoff
+		}
+		if apierrors.IsForbidden(last) && f.scope.View.Trouble != nil {
+			policy, instead = optionalBackoff, "conditions will not say why a workload is unhealthy"
 		}
 		if err == nil {
 			failures = 0
 		} else {
 			if failures == 0 {
-				c.log.Info("Cannot watch; reading on each pass instead", "resource", f.scope.Ref.Plural, "namespace", f.scope.Ref.Namespace, "cause", err.Error())
+				c.log.Info("Cannot watch; "+instead, "resource", f.scope.Ref.Plural, "namespace", f.scope.Ref.Namespace, "cause", err.Error())
 			}
 			failures++
 			f.settle(failing)
@@ -96,6 +101,9 @@ func (s Scope) parse(text []byte) (runtime.Object, error) {
 		snapshot.JSON, snapshot.Digest = nil, maphash.String(digestSeed, snapshot.ResourceVersion)
 	case s.View.Summarize != nil:
 		snapshot.JSON, snapshot.Digest = nil, s.View.Summarize(text)
+	case s.View.Trouble != nil:
+		snapshot.JSON, snapshot.trouble = nil, s.View.Trouble(text)
+		snapshot.Digest = maphash.String(digestSeed, snapshot.trouble.Cause)
 	}
 	return snapshot, nil
 }

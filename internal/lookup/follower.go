@@ -56,6 +56,11 @@ func (f *Follower) Close() {
 	f.subscription.Set()
 }
 
+// Use has the follower go by another chart from now on.
+func (f *Follower) Use(mentions func(string) bool) {
+	f.mentions = mentions
+}
+
 // Forget has the next [Follower.Refresh] read everything.
 func (f *Follower) Forget() {
 	f.seen, f.apis = nil, nil

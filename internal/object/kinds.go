@@ -5,6 +5,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
 )
 
 // holdsData gives, for each kind whose deletion cannot be undone, the reason.
@@ -59,4 +61,10 @@ func IsWebhook(kind schema.GroupKind) bool {
 // GrantsOrLimits reports whether a kind decides what the server forbids: a role, a binding or a limit range.
 func GrantsOrLimits(kind schema.GroupKind) bool {
 	return kind.Group == "rbac.authorization.k8s.io" || kind.String() == "LimitRange"
+}
+
+// Rolls reports whether a change to an object has its pods replaced.
+func Rolls(kind schema.GroupKind, before, after map[string]any) bool {
+	template := jsonvalue.Map(after, "spec", "template")
+	return !IsJob(kind) && jsonvalue.Map(template, "spec")["containers"] != nil && !jsonvalue.Equal(jsonvalue.Map(before, "spec", "template"), template)
 }

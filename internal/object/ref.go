@@ -25,6 +25,7 @@ var (
 	ServiceAccounts = Resource{schema.GroupVersionKind{Version: "v1", Kind: "ServiceAccount"}, "serviceaccounts", true}
 	Definitions     = Resource{schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"}, "customresourcedefinitions", false}
 	Claims          = Resource{schema.GroupVersionKind{Version: "v1", Kind: "PersistentVolumeClaim"}, "persistentvolumeclaims", true}
+	Pods            = Resource{schema.GroupVersionKind{Version: "v1", Kind: "Pod"}, "pods", true}
 	Events          = Resource{schema.GroupVersionKind{Version: "v1", Kind: "Event"}, "events", true}
 )
 

@@ -44,7 +44,7 @@ func Read(path string) ([]config.Watch, Book, config.Problems) {
 			}
 			loaded[watch.ChartPath] = c
 		}
-		r := New(c, filepath.Base(watch.Chart), watch.OverrideValues)
+		r := New(c, filepath.Base(watch.Chart), SettingsOf(&watch))
 		book[watch.GVK] = r
 		if shared {
 			continue

@@ -1,5 +1,5 @@
 // Package recipe holds what the operator gives every release of a kind: the chart, and the
-// watch's overrideValues. A recipe never changes once it is loaded.
+// watch's overrideValues, fixedValues and patches. A recipe never changes once it is loaded.
 package recipe
 
 import (
@@ -17,40 +17,92 @@ import (
 	"helm.sh/helm/v3/pkg/strvals"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/object"
 )
 
-// Recipe is a chart with its overrides.
+// Recipe is a chart with its settings. Its digests are stored, so their forms must not change.
 type Recipe struct {
 	// Name and Version are the chart's.
 	Name, Version string
-	// Digest is that of the chart's files. It is stored with each revision, so its form must not
-	// change. The overrides count among a release's values instead.
+	// ChartDigest is that of the chart's files.
+	ChartDigest string
+	// Digest also covers the patches, and so all that a render goes by besides the values.
 	Digest string
+	// ID also covers the values that the recipe sets. It fits into a label.
+	ID string
 	// Directory is the last part of the path that the chart was loaded from.
 	Directory string
 	// Reads is how much of the cluster's capabilities the chart's own files may read.
 	Reads Reading
 
-	chart     *chart.Chart
-	overrides map[string]string
+	chart    *chart.Chart
+	settings Settings
 }
 
-// New returns the recipe of a chart, which nobody may change afterwards.
-func New(c *chart.Chart, directory string, overrides map[string]string) *Recipe {
+// Settings are all of a recipe but its chart.
+type Settings struct {
+	Overrides map[string]string `json:"overrides,omitempty"`
+	Fixed     map[string]any    `json:"fixed,omitempty"`
+	Patches   []config.Patch    `json:"patches,omitempty"`
+}
+
+// SettingsOf returns the settings that a watch gives its recipe.
+func SettingsOf(watch *config.Watch) Settings {
+	return Settings{Overrides: watch.OverrideValues, Fixed: watch.FixedValues, Patches: watch.Patches}
+}
+
+// New returns the recipe of a chart and some settings, which nobody may change afterwards.
+func New(c *chart.Chart, directory string, settings Settings) *Recipe {
 	digest := sha256.New()
 	for _, file := range slices.SortedFunc(slices.Values(c.Raw), func(a, b *chart.File) int { return strings.Compare(a.Name, b.Name) }) {
 		fmt.Fprintf(digest, "%q %d\n%s", file.Name, len(file.Data), file.Data)
 	}
-	r := &Recipe{
-		Name: c.Name(), Version: c.Metadata.Version, Digest: hex.EncodeToString(digest.Sum(nil)), Directory: directory,
-		chart: c, overrides: overrides,
-	}
+	r := &Recipe{Name: c.Name(), Version: c.Metadata.Version, ChartDigest: hex.EncodeToString(digest.Sum(nil)), Directory: directory, chart: c}
 	for _, text := range renderable(c) {
 		r.Reads = max(r.Reads, ReadingOf(text))
 	}
-	return r
+	return r.With(settings)
+}
+
+// An ID is the start of the Digest, and then, if the recipe sets any values, a hyphen and the start of their digest.
+const (
+	idDigestLength = 32
+	idValuesLength = 16
+)
+
+// With returns the recipe of the same chart with other settings.
+func (r *Recipe) With(settings Settings) *Recipe {
+	changed := *r
+	changed.settings, changed.Digest = settings, r.ChartDigest
+	// The settings have been read from YAML, and so can be written as JSON.
+	if len(settings.Patches) > 0 {
+		changed.Digest, _ = jsonvalue.Digest([]any{r.ChartDigest, settings.Patches})
+	}
+	changed.ID = changed.Digest[:idDigestLength]
+	if len(settings.Overrides)+len(settings.Fixed) > 0 {
+		values, _ := jsonvalue.Digest(Settings{Overrides: settings.Overrides, Fixed: settings.Fixed})
+		changed.ID += "-" + values[:idValuesLength]
+	}
+	return &changed
+}
+
+// Settings returns the shared settings, which must not be changed.
+func (r *Recipe) Settings() Settings {
+	return r.settings
+}
+
+// Extends reports whether the recipe is another with no or more patches added.
+func (r *Recipe) Extends(other *Recipe) bool {
+	settings := r.settings
+	settings.Patches = settings.Patches[:min(len(settings.Patches), len(other.settings.Patches))]
+	return r.With(settings).ID == other.ID
+}
+
+// RendersAs reports whether the recipe with some ID has this one's chart and patches.
+func (r *Recipe) RendersAs(id string) bool {
+	return strings.HasPrefix(id, r.Digest[:idDigestLength])
 }
 
 // Chart returns the shared chart, which must not be changed or rendered: see [Copy].
@@ -64,16 +116,16 @@ func (r *Recipe) ChartFor(values map[string]any) (*chart.Chart, error) {
 	return c, chartutil.ProcessDependenciesWithMerge(c, jsonvalue.Clone(values))
 }
 
-// Overrides returns the watch's overrideValues as values.
-func (r *Recipe) Overrides() (map[string]any, error) {
+// Values returns the layers of values that the recipe sets, the weaker first. They must not be changed.
+func (r *Recipe) Values() ([]map[string]any, error) {
 	values := map[string]any{}
-	for _, key := range slices.Sorted(maps.Keys(r.overrides)) {
+	for _, key := range slices.Sorted(maps.Keys(r.settings.Overrides)) {
 		// As in the stock operator, this is the syntax of `helm --set-string`.
-		if err := strvals.ParseIntoString(key+"="+r.overrides[key], values); err != nil {
+		if err := strvals.ParseIntoString(key+"="+r.settings.Overrides[key], values); err != nil {
 			return nil, fmt.Errorf("overrideValues: the entry %s is not in the form of --set-string (write a comma as \\,)", key)
 		}
 	}
-	return values, nil
+	return []map[string]any{r.settings.Fixed, values}, nil
 }
 
 // MissingDependencies returns an error if Chart.yaml names a subchart that is not there.

@@ -15,7 +15,7 @@ import (
 // subcharts, so those are known only by their versions and default values.
 func (r *Recipe) SameAsStored(theirs *chart.Chart, values map[string]any) bool {
 	c, err := r.ChartFor(values)
-	if err != nil {
+	if err != nil || len(r.settings.Patches) > 0 {
 		return false
 	}
 	sameDependency := func(a, b *chart.Dependency) bool { return b != nil && a.Name == b.Name && a.Version == b.Version }

@@ -22,6 +22,8 @@ const (
 	Invalid
 	// Overrun is a render that passed a limit on time or memory.
 	Overrun
+	// Unhealthy is an upgrade that has failed at the [Gate]. Only a new input brings another attempt.
+	Unhealthy
 )
 
 // Failure is how a step went wrong.

@@ -13,6 +13,8 @@ type History struct {
 	Deployed *Revision
 	// Unfinished are the failed and interrupted revisions after it, oldest first.
 	Unfinished []Revision
+	// Fallback is the last good revision, if the deployed one is on trial and that is still there.
+	Fallback *Revision
 	// Untidy is set if there are older records to mark as superseded, or to delete.
 	Untidy bool
 	// Since is when the records were first seen as they are now.
@@ -45,7 +47,11 @@ type Revision struct {
 	Pending bool
 	// Superseded is set if the record says so. The deployed revision then is only the last one left.
 	Superseded bool
-	// SameChart is set if the revision was made from the recipe's chart. Values is the digest of its values.
+	// OnTrial is when the objects were written, if they have not yet passed the [Gate].
+	OnTrial time.Time
+	// Recipe is the ID that the record gives. Only a seal proves it.
+	Recipe string
+	// SameChart is set if the revision was made with the recipe's chart and patches. Values is the digest of its values.
 	SameChart bool
 	Values    string
 	// Inputs is nil if the record does not say what else the render went by.

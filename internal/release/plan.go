@@ -16,6 +16,9 @@ const (
 	Uninstall Step = "uninstall"
 	// Rollback takes the objects back to the deployed revision, and drops the unfinished ones.
 	Rollback Step = "rollback"
+	// Accept ends the trial of a revision that has passed the [Gate], and Abandon that of one that is to be rolled back.
+	Accept  Step = "accept"
+	Abandon Step = "abandon"
 	// TakeOver checks a record that this operator did not write as it is, and seals it.
 	TakeOver Step = "take-over"
 	// Verify renders, to see whether new capabilities or looked-up objects call for an upgrade.
@@ -50,6 +53,12 @@ type Target struct {
 	// Retries is how often an upgrade may be tried after its first attempt. Below zero there is no limit.
 	Retries int
 
+	// Health matters only to a revision that is on trial at the Gate.
+	Gate   Gate
+	Health Health
+	// Queued is set if the release may not have the recipe yet.
+	Queued bool
+
 	Paused, Deleting bool
 }
 
@@ -78,6 +87,8 @@ const (
 	HelmCLI
 	// Exhausted means that no attempts are left.
 	Exhausted
+	// Queued means that nothing but [Target.Queued] does.
+	Queued
 )
 
 // Decision is the one step that a release needs, and why.
@@ -88,8 +99,16 @@ type Decision struct {
 	Until  time.Time
 	// Attempts are those at this step with the present inputs.
 	Attempts Attempts
+	// Trial is how the deployed revision stands at the gate, and TrialUntil when time alone changes that.
+	Trial      Trial
+	TrialUntil time.Time
 	// Repair is set if the objects may be checked against the deployed revision meanwhile.
 	Repair bool
+}
+
+// IsFailing reports whether the step has failed in a way that bears on the release. Housekeeping does not.
+func (d Decision) IsFailing() bool {
+	return d.Attempts.Count > 0 && d.Step != Tidy && d.Step != Define
 }
 
 // Plan decides on a release's next step. A nil history is one that could not be read.
@@ -116,6 +135,15 @@ func Plan(target Target, history *History, attempts map[Step]Attempts, now time.
 	if d.Step == Define && d.Hold == BackingOff && history.Untidy {
 		d = decide(Tidy, untidy)
 	}
+	if d.Hold == Queued && history.Deployed != nil && history.halfway() && d.Attempts.Count == 0 {
+		d = decide(Rollback, "a revision is unfinished, and the release has to wait for its turn")
+	}
+	trial, trialUntil := judge(target, history, now)
+	// A rollback that keeps failing must not stand in the way of an upgrade that would mend things.
+	if first := decide(afterTrial(target, history, trial, d)); first.Step != None && (first.Hold == Due || d.Step != Upgrade || d.Hold != Due) {
+		d = first
+	}
+	d.Trial, d.TrialUntil = trial, trialUntil
 	if until := history.cliUntil(); now.Before(until) && d.Hold != Paused {
 		d.Hold, d.Until = HelmCLI, until
 	}
@@ -168,10 +196,14 @@ func hold(target Target, d Decision, now time.Time) (Hold, time.Time) {
 	case target.Paused && d.Step != Uninstall:
 		return Paused, time.Time{}
 	case tried.Count == 0, renewed:
-	case d.Step == Upgrade && target.Retries >= 0 && tried.Count > target.Retries && tried.Failure.Cause != Accident:
+	case d.Step == Upgrade && target.Retries >= 0 && tried.Count > target.Retries && tried.Failure.Cause != Accident,
+		tried.Failure.Cause == Unhealthy && !target.Resurrounded:
 		return Exhausted, time.Time{}
 	case now.Before(tried.Next) && !target.Resurrounded:
 		return BackingOff, tried.Next
+	}
+	if target.Queued && (d.Step == Install || d.Step == Upgrade) {
+		return Queued, time.Time{}
 	}
 	return Due, time.Time{}
 }

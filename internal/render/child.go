@@ -79,6 +79,9 @@ func (c *child) run(o *renderOrder) report {
 		}
 		result.Output, err = execute(recipe.Copy(c.chart), c.schemas, o.Inputs, lookups, result)
 	}
+	if err == nil {
+		result.Output, err = result.Output.patched(o.Patches, o.Inputs.Namespace)
+	}
 	for line := range strings.Lines(warnings.String()) {
 		if len(result.Warnings) < maxWarnings {
 			result.Warnings = append(result.Warnings, shorten(strings.TrimSpace(line)))

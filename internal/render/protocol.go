@@ -7,6 +7,8 @@ import (
 
 	"github.com/fxamacker/cbor/v2"
 	"helm.sh/helm/v3/pkg/chart"
+
+	"github.com/skeg-operator/skeg/internal/config"
 )
 
 // marker, in the environment, makes a process a render child. The child also writes it as a line
@@ -23,6 +25,7 @@ type renderOrder struct {
 	// Files are sent only if the chart is not the one that the child rendered last.
 	Directory string
 	Files     []*chart.File
+	Patches   []config.Patch
 	Inputs    Inputs
 	CanLookUp bool
 	// Memory is what the child may use, so that it can collect garbage before it is killed.

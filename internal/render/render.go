@@ -76,6 +76,7 @@ type Hook struct {
 // The events of hooks that the operator asks about.
 const (
 	PreInstall  = "pre-install"
+	PostInstall = "post-install"
 	PreUpgrade  = "pre-upgrade"
 	PostUpgrade = "post-upgrade"
 	PreDelete   = "pre-delete"

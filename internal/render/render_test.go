@@ -35,7 +35,7 @@ func recipeOf(t *testing.T, all files) *recipe.Recipe {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return recipe.New(c, "top", nil)
+	return recipe.New(c, "top", recipe.Settings{})
 }
 
 func configMap(name, data string) string {

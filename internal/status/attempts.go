@@ -12,7 +12,9 @@ import (
 )
 
 // causeNames are how causes are stored.
-var causeNames = []string{release.Refused: "Refused", release.Accident: "Accident", release.Invalid: "Invalid", release.Overrun: "Overrun"}
+var causeNames = []string{
+	release.Refused: "Refused", release.Accident: "Accident", release.Invalid: "Invalid", release.Overrun: "Overrun", release.Unhealthy: "Unhealthy",
+}
 
 // describeAttempts stores the attempts for people to read, and for the next process to go on from.
 func (s *Status) describeAttempts(f Facts) {

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/drift"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
@@ -17,10 +17,13 @@ import (
 // Facts are what a pass has found of a resource that is not being deleted. Whatever
 // is not known leaves its part of the status as it is.
 type Facts struct {
-	Paused   bool
+	// Pause is nil unless something stops upgrades and repairs.
+	Pause    *Pause
 	Decision release.Decision
-	// Outdated is set if the deployed revision is not what the chart and the values call for.
-	Outdated bool
+	// Deployed is set if a revision is, and Outdated if that is not what its recipe and the values call for.
+	Deployed, Outdated bool
+	// Course is nil if it is not known.
+	Course *Course
 	// Unusable is a fault in what a user gave, and Unreadable a failure to read something.
 	Unusable, Unreadable error
 
@@ -34,31 +37,48 @@ type Facts struct {
 	Undefined []string
 }
 
+// Pause is why upgrades and repairs are stopped: an annotation, perhaps Until some time, or else a fault in the admin's Policy.
+type Pause struct {
+	Annotation string
+	Until      time.Time
+	Policy     error
+}
+
+func (s *Status) describePause(p *Pause) {
+	switch {
+	case p == nil:
+		s.remove(paused)
+	case p.Policy != nil:
+		s.raise(paused, "PolicyUnusable", "Installs, upgrades and repairs are stopped until the operator's policy is mended: "+s.cause(p.Policy))
+	case p.Until.IsZero():
+		s.raise(paused, paused, fmt.Sprintf("Upgrades and repairs are stopped by the annotation %s.", p.Annotation))
+	default:
+		s.raise(paused, paused, fmt.Sprintf("Upgrades and repairs are stopped by the annotation %s, until %s.", p.Annotation, timestamp(p.Until)))
+	}
+}
+
 // Describe works out the status of a resource that is not being deleted.
 func (s *Status) Describe(f Facts) {
 	s.fields["observedGeneration"] = s.generation
 	s.set(initialized, metav1.ConditionTrue, initialized, "")
-	if f.Paused {
-		s.raise(paused, paused, "Upgrades and repairs are stopped by the annotation "+config.PausedAnnotation+".")
-	} else {
-		s.remove(paused)
-	}
+	s.describePause(f.Pause)
 	s.describeRelease(f)
 	s.describeFailures(f)
 	s.describeAttempts(f)
 	s.describeDefinitions(f)
 	if f.Drift != nil {
 		s.describeDrift(*f.Drift)
+		s.describeOutputs(f.Drift.Outputs)
 	}
 	s.describeReady(f)
 	s.describeProgress(f)
+	s.describeCourse(f)
 }
 
 // failure returns the failure of the step that is needed, if it has one that bears on the release.
-// Housekeeping does not.
 func (f Facts) failure() *release.Failure {
-	if d := f.Decision; d.Attempts.Count > 0 && d.Step != release.Tidy && d.Step != release.Define {
-		return &d.Attempts.Failure
+	if f.Decision.IsFailing() {
+		return &f.Decision.Attempts.Failure
 	}
 	return nil
 }
@@ -115,14 +135,16 @@ func (s *Status) describeReady(f Facts) {
 	switch fault := s.fault(); {
 	case fault != nil:
 		s.set(ready, metav1.ConditionFalse, textAt(fault, "reason"), textAt(fault, "message"))
-	case outdated && f.Paused:
+	case outdated && f.Pause != nil:
 		s.set(ready, metav1.ConditionFalse, paused, fmt.Sprintf("The %s waits until the resource is no longer paused.", step))
+	case outdated && f.Decision.Hold == release.Queued:
+		s.set(ready, metav1.ConditionFalse, Waiting, fmt.Sprintf("The %s waits for the rollout.", step))
 	case outdated:
 		s.set(ready, metav1.ConditionFalse, "Progressing", fmt.Sprintf("The %s is under way.", step))
 	case f.Drift == nil:
 		s.set(ready, metav1.ConditionFalse, "Progressing", "The release's objects have not been checked yet.")
 	case len(f.Drift.Unhealthy) > 0:
-		s.set(ready, metav1.ConditionFalse, "Unhealthy", listed(f.Drift.Unhealthy, "; "))
+		s.set(ready, metav1.ConditionFalse, "Unhealthy", DescribeAilments(f.Drift.Unhealthy, s.masks))
 	default:
 		s.set(ready, metav1.ConditionTrue, "Healthy", "")
 	}
@@ -140,12 +162,14 @@ func (s *Status) describeProgress(f Facts) {
 	}
 	s.remove(stalled)
 	switch {
-	case f.Paused:
+	case f.Pause != nil:
 		s.remove(reconciling)
 	case f.failure() != nil:
 		s.raise(reconciling, "Retrying", fmt.Sprintf("The %s has failed, and will be tried again.", d.Step))
 	case d.Step.ChangesObjects():
 		s.raise(reconciling, "Progressing", fmt.Sprintf("The %s is under way, because %s.", d.Step, d.Reason))
+	case d.Trial == release.Pending:
+		s.raise(reconciling, awaitingHealth, "The upgrade succeeds once its objects are healthy, and in a rollout have stayed so for its soak.")
 	default:
 		s.remove(reconciling)
 	}
@@ -159,6 +183,8 @@ func (f Facts) stall() string {
 		return "UnusableInput"
 	case failure == nil:
 		return ""
+	case failure.Cause == release.Unhealthy && f.Decision.Hold == release.Exhausted:
+		return upgradeUnhealthy
 	case f.Decision.Hold == release.Exhausted:
 		return "RetriesExhausted"
 	case failure.Cause == release.Invalid:
@@ -189,6 +215,8 @@ func (s *Status) DescribeRemoval(r Removal) {
 	s.get(ready)["observedGeneration"] = s.generation
 	s.remove(stalled)
 	s.remove(reconciling)
+	s.remove(upToDate)
+	delete(s.fields, "rollout")
 	if !r.Done {
 		return
 	}

@@ -1,13 +1,17 @@
 package status
 
 import (
+	"fmt"
+	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/skeg-operator/skeg/internal/drift"
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/mask"
+	"github.com/skeg-operator/skeg/internal/object"
 )
 
 const (
@@ -27,6 +31,9 @@ func Traces(resource *unstructured.Unstructured) drift.Traces {
 func (s *Status) describeDrift(report drift.Report) {
 	setList(s.fields, "expiring", report.Traces.Expiring)
 	setList(s.fields, "eventScaled", report.Traces.EventScaled)
+	if !report.Pending || len(report.Tolerated) > 0 {
+		s.describeTolerated(report.Tolerated)
+	}
 	if report.Pending && len(report.Findings) == 0 {
 		return
 	}
@@ -38,7 +45,7 @@ func (s *Status) describeDrift(report drift.Report) {
 	var messages []string
 	for _, finding := range findings {
 		if finding.Reason.IsDrift() && len(entries) < maxDriftEntries {
-			entries = append(entries, driftEntry(finding))
+			entries = append(entries, s.driftEntry(finding))
 		}
 		messages = append(messages, DescribeFinding(finding, s.masks))
 	}
@@ -55,16 +62,50 @@ func (s *Status) describeDrift(report drift.Report) {
 	}
 }
 
-func driftEntry(finding drift.Finding) map[string]any {
-	entry := map[string]any{
-		"apiVersion": finding.Ref.GroupVersion().String(), "kind": finding.Ref.Kind, "name": finding.Ref.Name, "strategy": finding.Strategy,
-	}
-	if finding.Ref.Namespace != "" {
-		entry["namespace"] = finding.Ref.Namespace
-	}
-	setList(entry, "paths", finding.Paths)
+func (s *Status) driftEntry(finding drift.Finding) map[string]any {
+	entry := s.entry(finding.Ref, finding.Paths, finding.Remark)
+	entry["strategy"] = finding.Strategy
 	setList(entry, "managers", finding.Managers)
 	return entry
+}
+
+func (s *Status) describeTolerated(tolerated []drift.Tolerance) {
+	var entries []map[string]any
+	for _, tolerance := range tolerated[:min(len(tolerated), maxDriftEntries)] {
+		entries = append(entries, s.entry(tolerance.Ref, tolerance.Paths, tolerance.Reason))
+	}
+	setList(s.fields, "tolerated", entries)
+}
+
+func (s *Status) entry(ref object.Ref, paths []string, reason string) map[string]any {
+	entry := map[string]any{"apiVersion": ref.GroupVersion().String(), "kind": ref.Kind, "name": ref.Name}
+	if ref.Namespace != "" {
+		entry["namespace"] = ref.Namespace
+	}
+	if reason != "" {
+		entry["reason"] = Sentence(s.masks.Text(reason), maxFindingCause)
+	}
+	setList(entry, "paths", paths)
+	return entry
+}
+
+func (s *Status) describeOutputs(outputs map[string]any) {
+	shown := s.masks.Object(map[string]any{"outputs": outputs})
+	values := jsonvalue.Map(shown, "outputs")
+	maps.DeleteFunc(values, func(_ string, value any) bool { return value == nil })
+	delete(s.fields, "outputs")
+	if len(values) > 0 {
+		s.fields["outputs"] = values
+	}
+}
+
+// DescribeTolerance puts a tolerance into words.
+func DescribeTolerance(tolerance drift.Tolerance, masks *mask.Set) string {
+	text := fmt.Sprintf("%s was changed at %s, and is left so", tolerance.Ref, listed(tolerance.Paths, ", "))
+	if tolerance.Reason != "" {
+		text += ": " + Sentence(masks.Text(tolerance.Reason), maxFindingCause)
+	}
+	return text
 }
 
 // DescribeFinding puts a finding into words. It masks only the cause, so that names and paths stay readable.
@@ -86,6 +127,9 @@ func DescribeFinding(finding drift.Finding, masks *mask.Set) string {
 			text += " at " + listed(finding.Paths, ", ")
 		}
 	}
+	if finding.Remark != "" {
+		text += " (" + Sentence(masks.Text(finding.Remark), maxFindingCause) + ")"
+	}
 	if finding.Reason == drift.Contested {
 		text += ", again and again, so repairs are held back (to let the other writer be, add an `ignore`)"
 	}
@@ -93,4 +137,18 @@ func DescribeFinding(finding drift.Finding, masks *mask.Set) string {
 		text += ": " + Sentence(masks.Text(finding.Cause), maxFindingCause)
 	}
 	return text
+}
+
+// DescribeAilments names the first few unhealthy objects, those with a known cause first.
+func DescribeAilments(ailments []drift.Ailment, masks *mask.Set) string {
+	var explained, others []string
+	for _, ailment := range ailments {
+		text := fmt.Sprintf("%s is %s", ailment.Ref, ailment.State.Verdict)
+		if ailment.State.Cause == "" {
+			others = append(others, text)
+		} else {
+			explained = append(explained, text+": "+Sentence(masks.Text(ailment.State.Cause), maxFindingCause))
+		}
+	}
+	return listed(append(explained, others...), "; ")
 }

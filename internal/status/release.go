@@ -11,6 +11,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/mask"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/release"
 )
 
 // maxManifest keeps a custom resource well inside what etcd stores. It counts the manifest
@@ -126,11 +127,22 @@ func (s *Status) IsDeployed() bool {
 	return s.get(deployed)["status"] == string(metav1.ConditionTrue)
 }
 
+// The reasons for a revision that has not passed its trial.
+const (
+	awaitingHealth   = "AwaitingHealth"
+	upgradeUnhealthy = "UpgradeUnhealthy"
+)
+
 func (s *Status) describeRelease(f Facts) {
 	switch r := f.Release; {
 	case r != nil:
 		reason := "UpgradeSuccessful"
-		if r.Revision == 1 {
+		switch {
+		case f.Decision.Trial == release.Failed:
+			reason = upgradeUnhealthy
+		case f.Decision.Trial == release.Pending:
+			reason = awaitingHealth
+		case r.Revision == 1:
 			reason = "InstallSuccessful"
 		}
 		s.set(deployed, metav1.ConditionTrue, reason, r.Notes)

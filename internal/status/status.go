@@ -23,6 +23,7 @@ const (
 	paused              = "Paused"
 	drifted             = "Drifted"
 	definitionsOutdated = "DefinitionsOutdated"
+	upToDate            = "UpToDate"
 	ready               = "Ready"
 	stalled             = "Stalled"
 	reconciling         = "Reconciling"

@@ -68,12 +68,12 @@ func TestConditions(t *testing.T) {
 		want  string
 	}{
 		"at rest":           {Facts{Drift: checked}, healthy},
-		"unhealthy":         {Facts{Drift: &drift.Report{Unhealthy: []string{"x"}}}, "Ready=False/Unhealthy"},
+		"unhealthy":         {Facts{Drift: &drift.Report{Unhealthy: []drift.Ailment{{}}}}, "Ready=False/Unhealthy"},
 		"not checked":       {Facts{}, "Ready=False/Progressing"},
 		"upgrading":         {Facts{Decision: upgrade}, "Ready=False/Progressing Reconciling=True/Progressing"},
 		"verifying":         {Facts{Decision: release.Decision{Step: release.Verify}, Drift: checked}, healthy},
-		"paused":            {Facts{Paused: true, Drift: checked}, healthy},
-		"paused, outdated":  {Facts{Paused: true, Decision: upgrade, Drift: checked}, "Ready=False/Paused"},
+		"paused":            {Facts{Pause: &Pause{}, Drift: checked}, healthy},
+		"paused, outdated":  {Facts{Pause: &Pause{}, Decision: upgrade, Drift: checked}, "Ready=False/Paused"},
 		"unusable":          {Facts{Unusable: errors.New("no such key")}, blocked + " Stalled=True/UnusableInput"},
 		"unreadable":        {Facts{Unreadable: errors.New("no answer")}, blocked},
 		"a hook fails":      {failing(release.Upgrade, 1, waits, release.Failure{}), upgradeFailed + retrying},

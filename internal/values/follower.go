@@ -32,6 +32,12 @@ func (f *Follower) Close() {
 	f.subscription.Set()
 }
 
+// Use has the values read with another reader from now on.
+func (f *Follower) Use(reader *Reader) {
+	f.reader = reader
+	f.Forget()
+}
+
 // Forget has the next call read the sources.
 func (f *Follower) Forget() {
 	f.trigger = ""

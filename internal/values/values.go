@@ -28,15 +28,15 @@ func unusable(format string, args ...any) error {
 }
 
 // Merge merges what a chart is rendered with, weakest first: the values of each source, the
-// custom resource's spec, and the recipe's overrides. Helm adds the chart's defaults beneath.
+// custom resource's spec, and the recipe's own. Helm adds the chart's defaults beneath.
 // The result shares nothing with the arguments. An error is an [*UnusableError].
 func Merge(r *recipe.Recipe, spec map[string]any, sources ...map[string]any) (map[string]any, error) {
-	overrides, err := r.Overrides()
+	set, err := r.Values()
 	if err != nil {
 		return nil, &UnusableError{err}
 	}
 	values := map[string]any{}
-	for _, layer := range append(slices.Clone(sources), spec, overrides) {
+	for _, layer := range slices.Concat(sources, []map[string]any{spec}, set) {
 		if tooDeep(layer, maxDepth) {
 			return nil, unusable("the values are nested more than %d levels deep", maxDepth)
 		}
@@ -50,6 +50,12 @@ func Merge(r *recipe.Recipe, spec map[string]any, sources ...map[string]any) (ma
 		return nil, unusable("the values are too large: %d bytes, and the limit is %d (1 MiB)", len(encoded), maxBytes)
 	}
 	return values, nil
+}
+
+// Follows reports whether a release's stored values have all that a recipe sets.
+func Follows(r *recipe.Recipe, stored map[string]any) bool {
+	merged, err := Merge(r, stored)
+	return err == nil && Digest(merged) == Digest(stored)
 }
 
 // merge keeps a null, which tells Helm to drop the chart's default.

@@ -54,5 +54,5 @@ func TestValuesPastTheLimitsAreRefused(t *testing.T) {
 }
 
 func overriding(overrides map[string]string) *recipe.Recipe {
-	return recipe.New(&chart.Chart{Metadata: &chart.Metadata{Name: "any"}}, "any", overrides)
+	return recipe.New(&chart.Chart{Metadata: &chart.Metadata{Name: "any"}}, "any", recipe.Settings{Overrides: overrides})
 }

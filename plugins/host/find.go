@@ -45,28 +45,47 @@ func (h *Host) Dirs() []string {
 // List returns the files that are named like strategies, by name and then in the
 // order of the search. It starts nothing.
 func (h *Host) List() []Executable {
-	var found []Executable
-	used := map[string]string{}
+	found, _ := h.list()
+	return found
+}
+
+// list also returns why any image is missing.
+func (h *Host) list() (found []Executable, missing error) {
 	for _, dir := range h.dirs {
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
-			name, ok := strings.CutPrefix(strings.TrimSuffix(entry.Name(), extension()), prefix)
-			if !ok {
-				continue
+			if name, ok := NameOf(entry.Name()); ok {
+				found = append(found, Executable{Name: name, Path: filepath.Join(dir, entry.Name())})
 			}
-			file := Executable{Name: name, Path: filepath.Join(dir, entry.Name())}
-			if err := cmp.Or(CheckName(name), checkFile(file.Path)); err != nil {
-				file.Problem = err.Error()
-			} else if first := used[name]; first != "" {
-				file.Problem = "hidden by " + first
-			} else {
-				used[name] = file.Path
-			}
-			found = append(found, file)
+		}
+	}
+	if h.options.Pulled != nil {
+		pulled, err := h.options.Pulled()
+		found, missing = append(found, pulled...), err
+	}
+	used := map[string]string{}
+	for i := range found {
+		file := &found[i]
+		if err := cmp.Or(CheckName(file.Name), checkFile(file.Path)); err != nil {
+			file.Problem = err.Error()
+		} else if first := used[file.Name]; first != "" {
+			file.Problem = "hidden by " + first
+		} else {
+			used[file.Name] = file.Path
 		}
 	}
 	slices.SortStableFunc(found, func(a, b Executable) int { return cmp.Compare(a.Name, b.Name) })
-	return found
+	return found, missing
+}
+
+// NameOf returns the name of the strategy that a file is named for, if it is named for one.
+func NameOf(file string) (string, bool) {
+	return strings.CutPrefix(strings.TrimSuffix(file, extension()), prefix)
+}
+
+// DirsFromEnv returns the directories in SKEG_STRATEGY_DIR, which is a list like PATH.
+func DirsFromEnv() []string {
+	return filepath.SplitList(os.Getenv("SKEG_STRATEGY_DIR"))
 }
 
 // find returns the path of a strategy's executable.
@@ -76,7 +95,8 @@ func (h *Host) find(name string) (string, error) {
 	}
 	var names []string
 	var problems strings.Builder
-	for _, file := range h.List() {
+	files, missing := h.list()
+	for _, file := range files {
 		switch {
 		case file.Name == name && file.Problem == "":
 			return file.Path, nil
@@ -85,6 +105,9 @@ func (h *Host) find(name string) (string, error) {
 		case file.Problem == "":
 			names = append(names, file.Name)
 		}
+	}
+	if missing != nil {
+		return "", fmt.Errorf("strategy %q is %w: %w: %w", name, ErrUnavailable, ErrNotPulled, missing)
 	}
 	return "", fmt.Errorf("strategy %q %w: no executable %s in %s%s; found: %s",
 		name, ErrNotFound, prefix+name, strings.Join(h.dirs, ", "), &problems, cmp.Or(strings.Join(names, ", "), "none"))

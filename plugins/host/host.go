@@ -29,6 +29,9 @@ var (
 	// ErrUnavailable is in the error for a strategy whose program has failed.
 	ErrUnavailable = errors.New("unavailable")
 
+	// ErrNotPulled is in the error, beside ErrUnavailable, for a name that has no executable while an image is missing.
+	ErrNotPulled = errors.New("it may be in an image that has not been pulled")
+
 	errClosed = errors.New("the host is closed")
 )
 
@@ -37,6 +40,10 @@ type Options struct {
 	// Dirs are searched in order for skeg-strategy-NAME, and after them the
 	// directory of the running executable.
 	Dirs []string
+
+	// Pulled, if set, returns the programs from images, which come after all others, and
+	// why any image is missing. It is called concurrently.
+	Pulled func() ([]Executable, error)
 
 	// Log gets failures, and what the programs print.
 	Log logr.Logger
@@ -53,7 +60,7 @@ type Options struct {
 
 // Result is the outcome of one request.
 type Result struct {
-	// Answer has a valid verdict, and an object unless it is in sync. Whether that
+	// Answer has a valid verdict, and an object if that needs one. Whether that
 	// object may be written is for the caller to check.
 	Answer strategy.Answer
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	"time"
 	"unicode/utf8"
 
 	"google.golang.org/protobuf/proto"
@@ -44,12 +45,29 @@ func (s *server) describe(in *protocol.DescribeRequest) (_ *protocol.DescribeRes
 	if err != nil {
 		return nil, err
 	}
-	return &protocol.DescribeResponse{
+	out := &protocol.DescribeResponse{
 		Summary:          protocol.Text(description.Summary),
 		Leaves:           texts(description.Leaves),
 		RecordAnnotation: protocol.Text(description.RecordAnnotation),
 		WantsSchema:      description.WantsSchema,
-	}, nil
+		WantsContext:     description.WantsContext,
+	}
+	for _, successor := range description.HandsOverTo {
+		encoded, err := encodeSuccessor(successor)
+		if err != nil {
+			return nil, err
+		}
+		out.HandsOverTo = append(out.HandsOverTo, encoded)
+	}
+	return out, nil
+}
+
+func encodeSuccessor(successor Successor) (*protocol.Successor, error) {
+	options, err := protocol.Encode(successor.Options)
+	if err != nil {
+		return nil, fmt.Errorf("encoding the options of %s: %w", successor.Name, err)
+	}
+	return &protocol.Successor{Name: protocol.Text(successor.Name), Options: options}, nil
 }
 
 func (s *server) Check(ctx context.Context, in *protocol.CheckRequest) (*protocol.CheckResponse, error) {
@@ -88,12 +106,22 @@ func (s *server) check(in *protocol.Request) (_ *protocol.Answer, err error) {
 	if !utf8.ValidString(answer.Record) {
 		return nil, errors.New("the record is not UTF-8 text; encode it, in hexadecimal for example")
 	}
-	out := &protocol.Answer{Verdict: verdicts[answer.Verdict], Paths: texts(answer.Paths), Record: answer.Record}
-	if answer.Verdict != InSync {
+	out := &protocol.Answer{
+		Verdict: verdicts[answer.Verdict], Paths: texts(answer.Paths), Record: answer.Record,
+		Reason: protocol.Text(answer.Reason), Warning: protocol.Text(answer.Warning), Tolerated: texts(answer.Tolerated),
+	}
+	if !answer.RecheckAt.IsZero() {
+		out.RecheckAt = answer.RecheckAt.UTC().Format(time.RFC3339Nano)
+	}
+	switch answer.Verdict {
+	case InSync:
+	case HandOver:
+		out.Successor, err = encodeSuccessor(answer.Successor)
+	default:
 		out.Object, err = protocol.Encode(answer.Object)
-		if err != nil {
-			return nil, fmt.Errorf("encoding the answer's object: %w", err)
-		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("encoding the answer's object: %w", err)
 	}
 	return out, nil
 }
@@ -102,6 +130,7 @@ var verdicts = map[Verdict]protocol.Verdict{
 	InSync:      protocol.Verdict_VERDICT_IN_SYNC,
 	Drifted:     protocol.Verdict_VERDICT_DRIFTED,
 	NeedsDryRun: protocol.Verdict_VERDICT_NEEDS_DRY_RUN,
+	HandOver:    protocol.Verdict_VERDICT_HAND_OVER,
 }
 
 func decodeRequest(in *protocol.Request) (Request, error) {
@@ -130,7 +159,23 @@ func decodeRequest(in *protocol.Request) (Request, error) {
 	if len(in.GetSchema()) > 0 {
 		failure = cmp.Or(failure, kjson.UnmarshalCaseSensitivePreserveInts(in.GetSchema(), &request.Schema))
 	}
+	if in.GetContext() != nil && failure == nil {
+		request.Context, failure = decodeContext(in.GetContext())
+	}
 	return request, failure
+}
+
+func decodeContext(in *protocol.Context) (*Context, error) {
+	now, err := time.Parse(time.RFC3339Nano, in.GetTime())
+	r := in.GetResource()
+	c := &Context{
+		Time: now, Labels: in.GetLabels(), Annotations: in.GetAnnotations(),
+		Resource: Resource{r.GetApiVersion(), r.GetKind(), r.GetNamespace(), r.GetName(), r.GetLabels(), r.GetAnnotations()},
+	}
+	for _, change := range in.GetChanges() {
+		c.Changes = append(c.Changes, Change{change.GetPath(), change.GetManagers()})
+	}
+	return c, err
 }
 
 // catch turns a panic into an error, and prints its stack for the operator's log.

@@ -1,5 +1,7 @@
 package strategy
 
+import "time"
+
 // Strategy decides whether an object has drifted, and what to write back.
 //
 // Both methods are pure functions of their arguments: the operator does all
@@ -37,6 +39,14 @@ type Description struct {
 
 	// WantsSchema asks for [Request.Schema].
 	WantsSchema bool
+
+	// WantsContext asks for [Request.Context]. Only then may an answer tolerate
+	// paths, or hand over.
+	WantsContext bool
+
+	// HandsOverTo are the strategies that it expects to hand over to. The operator
+	// checks them, and their options, along with this one's.
+	HandsOverTo []Successor
 }
 
 // Request is one object to judge.
@@ -83,6 +93,9 @@ type Request struct {
 	// strategy just asked for. Only a strategy that keeps a record is asked this,
 	// and only the Record of an InSync answer is used.
 	Written bool
+
+	// Context is nil unless [Description.WantsContext] is set.
+	Context *Context
 }
 
 // DryRun is what the API server made of an update that it did not store.
@@ -110,6 +123,10 @@ const (
 	// NeedsDryRun asks the operator to dry-run [Answer.Object] and to call Check
 	// again with the outcome, at most [MaxDryRuns] times.
 	NeedsDryRun
+
+	// HandOver has [Answer.Successor] judge the object, less what this strategy leaves
+	// or tolerates. A chain that comes back to a strategy with the same options is refused.
+	HandOver
 )
 
 // MaxDryRuns is the number of dry runs that one check may ask for.
@@ -131,6 +148,23 @@ type Answer struct {
 	// Record is kept in [Description.RecordAnnotation]: at once for InSync, and
 	// along with the write for Drifted. Empty leaves the annotation as it is.
 	Record string
+
+	// Reason says why the strategy has decided so, for events and status.
+	Reason string
+
+	// RecheckAt, unless it is zero, is when to ask again though nothing has changed.
+	RecheckAt time.Time
+
+	// Tolerated are paths to treat as ignored ones for as long as the answers say so.
+	// Their live values survive repairs, and upgrades that do not change their
+	// rendered values. They are written like `ignore` paths.
+	Tolerated []string
+
+	// Successor is the strategy that judges the rest, after a HandOver.
+	Successor Successor
+
+	// Warning is something that is wrong, but does not spoil the verdict. It becomes a warning event.
+	Warning string
 }
 
 // Schema is what a comparison needs to know about a field from the cluster's

@@ -107,16 +107,22 @@ func repairsSettle(s *session) error {
 	if len(answers) == 0 {
 		return fmt.Errorf("it answers every sample with an error, the first being: %w", s.exchanges[0].result.Err)
 	}
-	edited, repaired := 0, 0
+	edited, repaired, handedOver := 0, 0, 0
 	for _, sc := range scenarios {
 		if sc.edited {
 			edited++
 			if answers[sc.name].Verdict == strategy.Drifted {
 				repaired++
 			}
+			if answers[sc.name].Verdict == strategy.HandOver {
+				handedOver++
+			}
 		}
 	}
 	s.note = fmt.Sprintf("It finds drift in %d of %d edited samples.", repaired, edited)
+	if handedOver > 0 {
+		s.note += fmt.Sprintf(" It hands %d over.", handedOver)
+	}
 	if len(declinedKinds) > 0 {
 		s.note += " It declines these kinds: " + strings.Join(declinedKinds, ", ") + "."
 	}
@@ -188,11 +194,19 @@ func differ(a, b program.Result) string {
 		return fmt.Sprintf("the paths %q, and then %q", a.Answer.Paths, b.Answer.Paths)
 	case a.Answer.Record != b.Answer.Record:
 		return fmt.Sprintf("the record %q, and then %q", a.Answer.Record, b.Answer.Record)
+	case !slices.Equal(a.Answer.Tolerated, b.Answer.Tolerated):
+		return fmt.Sprintf("the tolerated paths %q, and then %q", a.Answer.Tolerated, b.Answer.Tolerated)
+	case !a.Answer.RecheckAt.Equal(b.Answer.RecheckAt):
+		return "two different times to ask again; go by the context's time, and not by a clock"
+	case a.Answer.Reason != b.Answer.Reason || a.Answer.Warning != b.Answer.Warning:
+		return fmt.Sprintf("the remarks %q, and then %q", a.Answer.Reason+a.Answer.Warning, b.Answer.Reason+b.Answer.Warning)
+	case !reflect.DeepEqual(a.Answer.Successor, b.Answer.Successor):
+		return fmt.Sprintf("the successor %v, and then %v", a.Answer.Successor, b.Answer.Successor)
 	}
 	return ""
 }
 
-var verdictNames = map[strategy.Verdict]string{strategy.InSync: "InSync", strategy.Drifted: "Drifted", strategy.NeedsDryRun: "NeedsDryRun"}
+var verdictNames = map[strategy.Verdict]string{strategy.InSync: "InSync", strategy.Drifted: "Drifted", strategy.NeedsDryRun: "NeedsDryRun", strategy.HandOver: "HandOver"}
 
 // firstFew keeps one mistake, made on every sample, from filling the screen.
 func firstFew(failures []error) error {

@@ -79,6 +79,9 @@ func (s *session) request(sc scenario) strategy.Request {
 		record, _ := jsonvalue.Map(sc.live, "metadata", "annotations")[key].(string)
 		request.Record = cmp.Or(sc.record, record)
 	}
+	if s.description.WantsContext {
+		request.Context = s.context(sc, request)
+	}
 	return request
 }
 
@@ -96,10 +99,13 @@ func (s *session) judge(sc scenario, request strategy.Request) (strategy.Answer,
 			return answer, err
 		case err != nil:
 			return answer, declinedError{err}
-		case answer.Verdict == strategy.InSync:
-			return answer, nil
 		}
-		if err := s.view(sc).Vet(answer.Object); err != nil || answer.Verdict == strategy.Drifted {
+		if err := s.vetWishes(answer, request); err != nil || answer.Object == nil {
+			return answer, err
+		}
+		err = s.view(sc).Vet(answer.Object)
+		answer.Object = tolerating(answer, request, sc.schema)
+		if err != nil || answer.Verdict == strategy.Drifted {
 			return answer, err
 		}
 		if len(request.DryRuns) == strategy.MaxDryRuns {
@@ -139,6 +145,9 @@ func (s *session) settle(sc scenario) (strategy.Answer, error) {
 	request.Record = cmp.Or(first.Record, request.Record)
 	if first.Verdict == strategy.Drifted {
 		request.Live, request.OwnershipUnknown = s.store(sc, first.Object), false
+		if request.Context != nil {
+			request.Context = s.context(sc, request)
+		}
 		if s.description.RecordAnnotation != "" {
 			request.Written = true
 			answer, err := s.judge(sc, request)

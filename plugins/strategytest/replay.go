@@ -23,6 +23,8 @@ type replayCase struct {
 	Verdict string           `json:"verdict"`
 	Paths   []string         `json:"paths"`
 	Error   string           `json:"error"`
+	Context circumstances    `json:"context"`
+	expectations
 
 	scenario scenario
 	repaired strategy.Object
@@ -80,12 +82,13 @@ func loadCase(dir string) (*replayCase, error) {
 		}
 	}
 
-	if valid := c.Verdict == "InSync" || c.Verdict == "Drifted"; valid == (c.Error != "") || !valid && c.Verdict != "" {
-		return nil, fmt.Errorf("%s: give either a verdict, InSync or Drifted, or an error", filepath.Join(dir, "case.yaml"))
+	if valid := c.Verdict == "InSync" || c.Verdict == "Drifted" || c.Verdict == "HandOver"; valid == (c.Error != "") || !valid && c.Verdict != "" {
+		return nil, fmt.Errorf("%s: give either a verdict, InSync, Drifted or HandOver, or an error", filepath.Join(dir, "case.yaml"))
 	}
 	if c.Verdict != "Drifted" && (c.repaired != nil || c.Paths != nil) {
 		return nil, fmt.Errorf("%s: paths and repaired.yaml go with the verdict Drifted", dir)
 	}
+	sc.circumstances = c.Context
 	for _, object := range []strategy.Object{sc.desired, sc.candidate, c.repaired} {
 		asInstalled(object, sc.live)
 	}
@@ -146,6 +149,9 @@ func (c *replayCase) run(s *session) error {
 	}
 	if c.Paths != nil && !slices.Equal(paths, slices.Sorted(slices.Values(c.Paths))) {
 		return fmt.Errorf("got the paths %q, want %q", paths, c.Paths)
+	}
+	if err := c.check(answer); err != nil {
+		return err
 	}
 	if c.repaired != nil {
 		if paths := differences(answer.Object, s.view(scenario{desired: c.repaired, live: c.repaired}).Of(c.repaired), c.scenario.schema); paths != "" {

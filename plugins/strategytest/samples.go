@@ -14,6 +14,7 @@ type scenario struct {
 	name                               string
 	desired, live, candidate, defaults strategy.Object
 	schema                             *strategy.Schema
+	circumstances                      circumstances
 	record                             string
 	ownershipUnknown                   bool
 	rejects                            bool // The server finds every dry run invalid.

@@ -31,8 +31,10 @@ func Conform(t *testing.T, s strategy.Strategy, options strategy.Options) {
 //
 //	desired.yaml    the object as the chart renders it
 //	live.yaml       the object in the cluster, as `kubectl get -o yaml` prints it
-//	case.yaml       verdict (InSync or Drifted) or error (part of its text); optionally
-//	                options, and the paths that the strategy or the operator reports
+//	case.yaml       verdict (InSync, Drifted or HandOver) or error (part of its text);
+//	                optionally options, the paths that the strategy or the operator
+//	                reports, tolerated, reason (part of it), recheckAt, successor, and
+//	                the context's time, resource and managers
 //	repaired.yaml   optional: the object that the strategy writes
 //	candidate.yaml  optional: the request's candidate, if it is not desired
 //	defaults.yaml   optional: the fields that the server fills in where they are

@@ -79,7 +79,7 @@ func (p inProcess) check(request strategy.Request) (_ strategy.Answer, err error
 	if err != nil {
 		return strategy.Answer{}, fmt.Errorf("%w: its object is not JSON: %w", program.ErrBadAnswer, err)
 	}
-	return program.Vet(answer)
+	return program.Vet(answer, &request)
 }
 
 func throughJSON(object strategy.Object) (strategy.Object, error) {

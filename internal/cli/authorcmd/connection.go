@@ -29,10 +29,13 @@ func (c *connection) addFlags(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringVar(&c.kubeconfig, "kubeconfig", "", "path of the kubeconfig file, in place of $KUBECONFIG or ~/.kube/config")
 	flags.StringVar(&c.overrides.CurrentContext, "context", "", "kubeconfig context to use")
-	flags.StringVarP(&c.overrides.Context.Namespace, "namespace", "n", "", "namespace of the custom resources, in place of the context's")
 	flags.StringVar(&c.overrides.AuthInfo.Impersonate, "as", "", "user to impersonate, such as system:serviceaccount:NAMESPACE:NAME")
 	flags.StringVar(&c.overrides.Timeout, "request-timeout", "30s", "how long to wait for one request; 0 is no limit")
 	cobra.CheckErr(command.RegisterFlagCompletionFunc("context", completion(c.contexts)))
+}
+
+func (c *connection) addNamespaceFlag(command *cobra.Command) {
+	command.Flags().StringVarP(&c.overrides.Context.Namespace, "namespace", "n", "", "namespace of the custom resources, in place of the context's")
 	cobra.CheckErr(command.RegisterFlagCompletionFunc("namespace", completion(c.namespaces)))
 }
 
@@ -56,6 +59,12 @@ func (c *connection) config() (*rest.Config, string, error) {
 	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
 	namespace, _, err := loader.Namespace()
 	return config, namespace, err
+}
+
+// operatorConfig is [connection.config] for the operator's own namespace, which -n says nothing about.
+func (c connection) operatorConfig(namespace string) (*rest.Config, string, error) {
+	c.overrides.Context.Namespace = namespace
+	return c.config()
 }
 
 // completionTimeout keeps a cluster that is down from hanging the shell.
@@ -97,9 +106,9 @@ func (c *connection) namespaces(ctx context.Context, _ []string, _ string) ([]st
 }
 
 // completeTargets offers KIND/NAME, or names after a kind.
-func (o *diffOptions) completeTargets(ctx context.Context, args []string, typed string) ([]string, error) {
-	all, _ := config.Read(o.project.watchesFile)
-	config, namespace, err := o.connection.config()
+func (s *survey) completeTargets(ctx context.Context, args []string, typed string) ([]string, error) {
+	all, _ := config.Read(s.project.watchesFile)
+	config, namespace, err := s.project.connection.config()
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +118,7 @@ func (o *diffOptions) completeTargets(ctx context.Context, args []string, typed 
 		return nil, err
 	}
 	var targets []target
-	prefix := func(s sample) string { return strings.ToLower(s.watch.GVK.Kind) + "/" }
+	prefix := func(found sample) string { return strings.ToLower(found.watch.GVK.Kind) + "/" }
 	if kind, _, chosen := strings.Cut(typed, "/"); chosen {
 		targets, prefix = []target{{kind: kind}}, func(sample) string { return kind + "/" }
 	} else if len(args) > 0 && !strings.Contains(args[0], "/") {

@@ -2,30 +2,19 @@ package authorcmd
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/labels"
-)
 
-// The exit statuses of diff, which are those of kubectl diff.
-const (
-	exitDrift   = 1
-	exitTrouble = 2
+	"github.com/skeg-operator/skeg/internal/controller"
 )
 
 type diffOptions struct {
-	project       project
-	connection    connection
-	format        format
-	colour        choice
-	selector      string
-	allNamespaces bool
-	compare       bool
+	survey  survey
+	compare bool
 }
 
-func diffCommand() *cobra.Command {
-	o := diffOptions{colour: choice{value: "auto"}}
+func diffCommand(program Program) *cobra.Command {
+	o := diffOptions{survey: survey{project: project{program: program}}}
 	command := &cobra.Command{
 		Use:   "diff [KIND/NAME... | KIND [NAME...]]",
 		Short: "Show how a cluster has drifted from its releases",
@@ -44,92 +33,49 @@ The exit status is 0 with no drift, 1 with drift, and 2 after an error.`,
 
   # Everything that watches.yaml covers, as JSON
   skeg diff -A -o json`,
-		Args:              cobra.ArbitraryArgs,
-		ValidArgsFunction: completion(o.completeTargets),
-		RunE: func(command *cobra.Command, args []string) error {
-			drifted, err := o.run(command, args)
-			switch {
-			case err != nil:
-				return exit{exitTrouble, err}
-			case drifted:
-				return exit{code: exitDrift}
-			}
-			return nil
-		},
+		Args: cobra.ArbitraryArgs,
 	}
-	// A mistyped flag must not read as drift.
-	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
-		return exit{exitTrouble, fmt.Errorf("%w; see skeg diff --help", err)}
-	})
-	o.project.addFlags(command)
-	o.connection.addFlags(command)
-	o.format.addFlag(command)
-	o.colour.addFlag(command, "color", "", "when to colour the output; auto is on a terminal, unless NO_COLOR is set", "auto", "always", "never")
-	flags := command.Flags()
-	flags.BoolVarP(&o.allNamespaces, "all-namespaces", "A", false, "check resources in every namespace")
-	flags.StringVarP(&o.selector, "selector", "l", "", "check only resources with these labels, such as tier=gold")
-	flags.BoolVar(&o.compare, "compare", false, "show the verdicts of the three built-in strategies side by side")
+	exitByDifference(command, o.run)
+	o.survey.addFlags(command)
+	command.Flags().BoolVar(&o.compare, "compare", false, "show the verdicts of the strategy in use and of semantic, spec-hash and dry-run-hash side by side")
 	return command
 }
 
 // run reports all that it could check, even beside an error.
 func (o *diffOptions) run(command *cobra.Command, args []string) (drifted bool, err error) {
-	targets, selector, err := o.selection(args)
+	s := &o.survey
+	targets, err := parseTargets(args)
 	if err != nil {
 		return false, err
 	}
-	file, programs, err := o.project.load(command)
+	inspector, err := s.open(command)
 	if err != nil {
 		return false, err
 	}
-	// The inspector runs its own, whose output is masked.
-	programs.Close()
-	config, namespace, err := o.connection.config()
-	if err != nil {
-		return false, err
-	}
-	scope := "the namespace " + namespace
-	if o.allNamespaces {
-		namespace, scope = "", "any namespace"
-	}
-	f, err := newFinder(config, file.Watches, namespace)
-	if err != nil {
-		return false, err
-	}
-	resources, notFound := f.find(command.Context(), targets, selector)
+	defer inspector.Close()
+	resources, notFound := s.find(command, targets)
 	if len(resources) == 0 && notFound != nil {
 		return false, notFound
 	}
-	if len(resources) == 0 {
-		command.PrintErrf("No watched resources found in %s.\n", scope)
-	}
-	report, err := o.inspect(command, config, resources, byName(targets))
+	items, err := inspectEach(command, "Checked", resources, func(r sample) comparedResource {
+		item, err := o.inspectOne(command.Context(), inspector, r)
+		// One that was asked for by name must have a release.
+		if errors.Is(err, controller.ErrNotDeployed) && !byName(targets) {
+			item.Skipped = err.Error()
+		} else if err != nil {
+			item.Error = err.Error()
+		}
+		return item
+	})
 	if err != nil {
 		return false, err
 	}
-
-	out := command.OutOrStdout()
-	colours := o.colour.value == "always" || o.colour.value == "auto" && bool(paletteFor(out))
-	if err := o.format.print(out, report, func() string { return report.text(palette(colours)) }); err != nil {
+	report := newDiffReport(items)
+	if err := s.format.print(command.OutOrStdout(), report, func() string { return report.text(s.palette(command)) }); err != nil {
 		return false, err
 	}
-	if o.format.forPeople() && len(resources) > 0 {
+	if s.format.forPeople() && len(resources) > 0 {
 		command.PrintErrln(report.summary())
 	}
 	return report.Drifted > 0, errors.Join(notFound, report.failures())
-}
-
-func (o *diffOptions) selection(args []string) ([]target, labels.Selector, error) {
-	targets, err := parseTargets(args)
-	if err != nil {
-		return nil, nil, err
-	}
-	if byName(targets) && (o.allNamespaces || o.selector != "") {
-		return nil, nil, errors.New("a name cannot be combined with --all-namespaces or --selector")
-	}
-	selector, err := labels.Parse(o.selector)
-	if err != nil {
-		return nil, nil, fmt.Errorf("--selector: %w", err)
-	}
-	return targets, selector, nil
 }

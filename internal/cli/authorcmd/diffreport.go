@@ -1,6 +1,7 @@
 package authorcmd
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -22,6 +23,8 @@ type comparedResource struct {
 	// Revision is the deployed release's. UpgradeDue is set if the chart or the values have changed since.
 	Revision   int  `json:"revision,omitempty"`
 	UpgradeDue bool `json:"upgradeDue,omitempty"`
+	// Policy is where the policy's entries that apply start.
+	Policy []string `json:"policy,omitempty"`
 	// Skipped says why there is nothing to check, and Error why nothing could be.
 	Skipped string           `json:"skipped,omitempty"`
 	Error   string           `json:"error,omitempty"`
@@ -31,10 +34,12 @@ type comparedResource struct {
 type comparedObject struct {
 	identity
 	Strategy string `json:"strategy"`
+	// From is where the strategy was chosen.
+	From string `json:"from"`
 	outcome
 	// Diff is a unified diff from the live object to the repaired one.
 	Diff string `json:"diff,omitempty"`
-	// Compare has the outcome under each built-in strategy.
+	// Compare has the outcome under the strategy in use, and each of the three to compare with.
 	Compare map[string]outcome `json:"compare,omitempty"`
 }
 
@@ -44,6 +49,9 @@ type outcome struct {
 	Message  string   `json:"message,omitempty"`
 	Paths    []string `json:"paths,omitempty"`
 	Managers []string `json:"managers,omitempty"`
+	// Tolerated are the changes that the strategy leaves, and Remark is its own reason.
+	Tolerated []string `json:"tolerated,omitempty"`
+	Remark    string   `json:"remark,omitempty"`
 }
 
 type verdict string
@@ -112,6 +120,11 @@ func (r diffReport) summary() string {
 		if item.UpgradeDue {
 			fmt.Fprintf(&text, "With this chart and these values, %s would be upgraded. It was compared with its deployed revision %d.\n", item.identity, item.Revision)
 		}
+		for _, object := range item.Objects {
+			if len(object.Tolerated) > 0 {
+				fmt.Fprintf(&text, "%s tolerates %s of %s. %s\n", printable(object.Strategy), printable(strings.Join(object.Tolerated, ", ")), object.identity, printable(object.Remark))
+			}
+		}
 		if item.Skipped != "" {
 			fmt.Fprintf(&text, "Skipped %s: %s.\n", item.identity, printable(item.Skipped))
 		} else if item.Error == "" {
@@ -150,7 +163,8 @@ func (o comparedObject) text(owner identity, colours palette) string {
 	text.WriteString(colours.paint(bold, heading) + "\n")
 	for _, detail := range [][2]string{
 		{"resource", owner.String()},
-		{"strategy", o.Strategy},
+		{"strategy", cell(o.Strategy, o.From)},
+		{"reason", o.Remark},
 		{"changed by", strings.Join(o.Managers, ", ")},
 		{"paths", strings.Join(o.Paths, ", ")},
 		{"problem", o.Message},
@@ -168,6 +182,11 @@ func (o comparedObject) text(owner identity, colours palette) string {
 // comparison has a row for each object, and below it one for each path that any strategy would revert.
 func (r comparedResource) comparison(colours palette) string {
 	names := config.BuiltInStrategies()
+	for _, object := range r.Objects {
+		if !slices.Contains(names, object.Strategy) {
+			names = append(names, object.Strategy)
+		}
+	}
 	rows := [][]string{append([]string{"OBJECT", "IN USE"}, strings.Fields(strings.ToUpper(strings.Join(names, " ")))...)}
 	for _, object := range r.Objects {
 		row := []string{object.within(r.Namespace), object.Strategy}
@@ -176,8 +195,8 @@ func (r comparedResource) comparison(colours palette) string {
 		}
 		var paths []string
 		for _, name := range names {
-			row = append(row, object.Compare[name].Verdict.words())
-			paths = append(paths, object.Compare[name].Paths...)
+			row = append(row, cmp.Or(object.Compare[name].Verdict.words(), "-"))
+			paths = slices.Concat(paths, object.Compare[name].Paths, object.Compare[name].Tolerated)
 		}
 		rows = append(rows, row)
 		slices.Sort(paths)
@@ -197,6 +216,8 @@ func (o outcome) action(path string) string {
 	switch {
 	case o.Verdict != verdictDrifted && o.Verdict != verdictInSync:
 		return "-"
+	case slices.ContainsFunc(o.Tolerated, func(own string) bool { return strings.HasPrefix(path+"/", own+"/") }):
+		return "tolerates"
 	case slices.ContainsFunc(o.Paths, func(own string) bool { return strings.HasPrefix(path+"/", own+"/") }):
 		return "reverts"
 	case slices.ContainsFunc(o.Paths, func(own string) bool { return strings.HasPrefix(own, path+"/") }):

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -12,7 +13,6 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/object/pointer"
-	"github.com/skeg-operator/skeg/internal/recipe"
 )
 
 type explainOptions struct {
@@ -21,8 +21,8 @@ type explainOptions struct {
 	format  format
 }
 
-func explainCommand() *cobra.Command {
-	var o explainOptions
+func explainCommand(program Program) *cobra.Command {
+	o := explainOptions{project: project{program: program}}
 	command := &cobra.Command{
 		Use:   "explain",
 		Short: "Show the drift policy of each object that a chart renders",
@@ -35,6 +35,9 @@ No cluster is needed, so lookup finds nothing and valuesFrom sources are unknown
 
   # What one custom resource gets
   skeg explain -f shop.yaml
+
+  # The same under an admin's policy
+  skeg explain -f shop.yaml --policy-file policy.yaml
 
   # The same for a resource in a cluster, as JSON
   kubectl get shop/corner -o yaml | skeg explain -f - -o json`,
@@ -49,19 +52,19 @@ No cluster is needed, so lookup finds nothing and valuesFrom sources are unknown
 }
 
 func (o *explainOptions) run(command *cobra.Command) error {
-	file, programs, err := o.project.load(command)
+	programs, err := o.project.load(command)
 	if err != nil {
 		return err
 	}
 	defer programs.Close()
-	given, err := o.samples.read(command, file.Watches)
+	given, err := o.samples.read(command, o.project.watches)
 	if err != nil {
 		return err
 	}
 	defaults := given == nil
 	if defaults {
-		for i := range file.Watches {
-			given = append(given, o.samples.blank(&file.Watches[i]))
+		for i := range o.project.watches {
+			given = append(given, o.samples.blank(&o.project.watches[i]))
 		}
 	}
 
@@ -69,7 +72,7 @@ func (o *explainOptions) run(command *cobra.Command) error {
 	var faults []error
 	progress := startProgress(command.ErrOrStderr(), "Rendered", "resource", len(given))
 	for _, sample := range given {
-		item, err := explainSample(command.Context(), programs, o.project.recipes[sample.watch.GVK], sample, defaults)
+		item, err := o.explainSample(command.Context(), programs, o.project.govern(sample), defaults)
 		report.Items, faults = append(report.Items, item), append(faults, err)
 		progress.step()
 	}
@@ -77,29 +80,37 @@ func (o *explainOptions) run(command *cobra.Command) error {
 	return errors.Join(append(faults, o.format.print(command.OutOrStdout(), report, report.text))...)
 }
 
-func explainSample(ctx context.Context, programs strategies, r *recipe.Recipe, s sample, defaults bool) (explainedResource, error) {
+func (o *explainOptions) explainSample(ctx context.Context, programs strategies, s governed, defaults bool) (explainedResource, error) {
 	item := explainedResource{
 		identity: identify(s.resource),
-		Chart:    r.Name + " " + r.Version,
+		Chart:    s.recipe.Name + " " + s.recipe.Version,
+		Policy:   s.entries,
 		Notes:    s.notes(defaults),
 		Objects:  []explainedObject{},
 	}
-	rendered, err := s.render(ctx, r)
+	rendered, err := o.project.render(ctx, s, o.samples.apiVersions)
 	if err != nil {
 		if defaults {
 			err = fmt.Errorf("%w (if the chart needs values, give a custom resource with -f)", err)
 		}
 		return item, fmt.Errorf("rendering %s: %w", item.identity, err)
 	}
-	ceiling, err := config.CeilingOf(s.resource.GetAnnotations())
+	ceiling, err := s.watch.CeilingOf(s.resource.GetAnnotations(), time.Now())
 	if err != nil {
 		err = fmt.Errorf("%s: %w", identify(s.resource), err)
 	}
 	faults := []error{err}
+	item.Notes = append(item.Notes, ceiling.Idle...)
 	for _, object := range rendered.objects {
 		explained, err := explainObject(ctx, programs, s.watch.Drift, object, ceiling)
 		if err != nil {
 			faults = append(faults, fmt.Errorf("%s: %w", explained.identity, err))
+		}
+		for _, patch := range s.watch.Patches {
+			// It has been read from a valid selector.
+			if match, _ := patch.Match(); match.Matches(object) {
+				explained.Patches = append(explained.Patches, config.Origin{Position: patch.Position}.String())
+			}
 		}
 		for _, misspelt := range config.MisspeltAnnotations(object) {
 			item.Notes = append(item.Notes, fmt.Sprintf("%s: %s", explained.identity, misspelt))

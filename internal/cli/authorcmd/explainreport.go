@@ -16,7 +16,9 @@ type explainReport struct {
 
 type explainedResource struct {
 	identity
-	Chart   string            `json:"chart"`
+	Chart string `json:"chart"`
+	// Policy is where the policy's entries that apply start.
+	Policy  []string          `json:"policy,omitempty"`
 	Notes   []string          `json:"notes,omitempty"`
 	Objects []explainedObject `json:"objects"`
 }
@@ -30,6 +32,8 @@ type explainedObject struct {
 	Mode        setting[string]           `json:"mode,omitzero"`
 	OnImmutable setting[string]           `json:"onImmutable,omitzero"`
 	Ignore      []ignored                 `json:"ignore,omitempty"`
+	// Patches is where those start that match the object.
+	Patches []string `json:"patches,omitempty"`
 }
 
 type setting[T any] struct {
@@ -53,6 +57,14 @@ func (r explainReport) text() string {
 		}
 		if len(item.Objects) > 0 {
 			sections[i] += table(rows)
+		}
+		if len(item.Policy) > 0 {
+			sections[i] += "Policy: " + printable(strings.Join(item.Policy, ", ")) + "\n"
+		}
+		for _, object := range item.Objects {
+			if len(object.Patches) > 0 {
+				sections[i] += fmt.Sprintf("Patched: %s (%s)\n", object.within(item.Namespace), printable(strings.Join(object.Patches, ", ")))
+			}
 		}
 		for _, note := range item.Notes {
 			sections[i] += "Note: " + printable(note) + "\n"
@@ -81,13 +93,26 @@ func (o explainedObject) rows(namespace string) [][]string {
 		set(1, 1, cell(string(encoded), o.Options.From))
 	}
 	for i, ignore := range o.Ignore {
-		text := ignore.Path
-		if ignore.Manager != "" {
-			text = cmp.Or(text, "anything") + " by " + ignore.Manager
-		}
-		set(i, len(rows[0])-1, cell(text, ignore.From))
+		set(i, len(rows[0])-1, ignore.String())
 	}
 	return rows
+}
+
+func (i ignored) String() string {
+	text := i.Path
+	if i.Manager != "" {
+		text = cmp.Or(text, "anything") + " by " + i.Manager
+	}
+	return cell(text, i.From)
+}
+
+// lines has the settings that bear on an edit, one a line.
+func (o explainedObject) lines() []string {
+	lines := []string{"strategy: " + cell(o.Strategy.Value, o.Strategy.From), "mode: " + cell(o.Mode.Value, o.Mode.From)}
+	for _, ignore := range o.Ignore {
+		lines = append(lines, "ignored: "+ignore.String())
+	}
+	return lines
 }
 
 func cell(value, from string) string {

@@ -1,11 +1,17 @@
 package authorcmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"sigs.k8s.io/yaml"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -22,13 +28,24 @@ import (
 
 // samples is the flags that say which custom resources to render with no cluster.
 type samples struct {
-	files     []string
-	namespace string
+	files       []string
+	namespace   string
+	apiVersions []string
 }
 
 func (s *samples) addFlags(command *cobra.Command, usage string) {
-	command.Flags().StringArrayVarP(&s.files, "filename", "f", nil, usage+"; - is standard input; can be repeated")
+	addFileFlag(command, &s.files, usage)
 	command.Flags().StringVarP(&s.namespace, "namespace", "n", "default", "namespace of a custom resource that names none")
+	s.addAPIFlag(command)
+}
+
+func (s *samples) addAPIFlag(command *cobra.Command) {
+	command.Flags().StringSliceVar(&s.apiVersions, "api-versions", nil,
+		"APIs that the chart is to find in .Capabilities, such as monitoring.coreos.com/v1, beside those in a PROJECT file next to the watches file")
+}
+
+func addFileFlag(command *cobra.Command, files *[]string, usage string) {
+	command.Flags().StringArrayVarP(files, "filename", "f", nil, usage+"; a file, a directory, or - for standard input; can be repeated")
 	cobra.CheckErr(command.MarkFlagFilename("filename", "yaml", "yml", "json"))
 }
 
@@ -38,11 +55,13 @@ type sample struct {
 	resource *unstructured.Unstructured
 }
 
+const exampleName = "example"
+
 // blank returns a resource with no spec, which renders the chart's defaults.
 func (s *samples) blank(watch *config.Watch) sample {
 	blank := &unstructured.Unstructured{}
 	blank.SetGroupVersionKind(watch.GVK)
-	blank.SetName("example")
+	blank.SetName(exampleName)
 	blank.SetNamespace(s.namespace)
 	return sample{watch, blank}
 }
@@ -52,7 +71,7 @@ func (s *samples) read(command *cobra.Command, all []config.Watch) ([]sample, er
 	if len(s.files) == 0 {
 		return nil, nil
 	}
-	infos, err := resource.NewLocalBuilder().Unstructured().FilenameParam(false, &resource.FilenameOptions{Filenames: s.files}).Flatten().Do().Infos()
+	infos, err := resource.NewLocalBuilder().Unstructured().FilenameParam(false, &resource.FilenameOptions{Filenames: withoutKustomizations(s.files)}).Flatten().Do().Infos()
 	if err != nil {
 		return nil, err
 	}
@@ -79,6 +98,26 @@ func (s *samples) read(command *cobra.Command, all []config.Watch) ([]sample, er
 		return nil, fmt.Errorf("no watched custom resource is in %s; %s", strings.Join(s.files, ", "), watchedKinds(all))
 	}
 	return found, nil
+}
+
+// withoutKustomizations lists the manifests of each directory among some paths. A project's samples come with a kustomization, which is none.
+func withoutKustomizations(paths []string) []string {
+	var files []string
+	for _, path := range paths {
+		// What is no directory is left for the reader to judge.
+		entries, _ := os.ReadDir(path)
+		listed := len(files)
+		for _, entry := range entries {
+			name := entry.Name()
+			if slices.Contains(resource.FileExtensions, filepath.Ext(name)) && !strings.HasPrefix(strings.ToLower(name), "kustomization.") {
+				files = append(files, filepath.Join(path, name))
+			}
+		}
+		if len(files) == listed {
+			files = append(files, path)
+		}
+	}
+	return files
 }
 
 func watchOf(all []config.Watch, gvk schema.GroupVersionKind) *config.Watch {
@@ -134,18 +173,50 @@ func (s sample) values(r *recipe.Recipe) (map[string]any, error) {
 	return values.Merge(r, spec, sources...)
 }
 
-func (s sample) render(ctx context.Context, r *recipe.Recipe) (preview, error) {
-	merged, err := s.values(r)
+func (p *project) render(ctx context.Context, s governed, apiVersions []string) (preview, error) {
+	merged, err := s.values(s.recipe)
 	if err != nil {
 		return preview{}, err
 	}
-	rendered, err := render.NewPreview(ctx, r, merged, s.resource.GetName(), s.resource.GetNamespace())
+	remembered, err := p.rememberedAPIs(s.watch)
+	if err != nil {
+		return preview{}, err
+	}
+	rendered, err := render.NewPreview(ctx, s.recipe, merged, s.resource.GetName(), s.resource.GetNamespace(), slices.Concat(apiVersions, remembered)...)
 	if err != nil {
 		return preview{}, err
 	}
 	result := preview{objects: rendered.Objects, hooks: slices.Concat(rendered.Hooks, rendered.Tests), crds: rendered.Definitions}
 	result.fillNamespaces(s.resource.GetNamespace())
 	return result, nil
+}
+
+// rememberedAPIs returns the --api-versions that skeg-sdk has noted in the PROJECT beside the watches file, for the kinds of a watch's group.
+func (p *project) rememberedAPIs(watch *config.Watch) ([]string, error) {
+	file := filepath.Join(filepath.Dir(p.watchesFile), "PROJECT")
+	text, err := os.ReadFile(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var noted struct {
+		Plugins struct {
+			Skeg struct {
+				Renders map[string]struct {
+					APIVersions []string `json:"apiVersions"`
+				} `json:"rbac"`
+			} `json:"skeg.dev/v1"`
+		} `json:"plugins"`
+	}
+	if err := cmp.Or(err, yaml.Unmarshal(text, &noted)); err != nil {
+		return nil, fmt.Errorf("reading %s: %w", file, err)
+	}
+	var apiVersions []string
+	for definition, renders := range noted.Plugins.Skeg.Renders {
+		if schema.ParseGroupResource(definition).Group == watch.GVK.Group {
+			apiVersions = append(apiVersions, renders.APIVersions...)
+		}
+	}
+	return apiVersions, nil
 }
 
 // fillNamespaces does from tables what the operator does by discovery. A kind that

@@ -24,8 +24,8 @@ const (
 	severityWarning = "warning"
 )
 
-func newValidateReport(problems config.Problems, watchCount int) validateReport {
-	report := validateReport{Valid: problems.Worst() == config.Advice, Watches: watchCount, Problems: []finding{}}
+func newValidateReport(problems config.Problems, watchCount int, strict bool) validateReport {
+	report := validateReport{Valid: problems.Worst() == config.Advice && (!strict || len(problems) == 0), Watches: watchCount, Problems: []finding{}}
 	for _, problem := range problems {
 		severity := severityError
 		if problem.Severity == config.Advice {

@@ -20,11 +20,11 @@ func newList() *cobra.Command {
 		Short: "Show the strategies that the operator would find, and where",
 		Long: `Show the strategies that the operator would find, and where.
 
-A strategy named N is the executable skeg-strategy-N, in a --strategy-dir or beside
-skeg itself. Each one is started, to ask for its summary.`,
+A strategy named N is the executable skeg-strategy-N, in a --strategy-dir, in SKEG_STRATEGY_DIR
+or beside skeg itself. Each one is started, to ask for its summary.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			h, err := host.New(host.Options{Dirs: dirs})
+			h, err := host.New(host.Options{Dirs: append(dirs, host.DirsFromEnv()...)})
 			if err != nil {
 				return err
 			}

@@ -2,6 +2,8 @@
 // for every key or item and [key=value] for a list item.
 package pointer
 
+import "strings"
+
 // Pattern is a parsed path.
 type Pattern []Segment
 
@@ -13,4 +15,9 @@ type Segment struct {
 	Key, Value string
 	// Name is a map key, unescaped, or a list index.
 	Name string
+}
+
+// Overlap reports whether two paths, as written, name the same field or one within the other.
+func Overlap(a, b string) bool {
+	return strings.HasPrefix(a+"/", b+"/") || strings.HasPrefix(b+"/", a+"/")
 }

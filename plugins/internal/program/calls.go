@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -40,12 +41,21 @@ func (p *Program) Describe(ctx context.Context, options strategy.Options) (strat
 	if out.GetError() != "" {
 		return strategy.Description{}, errors.New(p.config.Redact(out.GetError()))
 	}
-	return strategy.Description{
+	description := strategy.Description{
 		Summary:          out.GetSummary(),
 		Leaves:           out.GetLeaves(),
 		RecordAnnotation: out.GetRecordAnnotation(),
 		WantsSchema:      out.GetWantsSchema(),
-	}, nil
+		WantsContext:     out.GetWantsContext(),
+	}
+	for _, encoded := range out.GetHandsOverTo() {
+		successor, err := decodeSuccessor(encoded)
+		if err != nil {
+			return strategy.Description{}, fmt.Errorf("it hands over to %s with invalid options: %w", successor.Name, err)
+		}
+		description.HandsOverTo = append(description.HandsOverTo, successor)
+	}
+	return description, nil
 }
 
 // EncodeOptions returns options as they are sent. Equal options give equal bytes.
@@ -89,6 +99,11 @@ func (p *Program) Check(ctx context.Context, requests []strategy.Request) ([]Res
 	if err := p.send(ctx, next); err != nil {
 		return nil, err
 	}
+	for i, result := range results {
+		if result.Err == nil {
+			results[i].Answer, results[i].Err = Vet(result.Answer, &requests[i])
+		}
+	}
 	return results, nil
 }
 
@@ -131,6 +146,7 @@ func encodeRequest(request *strategy.Request) (*protocol.Request, error) {
 		Record:           protocol.Text(request.Record),
 		Key:              request.Key,
 		Written:          request.Written,
+		Context:          encodeContext(request.Context),
 	}
 	if !reflect.DeepEqual(request.Candidate, request.Desired) {
 		out.Candidate = encode(request.Candidate)
@@ -148,6 +164,7 @@ var verdicts = map[protocol.Verdict]strategy.Verdict{
 	protocol.Verdict_VERDICT_IN_SYNC:       strategy.InSync,
 	protocol.Verdict_VERDICT_DRIFTED:       strategy.Drifted,
 	protocol.Verdict_VERDICT_NEEDS_DRY_RUN: strategy.NeedsDryRun,
+	protocol.Verdict_VERDICT_HAND_OVER:     strategy.HandOver,
 }
 
 func (p *Program) decodeAnswer(in *protocol.Answer) (strategy.Answer, error) {
@@ -158,13 +175,27 @@ func (p *Program) decodeAnswer(in *protocol.Answer) (strategy.Answer, error) {
 	if err != nil {
 		return strategy.Answer{}, fmt.Errorf("%w: it has an invalid object: %s", ErrBadAnswer, p.config.Redact(err.Error()))
 	}
-	return Vet(strategy.Answer{Verdict: verdicts[in.GetVerdict()], Object: object, Paths: in.GetPaths(), Record: in.GetRecord()})
+	answer := strategy.Answer{
+		Verdict: verdicts[in.GetVerdict()], Object: object, Paths: in.GetPaths(), Record: in.GetRecord(),
+		Reason: in.GetReason(), Warning: in.GetWarning(), Tolerated: in.GetTolerated(),
+	}
+	answer.Successor, err = decodeSuccessor(in.GetSuccessor())
+	if err == nil && in.GetRecheckAt() != "" {
+		answer.RecheckAt, err = time.Parse(time.RFC3339Nano, in.GetRecheckAt())
+	}
+	if err != nil {
+		return strategy.Answer{}, fmt.Errorf("%w: its successor's options or its time to recheck: %s", ErrBadAnswer, p.config.Redact(err.Error()))
+	}
+	return answer, nil
 }
 
-// Vet returns an answer that has an object exactly if its verdict needs one.
-func Vet(answer strategy.Answer) (strategy.Answer, error) {
+// Vet returns an answer to a request that has an object exactly if its verdict needs one.
+func Vet(answer strategy.Answer, request *strategy.Request) (strategy.Answer, error) {
+	if err := vetContextual(answer, request); err != nil {
+		return strategy.Answer{}, fmt.Errorf("%w: %w", ErrBadAnswer, err)
+	}
 	switch {
-	case answer.Verdict == strategy.InSync:
+	case answer.Verdict == strategy.InSync, answer.Verdict == strategy.HandOver:
 		answer.Object = nil
 	case answer.Verdict != strategy.Drifted && answer.Verdict != strategy.NeedsDryRun:
 		return strategy.Answer{}, fmt.Errorf("%w: it has no valid verdict", ErrBadAnswer)
@@ -178,7 +209,7 @@ func Vet(answer strategy.Answer) (strategy.Answer, error) {
 func CloneRequest(r strategy.Request) strategy.Request {
 	r.Options = jsonvalue.Clone(strategy.Object(r.Options))
 	r.Desired, r.Live, r.Candidate = jsonvalue.Clone(r.Desired), jsonvalue.Clone(r.Live), jsonvalue.Clone(r.Candidate)
-	r.DryRuns = slices.Clone(r.DryRuns)
+	r.DryRuns, r.Context = slices.Clone(r.DryRuns), cloneContext(r.Context)
 	for i := range r.DryRuns {
 		r.DryRuns[i].Result = jsonvalue.Clone(r.DryRuns[i].Result)
 	}

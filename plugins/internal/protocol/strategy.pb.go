@@ -18,11 +18,12 @@
 package protocol
 
 import (
-	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
+
+	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 )
 
 const (
@@ -45,6 +46,8 @@ const (
 	Verdict_VERDICT_DRIFTED Verdict = 2
 	// The operator is to dry-run Answer.object and ask again, at most four times.
 	Verdict_VERDICT_NEEDS_DRY_RUN Verdict = 3
+	// Answer.successor is to judge the object, less what this strategy leaves or tolerates.
+	Verdict_VERDICT_HAND_OVER Verdict = 4
 )
 
 // Enum value maps for Verdict.
@@ -54,12 +57,14 @@ var (
 		1: "VERDICT_IN_SYNC",
 		2: "VERDICT_DRIFTED",
 		3: "VERDICT_NEEDS_DRY_RUN",
+		4: "VERDICT_HAND_OVER",
 	}
 	Verdict_value = map[string]int32{
 		"VERDICT_UNSPECIFIED":   0,
 		"VERDICT_IN_SYNC":       1,
 		"VERDICT_DRIFTED":       2,
 		"VERDICT_NEEDS_DRY_RUN": 3,
+		"VERDICT_HAND_OVER":     4,
 	}
 )
 
@@ -149,7 +154,12 @@ type DescribeResponse struct {
 	// The annotation in which the operator keeps Answer.record. Empty for none.
 	RecordAnnotation string `protobuf:"bytes,4,opt,name=record_annotation,json=recordAnnotation,proto3" json:"record_annotation,omitempty"`
 	// Asks for Request.schema.
-	WantsSchema   bool `protobuf:"varint,5,opt,name=wants_schema,json=wantsSchema,proto3" json:"wants_schema,omitempty"`
+	WantsSchema bool `protobuf:"varint,5,opt,name=wants_schema,json=wantsSchema,proto3" json:"wants_schema,omitempty"`
+	// Asks for Request.context. Only then may an answer tolerate paths, or hand over.
+	WantsContext bool `protobuf:"varint,6,opt,name=wants_context,json=wantsContext,proto3" json:"wants_context,omitempty"`
+	// The strategies that it expects to hand over to. The operator checks them, and
+	// their options, along with this one's.
+	HandsOverTo   []*Successor `protobuf:"bytes,7,rep,name=hands_over_to,json=handsOverTo,proto3" json:"hands_over_to,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -219,6 +229,75 @@ func (x *DescribeResponse) GetWantsSchema() bool {
 	return false
 }
 
+func (x *DescribeResponse) GetWantsContext() bool {
+	if x != nil {
+		return x.WantsContext
+	}
+	return false
+}
+
+func (x *DescribeResponse) GetHandsOverTo() []*Successor {
+	if x != nil {
+		return x.HandsOverTo
+	}
+	return nil
+}
+
+// Successor is a strategy to hand an object over to.
+type Successor struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its name, as in watches.yaml.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// JSON: its options. Empty if there are none.
+	Options       []byte `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Successor) Reset() {
+	*x = Successor{}
+	mi := &file_strategy_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Successor) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Successor) ProtoMessage() {}
+
+func (x *Successor) ProtoReflect() protoreflect.Message {
+	mi := &file_strategy_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Successor.ProtoReflect.Descriptor instead.
+func (*Successor) Descriptor() ([]byte, []int) {
+	return file_strategy_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Successor) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Successor) GetOptions() []byte {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
 // CheckRequest is a batch of objects to judge.
 type CheckRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -230,7 +309,7 @@ type CheckRequest struct {
 
 func (x *CheckRequest) Reset() {
 	*x = CheckRequest{}
-	mi := &file_strategy_proto_msgTypes[2]
+	mi := &file_strategy_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -242,7 +321,7 @@ func (x *CheckRequest) String() string {
 func (*CheckRequest) ProtoMessage() {}
 
 func (x *CheckRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_strategy_proto_msgTypes[2]
+	mi := &file_strategy_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -255,7 +334,7 @@ func (x *CheckRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckRequest.ProtoReflect.Descriptor instead.
 func (*CheckRequest) Descriptor() ([]byte, []int) {
-	return file_strategy_proto_rawDescGZIP(), []int{2}
+	return file_strategy_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *CheckRequest) GetRequests() []*Request {
@@ -276,7 +355,7 @@ type CheckResponse struct {
 
 func (x *CheckResponse) Reset() {
 	*x = CheckResponse{}
-	mi := &file_strategy_proto_msgTypes[3]
+	mi := &file_strategy_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -288,7 +367,7 @@ func (x *CheckResponse) String() string {
 func (*CheckResponse) ProtoMessage() {}
 
 func (x *CheckResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_strategy_proto_msgTypes[3]
+	mi := &file_strategy_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -301,7 +380,7 @@ func (x *CheckResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckResponse.ProtoReflect.Descriptor instead.
 func (*CheckResponse) Descriptor() ([]byte, []int) {
-	return file_strategy_proto_rawDescGZIP(), []int{3}
+	return file_strategy_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *CheckResponse) GetAnswers() []*Answer {
@@ -343,14 +422,16 @@ type Request struct {
 	// Live is the server's response to the repair that the strategy just asked for.
 	// Only a strategy that keeps a record is asked this, and only the record of an
 	// in-sync answer is used.
-	Written       bool `protobuf:"varint,10,opt,name=written,proto3" json:"written,omitempty"`
+	Written bool `protobuf:"varint,10,opt,name=written,proto3" json:"written,omitempty"`
+	// Absent unless it was asked for.
+	Context       *Context `protobuf:"bytes,11,opt,name=context,proto3" json:"context,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Request) Reset() {
 	*x = Request{}
-	mi := &file_strategy_proto_msgTypes[4]
+	mi := &file_strategy_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -362,7 +443,7 @@ func (x *Request) String() string {
 func (*Request) ProtoMessage() {}
 
 func (x *Request) ProtoReflect() protoreflect.Message {
-	mi := &file_strategy_proto_msgTypes[4]
+	mi := &file_strategy_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -375,7 +456,7 @@ func (x *Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Request.ProtoReflect.Descriptor instead.
 func (*Request) Descriptor() ([]byte, []int) {
-	return file_strategy_proto_rawDescGZIP(), []int{4}
+	return file_strategy_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Request) GetOptions() []byte {
@@ -448,6 +529,242 @@ func (x *Request) GetWritten() bool {
 	return false
 }
 
+func (x *Request) GetContext() *Context {
+	if x != nil {
+		return x.Context
+	}
+	return nil
+}
+
+// Context is what a strategy that asks is also told. The operator asks again when
+// any of it changes, bar the time.
+type Context struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The operator's time, in RFC 3339. Go by it, and not by a clock.
+	Time string `protobuf:"bytes,1,opt,name=time,proto3" json:"time,omitempty"`
+	// The custom resource whose release the object belongs to.
+	Resource *Resource `protobuf:"bytes,2,opt,name=resource,proto3" json:"resource,omitempty"`
+	// All of the live object's labels.
+	Labels map[string]string `protobuf:"bytes,3,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// All of its annotations. Whoever can edit the object can set them.
+	Annotations map[string]string `protobuf:"bytes,4,rep,name=annotations,proto3" json:"annotations,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Where live differs from desired, less what the server or admission has only filled in.
+	Changes       []*Change `protobuf:"bytes,5,rep,name=changes,proto3" json:"changes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Context) Reset() {
+	*x = Context{}
+	mi := &file_strategy_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Context) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Context) ProtoMessage() {}
+
+func (x *Context) ProtoReflect() protoreflect.Message {
+	mi := &file_strategy_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Context.ProtoReflect.Descriptor instead.
+func (*Context) Descriptor() ([]byte, []int) {
+	return file_strategy_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Context) GetTime() string {
+	if x != nil {
+		return x.Time
+	}
+	return ""
+}
+
+func (x *Context) GetResource() *Resource {
+	if x != nil {
+		return x.Resource
+	}
+	return nil
+}
+
+func (x *Context) GetLabels() map[string]string {
+	if x != nil {
+		return x.Labels
+	}
+	return nil
+}
+
+func (x *Context) GetAnnotations() map[string]string {
+	if x != nil {
+		return x.Annotations
+	}
+	return nil
+}
+
+func (x *Context) GetChanges() []*Change {
+	if x != nil {
+		return x.Changes
+	}
+	return nil
+}
+
+// Resource is a custom resource.
+type Resource struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its group and version.
+	ApiVersion string `protobuf:"bytes,1,opt,name=api_version,json=apiVersion,proto3" json:"api_version,omitempty"`
+	// Its kind.
+	Kind string `protobuf:"bytes,2,opt,name=kind,proto3" json:"kind,omitempty"`
+	// Empty if the kind is cluster-scoped.
+	Namespace string `protobuf:"bytes,3,opt,name=namespace,proto3" json:"namespace,omitempty"`
+	// Its name.
+	Name string `protobuf:"bytes,4,opt,name=name,proto3" json:"name,omitempty"`
+	// Its labels.
+	Labels map[string]string `protobuf:"bytes,5,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Its annotations, less kubectl's copy of the whole resource.
+	Annotations   map[string]string `protobuf:"bytes,6,rep,name=annotations,proto3" json:"annotations,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Resource) Reset() {
+	*x = Resource{}
+	mi := &file_strategy_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Resource) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Resource) ProtoMessage() {}
+
+func (x *Resource) ProtoReflect() protoreflect.Message {
+	mi := &file_strategy_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Resource.ProtoReflect.Descriptor instead.
+func (*Resource) Descriptor() ([]byte, []int) {
+	return file_strategy_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *Resource) GetApiVersion() string {
+	if x != nil {
+		return x.ApiVersion
+	}
+	return ""
+}
+
+func (x *Resource) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *Resource) GetNamespace() string {
+	if x != nil {
+		return x.Namespace
+	}
+	return ""
+}
+
+func (x *Resource) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Resource) GetLabels() map[string]string {
+	if x != nil {
+		return x.Labels
+	}
+	return nil
+}
+
+func (x *Resource) GetAnnotations() map[string]string {
+	if x != nil {
+		return x.Annotations
+	}
+	return nil
+}
+
+// Change is one field that differs.
+type Change struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Written like an `ignore` path.
+	Path string `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	// The field managers, other than the operator, that have set it. A removal has none.
+	Managers      []string `protobuf:"bytes,2,rep,name=managers,proto3" json:"managers,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Change) Reset() {
+	*x = Change{}
+	mi := &file_strategy_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Change) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Change) ProtoMessage() {}
+
+func (x *Change) ProtoReflect() protoreflect.Message {
+	mi := &file_strategy_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Change.ProtoReflect.Descriptor instead.
+func (*Change) Descriptor() ([]byte, []int) {
+	return file_strategy_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Change) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *Change) GetManagers() []string {
+	if x != nil {
+		return x.Managers
+	}
+	return nil
+}
+
 // DryRun is what the API server made of an update that it did not store.
 type DryRun struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -461,7 +778,7 @@ type DryRun struct {
 
 func (x *DryRun) Reset() {
 	*x = DryRun{}
-	mi := &file_strategy_proto_msgTypes[5]
+	mi := &file_strategy_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -473,7 +790,7 @@ func (x *DryRun) String() string {
 func (*DryRun) ProtoMessage() {}
 
 func (x *DryRun) ProtoReflect() protoreflect.Message {
-	mi := &file_strategy_proto_msgTypes[5]
+	mi := &file_strategy_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -486,7 +803,7 @@ func (x *DryRun) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DryRun.ProtoReflect.Descriptor instead.
 func (*DryRun) Descriptor() ([]byte, []int) {
-	return file_strategy_proto_rawDescGZIP(), []int{5}
+	return file_strategy_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *DryRun) GetResult() []byte {
@@ -519,14 +836,26 @@ type Answer struct {
 	Paths []string `protobuf:"bytes,4,rep,name=paths,proto3" json:"paths,omitempty"`
 	// Kept in the record annotation: at once if in sync, and along with the write if
 	// drifted. Empty leaves the annotation as it is.
-	Record        string `protobuf:"bytes,5,opt,name=record,proto3" json:"record,omitempty"`
+	Record string `protobuf:"bytes,5,opt,name=record,proto3" json:"record,omitempty"`
+	// Why it has decided so, for events and status.
+	Reason string `protobuf:"bytes,6,opt,name=reason,proto3" json:"reason,omitempty"`
+	// When to ask again though nothing has changed, in RFC 3339. Empty for no such time.
+	RecheckAt string `protobuf:"bytes,7,opt,name=recheck_at,json=recheckAt,proto3" json:"recheck_at,omitempty"`
+	// Paths to treat as ignored ones for as long as the answers say so, written like
+	// `ignore` paths. Their live values survive repairs, and upgrades that do not
+	// change their rendered values.
+	Tolerated []string `protobuf:"bytes,8,rep,name=tolerated,proto3" json:"tolerated,omitempty"`
+	// The strategy that judges the rest, after a hand-over.
+	Successor *Successor `protobuf:"bytes,9,opt,name=successor,proto3" json:"successor,omitempty"`
+	// Something that is wrong, but does not spoil the verdict. It becomes a warning event.
+	Warning       string `protobuf:"bytes,10,opt,name=warning,proto3" json:"warning,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_strategy_proto_msgTypes[6]
+	mi := &file_strategy_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -538,7 +867,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_strategy_proto_msgTypes[6]
+	mi := &file_strategy_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -551,7 +880,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_strategy_proto_rawDescGZIP(), []int{6}
+	return file_strategy_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Answer) GetError() string {
@@ -589,23 +918,63 @@ func (x *Answer) GetRecord() string {
 	return ""
 }
 
+func (x *Answer) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *Answer) GetRecheckAt() string {
+	if x != nil {
+		return x.RecheckAt
+	}
+	return ""
+}
+
+func (x *Answer) GetTolerated() []string {
+	if x != nil {
+		return x.Tolerated
+	}
+	return nil
+}
+
+func (x *Answer) GetSuccessor() *Successor {
+	if x != nil {
+		return x.Successor
+	}
+	return nil
+}
+
+func (x *Answer) GetWarning() string {
+	if x != nil {
+		return x.Warning
+	}
+	return ""
+}
+
 var File_strategy_proto protoreflect.FileDescriptor
 
 const file_strategy_proto_rawDesc = "" +
 	"\n" +
 	"\x0estrategy.proto\x12\x10skeg.strategy.v1\"+\n" +
 	"\x0fDescribeRequest\x12\x18\n" +
-	"\aoptions\x18\x01 \x01(\fR\aoptions\"\xaa\x01\n" +
+	"\aoptions\x18\x01 \x01(\fR\aoptions\"\x90\x02\n" +
 	"\x10DescribeResponse\x12\x14\n" +
 	"\x05error\x18\x01 \x01(\tR\x05error\x12\x18\n" +
 	"\asummary\x18\x02 \x01(\tR\asummary\x12\x16\n" +
 	"\x06leaves\x18\x03 \x03(\tR\x06leaves\x12+\n" +
 	"\x11record_annotation\x18\x04 \x01(\tR\x10recordAnnotation\x12!\n" +
-	"\fwants_schema\x18\x05 \x01(\bR\vwantsSchema\"E\n" +
+	"\fwants_schema\x18\x05 \x01(\bR\vwantsSchema\x12#\n" +
+	"\rwants_context\x18\x06 \x01(\bR\fwantsContext\x12?\n" +
+	"\rhands_over_to\x18\a \x03(\v2\x1b.skeg.strategy.v1.SuccessorR\vhandsOverTo\"9\n" +
+	"\tSuccessor\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\aoptions\x18\x02 \x01(\fR\aoptions\"E\n" +
 	"\fCheckRequest\x125\n" +
 	"\brequests\x18\x01 \x03(\v2\x19.skeg.strategy.v1.RequestR\brequests\"C\n" +
 	"\rCheckResponse\x122\n" +
-	"\aanswers\x18\x01 \x03(\v2\x18.skeg.strategy.v1.AnswerR\aanswers\"\xad\x02\n" +
+	"\aanswers\x18\x01 \x03(\v2\x18.skeg.strategy.v1.AnswerR\aanswers\"\xe2\x02\n" +
 	"\aRequest\x12\x18\n" +
 	"\aoptions\x18\x01 \x01(\fR\aoptions\x12\x18\n" +
 	"\adesired\x18\x02 \x01(\fR\adesired\x12\x12\n" +
@@ -617,21 +986,59 @@ const file_strategy_proto_rawDesc = "" +
 	"\x03key\x18\b \x01(\fR\x03key\x123\n" +
 	"\bdry_runs\x18\t \x03(\v2\x18.skeg.strategy.v1.DryRunR\adryRuns\x12\x18\n" +
 	"\awritten\x18\n" +
-	" \x01(\bR\awritten\">\n" +
+	" \x01(\bR\awritten\x123\n" +
+	"\acontext\x18\v \x01(\v2\x19.skeg.strategy.v1.ContextR\acontext\"\x91\x03\n" +
+	"\aContext\x12\x12\n" +
+	"\x04time\x18\x01 \x01(\tR\x04time\x126\n" +
+	"\bresource\x18\x02 \x01(\v2\x1a.skeg.strategy.v1.ResourceR\bresource\x12=\n" +
+	"\x06labels\x18\x03 \x03(\v2%.skeg.strategy.v1.Context.LabelsEntryR\x06labels\x12L\n" +
+	"\vannotations\x18\x04 \x03(\v2*.skeg.strategy.v1.Context.AnnotationsEntryR\vannotations\x122\n" +
+	"\achanges\x18\x05 \x03(\v2\x18.skeg.strategy.v1.ChangeR\achanges\x1a9\n" +
+	"\vLabelsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a>\n" +
+	"\x10AnnotationsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xfb\x02\n" +
+	"\bResource\x12\x1f\n" +
+	"\vapi_version\x18\x01 \x01(\tR\n" +
+	"apiVersion\x12\x12\n" +
+	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x1c\n" +
+	"\tnamespace\x18\x03 \x01(\tR\tnamespace\x12\x12\n" +
+	"\x04name\x18\x04 \x01(\tR\x04name\x12>\n" +
+	"\x06labels\x18\x05 \x03(\v2&.skeg.strategy.v1.Resource.LabelsEntryR\x06labels\x12M\n" +
+	"\vannotations\x18\x06 \x03(\v2+.skeg.strategy.v1.Resource.AnnotationsEntryR\vannotations\x1a9\n" +
+	"\vLabelsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a>\n" +
+	"\x10AnnotationsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"8\n" +
+	"\x06Change\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\x12\x1a\n" +
+	"\bmanagers\x18\x02 \x03(\tR\bmanagers\">\n" +
 	"\x06DryRun\x12\x16\n" +
 	"\x06result\x18\x01 \x01(\fR\x06result\x12\x1c\n" +
-	"\trejection\x18\x02 \x01(\tR\trejection\"\x99\x01\n" +
+	"\trejection\x18\x02 \x01(\tR\trejection\"\xc3\x02\n" +
 	"\x06Answer\x12\x14\n" +
 	"\x05error\x18\x01 \x01(\tR\x05error\x123\n" +
 	"\averdict\x18\x02 \x01(\x0e2\x19.skeg.strategy.v1.VerdictR\averdict\x12\x16\n" +
 	"\x06object\x18\x03 \x01(\fR\x06object\x12\x14\n" +
 	"\x05paths\x18\x04 \x03(\tR\x05paths\x12\x16\n" +
-	"\x06record\x18\x05 \x01(\tR\x06record*g\n" +
+	"\x06record\x18\x05 \x01(\tR\x06record\x12\x16\n" +
+	"\x06reason\x18\x06 \x01(\tR\x06reason\x12\x1d\n" +
+	"\n" +
+	"recheck_at\x18\a \x01(\tR\trecheckAt\x12\x1c\n" +
+	"\ttolerated\x18\b \x03(\tR\ttolerated\x129\n" +
+	"\tsuccessor\x18\t \x01(\v2\x1b.skeg.strategy.v1.SuccessorR\tsuccessor\x12\x18\n" +
+	"\awarning\x18\n" +
+	" \x01(\tR\awarning*~\n" +
 	"\aVerdict\x12\x17\n" +
 	"\x13VERDICT_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fVERDICT_IN_SYNC\x10\x01\x12\x13\n" +
 	"\x0fVERDICT_DRIFTED\x10\x02\x12\x19\n" +
-	"\x15VERDICT_NEEDS_DRY_RUN\x10\x032\xa7\x01\n" +
+	"\x15VERDICT_NEEDS_DRY_RUN\x10\x03\x12\x15\n" +
+	"\x11VERDICT_HAND_OVER\x10\x042\xa7\x01\n" +
 	"\bStrategy\x12Q\n" +
 	"\bDescribe\x12!.skeg.strategy.v1.DescribeRequest\x1a\".skeg.strategy.v1.DescribeResponse\x12H\n" +
 	"\x05Check\x12\x1e.skeg.strategy.v1.CheckRequest\x1a\x1f.skeg.strategy.v1.CheckResponseB9Z7github.com/skeg-operator/skeg/plugins/internal/protocolb\x06proto3"
@@ -649,31 +1056,48 @@ func file_strategy_proto_rawDescGZIP() []byte {
 }
 
 var file_strategy_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_strategy_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_strategy_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_strategy_proto_goTypes = []any{
 	(Verdict)(0),             // 0: skeg.strategy.v1.Verdict
 	(*DescribeRequest)(nil),  // 1: skeg.strategy.v1.DescribeRequest
 	(*DescribeResponse)(nil), // 2: skeg.strategy.v1.DescribeResponse
-	(*CheckRequest)(nil),     // 3: skeg.strategy.v1.CheckRequest
-	(*CheckResponse)(nil),    // 4: skeg.strategy.v1.CheckResponse
-	(*Request)(nil),          // 5: skeg.strategy.v1.Request
-	(*DryRun)(nil),           // 6: skeg.strategy.v1.DryRun
-	(*Answer)(nil),           // 7: skeg.strategy.v1.Answer
+	(*Successor)(nil),        // 3: skeg.strategy.v1.Successor
+	(*CheckRequest)(nil),     // 4: skeg.strategy.v1.CheckRequest
+	(*CheckResponse)(nil),    // 5: skeg.strategy.v1.CheckResponse
+	(*Request)(nil),          // 6: skeg.strategy.v1.Request
+	(*Context)(nil),          // 7: skeg.strategy.v1.Context
+	(*Resource)(nil),         // 8: skeg.strategy.v1.Resource
+	(*Change)(nil),           // 9: skeg.strategy.v1.Change
+	(*DryRun)(nil),           // 10: skeg.strategy.v1.DryRun
+	(*Answer)(nil),           // 11: skeg.strategy.v1.Answer
+	nil,                      // 12: skeg.strategy.v1.Context.LabelsEntry
+	nil,                      // 13: skeg.strategy.v1.Context.AnnotationsEntry
+	nil,                      // 14: skeg.strategy.v1.Resource.LabelsEntry
+	nil,                      // 15: skeg.strategy.v1.Resource.AnnotationsEntry
 }
 var file_strategy_proto_depIdxs = []int32{
-	5, // 0: skeg.strategy.v1.CheckRequest.requests:type_name -> skeg.strategy.v1.Request
-	7, // 1: skeg.strategy.v1.CheckResponse.answers:type_name -> skeg.strategy.v1.Answer
-	6, // 2: skeg.strategy.v1.Request.dry_runs:type_name -> skeg.strategy.v1.DryRun
-	0, // 3: skeg.strategy.v1.Answer.verdict:type_name -> skeg.strategy.v1.Verdict
-	1, // 4: skeg.strategy.v1.Strategy.Describe:input_type -> skeg.strategy.v1.DescribeRequest
-	3, // 5: skeg.strategy.v1.Strategy.Check:input_type -> skeg.strategy.v1.CheckRequest
-	2, // 6: skeg.strategy.v1.Strategy.Describe:output_type -> skeg.strategy.v1.DescribeResponse
-	4, // 7: skeg.strategy.v1.Strategy.Check:output_type -> skeg.strategy.v1.CheckResponse
-	6, // [6:8] is the sub-list for method output_type
-	4, // [4:6] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	3,  // 0: skeg.strategy.v1.DescribeResponse.hands_over_to:type_name -> skeg.strategy.v1.Successor
+	6,  // 1: skeg.strategy.v1.CheckRequest.requests:type_name -> skeg.strategy.v1.Request
+	11, // 2: skeg.strategy.v1.CheckResponse.answers:type_name -> skeg.strategy.v1.Answer
+	10, // 3: skeg.strategy.v1.Request.dry_runs:type_name -> skeg.strategy.v1.DryRun
+	7,  // 4: skeg.strategy.v1.Request.context:type_name -> skeg.strategy.v1.Context
+	8,  // 5: skeg.strategy.v1.Context.resource:type_name -> skeg.strategy.v1.Resource
+	12, // 6: skeg.strategy.v1.Context.labels:type_name -> skeg.strategy.v1.Context.LabelsEntry
+	13, // 7: skeg.strategy.v1.Context.annotations:type_name -> skeg.strategy.v1.Context.AnnotationsEntry
+	9,  // 8: skeg.strategy.v1.Context.changes:type_name -> skeg.strategy.v1.Change
+	14, // 9: skeg.strategy.v1.Resource.labels:type_name -> skeg.strategy.v1.Resource.LabelsEntry
+	15, // 10: skeg.strategy.v1.Resource.annotations:type_name -> skeg.strategy.v1.Resource.AnnotationsEntry
+	0,  // 11: skeg.strategy.v1.Answer.verdict:type_name -> skeg.strategy.v1.Verdict
+	3,  // 12: skeg.strategy.v1.Answer.successor:type_name -> skeg.strategy.v1.Successor
+	1,  // 13: skeg.strategy.v1.Strategy.Describe:input_type -> skeg.strategy.v1.DescribeRequest
+	4,  // 14: skeg.strategy.v1.Strategy.Check:input_type -> skeg.strategy.v1.CheckRequest
+	2,  // 15: skeg.strategy.v1.Strategy.Describe:output_type -> skeg.strategy.v1.DescribeResponse
+	5,  // 16: skeg.strategy.v1.Strategy.Check:output_type -> skeg.strategy.v1.CheckResponse
+	15, // [15:17] is the sub-list for method output_type
+	13, // [13:15] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_strategy_proto_init() }
@@ -687,7 +1111,7 @@ func file_strategy_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_strategy_proto_rawDesc), len(file_strategy_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   7,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -66,7 +66,7 @@ type derivation struct {
 // fails if any of the files cannot be rendered, or if nothing can.
 func Derive(input Input) (Result, error) {
 	d := &derivation{
-		Input: input, recipe: recipe.New(input.Chart, input.Chart.Name(), nil), resources: resources{},
+		Input: input, recipe: recipe.New(input.Chart, input.Chart.Name(), recipe.Settings{}), resources: resources{},
 		managed: permissions{}, hooks: permissions{}, lookups: permissions{}, grants: permissions{},
 		covered: map[string]bool{"Secret": true}, warnings: map[string]bool{},
 	}

@@ -1,0 +1,161 @@
+package apply
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/skeg-operator/skeg/internal/kube"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/recipe"
+)
+
+// Action is what a change would do to one object.
+type Action string
+
+// The actions. An object that is Left has dropped out of the release, and stays in the cluster.
+const (
+	Created   Action = "create"
+	Changed   Action = "change"
+	Recreated Action = "recreate"
+	Deleted   Action = "delete"
+	Left      Action = "leave"
+)
+
+// Effect is what a change would do to one object. Nothing in it is masked.
+type Effect struct {
+	Object Object
+	Action Action
+	// Before and After are set for an object that is changed or recreated.
+	Before, After map[string]any
+	// Note says more about the action. Refusal is what the server will not have, and Doubt what a hook would have to put right first.
+	Note           string
+	Refusal, Doubt error
+}
+
+// Foresee is [Change.Rehearse] for people. It stores nothing, and returns what would become of each object that is not left alone.
+func (c *Change) Foresee(ctx context.Context, hooksAhead []Object) ([]Effect, error) {
+	c.foreseen = map[object.Key]Effect{}
+	writes, refusals := map[int]write{}, map[int]error{}
+	for i := range c.Wanted {
+		writes[i], refusals[i] = c.write(ctx, i, kube.DryRun)
+		if err := refusals[i]; err != nil && RefusalOf(err) == NotRefused {
+			return nil, err
+		}
+	}
+	c.writes = writes
+	var effects []Effect
+	for i, o := range c.Wanted {
+		effect, exists := c.foreseen[o.Ref.Key()]
+		effect.Object = o
+		switch err := refusals[i]; {
+		case err == nil && writes[i] == nothing:
+			continue
+		case err == nil && exists && writes[i] == create:
+			effect.Action = Recreated
+		case err == nil, c.helpedByItself(i, err):
+		case helpedByHooks(o, err, hooksAhead):
+			effect.Doubt = err
+		default:
+			effect.Refusal = err
+		}
+		if !exists {
+			effect.Action = Created
+		}
+		effects = append(effects, effect)
+	}
+	leftovers, err := c.foreseeLeftovers(ctx)
+	return append(effects, leftovers...), err
+}
+
+// noteUpdate keeps the outcome of a dry run, if that is being asked for. Stored is nil if the server has refused it.
+func (c *Change) noteUpdate(o Object, live, sent map[string]any, stored *kube.Snapshot) {
+	if c.foreseen == nil {
+		return
+	}
+	effect := Effect{Action: Changed, Before: live, After: sent}
+	if stored != nil {
+		// It was JSON enough to become a snapshot.
+		decoded, _ := stored.Decode()
+		effect.After = decoded.Object
+	}
+	c.foreseen[o.Ref.Key()] = effect
+}
+
+func (c *Change) foreseeLeftovers(ctx context.Context) ([]Effect, error) {
+	var effects []Effect
+	for _, leftover := range c.leftovers() {
+		o := leftover.Object
+		err := c.Release.withLive(ctx, o.Ref, func(live *kube.Snapshot) error {
+			effect := Effect{Object: o, Action: Left}
+			held, err := c.Release.Hold(ctx, o.Ref, live, Unrelated)
+			switch {
+			case IsNotOwn(err), err == nil && !leftover.Disposable:
+				effect.Note = "it may be someone else's"
+			case err != nil:
+				return err
+			case isKept(o, held):
+				effect.Note = "its resource policy is keep"
+			default:
+				effect.Action, effect.Note = Deleted, object.Irreplaceable(o.Ref.GroupKind(), o.Body.Object)
+			}
+			effects = append(effects, effect)
+			return nil
+		})
+		if err != nil {
+			return nil, fmt.Errorf("reading %s: %w", o.Ref, err)
+		}
+	}
+	return effects, nil
+}
+
+// ForeseeDefinitions returns what [Release.Define] would do. A definition that differs and would stay so is Left.
+func (r *Release) ForeseeDefinitions(ctx context.Context, from *recipe.Recipe, files []recipe.DefinitionFile, update bool, deployedVersion string) ([]Effect, error) {
+	if err := r.mayDefine(files); err != nil {
+		return nil, err
+	}
+	d := r.newDefiner(from, update, deployedVersion)
+	var effects []Effect
+	for _, file := range files {
+		objects, err := d.objectsOf(file)
+		if err != nil {
+			return nil, err
+		}
+		for _, o := range objects {
+			effect, err := d.foresee(ctx, o)
+			if err != nil {
+				return nil, fmt.Errorf("%s in crds/: %w", o.Ref, err)
+			}
+			if effect.Action != "" {
+				effects = append(effects, effect)
+			}
+		}
+	}
+	return effects, nil
+}
+
+func (d *definer) foresee(ctx context.Context, o Object) (Effect, error) {
+	r, effect := d.release, Effect{Object: o}
+	snapshot, err := r.Fetch(ctx, o.Ref)
+	if err != nil {
+		return effect, err
+	}
+	if snapshot == nil {
+		effect.Action = Created
+		_, effect.Refusal = r.Create(ctx, o, kube.DryRun)
+		return effect, nil
+	}
+	live, err := snapshot.Unstructured()
+	if _, isDefinition := object.Defines(o.Body); !isDefinition || err != nil {
+		return effect, err
+	}
+	outdated, obstacle := d.differences(o, live)
+	switch {
+	case !outdated, d.deployed.IsAfter(d.chart):
+	case obstacle != "":
+		effect.Action, effect.Note = Left, obstacle
+	default:
+		effect.Action = Changed
+		_, effect.Refusal = r.Client.Update(ctx, o.Ref, updated(o.Body, live), kube.DryRun)
+	}
+	return effect, nil
+}

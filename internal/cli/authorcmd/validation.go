@@ -1,0 +1,189 @@
+package authorcmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/skeg-operator/skeg/internal/render"
+
+	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/plugins/host"
+)
+
+// validation gathers the problems that only a render shows.
+type validation struct {
+	project    *project
+	samples    *samples
+	strategies strategies
+	problems   config.Problems
+}
+
+func (v *validation) note(at config.Position, severity config.Severity, format string, args ...any) {
+	v.problems = append(v.problems, config.Problem{Position: at, Severity: severity, Cause: fmt.Sprintf(format, args...)})
+}
+
+func (v *validation) checkChart(ctx context.Context, watch *config.Watch, given []sample) {
+	r, blank := v.project.recipes[watch.GVK], v.samples.blank(watch)
+	if err := r.MissingDependencies(); err != nil {
+		v.note(watch.ChartPosition, config.Advice, "the chart lacks dependencies (%v); run helm dependency build", err)
+	}
+	if _, err := blank.values(r); err != nil {
+		v.note(watch.Position, config.Fatal, "%v", err)
+		return
+	}
+	var objects, patchable []*unstructured.Unstructured
+	anyRendered := false
+	for i, sample := range append([]sample{blank}, given...) {
+		g := v.project.govern(sample)
+		rendered, err := v.project.render(ctx, g, v.samples.apiVersions)
+		for _, object := range rendered.objects {
+			v.checkObject(ctx, g.watch, object)
+		}
+		patchable = slices.Concat(patchable, rendered.objects, rendered.hooks, v.unpatched(ctx, g))
+		switch {
+		case err == nil:
+			objects, anyRendered = append(objects, rendered.objects...), true
+		case strings.Contains(err.Error(), "parse error"), strings.Contains(err.Error(), render.PatchFailure):
+			v.note(watch.ChartPosition, config.Fatal, "the chart does not render: %v", err)
+		case len(watch.ValuesFrom) > 0 && (i > 0 || len(given) == 0):
+			v.note(watch.ChartPosition, config.Advice, "the chart does not render for %s, perhaps because valuesFrom is unknown with no cluster: %v", identify(sample.resource), err)
+		case i > 0:
+			v.note(watch.ChartPosition, config.Fatal, "the chart does not render for %s: %v", identify(sample.resource), err)
+		case len(given) == 0:
+			v.note(watch.ChartPosition, config.Advice, "the chart does not render with its defaults alone, so give a custom resource with -f to check the rules: %v", err)
+		}
+	}
+	if !anyRendered {
+		return
+	}
+	where := "the chart's default render"
+	if len(given) > 0 {
+		where += " or that of the given resources"
+	}
+	v.checkMatches(v.project.overlay.Apply(watch, v.project.overlay.All(watch)), objects, patchable, where)
+}
+
+// unpatched returns what is rendered before the patches, since one of those may delete or rename what it matches.
+func (v *validation) unpatched(ctx context.Context, g governed) []*unstructured.Unstructured {
+	settings := g.recipe.Settings()
+	if len(settings.Patches) == 0 {
+		return nil
+	}
+	settings.Patches = nil
+	g.recipe = g.recipe.With(settings)
+	// The render with the patches says what is wrong.
+	rendered, _ := v.project.render(ctx, g, v.samples.apiVersions)
+	return slices.Concat(rendered.objects, rendered.hooks)
+}
+
+// checkMatches warns of whatever applies to none of the rendered objects.
+func (v *validation) checkMatches(watch *config.Watch, objects, patchable []*unstructured.Unstructured, where string) {
+	check := func(at config.Position, what string, match config.Match, among []*unstructured.Unstructured) {
+		if !slices.ContainsFunc(among, match.Matches) && !match.IsEverything() {
+			v.note(at, config.Advice, "this %s matches nothing in %s%s", what, where, matchAdvice(match, among))
+		}
+	}
+	for _, rule := range watch.Drift.Rules {
+		check(rule.Position, "rule", rule.Match, objects)
+	}
+	for _, rule := range watch.Health {
+		check(rule.Position, "health rule", rule.Match, objects)
+	}
+	for _, output := range watch.Outputs {
+		check(output.Position, "output", output.Match, objects)
+	}
+	for _, patch := range watch.Patches {
+		// It has been read from a valid selector.
+		match, _ := patch.Match()
+		check(patch.Position, "patch", match, patchable)
+	}
+	v.checkIgnores(watch, objects)
+}
+
+// checkIgnores warns of a path that can match a field of none of the objects that it is for.
+func (v *validation) checkIgnores(watch *config.Watch, objects []*unstructured.Unstructured) {
+	type use struct {
+		origin config.Origin
+		path   string
+	}
+	matches, advice := map[use]bool{}, map[use]string{}
+	for _, o := range objects {
+		// A bad annotation has been reported.
+		policy, _ := watch.Drift.Explain(o)
+		for _, ignore := range slices.DeleteFunc(policy.Ignore, func(ignore config.Setting[object.Ignore]) bool { return ignore.Value.Path == nil }) {
+			u := use{ignore.Origin, ignore.Value.Path.String()}
+			can, nearest := canMatch(ignore.Value.Path, o)
+			matches[u] = matches[u] || can
+			if nearest != "" {
+				advice[u] = fmt.Sprintf("; did you mean %q?", nearest)
+			}
+		}
+	}
+	for u, can := range matches {
+		if !can {
+			v.note(cmp.Or(u.origin.Position, watch.ChartPosition), config.Advice, "the ignored path %s can match no field of the objects that it is for%s", u.path, advice[u])
+		}
+	}
+}
+
+func (v *validation) checkObject(ctx context.Context, watch *config.Watch, object *unstructured.Unstructured) {
+	name := object.GetKind() + "/" + object.GetName()
+	for _, misspelt := range config.MisspeltAnnotations(object) {
+		v.note(watch.ChartPosition, config.Unread, "%s: %s", name, misspelt)
+	}
+	policy, err := watch.Drift.Explain(object)
+	if err != nil {
+		for fault := range strings.SplitSeq(err.Error(), "\n") {
+			v.note(watch.ChartPosition, config.Fatal, "%s: %s", name, fault)
+		}
+	}
+	_, err = v.strategies.describe(ctx, policy.Strategy.Value, nil)
+	if errors.Is(err, host.ErrNotFound) {
+		// A name that the file gives has been reported where it stands.
+		if annotation := policy.Strategy.Origin.Annotation; annotation != "" {
+			v.note(watch.ChartPosition, config.Fatal, "%s: annotation %s: %v", name, annotation, err)
+		}
+		return
+	}
+	at := policy.Options.Origin.Position
+	if at.Line == 0 && policy.Strategy.Origin.Annotation != "" {
+		at = watch.ChartPosition
+	} else if at.Line == 0 || slices.ContainsFunc(v.problems, func(p config.Problem) bool { return p.Position == at }) {
+		return
+	}
+	_, err = v.strategies.describe(ctx, policy.Strategy.Value, policy.Options.Value)
+	if err != nil {
+		v.note(at, config.Fatal, "%s: %v", name, err)
+	}
+}
+
+// matchAdvice names what comes closest to a rule that matches nothing.
+func matchAdvice(match config.Match, objects []*unstructured.Unstructured) string {
+	const most = 5
+	ofKind := config.Match{Group: "*", Kind: match.Kind, Name: "*", Namespace: "*", Selector: labels.Everything()}
+	var kinds, near []string
+	for _, object := range objects {
+		kinds = append(kinds, object.GetKind())
+		if ofKind.Matches(object) {
+			near = append(near, fmt.Sprintf("%s (%s)", identify(object), object.GetAPIVersion()))
+		}
+	}
+	if len(near) > most {
+		near = append(near[:most], "more")
+	}
+	if len(near) > 0 {
+		return "; it has " + strings.Join(near, ", ")
+	}
+	if nearest := config.Nearest(match.Kind, kinds); nearest != "" {
+		return fmt.Sprintf("; did you mean the kind %q?", nearest)
+	}
+	return ""
+}

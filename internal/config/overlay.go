@@ -1,0 +1,213 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	kubeyaml "sigs.k8s.io/yaml"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"go.yaml.in/yaml/v3"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
+)
+
+// PolicyKey is the key of a ConfigMap that holds an admin's policy.
+const PolicyKey = "policy.yaml"
+
+// Overlay is an admin's policy: entries that lie over the watches. The zero value changes nothing.
+type Overlay struct {
+	Entries []Entry
+}
+
+// Entry is one entry of a policy.
+type Entry struct {
+	Position Position
+	Kind     schema.GroupKind
+	Drift    Drift
+	Patches  []Patch
+
+	// namespaces are globs. With none, the entry is for every namespace.
+	namespaces []string
+	selector   labels.Selector
+	locked     *bool
+	adopt      *bool
+	upgrade    upgradeLayer
+	rollout    rolloutLayer
+	digest     string
+}
+
+// ReadOverlay is [ParseOverlay] for a file, which holds a policy or the manifest of a ConfigMap with one.
+func ReadOverlay(file string, watches []Watch) (*Overlay, Problems) {
+	content, err := readFile("policy", file)
+	if err != nil {
+		return nil, Problems{{Position{File: file}, Fatal, err.Error()}}
+	}
+	var source corev1.ConfigMap
+	if kubeyaml.Unmarshal(content, &source) == nil && source.Kind == "ConfigMap" {
+		return OverlayIn(DataOf(&source), watches)
+	}
+	return ParseOverlay(file, content, watches)
+}
+
+// DataOf returns all that a ConfigMap holds. kubectl files text that is not UTF-8 under binaryData.
+func DataOf(source *corev1.ConfigMap) map[string]string {
+	data := map[string]string{}
+	maps.Copy(data, source.Data)
+	for key, content := range source.BinaryData {
+		data[key] = string(content)
+	}
+	return data
+}
+
+// OverlayIn is [ParseOverlay] for the data of a ConfigMap.
+func OverlayIn(data map[string]string, watches []Watch) (*Overlay, Problems) {
+	content, found := data[PolicyKey]
+	if !found && len(data) > 0 {
+		// Taking that for an empty policy would undo all that the last one allowed.
+		keys := slices.Sorted(maps.Keys(data))
+		return nil, Problems{{Position{File: PolicyKey}, Fatal, "the ConfigMap has no such key, only " + strings.Join(keys, ", ")}}
+	}
+	return ParseOverlay(PolicyKey, []byte(content), watches)
+}
+
+// ParseOverlay reads a policy for some watches. The overlay is nil if any problem is [Fatal].
+func ParseOverlay(name string, content []byte, watches []Watch) (*Overlay, Problems) {
+	r := &reader{file: name}
+	roots, _ := r.documents(content)
+	overlay := &Overlay{}
+	for _, root := range roots {
+		for _, item := range r.items("a policy", value(root)) {
+			if fields := r.fields(entryShape, item); fields != nil {
+				overlay.Entries = append(overlay.Entries, r.overlayEntry(item, fields, watches))
+			}
+		}
+	}
+	if r.problems.Worst() == Fatal {
+		overlay = nil
+	}
+	return overlay, r.problems.Sorted()
+}
+
+func (r *reader) overlayEntry(node *yaml.Node, fields map[string]*yaml.Node, watches []Watch) Entry {
+	e := Entry{
+		Position: r.position(node), Patches: r.patches(fields["patches"]), selector: r.ruleSelector(fields["selector"]),
+		upgrade: r.upgrade(fields["upgrade"]), rollout: r.rollout(fields["rollout"]), digest: digestOf(fields, "group", "version", "kind"),
+	}
+	e.Drift, e.locked = r.drift(fields["drift"])
+	e.Kind.Group, _ = r.text("group", fields["group"])
+	e.Kind.Kind, _ = r.text("kind", fields["kind"])
+	// A version is allowed, so that the head of a watch can be copied. All versions of a kind are the same resources.
+	r.text("version", fields["version"])
+	r.checkWatched(node, e.Kind, watches)
+	if fields["adopt"] != nil {
+		e.adopt = new(r.boolean("adopt", fields["adopt"], false))
+	}
+	for _, item := range r.items("namespaces", fields["namespaces"]) {
+		pattern, _ := r.text("a namespace", item)
+		if _, err := path.Match(pattern, ""); err != nil {
+			r.fail(item, "the namespace %q is not a valid pattern; it can use *, ? and [a-z]", pattern)
+		}
+		e.namespaces = append(e.namespaces, pattern)
+	}
+	if fields["namespaces"] != nil && fields["namespaces"].Kind == yaml.SequenceNode && len(e.namespaces) == 0 {
+		r.fail(fields["namespaces"], "namespaces is empty; leave it out for an entry that applies in every namespace")
+	}
+	if e.rollout != nil && (fields["namespaces"] != nil || fields["selector"] != nil) {
+		r.fail(fields["rollout"], "a rollout paces all resources of a kind, so it needs an entry with no namespaces and no selector")
+	}
+	return e
+}
+
+// checkWatched only warns of a kind that is not watched: an operator's next version may have dropped it.
+func (r *reader) checkWatched(node *yaml.Node, kind schema.GroupKind, watches []Watch) {
+	var watched []string
+	for _, watch := range watches {
+		watched = append(watched, watch.GVK.GroupKind().String())
+	}
+	switch {
+	case kind.Kind == "":
+		r.fail(node, "the entry has no kind")
+	case !slices.Contains(watched, kind.String()):
+		r.note(Unread, node, "the entry has no effect: the operator watches %s, and not %s", strings.Join(watched, ", "), kind)
+	}
+}
+
+// Selection is the entries that apply to one resource, by their indexes.
+type Selection []int
+
+// Select returns the entries that apply to a resource of a watch.
+func (o *Overlay) Select(watch *Watch, resource metav1.Object) Selection {
+	var selection Selection
+	for i := range o.Entries {
+		e := &o.Entries[i]
+		inNamespace := e.namespaces == nil || slices.ContainsFunc(e.namespaces, func(pattern string) bool { return glob(pattern, resource.GetNamespace()) })
+		if e.Kind == watch.GVK.GroupKind() && inNamespace && e.selector.Matches(labels.Set(resource.GetLabels())) {
+			selection = append(selection, i)
+		}
+	}
+	return selection
+}
+
+// All returns the entries that apply to any resource of a watch.
+func (o *Overlay) All(watch *Watch) Selection {
+	var selection Selection
+	for i := range o.Entries {
+		if o.Entries[i].Kind == watch.GVK.GroupKind() {
+			selection = append(selection, i)
+		}
+	}
+	return selection
+}
+
+// Rollout returns the pace of a watch's kind, or nil if there is none.
+func (o *Overlay) Rollout(watch *Watch) *Rollout {
+	rollout := watch.Rollout
+	for _, i := range o.All(watch) {
+		rollout = o.Entries[i].rollout.over(rollout)
+	}
+	return rollout
+}
+
+// Apply returns a watch as some entries leave it. With none, that is the watch itself.
+func (o *Overlay) Apply(watch *Watch, selection Selection) *Watch {
+	if len(selection) == 0 {
+		return watch
+	}
+	changed := *watch
+	changed.Rollout = o.Rollout(watch)
+	for _, i := range selection {
+		e := &o.Entries[i]
+		changed.Drift.Rules = slices.Concat(changed.Drift.Rules, e.rules())
+		changed.Patches, changed.Upgrade = slices.Concat(changed.Patches, e.Patches), e.upgrade.over(changed.Upgrade)
+		if e.locked != nil {
+			changed.Locked = *e.locked
+		}
+		if e.adopt != nil {
+			changed.Adopt = *e.adopt
+		}
+		if e.digest != digestOf(nil) {
+			// Text can always be encoded.
+			changed.Digest, _ = jsonvalue.Digest([]string{changed.Digest, e.digest})
+		}
+	}
+	return &changed
+}
+
+// rules turns the entry's own settings into a rule for every object, since they too come after the watch's rules.
+func (e *Entry) rules() []Rule {
+	all := Match{Group: anything, Kind: anything, Name: anything, Namespace: anything, Selector: labels.Everything()}
+	return append([]Rule{{Position: e.Position, Match: all, settings: e.Drift.base}}, e.Drift.Rules...)
+}
+
+// String lists the indexes.
+func (s Selection) String() string {
+	return fmt.Sprint([]int(s))
+}

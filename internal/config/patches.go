@@ -1,0 +1,92 @@
+package config
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/labels"
+)
+
+// MaxPatches is for one list of patches.
+const MaxPatches = 500
+
+// Patch changes the rendered objects that it matches. It is plain data, since it is kept with its recipe.
+type Patch struct {
+	// Group, Kind, Name, Namespace and Selector are those of a [Match].
+	Group, Kind, Name, Namespace, Selector string
+	// JSON is a strategic merge patch if it is a map, and a JSON patch if it is a list.
+	JSON string
+	// Position is no part of the recipe.
+	Position Position `json:"-"`
+}
+
+// Match returns what the patch applies to.
+func (p Patch) Match() (Match, error) {
+	selector, err := labels.Parse(p.Selector)
+	return Match{Group: p.Group, Kind: p.Kind, Name: p.Name, Namespace: p.Namespace, Selector: selector}, err
+}
+
+// IsMerge reports whether the patch is a strategic merge patch.
+func (p Patch) IsMerge() bool {
+	return strings.HasPrefix(p.JSON, "{")
+}
+
+func (r *reader) patches(node *yaml.Node) []Patch {
+	var patches []Patch
+	for _, item := range r.limitedItems("patches", node, MaxPatches) {
+		fields := r.fields(patchShape, item)
+		if fields == nil {
+			continue
+		}
+		content := fields["patch"]
+		switch {
+		case content == nil:
+			r.fail(item, "the entry has no patch")
+			continue
+		case content.Kind == yaml.ScalarNode:
+			r.fail(content, "a patch is a map to merge, or a list of JSON patch operations; write it as YAML, with no | and no quotes")
+			continue
+		case content.Kind == yaml.SequenceNode:
+			r.checkOperations(content)
+		}
+		text, err := json.Marshal(r.jsonValue("patch", content))
+		if err != nil {
+			r.fail(content, "the patch is not JSON: %v", err)
+		}
+		match := r.match(fields["match"])
+		patches = append(patches, Patch{
+			Group: match.Group, Kind: match.Kind, Name: match.Name, Namespace: match.Namespace, Selector: match.Selector.String(),
+			JSON: string(text), Position: r.position(item),
+		})
+	}
+	return patches
+}
+
+// operands gives the key that each operation of a JSON patch needs beside its path.
+var operands = map[string]string{"add": "value", "replace": "value", "test": "value", "move": "from", "copy": "from", "remove": "path"}
+
+func (r *reader) checkOperations(list *yaml.Node) {
+	for _, item := range list.Content {
+		entries := r.entries("an operation of a JSON patch", value(item), verbatim(Fatal))
+		text := func(key string) (string, bool) {
+			at := slices.IndexFunc(entries, func(e entry) bool { return e.name == key })
+			if at < 0 || entries[at].value == nil {
+				return "", at >= 0
+			}
+			return entries[at].value.Value, true
+		}
+		op, _ := text("op")
+		path, _ := text("path")
+		_, complete := text(operands[op])
+		switch {
+		case operands[op] == "":
+			r.fail(item, "unknown op %q; %s", op, suggest(op, []string{"add", "remove", "replace", "move", "copy", "test"}))
+		case !strings.HasPrefix(path, "/"):
+			r.fail(item, "the operation needs a path that starts with /, such as /spec/replicas")
+		case !complete:
+			r.fail(item, "the op %s needs a %s", op, operands[op])
+		}
+	}
+}

@@ -1,0 +1,156 @@
+package config
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/labels"
+)
+
+// Upgrade is a watch's `upgrade` section.
+type Upgrade struct {
+	// UpdateDefinitions is `crds: update`.
+	UpdateDefinitions bool
+	// Retries is how often an upgrade is tried after its first attempt, or [NoLimit].
+	Retries int
+	// RollBack is `onUnhealthy: rollback`.
+	RollBack bool
+	// healthTimeout is nil if it is not given.
+	healthTimeout *time.Duration
+}
+
+// NoLimit is the number of retries where none is given.
+const NoLimit = -1
+
+// pacedHealthTimeout is the default with a rollout, which could otherwise tell no good release from a bad one.
+const pacedHealthTimeout = 10 * time.Minute
+
+// HealthTimeout returns how long an upgrade's objects may take to be healthy. Zero means that nobody waits for that.
+func (w *Watch) HealthTimeout() time.Duration {
+	switch {
+	case w.Upgrade.healthTimeout != nil:
+		return *w.Upgrade.healthTimeout
+	case w.Rollout != nil:
+		return pacedHealthTimeout
+	}
+	return 0
+}
+
+// Rollout is a watch's `rollout` section.
+type Rollout struct {
+	// First picks the canaries. It is never nil.
+	First labels.Selector
+	// MaxConcurrent is a count or, if IsShare is set, a percentage.
+	MaxConcurrent int
+	IsShare       bool
+	MaxFailures   int
+	Soak          time.Duration
+	Paused        bool
+}
+
+// Places returns how many releases of a fleet may be in flight at once. A share is rounded down, to no less than one.
+func (r *Rollout) Places(fleet int) int {
+	if r.IsShare {
+		return max(fleet*r.MaxConcurrent/100, 1)
+	}
+	return r.MaxConcurrent
+}
+
+// upgradeLayer and rolloutLayer hold a change for each key that a section gives.
+type (
+	upgradeLayer []func(*Upgrade)
+	rolloutLayer []func(*Rollout)
+)
+
+func (layer upgradeLayer) over(upgrade Upgrade) Upgrade {
+	for _, set := range layer {
+		set(&upgrade)
+	}
+	return upgrade
+}
+
+// over returns the weaker rollout, which may be nil, if the section is absent.
+func (layer rolloutLayer) over(weaker *Rollout) *Rollout {
+	if layer == nil {
+		return weaker
+	}
+	rollout := Rollout{First: labels.Nothing(), MaxConcurrent: 1, MaxFailures: 1}
+	if weaker != nil {
+		rollout = *weaker
+	}
+	for _, set := range layer {
+		set(&rollout)
+	}
+	return &rollout
+}
+
+var (
+	definitionActions = []string{"create", "update"}
+	unhealthyActions  = []string{"report", "rollback"}
+)
+
+func (r *reader) upgrade(node *yaml.Node) upgradeLayer {
+	fields := r.fields(upgradeShape, node)
+	var layer upgradeLayer
+	if action, ok := r.choice("crds", fields["crds"], definitionActions); ok {
+		layer = append(layer, func(u *Upgrade) { u.UpdateDefinitions = definitionActions[action] == "update" })
+	}
+	if fields["retries"] != nil {
+		retries := r.number("retries", fields["retries"], 0, NoLimit)
+		layer = append(layer, func(u *Upgrade) { u.Retries = retries })
+	}
+	if timeout, ok := r.duration("healthTimeout", fields["healthTimeout"]); ok {
+		layer = append(layer, func(u *Upgrade) { u.healthTimeout = &timeout })
+	}
+	if action, ok := r.choice("onUnhealthy", fields["onUnhealthy"], unhealthyActions); ok {
+		layer = append(layer, func(u *Upgrade) { u.RollBack = unhealthyActions[action] == "rollback" })
+	}
+	return layer
+}
+
+func (r *reader) rollout(node *yaml.Node) rolloutLayer {
+	fields := r.fields(rolloutShape, node)
+	if fields == nil {
+		return nil
+	}
+	layer := rolloutLayer{}
+	if fields["first"] != nil {
+		first := r.ruleSelector(fields["first"])
+		layer = append(layer, func(o *Rollout) { o.First = first })
+	}
+	if text, ok := r.text("maxConcurrent", fields["maxConcurrent"]); ok {
+		digits, isShare := strings.CutSuffix(text, "%")
+		number, err := strconv.Atoi(strings.TrimSpace(digits))
+		if err != nil || number < 1 || isShare && number > 100 {
+			r.fail(fields["maxConcurrent"], "maxConcurrent must be a whole number, 1 or more, or a share from 1%% to 100%%, not %q", text)
+		}
+		layer = append(layer, func(o *Rollout) { o.MaxConcurrent, o.IsShare = number, isShare })
+	}
+	if fields["maxFailures"] != nil {
+		failures := r.number("maxFailures", fields["maxFailures"], 1, 1)
+		layer = append(layer, func(o *Rollout) { o.MaxFailures = failures })
+	}
+	if soak, ok := r.duration("soak", fields["soak"]); ok {
+		layer = append(layer, func(o *Rollout) { o.Soak = soak })
+	}
+	if fields["paused"] != nil {
+		paused := r.boolean("paused", fields["paused"], false)
+		layer = append(layer, func(o *Rollout) { o.Paused = paused })
+	}
+	return layer
+}
+
+func (r *reader) duration(what string, node *yaml.Node) (time.Duration, bool) {
+	text, ok := r.text(what, node)
+	if !ok {
+		return 0, false
+	}
+	duration, err := time.ParseDuration(text)
+	if err != nil || duration < 0 {
+		r.fail(node, "%s must be a duration with its unit, such as 30s, 5m or 1h30m, not %q", what, text)
+		return 0, false
+	}
+	return duration, true
+}

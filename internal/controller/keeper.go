@@ -1,0 +1,186 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/skeg-operator/skeg/internal/backoff"
+	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/kube"
+	"github.com/skeg-operator/skeg/internal/recipe"
+	"github.com/skeg-operator/skeg/internal/shelf"
+)
+
+var keeperBackoff = backoff.Policy{First: time.Second, Max: 30 * time.Minute}
+
+// keeper has a kind's shelf hold the recipes that are in use, and few others. It is safe for concurrent use.
+type keeper struct {
+	kind *kind
+	// shelf is set before the first pass. It is nil if the operator cannot keep recipes.
+	shelf *shelf.Shelf
+	woken chan struct{}
+
+	mu sync.Mutex
+	// uses holds the IDs that each release runs, may go back to, or is on its way to. Unknown are those that have not said.
+	uses    map[types.NamespacedName][]string
+	unknown map[types.NamespacedName]bool
+	users   map[string]int
+	// chosen are the recipes that releases are on course for.
+	chosen map[string]*recipe.Recipe
+	// counted is set once every resource has been entered.
+	counted bool
+}
+
+func newKeeper(k *kind) *keeper {
+	return &keeper{
+		kind: k, woken: make(chan struct{}, 1), uses: map[types.NamespacedName][]string{}, unknown: map[types.NamespacedName]bool{},
+		users: map[string]int{}, chosen: map[string]*recipe.Recipe{},
+	}
+}
+
+// shelfStore returns the address of a watch's kept recipes.
+func (o *operator) shelfStore(watch *config.Watch) shelf.Store {
+	kind := watch.GVK.GroupKind()
+	return shelf.Store{
+		Client: o.cluster.Operator.Patient(), Namespace: o.namespace(), Kind: kind, Key: o.key.secret,
+		Keeper: shelf.KeeperOf(kind, o.options.Namespaces, watch.Selector.String()),
+	}
+}
+
+// start returns once the latest recipe is kept, or cannot be for now, and goes on in the background.
+func (p *keeper) start(ctx context.Context) {
+	k := p.kind
+	if k.operator.key.temporary {
+		// Nothing that is sealed with it would be of use after a restart.
+		return
+	}
+	var err error
+	for failures := 1; ; failures++ {
+		p.shelf, err = shelf.Open(ctx, k.operator.shelfStore(k.own.watch))
+		// Without knowing what is kept, a pinned release could not be served.
+		if !kube.Transient(err) || !sleep(ctx, min(keeperBackoff.After(failures), time.Minute)) {
+			break
+		}
+	}
+	if err != nil {
+		k.log.Error(err, "Cannot keep recipes, so no release can stay on an older one")
+		return
+	}
+	err = p.tend(ctx)
+	go p.run(ctx, err)
+}
+
+// sleep reports false if ctx ends first.
+func sleep(ctx context.Context, duration time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(duration):
+		return true
+	}
+}
+
+func (p *keeper) run(ctx context.Context, err error) {
+	for failures := 0; ctx.Err() == nil; err = p.tend(ctx) {
+		if err != nil {
+			failures++
+			p.kind.log.Error(err, "Cannot keep the recipes in order")
+			wait := keeperBackoff.After(failures)
+			if apierrors.IsForbidden(err) {
+				wait = keeperBackoff.Max
+			}
+			sleep(ctx, wait)
+			continue
+		}
+		failures = 0
+		select {
+		case <-ctx.Done():
+		case <-p.woken:
+		}
+	}
+}
+
+func (p *keeper) wake() {
+	signal(p.woken)
+}
+
+// tend makes no request if all is as it should be.
+func (p *keeper) tend(ctx context.Context) error {
+	failures := p.shelf.Keep(ctx, p.kind.own.latest, shelf.Mark{Latest: true, Good: p.kind.pacer.isFinished()})
+	p.mu.Lock()
+	chosen, complete := slices.Collect(maps.Values(p.chosen)), p.counted && len(p.unknown) == 0
+	p.mu.Unlock()
+	for _, r := range chosen {
+		failures = errors.Join(failures, p.shelf.Keep(ctx, r, shelf.Mark{}))
+	}
+	if !complete {
+		return failures
+	}
+	return errors.Join(failures, p.shelf.Sweep(ctx, func(id string) bool {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		return p.users[id] > 0
+	}))
+}
+
+// enter holds off any deletion until a resource has said what it uses.
+func (p *keeper) enter(name types.NamespacedName) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.uses[name] == nil {
+		p.unknown[name] = true
+	}
+}
+
+// begin says that every resource has been entered.
+func (p *keeper) begin() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.counted = true
+	p.wake()
+}
+
+// use notes the recipe that a release is on course for, and the IDs of those in its records.
+func (p *keeper) use(name types.NamespacedName, chosen *recipe.Recipe, recorded []string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.chosen[chosen.ID] == nil {
+		p.chosen[chosen.ID] = chosen
+		p.wake()
+	}
+	p.replace(name, append(slices.Clip(recorded), chosen.ID))
+}
+
+func (p *keeper) leave(name types.NamespacedName) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.replace(name, nil)
+	delete(p.uses, name)
+}
+
+// replace sets what a release uses. The caller holds p.mu.
+func (p *keeper) replace(name types.NamespacedName, ids []string) {
+	for _, id := range ids {
+		p.users[id]++
+	}
+	for _, id := range p.uses[name] {
+		p.users[id]--
+		if p.users[id] == 0 {
+			delete(p.users, id)
+			delete(p.chosen, id)
+			p.wake()
+		}
+	}
+	if p.unknown[name] && len(p.unknown) == 1 {
+		p.wake()
+	}
+	delete(p.unknown, name)
+	p.uses[name] = ids
+}

@@ -1,0 +1,142 @@
+package controller
+
+import (
+	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/skeg-operator/skeg/internal/rollout"
+	"github.com/skeg-operator/skeg/internal/status"
+)
+
+// pacer holds a kind's terms and, if they have a rollout, its fleet. It is safe for concurrent use.
+//
+// The fleet takes a place before the ticket is stored, and frees it only afterwards. So it never
+// has fewer releases in flight than a new leader would find.
+type pacer struct {
+	kind *kind
+
+	mu    sync.Mutex
+	terms *terms
+	fleet rollout.Fleet
+	// counted is set once every resource has been entered. Until then nobody's turn can be told.
+	counted          bool
+	halted, finished bool
+}
+
+// view returns the terms in force, and whether their rollout is halted.
+func (p *pacer) view() (*terms, bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.terms, p.halted
+}
+
+// isFinished reports whether the latest recipe has been rolled out.
+func (p *pacer) isFinished() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.finished
+}
+
+// setTerms waits anew for every member's next pass: each may be a canary now, or have a new recipe to get.
+func (p *pacer) setTerms(t *terms) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	before, known := p.terms, p.fleet
+	p.terms, p.fleet = t, rollout.Fleet{}
+	for _, resource := range p.kind.resources() {
+		name := nameOf(resource).String()
+		member, wasMember := known.Member(name)
+		if t.pace == nil || !wasMember || before.offerFor(resource).latest.ID != t.offerFor(resource).latest.ID {
+			p.enterStored(resource)
+			continue
+		}
+		// The informer may not have its ticket yet.
+		if member.State != rollout.InFlight {
+			member.State = rollout.Busy
+		}
+		member.First = p.terms.isFirst(resource)
+		p.fleet.Set(name, member)
+	}
+	p.proceed()
+}
+
+func (t *terms) isFirst(resource *unstructured.Unstructured) bool {
+	return t.pace.First.Matches(labels.Set(resource.GetLabels()))
+}
+
+// enter makes a resource a member, by what its status says.
+func (p *pacer) enter(resource *unstructured.Unstructured) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if _, known := p.fleet.Member(nameOf(resource).String()); !known {
+		p.enterStored(resource)
+		p.proceed()
+	}
+}
+
+func (p *pacer) enterStored(resource *unstructured.Unstructured) {
+	if p.terms.pace != nil {
+		ticket := status.Ticket(resource).For(p.kind.ticketFor(resource, p.terms.offerFor(resource).latest))
+		p.fleet.Set(nameOf(resource).String(), ticket.Member(p.terms.isFirst(resource)))
+	}
+}
+
+// begin says that every resource has been entered.
+func (p *pacer) begin() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.counted = true
+	p.proceed()
+}
+
+func (p *pacer) leave(name types.NamespacedName) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.fleet.Remove(name.String())
+	p.proceed()
+}
+
+// set notes what a pass has found under some terms. It reports whether that halts the rollout.
+func (p *pacer) set(under *terms, name types.NamespacedName, member rollout.Member) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if under != p.terms || under.pace == nil {
+		return false
+	}
+	wasHalted := p.halted
+	p.fleet.Set(name.String(), member)
+	p.proceed()
+	return p.halted && !wasHalted
+}
+
+// take reports whether a member's turn has come, and if so gives it its place.
+func (p *pacer) take(under *terms, name types.NamespacedName, member rollout.Member) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return under == p.terms && p.fleet.Take(name.String(), member, under.pace)
+}
+
+// proceed wakes those for whom a change to the fleet is news. The caller holds p.mu.
+func (p *pacer) proceed() {
+	k, pace := p.kind, p.terms.pace
+	if halted := pace != nil && p.fleet.Halted(pace); halted != p.halted {
+		p.halted = halted
+		rolloutHalted.WithLabelValues(k.own.watch.GVK.Kind).Set(asNumber(halted))
+		k.enqueueAll(priorityInput)
+	}
+	if finished := p.terms.frozen == nil && (pace == nil || p.counted && p.fleet.Finished(pace)); finished != p.finished {
+		p.finished = finished
+		k.keeper.wake()
+	}
+	if pace == nil || !p.counted {
+		return
+	}
+	for _, invited := range p.fleet.Invite(pace) {
+		namespace, name, _ := strings.Cut(invited, string(types.Separator))
+		k.enqueue(types.NamespacedName{Namespace: namespace, Name: name}, priorityObject, 0)
+	}
+}

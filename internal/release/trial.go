@@ -1,0 +1,92 @@
+package release
+
+import (
+	"slices"
+	"time"
+)
+
+// Gate is what the objects of an upgrade have to show before it counts as a success. Until then its revision is on trial.
+type Gate struct {
+	// Timeout is how long they may take to be healthy. With none, there is no gate.
+	Timeout time.Duration
+	// Soak is how long they must then stay so.
+	Soak time.Duration
+	// RollBack is set if a revision that fails is to be abandoned.
+	RollBack bool
+}
+
+// Health is how the objects of the deployed revision are.
+type Health struct {
+	// Since is when they were first seen to be healthy. It is zero while any is not.
+	Since time.Time
+	// Failed is set if one says that it has failed, so that waiting is of no use.
+	Failed bool
+}
+
+// Trial is how a revision stands at the gate.
+type Trial int
+
+// The standings.
+const (
+	NoTrial Trial = iota
+	Pending
+	Passed
+	Failed
+)
+
+// judge also returns when the standing will change, if the health does not.
+func judge(target Target, history *History, now time.Time) (Trial, time.Time) {
+	if history.Deployed == nil || history.Deployed.OnTrial.IsZero() {
+		return NoTrial, time.Time{}
+	}
+	gate, health := target.Gate, target.Health
+	deadline, soaked := history.Deployed.OnTrial.Add(gate.Timeout), health.Since.Add(gate.Soak)
+	switch healthy := !health.Since.IsZero(); {
+	case history.halfway():
+		// The objects may be those of another revision.
+		return Pending, time.Time{}
+	case gate.Timeout == 0, healthy && !now.Before(soaked):
+		return Passed, time.Time{}
+	case healthy:
+		return Pending, soaked
+	case health.Failed, !now.Before(deadline):
+		return Failed, time.Time{}
+	}
+	return Pending, deadline
+}
+
+// abandoned reports whether the objects still have to be taken back from a revision that has failed its trial.
+func (h *History) abandoned() bool {
+	return h.Deployed != nil && slices.ContainsFunc(h.Unfinished, func(r Revision) bool { return !r.OnTrial.IsZero() })
+}
+
+// afterTrial returns the step that a trial calls for in place of another, or None.
+func afterTrial(target Target, history *History, trial Trial, instead Decision) (Step, string) {
+	// A new input ends the wait, unless its own upgrade gets nowhere.
+	superseded := instead.Step == Upgrade && instead.Hold == Due && instead.Attempts.Count == 0
+	switch {
+	case instead.Step == TakeOver:
+	case trial == Passed:
+		return Accept, "the upgraded objects are healthy"
+	case trial == Failed && target.Gate.RollBack && history.Fallback != nil && !superseded:
+		return Abandon, "the upgraded objects are not healthy"
+	case history.abandoned():
+		return Rollback, "the upgraded objects were not healthy"
+	}
+	return None, ""
+}
+
+// AsUpgrade returns the decision as users are to see it. To them, what follows a failed trial is
+// still the upgrade's failure. Upgrade are the attempts at that, with the present inputs.
+func (d Decision) AsUpgrade(upgrade Attempts) Decision {
+	if d.Step == Upgrade || d.IsFailing() || upgrade.Count == 0 {
+		return d
+	}
+	switch {
+	case upgrade.Failure.Cause == Unhealthy:
+		d.Step, d.Attempts, d.Hold = Upgrade, upgrade, Exhausted
+	case d.Step == Abandon, d.Step == Rollback:
+		d.Step, d.Attempts = Upgrade, upgrade
+	}
+	return d
+}

@@ -1,0 +1,94 @@
+package rollout
+
+import "github.com/skeg-operator/skeg/internal/release"
+
+// Standing is all that decides on the recipe of one release. Recipes are given by their IDs.
+type Standing struct {
+	Latest string
+	// Deployed is set if there is a revision. Running is its recipe, or "" if that is not kept.
+	Deployed bool
+	Running  string
+	// IsPinned is set if the resource has a pin that holds it from the latest recipe. Pinned is
+	// the recipe that the pin stands for, or "" if none is kept.
+	IsPinned bool
+	Pinned   string
+
+	// Paced is set if there is a rollout. LastGood is the recipe for new releases while it is Halted, or "".
+	Paced, Halted bool
+	LastGood      string
+	Ticket        Ticket
+}
+
+// Reason is why a release is on its course.
+type Reason int
+
+// The reasons.
+const (
+	// ToLatest means that nothing holds the release back.
+	ToLatest Reason = iota
+	Pinned
+	// NotAdmitted means that its turn has not come.
+	NotAdmitted
+)
+
+// Course is the recipe that a release is to run for now.
+type Course struct {
+	Recipe string
+	Reason Reason
+	// Queued is set if it may not be installed or upgraded with it. Unless the reason is ToLatest, the
+	// recipe then only stands in for one that is not kept.
+	Queued bool
+}
+
+// Choose sets a release's course.
+func Choose(s Standing) Course {
+	stay := func(recipe string, reason Reason) Course {
+		if recipe == "" {
+			return Course{Recipe: s.Latest, Reason: reason, Queued: true}
+		}
+		return Course{Recipe: recipe, Reason: reason}
+	}
+	switch {
+	case s.IsPinned && s.Pinned != "":
+		return stay(s.Pinned, Pinned)
+	case s.IsPinned:
+		return stay(s.Running, Pinned)
+	case !s.Paced, s.Running == s.Latest, !s.Deployed && !s.Halted:
+		return Course{Recipe: s.Latest}
+	case !s.Deployed:
+		return stay(s.LastGood, NotAdmitted)
+	case s.Ticket != Ticket{}:
+		// One that has failed stays with the recipe, and needs a place for each further attempt.
+		return Course{Recipe: s.Latest, Queued: !s.Ticket.InFlight && !s.Ticket.Unwell}
+	}
+	return stay(s.Running, NotAdmitted)
+}
+
+// Condition is what a pass has found of a release, as far as it bears on its turn.
+type Condition struct {
+	First, Deployed, Paused bool
+	// Unwell is set if its objects are unhealthy, or it cannot be reconciled. During an Outage that says nothing about it.
+	Unwell, Outage bool
+	Decision       release.Decision
+}
+
+// MemberOf returns what a release wants of the rollout.
+func MemberOf(course Course, ticket Ticket, c Condition) Member {
+	d, m := c.Decision, ticket.Member(c.First)
+	switch {
+	case course.Reason == Pinned:
+		return Member{State: Settled}
+	case m.State == InFlight:
+	case ticket.Failed && d.Hold == release.Queued:
+		m.State = Retrying
+	case ticket != Ticket{}, course.Reason == ToLatest, !c.Deployed, c.Paused:
+		m.State = Settled
+	case d.Step != release.None && d.Hold == release.Due && d.Attempts.Count == 0, d.Trial == release.Pending, c.Outage:
+		m.State = Busy
+	case c.Unwell:
+		m.State = Unwell
+	default:
+		m.State = Waiting
+	}
+	return m
+}

@@ -1,0 +1,177 @@
+// Package rollout paces a new recipe. [Choose] says which recipe one release is to run, a [Ticket]
+// follows it through its upgrade, and a [Fleet] says who may go next. The package is pure: it makes
+// no request, and is told the time.
+//
+// Each ticket is stored in its resource's status before the upgrade starts, so a new leader works
+// out the same fleet from the cluster alone.
+package rollout
+
+import (
+	"slices"
+
+	"github.com/skeg-operator/skeg/internal/config"
+)
+
+// State is what a release wants of a rollout.
+type State int
+
+// The states.
+const (
+	// Busy releases have not been looked at yet, or have an upgrade of their own to finish. They are waited for.
+	Busy State = iota
+	// Settled releases want nothing: they have the recipe, are paused or pinned, or have failed.
+	Settled
+	// Waiting releases want a place, and Retrying ones want it again after a failure.
+	Waiting
+	Retrying
+	// Unwell releases are unhealthy already. They go last, and need no place.
+	Unwell
+	InFlight
+)
+
+// Member is one release of a fleet.
+type Member struct {
+	State State
+	// First is set for a canary, and Failed until a release that has failed with the recipe has succeeded.
+	First, Failed bool
+}
+
+// class is all of a member that decides on its turn.
+type class struct {
+	state State
+	first bool
+}
+
+func (m Member) class() class {
+	return class{m.State, m.First && m.State != Retrying && m.State != Unwell}
+}
+
+// turns are the classes that queue, in the order in which they are served.
+var turns = []class{{Retrying, false}, {Waiting, true}, {Waiting, false}, {Unwell, false}}
+
+// Fleet is the releases of one kind. Nothing that it does takes longer for having more members, bar
+// moving a queue's names along. The zero value is an empty fleet.
+type Fleet struct {
+	members map[string]Member
+	// invited holds those whose turn has come, and who have not said yet that they take it.
+	invited map[string]bool
+	// queues has the others of each class in turns, sorted.
+	queues map[class][]string
+	counts map[class]int
+	// failures counts the failed members, and reserved the places of the invited ones.
+	failures, reserved int
+}
+
+// Member returns a member, and whether there is one of that name.
+func (f *Fleet) Member(name string) (Member, bool) {
+	m, known := f.members[name]
+	return m, known
+}
+
+// Set adds a member, or replaces it. An invitation lapses.
+func (f *Fleet) Set(name string, m Member) {
+	if f.members == nil {
+		f.members, f.invited, f.queues, f.counts = map[string]Member{}, map[string]bool{}, map[class][]string{}, map[class]int{}
+	}
+	if old, known := f.members[name]; known && old == m && !f.invited[name] {
+		return
+	}
+	f.Remove(name)
+	f.members[name] = m
+	f.count(m, 1)
+	if c := m.class(); slices.Contains(turns, c) {
+		at, _ := slices.BinarySearch(f.queues[c], name)
+		f.queues[c] = slices.Insert(f.queues[c], at, name)
+	}
+}
+
+// Remove forgets a member.
+func (f *Fleet) Remove(name string) {
+	m, known := f.members[name]
+	if !known {
+		return
+	}
+	f.count(m, -1)
+	if at, queued := slices.BinarySearch(f.queues[m.class()], name); queued {
+		f.queues[m.class()] = slices.Delete(f.queues[m.class()], at, at+1)
+	}
+	if f.invited[name] && m.State != Unwell {
+		f.reserved--
+	}
+	delete(f.invited, name)
+	delete(f.members, name)
+}
+
+func (f *Fleet) count(m Member, change int) {
+	f.counts[m.class()] += change
+	if m.Failed {
+		f.failures += change
+	}
+}
+
+func (f *Fleet) inState(state State) int {
+	return f.counts[class{state, true}] + f.counts[class{state, false}]
+}
+
+// Halted reports whether too many releases have failed.
+func (f *Fleet) Halted(pace *config.Rollout) bool {
+	return f.failures >= pace.MaxFailures
+}
+
+// Finished reports whether every healthy release has had its turn, and not too many have failed.
+func (f *Fleet) Finished(pace *config.Rollout) bool {
+	return !f.Halted(pace) && f.inState(Busy)+f.inState(Waiting)+f.inState(InFlight) == 0
+}
+
+// isTurnOf leaves the number of places aside.
+func (f *Fleet) isTurnOf(c class, pace *config.Rollout) bool {
+	switch {
+	case pace.Paused:
+		return false
+	case c.state == Retrying:
+		// A retry widens nothing, and its success is one way for a halt to end.
+		return true
+	case c.state == Unwell:
+		return f.Finished(pace)
+	case f.Halted(pace):
+		return false
+	}
+	return c.first || f.counts[class{Busy, true}]+f.counts[class{Waiting, true}]+f.counts[class{InFlight, true}] == 0
+}
+
+// Invite returns the members whose turn has newly come, and keeps their places for them.
+func (f *Fleet) Invite(pace *config.Rollout) []string {
+	var invited []string
+	for _, c := range turns {
+		number := len(f.queues[c])
+		if c.state != Unwell {
+			number = min(number, pace.Places(len(f.members))-f.inState(InFlight)-f.reserved)
+		}
+		if number <= 0 || !f.isTurnOf(c, pace) {
+			continue
+		}
+		for _, name := range f.queues[c][:number] {
+			invited, f.invited[name] = append(invited, name), true
+		}
+		f.queues[c] = f.queues[c][number:]
+		if c.state != Unwell {
+			f.reserved += number
+		}
+	}
+	return invited
+}
+
+// Take takes up an invitation, if the member is as it was and it is still its turn. It is then in flight.
+func (f *Fleet) Take(name string, m Member, pace *config.Rollout) bool {
+	hasRoom := m.State == Unwell || f.inState(InFlight) < pace.Places(len(f.members))
+	if !f.invited[name] || f.members[name] != m || !f.isTurnOf(m.class(), pace) || !hasRoom {
+		return false
+	}
+	if m.State == Unwell {
+		m.State = Settled
+	} else {
+		m.State = InFlight
+	}
+	f.Set(name, m)
+	return true
+}

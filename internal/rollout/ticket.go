@@ -1,0 +1,76 @@
+package rollout
+
+import (
+	"time"
+
+	"github.com/skeg-operator/skeg/internal/release"
+)
+
+// Ticket is a release's admission to a recipe. It lasts until the upgrade has succeeded. The zero value is none.
+type Ticket struct {
+	// Recipe stands for the recipe and the resource. A ticket for any other is void.
+	Recipe string
+	// InFlight is set while the release holds a place. One that was Unwell before needs none, and cannot have Failed.
+	InFlight, Unwell, Failed bool
+	// HealthySince is when the soak began.
+	HealthySince time.Time
+}
+
+// For returns the ticket if it is for some recipe, and else none.
+func (t Ticket) For(recipe string) Ticket {
+	if t.Recipe != recipe {
+		return Ticket{}
+	}
+	return t
+}
+
+// Admitted returns the ticket of a member whose turn has come.
+func Admitted(recipe string, m Member) Ticket {
+	return Ticket{Recipe: recipe, InFlight: m.State != Unwell, Unwell: m.State == Unwell, Failed: m.Failed}
+}
+
+// Progress is what a pass has found of a release that is on its way to the latest recipe.
+type Progress struct {
+	// Arrived is set if the deployed revision has that recipe.
+	Arrived bool
+	// Decision is the plan for getting there. Unusable is set if the recipe leaves the release with no values.
+	Decision release.Decision
+	Unusable bool
+	// Unknown is set if something could not be read, so that the plan says nothing.
+	Unknown bool
+}
+
+// After returns the ticket as some progress leaves it.
+func (t Ticket) After(p Progress) Ticket {
+	d := p.Decision
+	switch {
+	case t == Ticket{}, p.Unknown:
+		return t
+	case p.Arrived && (d.Trial == release.NoTrial || d.Trial == release.Passed):
+		return Ticket{}
+	case t.Unwell:
+		return t
+	}
+	accident := d.Attempts.Count > 0 && d.Attempts.Failure.Cause == release.Accident
+	failedAttempt := d.Step == release.Upgrade && d.Attempts.Count > 0 && !accident
+	t.Failed = t.Failed || failedAttempt || d.Trial == release.Failed || p.Unusable
+	working := d.Step != release.None && (d.Hold == release.Due || d.Hold == release.HelmCLI || d.Hold == release.BackingOff && accident)
+	t.InFlight = t.InFlight && (working || d.Trial == release.Pending)
+	if !t.InFlight && !t.Failed {
+		// It has been paused before its upgrade began, say. It waits again like any other.
+		return Ticket{}
+	}
+	return t
+}
+
+// Member returns what a fleet knows of a release from its ticket alone.
+func (t Ticket) Member(first bool) Member {
+	m := Member{State: Busy, First: first, Failed: t.Failed}
+	switch {
+	case t.InFlight:
+		m.State = InFlight
+	case t != Ticket{}:
+		m.State = Settled
+	}
+	return m
+}
