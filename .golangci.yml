@@ -34,7 +34,10 @@ linters:
         strategies:
           files: ["**/strategies/**", "**/cmd/skeg-strategy-*/**", "**/plugins/examples/**", "**/plugins/strategy/**", "!$test"]
           list-mode: lax
-          allow: [github.com/skeg-operator/skeg/internal/jsonvalue, github.com/skeg-operator/skeg/internal/object/pointer]
+          allow:
+            - github.com/skeg-operator/skeg/internal/expression
+            - github.com/skeg-operator/skeg/internal/jsonvalue
+            - github.com/skeg-operator/skeg/internal/object/pointer
           deny:
             - pkg: github.com/skeg-operator/skeg/internal
               desc: a strategy imports the SDK and nothing of the operator
@@ -53,43 +56,47 @@ linters:
             - {pkg: github.com/skeg-operator/skeg/internal/cli, desc: &down "imports point down the table in docs/architecture.md"}
             - {pkg: github.com/skeg-operator/skeg$, desc: *down}
         controller:
-          files: ["**/internal/{controller,job,status,drift,helm,lookup,apply,render,values,kube,mask,recipe,release,backoff,config,health,pool,object,jsonvalue}/**", "!$test"]
+          files: ["**/internal/{controller,job,status,drift,helm,lookup,pull,apply,render,rollout,shelf,values,kube,mask,recipe,release,backoff,config,health,pool,expression,object,jsonvalue}/**", "!$test"]
           deny:
             - {pkg: github.com/skeg-operator/skeg/internal/controller, desc: *down}
         job-status:
-          files: ["**/internal/{job,status,drift,helm,lookup,apply,render,values,kube,mask,recipe,release,backoff,config,health,pool,object,jsonvalue}/**", "!$test"]
+          files: ["**/internal/{job,status,drift,helm,lookup,pull,apply,render,rollout,shelf,values,kube,mask,recipe,release,backoff,config,health,pool,expression,object,jsonvalue}/**", "!$test"]
           deny:
             - {pkg: github.com/skeg-operator/skeg/internal/job, desc: *down}
             - {pkg: github.com/skeg-operator/skeg/internal/status, desc: *down}
-        drift-helm-lookup:
-          files: ["**/internal/{drift,helm,lookup,apply,render,values,kube,mask,recipe,release,backoff,config,health,pool,object,jsonvalue}/**", "!$test"]
+        drift-helm-lookup-pull:
+          files: ["**/internal/{drift,helm,lookup,pull,apply,render,rollout,shelf,values,kube,mask,recipe,release,backoff,config,health,pool,expression,object,jsonvalue}/**", "!$test"]
           deny:
             - {pkg: github.com/skeg-operator/skeg/internal/drift, desc: *down}
             - {pkg: github.com/skeg-operator/skeg/internal/helm, desc: *down}
             - {pkg: github.com/skeg-operator/skeg/internal/lookup, desc: *down}
-        apply-render-values:
-          files: ["**/internal/{apply,render,values,kube,mask,recipe,release,backoff,config,health,pool,object,jsonvalue}/**", "!$test"]
+            - {pkg: github.com/skeg-operator/skeg/internal/pull, desc: *down}
+        apply-render-rollout-shelf-values:
+          files: ["**/internal/{apply,render,rollout,shelf,values,kube,mask,recipe,release,backoff,config,health,pool,expression,object,jsonvalue}/**", "!$test"]
           deny:
             - {pkg: github.com/skeg-operator/skeg/internal/apply, desc: *down}
             - {pkg: github.com/skeg-operator/skeg/internal/render, desc: *down}
+            - {pkg: github.com/skeg-operator/skeg/internal/rollout, desc: *down}
+            - {pkg: github.com/skeg-operator/skeg/internal/shelf, desc: *down}
             - {pkg: github.com/skeg-operator/skeg/internal/values, desc: *down}
         kube-mask-recipe-release:
-          files: ["**/internal/{kube,mask,recipe,release,backoff,config,health,pool,object,jsonvalue}/**", "!$test"]
+          files: ["**/internal/{kube,mask,recipe,release,backoff,config,health,pool,expression,object,jsonvalue}/**", "!$test"]
           deny:
             - {pkg: github.com/skeg-operator/skeg/internal/kube, desc: *down}
             - {pkg: github.com/skeg-operator/skeg/internal/mask, desc: *down}
             - {pkg: github.com/skeg-operator/skeg/internal/recipe, desc: *down}
             - {pkg: github.com/skeg-operator/skeg/internal/release, desc: *down}
         backoff-config-health-pool:
-          files: ["**/internal/{backoff,config,health,pool,object,jsonvalue}/**", "!$test"]
+          files: ["**/internal/{backoff,config,health,pool,expression,object,jsonvalue}/**", "!$test"]
           deny:
             - {pkg: github.com/skeg-operator/skeg/internal/backoff, desc: *down}
             - {pkg: github.com/skeg-operator/skeg/internal/config, desc: *down}
             - {pkg: github.com/skeg-operator/skeg/internal/health, desc: *down}
             - {pkg: github.com/skeg-operator/skeg/internal/pool, desc: *down}
-        object:
-          files: ["**/internal/jsonvalue/**", "!$test"]
+        expression-object:
+          files: ["**/internal/{expression,jsonvalue}/**", "!$test"]
           deny:
+            - {pkg: github.com/skeg-operator/skeg/internal/expression, desc: *down}
             - {pkg: github.com/skeg-operator/skeg/internal/object, desc: *down}
         helm-itself:
           files: ["**/*.go", "!**/internal/{helm,recipe,render}/**", "!**/plugins/scaffold/**", "!**/skeg.go", "!**/test/**", "!$test"]
@@ -97,7 +104,7 @@ linters:
             - {pkg: helm.sh/helm, desc: &helm "Helm stays inside render, recipe and helm"}
             - {pkg: github.com/operator-framework/helm-operator-plugins, desc: *helm}
         pure:
-          files: ["**/internal/{object,release,status}/**", "!$test"]
+          files: ["**/internal/{health,object,release,rollout,status}/**", "!$test"]
           deny:
             - {pkg: github.com/skeg-operator/skeg/internal/kube, desc: &pure "this package decides, and makes no request"}
             - {pkg: k8s.io/client-go, desc: *pure}

@@ -44,7 +44,7 @@ help: ## List the targets
 build: ## Put every program in bin/
 	go build -ldflags '$(ldflags)' -o bin/ ./cmd/...
 
-demo: build ## Show the three strategies on a local control plane; KEEP=1 leaves it running
+demo: build ## Show the strategies and a rollout on a local control plane; KEEP=1 leaves it running
 	$(built) go run ./test/demo $(if $(KEEP),--keep)
 
 # Go's test cache cannot see the programs that the tests run, hence -count=1.

@@ -8,9 +8,17 @@
   # The admin picks the web server's image, so that a cluster with a mirror can replace it.
   overrideValues:
     image: '{{ default "nginxinc/nginx-unprivileged:1.28-alpine" (env "RELATED_IMAGE_WEB") }}'
-  # After four failures, an upgrade waits for a new spec.
   upgrade:
+    # After four failures, an upgrade waits for a new spec.
     retries: 3
+    # One whose pods do not come up is taken back.
+    healthTimeout: 10m
+    onUnhealthy: rollback
+  # A new chart or image reaches the canaries first, and stops at the first Website that it breaks.
+  rollout:
+    first: {matchLabels: {tier: canary}}
+    maxConcurrent: 10%
+    soak: 30s
   drift:
     # Others write to the Service and the ServiceAccount: hold only what the chart declares.
     strategy: semantic

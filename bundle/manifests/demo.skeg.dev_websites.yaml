@@ -25,9 +25,16 @@ spec:
     - jsonPath: .status.deployedRelease.chartVersion
       name: Chart
       type: string
+    - jsonPath: .status.conditions[?(@.type=="UpToDate")].status
+      name: Up-To-Date
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .status.conditions[?(@.type=="UpToDate")].reason
+      name: Rollout
+      priority: 1
+      type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].message
       name: Message
       priority: 1

@@ -192,6 +192,8 @@ spec:
                 - --metrics-secure
                 - --metrics-require-rbac
                 env:
+                - name: SKEG_POLICY_CONFIGMAP
+                  value: skeg-policy
                 - name: RELATED_IMAGE_WEB
                   value: nginxinc/nginx-unprivileged:1.28-alpine
                 - name: WATCH_NAMESPACE
@@ -258,6 +260,21 @@ spec:
           verbs:
           - create
         - apiGroups:
+          - ""
+          resources:
+          - configmaps
+          verbs:
+          - get
+          - list
+          - watch
+        - apiGroups:
+          - ""
+          resources:
+          - pods
+          - serviceaccounts
+          verbs:
+          - get
+        - apiGroups:
           - demo.skeg.dev
           resources:
           - websites
@@ -296,6 +313,13 @@ spec:
           - events
           verbs:
           - create
+        - apiGroups:
+          - ""
+          resources:
+          - pods
+          verbs:
+          - list
+          - watch
         - apiGroups:
           - ""
           resources:

@@ -41,6 +41,9 @@ spec:
             - --metrics-secure
             - --metrics-require-rbac
           env:
+            # This ConfigMap need not exist. docs/policy.md says what it can hold.
+            - name: SKEG_POLICY_CONFIGMAP
+              value: skeg-policy
             - name: RELATED_IMAGE_WEB
               value: nginxinc/nginx-unprivileged:1.28-alpine
           ports:

@@ -16,6 +16,31 @@ spec:
           annotations:
             summary: The operator is not running, or cannot be scraped.
             description: No release is upgraded and no drift is repaired. Look at the operator's pod.
+        - alert: SkegRolloutHalted
+          expr: max by (namespace, kind) (skeg_rollout_halted) > 0
+          for: 1m
+          labels:
+            severity: warning
+          annotations:
+            summary: The rollout of a new chart for {{ $labels.kind }} is halted.
+            description: The other releases stay on their chart, and are repaired. `skeg rollout status {{ $labels.kind }}` names the failures.
+        - alert: SkegResourceUnready
+          # Without the reason, so that the wait does not start again when that changes.
+          expr: max by (namespace, kind, resource_namespace, resource_name) (skeg_resource_unready) > 0
+          for: 15m
+          labels:
+            severity: warning
+          annotations:
+            summary: The {{ $labels.kind }} {{ $labels.resource_namespace }}/{{ $labels.resource_name }} is not ready.
+            description: Its Ready condition names the object and the cause.
+        - alert: SkegPolicyUnusable
+          expr: max by (namespace) (skeg_policy_unusable) > 0
+          for: 5m
+          labels:
+            severity: critical
+          annotations:
+            summary: The operator cannot use its policy.
+            description: After a restart nothing would be installed, upgraded or repaired. The ConfigMap's events give the line and the cause.
         - alert: SkegDriftPersists
           expr: sum by (namespace, kind, reason) (skeg_drifted_objects) > 0
           for: 15m

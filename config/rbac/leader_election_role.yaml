@@ -1,3 +1,4 @@
+# What the operator needs only in its own namespace.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -14,6 +15,14 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
+  # The policy.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get, list, watch]
+  # To find its own pull secrets, for SKEG_STRATEGY_IMAGES.
+  - apiGroups: [""]
+    resources: [pods, serviceaccounts]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -14,7 +14,7 @@ rules:
   - apiGroups: [demo.skeg.dev]
     resources: [websites/finalizers]
     verbs: [update]
-  # Helm's release records, and the hash key in the operator's own namespace.
+  # Helm's release records, and the hash key and the kept recipes in the operator's own namespace.
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list, watch, create, update, patch, delete]
@@ -24,6 +24,10 @@ rules:
   # To leave replicas to an autoscaler.
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]
+    verbs: [list, watch]
+  # To say why a Deployment is unhealthy.
+  - apiGroups: [""]
+    resources: [pods]
     verbs: [list, watch]
 
   # The kinds that the chart renders.

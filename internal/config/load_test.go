@@ -55,7 +55,7 @@ func mustRead(t testing.TB, text string) []Watch {
 
 // meaning compares watches by what they do, and not by where it is written.
 var meaning = cmp.Options{
-	cmp.AllowUnexported(Drift{}, Rule{}, settings{}),
+	cmp.AllowUnexported(Drift{}, Rule{}, settings{}, Upgrade{}),
 	cmpopts.IgnoreTypes(Position{}),
 	cmpopts.IgnoreFields(Watch{}, "Chart", "Digest"),
 	cmp.Comparer(func(a, b labels.Selector) bool { return a.String() == b.String() }),
@@ -78,6 +78,7 @@ func TestLoad(t *testing.T) {
 		Selector:           selector,
 		ReconcilePeriod:    new(90 * time.Second),
 		OverrideValues:     map[string]string{"image.pullPolicy": "Always"},
+		FixedValues:        map[string]any{},
 		MaxHistory:         3,
 		Confine:            true,
 		ValuesFrom: []Source{
@@ -91,6 +92,7 @@ func TestLoad(t *testing.T) {
 		Upgrade:                 Upgrade{Retries: NoLimit},
 		Selector:                labels.Everything(),
 		WatchDependentResources: true,
+		FixedValues:             map[string]any{},
 		MaxHistory:              1,
 	}}
 	got := slices.Concat(file.Watches, mustRead(t, with("reconcilePeriod: 0s")))

@@ -49,7 +49,7 @@ func TestPrecedence(t *testing.T) {
 		{"paths folded onto one line", "", `skeg.dev/ignore: "/a /b"`, "{semantic map[] correct false []}", "one a line"},
 	} {
 		policy, err := driftOf(t, test.drift).Resolve(web(t, test.annotations))
-		if got := fmt.Sprint(policy); got != test.want || (err == nil) != (test.fault == "") || !strings.Contains(fmt.Sprint(err), test.fault) {
+		if got := fmt.Sprintf("{%s %v %s %t %v}", policy.Strategy, policy.Options, policy.Mode, policy.Recreate, policy.Ignore); got != test.want || (err == nil) != (test.fault == "") || !strings.Contains(fmt.Sprint(err), test.fault) {
 			t.Errorf("%s: got %s, %v; want %s, %s", test.name, got, err, test.want, test.fault)
 		}
 	}

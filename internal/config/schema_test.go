@@ -31,6 +31,8 @@ func TestSchemaHasTheLoadersKeysChoicesAndLimits(t *testing.T) {
 		{keys("source"), sourceShape.keys()},
 		{keys("upgrade"), upgradeShape.keys()},
 		{defined["upgrade"].Properties["crds"].Enum, definitionActions},
+		{defined["upgrade"].Properties["onUnhealthy"].Enum, unhealthyActions},
+		{keys("rollout"), rolloutShape.keys()},
 		{keys("drift"), driftShape.keys()},
 		{keys("rule"), ruleShape.keys()},
 		{keys("match"), matchShape.keys()},
@@ -79,6 +81,10 @@ func TestSchemaAndLoaderAgree(t *testing.T) {
 	for _, line := range []string{
 		"drift:", "drift: {rules: }", "drift: {ignore: [/spec/replicas]}", "drift: {strategy: mine, options: {a: [1]}}",
 		"drift: {rules: [{match: {selector: {app: web}}}]}", "overrideValues: {a: 1, b: true}", "reconcilePeriod: 1h30m",
+		"rollout: {first: {tier: canary}, maxConcurrent: 10%, maxFailures: 2, soak: 5m, paused: false}", "rollout: {maxConcurrent: 3}",
+		"upgrade: {healthTimeout: 10m, onUnhealthy: rollback}", "drift: {locked: true}", "fixedValues: {a: {b: false}}",
+		"patches: [{match: {kind: Pod}, patch: {a: b}}, {patch: [{op: remove, path: /a}]}]",
+		"health: [{match: {kind: Pod}, healthy: 'true', failed: 'false'}]", "outputs: {address: {match: {kind: Service}, value: object.spec}}",
 	} {
 		agree(with(line), true)
 	}
@@ -87,6 +93,7 @@ func TestSchemaAndLoaderAgree(t *testing.T) {
 		"valuesFrom: [{kind: Secret}]", "valuesFrom: [{kind: Secret, name: a, nameFrom: spec.a}]", "valuesFrom: [{kind: Secret, nameFrom: a}]",
 		"drift: {mode: fix}", "drift: {rules: {}}", "drift: {ignore: [{}]}", "drift: {ignore: [{path: spec.replicas}]}",
 		"drift: {rules: [{kind: Pod}]}", "drift: {rules: [{match: {group: apps/v1}}]}",
+		"rollout: {maxConcurrent: 0}", "rollout: {soak: 5}", "fixedValues: [a]", "patches: [{patch: text}]", "health: [{}]", "outputs: {a: {}}",
 	} {
 		agree(with(line), false)
 	}

@@ -121,6 +121,15 @@ func TestConformanceFindsEachFlaw(t *testing.T) {
 		"state between calls": {flawed{check: edit(func(_ strategy.Request, a *strategy.Answer) {
 			a.Paths = []string{fmt.Sprint(calls.Add(1))}
 		})}, "determinism", "the same request got the paths"},
+		"a time that has passed": {flawed{description: strategy.Description{WantsContext: true}, check: edit(func(r strategy.Request, a *strategy.Answer) {
+			a.RecheckAt = r.Context.Time
+		})}, "repairs settle", "a time that has passed"},
+		"a successor that is not listed": {flawed{description: strategy.Description{WantsContext: true}, check: edit(func(_ strategy.Request, a *strategy.Answer) {
+			*a = strategy.Answer{Verdict: strategy.HandOver, Successor: strategy.Successor{Name: "other"}}
+		})}, "repairs settle", "its description does not list"},
+		"a tolerated path that is none": {flawed{description: strategy.Description{WantsContext: true}, check: edit(func(_ strategy.Request, a *strategy.Answer) {
+			a.Tolerated = []string{"spec.replicas"}
+		})}, "repairs settle", "spec.replicas"},
 		"small objects only": {flawed{check: func(r strategy.Request, _ *strategy.Answer) error {
 			if jsonvalue.Map(r.Live, "data")["large"] != nil {
 				return errors.New("too large")
@@ -174,6 +183,9 @@ func TestReplay(t *testing.T) {
 		"another verdict":      {files{"case": "verdict: InSync", "live": edited}, "got Drifted /data/k, want InSync"},
 		"other paths":          {files{"case": "{verdict: Drifted, paths: [/data]}", "live": edited}, `got the paths ["/data/k"]`},
 		"another repair":       {files{"case": "verdict: Drifted", "live": edited, "repaired": edited}, "differs from repaired.yaml at /data/k"},
+		"nothing tolerated":    {files{"case": "{verdict: InSync, tolerated: [/data/k]}", "live": same}, "it tolerates []"},
+		"another reason":       {files{"case": "{verdict: InSync, reason: because}", "live": same}, "want one with"},
+		"no recheck":           {files{"case": "{verdict: InSync, recheckAt: '2030-02-01T00:00:00Z'}", "live": same}, "want 2030-02-01"},
 		"no error":             {files{"case": "error: boom", "live": same}, "got InSync, want an error"},
 		"another error":        {files{"case": "{options: {x: 1}, error: boom}", "live": same}, "unknown option"},
 		"no expectation":       {files{"case": "", "live": same}, "give either a verdict"},

@@ -8,6 +8,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,6 +20,7 @@ const stock = "helm-operator"
 type settings struct {
 	releases, bystanders int
 	period               time.Duration
+	rollout              bool
 	// operatorArgs are added to Skeg's command line.
 	operatorArgs []string
 }
@@ -40,6 +42,7 @@ func main() {
 	flag.IntVar(&s.releases, "releases", 30, "releases, of 15 objects each")
 	flag.IntVar(&s.bystanders, "bystanders", 4000, "unrelated ConfigMaps and Secrets, of 20 KB each")
 	flag.DurationVar(&s.period, "period", time.Minute, "the reconcile period")
+	flag.BoolVar(&s.rollout, "rollout", false, "measure a rollout instead, which "+stock+" has not")
 	subjects := flag.String("subjects", stock+","+strings.Join(harness.Strategies, ","),
 		"what to measure: "+stock+", or Skeg with the named strategy; ratios are to the first")
 	jsonFile := flag.String("json", "", "also write the figures to this `file`")
@@ -58,6 +61,12 @@ func main() {
 func run(s settings, subjects []string, jsonFile string) error {
 	if s.releases < 1 || s.bystanders < 0 || s.period <= 0 {
 		return errors.New("--releases and --period must be above zero, and --bystanders not below it")
+	}
+	if s.rollout {
+		subjects = slices.DeleteFunc(subjects, func(subject string) bool { return subject == stock })
+	}
+	if len(subjects) == 0 {
+		return errors.New("--rollout needs a strategy among --subjects")
 	}
 	harness.Patience = time.Hour
 	var results []result

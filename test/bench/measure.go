@@ -39,7 +39,12 @@ func measure(t harness.T, s settings, subject string) result {
 	}
 	t.Logf("%s: preparing a cluster", subject)
 	r := &trial{fleet: newFleet(t, s), settings: s, result: result{Subject: subject}}
-	r.operator = r.cluster.StartOperator(t, options)
+	r.operator = r.cluster.NewOperator(t, options)
+	if s.rollout {
+		r.rollOut()
+		return r.result
+	}
+	r.operator.Start(t)
 	stopSampling := r.sampleMemory()
 
 	r.timed("install", r.install)

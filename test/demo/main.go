@@ -1,5 +1,5 @@
 // Demo runs the sample operator on a local control plane, edits its objects as a person would, and shows
-// what each strategy reverts and what it leaves. Run it with `make demo`.
+// what each strategy reverts and what it leaves. Then it rolls out a bad chart, and a good one. Run it with `make demo`.
 package main
 
 import (
@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/skeg-operator/skeg/test/harness"
 )
@@ -31,12 +30,7 @@ func demo(t harness.T, keep bool) {
 	t.Cleanup(func() { fmt.Println("\nEverything that the demo started has been stopped.") })
 	cluster := harness.StartCluster(t)
 	fmt.Println("There are no nodes: the demo reports pods as ready, and no container runs.")
-	go func() {
-		for {
-			cluster.In(t, "").RunPods()
-			harness.Sleep(t, 300*time.Millisecond)
-		}
-	}()
+	cluster.In(t, "").KeepRunningPods()
 	harness.Must(t, os.Chdir(root))
 	shell := terminal{t, cluster.In(t, "default")}
 
@@ -44,7 +38,7 @@ func demo(t harness.T, keep bool) {
 	shell.kubectl("apply", "-f", "config/crd/bases")
 	shell.Kubectl("wait", "--for=condition=Established", "--timeout=2m", "-f", "config/crd/bases")
 	fmt.Println("$ skeg run --watches-file watches.yaml &")
-	operator := cluster.StartOperator(t, harness.OperatorOptions{WatchesFile: filepath.Join(root, "watches.yaml")})
+	operator := cluster.StartOperator(t, harness.OperatorOptions{WatchesFile: filepath.Join(root, "watches.yaml"), Env: []string{"SKEG_POLICY_CONFIGMAP=" + policyName}})
 	shell.kubectl("apply", "-f", "config/samples/demo_v1alpha1_website.yaml")
 	shell.showWebsite()
 
@@ -57,6 +51,8 @@ func demo(t harness.T, keep bool) {
 	shell.showWebsite()
 	shell.ExpectEvent("DriftCorrected", "NetworkPolicy")
 	shell.kubectl("get", "events", "--field-selector=reason=DriftCorrected", "-o", "custom-columns=REASON:.reason,MESSAGE:.message")
+
+	shell.rollOut(cluster, operator)
 
 	if keep {
 		heading("Your turn, in another terminal. Ctrl-C here ends it all.")

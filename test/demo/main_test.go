@@ -55,6 +55,7 @@ func TestTheDemoShowsEachStrategyAndCleansUpAfterCtrlC(t *testing.T) {
 		`left +replicas: 5`, `reverted added variable: absent`, `reverted added page: absent`,
 		`NAME +READY +DRIFTED +REVISION +CHART.*\n +hello +True +False +1 +\d+\.\d+\.\d+`,
 		`DriftCorrected .*hello-web.*kubectl-set`,
+		`The same for 3 releases in all`, `Website +0.1.0 +Halted +2 +2`, `default/preview has failed: .*cannot pull the image`, `Website +0.2.1 +Current +3 +3`,
 	} {
 		if !regexp.MustCompile(want).MatchString(demo.Log()) {
 			t.Errorf("the output does not match %s:\n%s", want, demo.Log())

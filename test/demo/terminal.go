@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -23,7 +25,23 @@ func (s terminal) kubectl(args ...string) {
 		typed += " " + quote(arg)
 	}
 	fmt.Println(typed)
-	fmt.Println("  " + strings.ReplaceAll(s.Kubectl(args...), "\n", "\n  "))
+	printOutput(s.Kubectl(args...))
+}
+
+// skeg runs a command in the operator's project, and expects an exit status.
+func (s terminal) skeg(operator *harness.Operator, status int, args ...string) {
+	fmt.Println("$ skeg", strings.Join(args, " "))
+	command := exec.CommandContext(s.t.Context(), operator.Program, args...)
+	command.Dir, command.Env = filepath.Dir(operator.WatchesFile), []string{"KUBECONFIG=" + operator.User.Kubeconfig, "TMPDIR=" + operator.TempDir}
+	output, err := command.CombinedOutput()
+	printOutput(string(output))
+	if command.ProcessState.ExitCode() != status {
+		s.t.Fatalf("unexpected outcome: %v", err)
+	}
+}
+
+func printOutput(text string) {
+	fmt.Println("  " + strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n  "))
 }
 
 func (s terminal) showWebsite() {

@@ -234,6 +234,16 @@ func (r *release) expectHookRuns(want int) {
 	}
 }
 
+func expectCount(t harness.T, want int, what string, count func() int) {
+	t.Helper()
+	harness.Eventually(t, func() error {
+		if got := count(); got != want {
+			return fmt.Errorf("there are %d %s, want %d", got, what, want)
+		}
+		return nil
+	})
+}
+
 func filter[E any](all []E, accept func(E) bool) []E {
 	return slices.DeleteFunc(slices.Clone(all), func(e E) bool { return !accept(e) })
 }

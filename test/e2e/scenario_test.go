@@ -86,7 +86,8 @@ func TestScenarios(t *testing.T) {
 	runs, watches := plan(t, slices.Concat(
 		untouchedScenarios(), changedScenarios(), addedScenarios(), coOwnerScenarios, policyScenarios, ignoreScenarios,
 		immutableScenarios, reportScenarios, valuesScenarios, inputScenarios, recoveryScenarios, lifecycleScenarios, adoptionScenarios,
-		appliedScenarios, cornerScenarios, ownershipScenarios, upgradeScenarios, ecosystemScenarios(), managerScenarios))
+		appliedScenarios, cornerScenarios, ownershipScenarios, upgradeScenarios, ecosystemScenarios(), managerScenarios,
+		allowScenarios, shapingScenarios))
 	operator := cluster.StartOperator(t, harness.OperatorOptions{Watches: watches, Args: []string{withoutTimer, "--max-concurrent-reconciles=4"}})
 
 	phase(t, "install", runs, func(*run) bool { return true }, func(u *run) {

@@ -46,9 +46,12 @@ func TestWhatEarlierReleasesStoredIsOpened(t *testing.T) {
 			operator.AwaitPasses(t, 2)
 			r.verify()
 			r.wantDrifted("False", "InSync")
-			// A record without a seal is checked by a render, and sealed. That happens once, and nothing else is written.
+			// A record without a seal is checked by a render, and sealed. That happens once, and only the recipe is stored beside it.
 			r.Expect("secret/"+record, fields{seal: harness.Present})
-			r.expectNoObjectWrite(filter(operator.Requests(t), func(q controlplane.Request) bool { return sealed || q.Name != record }))
+			r.expectNoObjectWrite(filter(operator.Requests(t), func(q controlplane.Request) bool {
+				keepsRecipe := q.Verb == "create" && strings.HasPrefix(q.Name, "skeg-recipe-")
+				return !keepsRecipe && (sealed || q.Name != record)
+			}))
 			operator.Stop(t)
 			mark := len(operator.Requests(t))
 			operator.Start(t)

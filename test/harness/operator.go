@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/client-go/tools/clientcmd"
+
 	"github.com/skeg-operator/skeg/test/controlplane"
 )
 
@@ -84,6 +86,15 @@ func (c *Cluster) NewOperator(t T, options OperatorOptions) *Operator {
 		}
 	})
 	return o
+}
+
+// RunIn makes a namespace the operator's own, which holds its hash key, its kept recipes and its policy.
+func (o *Operator) RunIn(t T, namespace string) {
+	t.Helper()
+	config, err := clientcmd.LoadFromFile(o.User.Kubeconfig)
+	Must(t, err)
+	config.Contexts[config.CurrentContext].Namespace = namespace
+	Must(t, clientcmd.WriteToFile(*config, o.User.Kubeconfig))
 }
 
 // Launch starts the process, and does not wait for it to be ready.

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/skeg-operator/skeg/test/harness"
 )
@@ -63,15 +64,23 @@ func TestTheArgsExample(t *testing.T) {
 	s.ExpectCondition(ref, "Drifted", "False", "InSync")
 }
 
-func TestTheNodeExample(t *testing.T) {
-	t.Parallel()
+// nodeExample installs the example in a new directory, with some of its files replaced.
+func nodeExample(t *testing.T, replacements ...string) string {
+	t.Helper()
 	dir := t.TempDir()
 	shell(t, filepath.Join(harness.Root(t), "plugins", "examples", "node"), `
-		cp -L package*.json *.js strategy.proto skeg-strategy-subset "$1"
-		cd "$1"
+		dir=$1; shift
+		cp -L package*.json *.js strategy.proto skeg-strategy-subset "$dir"
+		for file; do cp "$file" "$dir"; done
+		cd "$dir"
 		npm ci --ignore-scripts --no-audit --no-fund
-		skeg strategy test ./skeg-strategy-subset --timeout 1m`, dir)
-	s := newSite(t, "Script", "{strategy: subset}", dir)
+		skeg strategy test ./skeg-strategy-subset --timeout 1m`, append([]string{dir}, replacements...)...)
+	return dir
+}
+
+func TestTheNodeExample(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "Script", "{strategy: subset}", nodeExample(t))
 	ref := s.install("site", configMap("settings", "")+","+deployment)
 	s.ExpectCondition(ref, "Drifted", "False", "InSync")
 	s.Patch("configmap/settings", "{data: {theme: loud, added: by hand}}")
@@ -79,5 +88,26 @@ func TestTheNodeExample(t *testing.T) {
 	s.editContainer("image: web:debug")
 	s.Expect("deployment/web", harness.Fields{container + "/image": "web:1"})
 	s.ExpectCondition(ref, "Drifted", "False", "InSync")
+
+	leaveFor := func(wait time.Duration) {
+		s.Patch("configmap/settings", "{metadata: {annotations: {subset.example.com/leave-until: '"+time.Now().Add(wait).Format(time.RFC3339)+"'}}, data: {theme: loud}}")
+	}
+	leaveFor(time.Hour)
+	s.Expect(ref, harness.Fields{"/status/tolerated/0/reason": harness.Containing("left for now")})
+	leaveFor(3 * time.Second)
+	s.Expect("configmap/settings", harness.Fields{"/data/theme": "plain"})
 	expectNothingOutlivesAKill(t, s.operator)
+}
+
+// The directory has the protocol and the example as that release had them.
+func TestStrategiesForEarlierReleasesStillRun(t *testing.T) {
+	t.Parallel()
+	files, err := filepath.Glob(filepath.Join(harness.Root(t), "test/plugins/testdata/v0.1.0/*"))
+	if len(files) == 0 {
+		t.Fatalf("no files: %v", err)
+	}
+	s := newSite(t, "Elder", "{strategy: allow, options: {then: subset, rules: [{path: /data/ignored}]}}", nodeExample(t, files...))
+	s.install("site", configMap("settings", ""))
+	s.Patch("configmap/settings", "{data: {theme: loud, ignored: mine}}")
+	s.Expect("configmap/settings", harness.Fields{"/data/theme": "plain", "/data/ignored": "mine"})
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -29,7 +30,7 @@ func TestKustomizeDeploysTheImage(t *testing.T) {
 	sample.Install(t, ns)
 	ns.Kubectl("wait", "--for=condition=Ready", sample.Website)
 	columns := strings.Fields(ns.Kubectl("get", sample.Website))
-	want := strings.Fields("NAME READY DRIFTED REVISION CHART AGE hello True False 1 0.1.0")
+	want := strings.Fields("NAME READY DRIFTED REVISION CHART UP-TO-DATE AGE hello True False 1 0.1.0 True")
 	if diff := cmp.Diff(want, columns[:len(columns)-1]); diff != "" {
 		t.Errorf("kubectl get (-want +got):\n%s", diff)
 	}
@@ -46,6 +47,14 @@ func TestKustomizeDeploysTheImage(t *testing.T) {
 		scrape(t, operator, "", http.StatusUnauthorized)
 		scrape(t, operator, stranger.Config.BearerToken, http.StatusForbidden)
 		metrics := harness.ParseMetrics(t, scrape(t, operator, reader.Config.BearerToken, http.StatusOK))
+		// A series that only a fault brings about is in the manual, like all others.
+		known := sample.Read(t, "docs/operating.md") + scrape(t, operator, reader.Config.BearerToken, http.StatusOK)
+		used := regexp.MustCompile(`skeg_\w+`).FindAllString(sample.Read(t, "config/grafana/skeg.json")+sample.Read(t, "config/prometheus/rules.yaml"), -1)
+		for _, name := range used {
+			if !regexp.MustCompile(`\b` + name + `\b`).MatchString(known) {
+				t.Errorf("the dashboard or an alert uses the unknown metric %s", name)
+			}
+		}
 		for _, strategy := range harness.Strategies {
 			if metrics.Sum("skeg_drift_corrections_total", "result=corrected", "strategy="+strategy) == 0 {
 				t.Errorf("no correction is counted for %s", strategy)
@@ -103,9 +112,9 @@ func TestCSVForItsOwnNamespace(t *testing.T) {
 	}
 }
 
-// useCSV deploys the bundle as OLM does for an OperatorGroup with the target namespace, which is
-// empty for all. It then takes a Website through its life in ns, and stops the operator.
-func useCSV(t *testing.T, system *harness.Namespace, target string, ns *harness.Namespace) *node.Container {
+// deployCSV deploys the bundle as OLM does for an OperatorGroup with the target namespace, which is
+// empty for all. It returns the Deployment's reference.
+func deployCSV(t *testing.T, system *harness.Namespace, target string) string {
 	t.Helper()
 	type permissions []struct {
 		ServiceAccountName string
@@ -139,14 +148,20 @@ func useCSV(t *testing.T, system *harness.Namespace, target string, ns *harness.
 	deployment := install.Deployments[0]
 	harness.Must(t, unstructured.SetNestedField(deployment.Spec, target, "template", "metadata", "annotations", "olm.targetNamespaces"))
 	system.Create(fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: %s}, spec: %s}`, deployment.Name, harness.JSON(deployment.Spec)))
+	return "deployment/" + deployment.Name
+}
 
+// useCSV deploys the bundle, takes a Website through its life in ns, and stops the operator.
+func useCSV(t *testing.T, system *harness.Namespace, target string, ns *harness.Namespace) *node.Container {
+	t.Helper()
+	deployment := deployCSV(t, system, target)
 	kubelet := node.Start(t, cluster, image)
 	operator := kubelet.Running(t, image)
 	sample.Install(t, ns)
 	sample.Repair(t, ns)
 	sample.Uninstall(ns)
 	sample.ExpectNothingForbidden(t, cluster, operator, "horizontalpodautoscalers")
-	system.Delete("deployment/" + deployment.Name)
+	system.Delete(deployment)
 	kubelet.ExpectIdle(t)
 	return operator
 }

@@ -41,7 +41,7 @@ func TestBaseImageStandsInForTheStockOne(t *testing.T) {
 	// Nothing of the sample may end up in an image that starts from this one.
 	if diff := cmp.Diff([]string{
 		"etc/group", "etc/passwd", "licenses/LICENSE", "usr/local/bin/helm-operator", "usr/local/bin/skeg",
-		"usr/local/bin/skeg-strategy-dry-run-hash", "usr/local/bin/skeg-strategy-semantic", "usr/local/bin/skeg-strategy-spec-hash",
+		"usr/local/bin/skeg-strategy-allow", "usr/local/bin/skeg-strategy-dry-run-hash", "usr/local/bin/skeg-strategy-semantic", "usr/local/bin/skeg-strategy-spec-hash",
 	}, filesIn(t, base.Root)); diff != "" {
 		t.Errorf("files (-want +got):\n%s", diff)
 	}

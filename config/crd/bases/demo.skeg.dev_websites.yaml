@@ -29,9 +29,16 @@ spec:
         - name: Chart
           type: string
           jsonPath: .status.deployedRelease.chartVersion
+        - name: Up-To-Date
+          type: string
+          jsonPath: .status.conditions[?(@.type=="UpToDate")].status
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp
+        - name: Rollout
+          type: string
+          priority: 1
+          jsonPath: .status.conditions[?(@.type=="UpToDate")].reason
         - name: Message
           type: string
           priority: 1

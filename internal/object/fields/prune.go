@@ -38,7 +38,7 @@ func prune(schema *strategy.Schema, values []any) *strategy.Schema {
 	}
 	for key, field := range schema.Fields {
 		// A key's default matters most where the value leaves the key out.
-		if known[key] != nil || field.Default != nil {
+		if known[key] != nil || field != nil && field.Default != nil {
 			if pruned.Fields == nil {
 				pruned.Fields = map[string]*strategy.Schema{}
 			}

@@ -1,18 +1,29 @@
 // The subset strategy: what the chart declares must be in the live object. People may
-// add keys to its maps, but no items to its lists.
+// add keys to its maps, but no items to its lists. An annotation can put a repair off.
 'use strict';
 
 const { isDeepStrictEqual } = require('node:util');
+
+const GRACE = 'subset.example.com/leave-until';
 
 function describe(options) {
   const [unknown] = Object.keys(options);
   if (unknown !== undefined) {
     throw new Error(`unknown option "${unknown}"; this strategy takes no options`);
   }
-  return { summary: 'Reverts declared fields, and leaves keys that people add' };
+  return { summary: 'Reverts declared fields, and leaves keys that people add', wantsContext: true };
 }
 
-function check({ candidate, live, dryRuns }) {
+function check({ candidate, live, dryRuns, context }) {
+  const until = new Date(context.annotations[GRACE]);
+  if (until > new Date(context.time)) {
+    return {
+      verdict: 'VERDICT_IN_SYNC',
+      tolerated: context.changes.map((change) => change.path),
+      reason: `left for now, by ${GRACE}`,
+      recheckAt: until.toISOString(),
+    };
+  }
   // The candidate, unlike desired, has the list items that admission injected.
   const repair = overlay(candidate, live);
   if (isDeepStrictEqual(repair, live)) {

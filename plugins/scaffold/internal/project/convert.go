@@ -34,7 +34,7 @@ func (p *Project) Convert() error {
 	resources, err := p.Config.GetResources()
 	if err := errors.Join(err,
 		p.Tree.Edit("Dockerfile", replaceImage),
-		p.Tree.Edit(watchesFile, suggestDrift),
+		p.Tree.Edit(watchesFile, suggestSettings),
 		p.Config.EncodePluginConfig(Key, settings{}),
 	); err != nil {
 		return err
@@ -70,13 +70,30 @@ func runSkeg(makefile string) (string, error) {
 	return withNewline(makefile) + "\n# The operator that `make run` starts.\nSKEG ?= skeg\n", nil
 }
 
-// suggestDrift adds the commented drift block to each watch that has none.
-func suggestDrift(text string) (string, error) {
+// suggestSettings offers each watch, as comments, the sections that it lacks. Switching them on would change how it upgrades.
+func suggestSettings(text string) (string, error) {
 	roots, err := yamledit.Documents(text)
 	if err != nil || len(roots) == 0 || !yamledit.IsBlock(roots[0], yaml.SequenceNode) {
 		return text, err
 	}
-	return addWhereMissing(text, roots[0].Content, "drift", part("drift", nil)), nil
+	for _, watch := range slices.Backward(roots[0].Content) {
+		var offered string
+		for _, section := range []struct{ key, lines string }{
+			{"upgrade", commented(part("upgrade", nil))}, {"rollout", commented(part("rollout", nil))}, {"drift", part("drift", nil)},
+		} {
+			if found, _ := yamledit.Field(watch, section.key); found == nil {
+				offered += section.lines
+			}
+		}
+		if yamledit.IsBlock(watch, yaml.MappingNode) {
+			text = yamledit.AddToMapping(text, watch, offered)
+		}
+	}
+	return text, nil
+}
+
+func commented(lines string) string {
+	return "# " + strings.ReplaceAll(strings.TrimSuffix(lines, "\n"), "\n", "\n# ") + "\n"
 }
 
 func addColumns(text string) (string, error) {

@@ -81,6 +81,7 @@ func (p *Project) createModule(options InitOptions) error {
 		Replace: options.Replace,
 		Direct:  []string{"k8s.io/apimachinery", "k8s.io/client-go", "sigs.k8s.io/controller-runtime"},
 		Tools: []string{
+			gomod.Skeg + "/cmd/skeg-strategy-allow",
 			gomod.Skeg + "/cmd/skeg-strategy-dry-run-hash",
 			gomod.Skeg + "/cmd/skeg-strategy-semantic",
 			gomod.Skeg + "/cmd/skeg-strategy-spec-hash",

@@ -27,7 +27,7 @@ type Section struct {
 // Own returns what Skeg needs whatever its charts are.
 func Own() []Section {
 	return []Section{
-		{"Helm's release records, and the key of Skeg's hashes.", []rbacv1.PolicyRule{rule("", "secrets", manageVerbs...)}},
+		{"Helm's release records, the key of Skeg's hashes, and the recipes that it keeps.", []rbacv1.PolicyRule{rule("", "secrets", manageVerbs...)}},
 		{"Events on the custom resources.", []rbacv1.PolicyRule{rule("", "events", "create")}},
 		Optional(),
 	}
@@ -35,10 +35,12 @@ func Own() []Section {
 
 // Optional returns what Skeg can do without, and the role that operator-sdk scaffolds lacks.
 func Optional() Section {
-	return Section{"Optional: tell which workloads are autoscaled, and notice new APIs without polling.", []rbacv1.PolicyRule{
+	return Section{"Optional: tell which workloads are autoscaled and why one is unhealthy, and notice new APIs without polling.", []rbacv1.PolicyRule{
 		rule("apiextensions.k8s.io", "customresourcedefinitions", "list", "watch"),
 		rule("apiregistration.k8s.io", "apiservices", "list", "watch"),
 		rule("autoscaling", "horizontalpodautoscalers", "list", "watch"),
+		rule("", "pods", "list", "watch"),
+		rule("", "events", "list", "watch"),
 	}}
 }
 

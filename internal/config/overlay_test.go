@@ -1,0 +1,85 @@
+package config
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+func entryWith(fields string) string {
+	return "- {group: demo.skeg.dev, kind: Shop, " + fields + "}\n"
+}
+
+func TestAPolicyLiesOverItsWatch(t *testing.T) {
+	watches := mustRead(t, with("upgrade: {retries: 2}", "rollout: {maxConcurrent: 3}", "patches: [{patch: {a: b}}]",
+		"drift: {ignore: [/spec/a], rules: [{match: {kind: '*'}, mode: warn, strategy: spec-hash}]}"))
+	overlay, problems := ParseOverlay(PolicyKey, []byte(
+		entryWith("rollout: {paused: true}, drift: {locked: true}")+
+			entryWith("namespaces: [team-*], upgrade: {onUnhealthy: rollback}, drift: {mode: correct, ignore: [/spec/b]}")+
+			entryWith("selector: {matchLabels: {tier: lab}}, adopt: true, patches: [{patch: {c: d}}], drift: {locked: false, mode: disabled}")), watches)
+	if len(problems) > 0 {
+		t.Fatal(problems)
+	}
+	lab := map[string]string{"tier": "lab"}
+	for _, c := range []struct {
+		resource                metav1.ObjectMeta
+		mode                    Mode
+		ignores, patches        int
+		locked, adopt, rollBack bool
+	}{
+		{metav1.ObjectMeta{Namespace: "shop"}, Warn, 1, 1, true, false, false},
+		{metav1.ObjectMeta{Namespace: "team-a"}, Correct, 2, 1, true, false, true},
+		{metav1.ObjectMeta{Namespace: "team-a", Labels: lab}, Disabled, 2, 2, false, true, true},
+		{metav1.ObjectMeta{Labels: lab}, Disabled, 1, 2, false, true, false},
+	} {
+		w := overlay.Apply(&watches[0], overlay.Select(&watches[0], &c.resource))
+		policy, err := w.Drift.Resolve(rendered(t, "{}"))
+		if err != nil || policy.Mode != c.mode || policy.Strategy != "spec-hash" || len(policy.Ignore) != c.ignores {
+			t.Errorf("%+v: got %+v, %v", c, policy, err)
+		}
+		if len(w.Patches) != c.patches || w.Locked != c.locked || w.Adopt != c.adopt || w.Upgrade.RollBack != c.rollBack || w.Upgrade.Retries != 2 {
+			t.Errorf("%+v: got %+v", c, w)
+		}
+		if !w.Rollout.Paused || w.Rollout.MaxConcurrent != 3 {
+			t.Errorf("%+v: got the rollout %+v", c, w.Rollout)
+		}
+	}
+	if watch := watches[0]; watch.Rollout.Paused || len(watch.Patches) != 1 || len(watch.Drift.Rules) != 1 {
+		t.Errorf("the watch itself was changed: %+v", watch)
+	}
+}
+
+func TestMistakesInAPolicy(t *testing.T) {
+	watches := mustRead(t, with())
+	for text, want := range map[string]string{
+		entryWith("drfit: {}"):                       `policy.yaml:1:38: unknown key "drfit"`,
+		entryWith("chart: mine"):                     `unknown key "chart"`,
+		entryWith("namespaces: []"):                  "leave it out",
+		entryWith("namespaces: ['[a']"):              "not a valid pattern",
+		entryWith("namespaces: [a], rollout: {}"):    "no namespaces and no selector",
+		entryWith("") + "- {group: demo.skeg.dev}\n": "policy.yaml:2:3: the entry has no kind",
+		"kind: Shop": "must be a list",
+	} {
+		if overlay, problems := ParseOverlay(PolicyKey, []byte(text), watches); overlay != nil || !strings.Contains(problems.Error(), want) {
+			t.Errorf("%s\ngot %v, want %s", text, problems, want)
+		}
+	}
+	if overlay, problems := ParseOverlay(PolicyKey, []byte("- {kind: Stall}"), watches); overlay == nil || problems.Worst() != Unread {
+		t.Errorf("a kind that is not watched gives %v, want a warning", problems)
+	}
+	if overlay, problems := OverlayIn(map[string]string{"policy.yml": ""}, watches); overlay != nil || !strings.Contains(problems.Error(), "only policy.yml") {
+		t.Errorf("a misspelt key gives %v", problems)
+	}
+}
+
+func TestARolloutBringsAHealthTimeout(t *testing.T) {
+	for lines, want := range map[string]time.Duration{
+		"rollout:": 0, "rollout: {}": 10 * time.Minute, "upgrade: {healthTimeout: 1m}": time.Minute, "rollout: {}\n  upgrade: {healthTimeout: 0s}": 0,
+	} {
+		if got := mustRead(t, with(lines))[0].HealthTimeout(); got != want {
+			t.Errorf("%s: got %s", lines, got)
+		}
+	}
+}

@@ -1,0 +1,57 @@
+package release
+
+import (
+	"testing"
+	"time"
+)
+
+// onTrial is an upgrade of some time ago, with ten minutes to be healthy and five to stay so.
+func onTrial(age time.Duration) change {
+	return func(w *world) {
+		w.target.Gate = Gate{Timeout: 10 * time.Minute, Soak: 5 * time.Minute, RollBack: true}
+		w.history.Deployed.OnTrial, w.history.Fallback = now.Add(-age), &Revision{Number: 2}
+	}
+}
+
+func healthyFor(age time.Duration) change {
+	return func(w *world) { w.target.Health.Since = now.Add(-age) }
+}
+
+func TestTheGate(t *testing.T) {
+	with := func(changes ...change) []change { return changes }
+	young, late := onTrial(time.Minute), onTrial(10*time.Minute)
+	abandoned := func(w *world) { w.history.Unfinished = []Revision{{Number: 4, Owned: true, OnTrial: now}} }
+	for name, c := range map[string]struct {
+		changes []change
+		step    Step
+		hold    Hold
+		trial   Trial
+		wait    time.Duration
+	}{
+		"not yet healthy":            {with(young), None, Due, Pending, 9 * time.Minute},
+		"soaking":                    {with(young, healthyFor(time.Minute)), None, Due, Pending, 4 * time.Minute},
+		"soaking past the deadline":  {with(late, healthyFor(time.Minute)), None, Due, Pending, 4 * time.Minute},
+		"soaked":                     {with(late, healthyFor(5*time.Minute)), Accept, Due, Passed, 0},
+		"the gate is taken away":     {with(young, func(w *world) { w.target.Gate = Gate{} }), Accept, Due, Passed, 0},
+		"out of time":                {with(late), Abandon, Due, Failed, 0},
+		"an object has failed":       {with(young, func(w *world) { w.target.Health.Failed = true }), Abandon, Due, Failed, 0},
+		"only to be reported":        {with(late, func(w *world) { w.target.Gate.RollBack = false }), None, Due, Failed, 0},
+		"nothing to go back to":      {with(late, func(w *world) { w.history.Fallback = nil }), None, Due, Failed, 0},
+		"paused":                     {with(late, paused), Abandon, Paused, Failed, 0},
+		"new values end the wait":    {with(late, newValues), Upgrade, Due, Failed, 0},
+		"unless they fail too":       {with(late, newValues, failed(Upgrade, 1, time.Minute, Failure{})), Abandon, Due, Failed, 0},
+		"the way back is unfinished": {with(abandoned, newValues), Rollback, Due, NoTrial, 0},
+		"and keeps failing":          {with(abandoned, newValues, failed(Rollback, 1, time.Minute, Failure{})), Upgrade, Due, NoTrial, 0},
+		"it is not tried again":      {with(newValues, failed(Upgrade, 1, -time.Hour, Failure{Cause: Unhealthy})), Upgrade, Exhausted, NoTrial, 0},
+		"waiting for a place":        {with(newValues, func(w *world) { w.target.Queued = true }), Upgrade, Queued, NoTrial, 0},
+	} {
+		w := newWorld(c.changes...)
+		d := Plan(w.target, w.history, w.attempts, now)
+		if d.Step != c.step || d.Hold != c.hold || d.Trial != c.trial || c.wait > 0 && d.TrialUntil.Sub(now) != c.wait {
+			t.Errorf("%s: got %+v", name, d)
+		}
+		if d.Trial == Pending && !d.Repair {
+			t.Errorf("%s: nothing is repaired during the wait", name)
+		}
+	}
+}
