@@ -32,7 +32,7 @@ linters:
     depguard:
       rules:
         strategies:
-          files: ["**/strategies/**", "**/cmd/skeg-strategy-*/**", "**/plugins/examples/**", "**/plugins/strategy/**", "!$test"]
+          files: ["**/strategies/**", "**/cmd/skeg-strategy-*/**", "**/plugins/examples/args/**", "**/plugins/strategy/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/skeg-operator/skeg/internal/expression
@@ -51,7 +51,7 @@ linters:
               desc: a strategy has no cluster access
         # The table of packages in docs/architecture.md. A row's packages are imported only from the rows above it.
         commands:
-          files: ["**/internal/**", "**/plugins/**", "**/skeg.go", "!**/internal/cli/**", "!$test"]
+          files: ["**/internal/**", "**/plugins/**", "!**/internal/cli/**", "!**/plugins/examples/hybrid/**", "!$test"]
           deny:
             - {pkg: github.com/skeg-operator/skeg/internal/cli, desc: &down "imports point down the table in docs/architecture.md"}
             - {pkg: github.com/skeg-operator/skeg$, desc: *down}

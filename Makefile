@@ -121,13 +121,14 @@ $(DIST)/skeg_$(VERSION)_%.tar.gz: $(pack) FORCE
 	$(pack) archive -out $@ $(work)/skeg_$(VERSION)_$*
 
 # The base image's files, for `make image` and the Dockerfile alike.
-$(work)/root/%: FORCE
+$(work)/root/%: $(pack) FORCE
 	rm -rf $@
-	mkdir -p $@/{etc,licenses,opt/helm,tmp}
+	mkdir -p $@/{etc/ssl/certs,licenses,opt/helm,tmp}
 	chmod 1777 $@/tmp
 	printf '%s\n' 'root:x:0:0:root:/:/sbin/nologin' 'helm:x:1001:0:helm user:/opt/helm:/sbin/nologin' >$@/etc/passwd
 	echo 'root:x:0:' >$@/etc/group
 	cp LICENSE $@/licenses/
+	$(pack) certificates -out $@/etc/ssl/certs/ca-certificates.crt
 	GOOS=linux GOARCH=$* $(release_build) -o $@/usr/local/bin/ ./cmd/skeg ./cmd/skeg-strategy-*
 	ln -s skeg $@/usr/local/bin/helm-operator
 

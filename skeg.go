@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"runtime"
 	"slices"
@@ -22,12 +23,12 @@ import (
 	"github.com/operator-framework/helm-operator-plugins/pkg/hook"
 	"github.com/operator-framework/helm-operator-plugins/pkg/values"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/controller"
 	"github.com/skeg-operator/skeg/internal/helm"
-	"github.com/skeg-operator/skeg/internal/pool"
 	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/internal/render"
 )
@@ -44,6 +45,12 @@ const (
 type Options struct {
 	// WatchesFile is the path of watches.yaml.
 	WatchesFile string
+
+	// Watches, unless it is nil, is the content of that file, which then need not exist.
+	Watches []byte
+
+	// Kinds add Go code to entries of the watches file.
+	Kinds []Kind
 
 	// Namespaces limits the custom resources to these. Empty means all namespaces.
 	// See [NamespacesFromEnv].
@@ -80,7 +87,7 @@ type Options struct {
 	// SuppressOverrideValues keeps the values out of OverrideValuesInUse events.
 	SuppressOverrideValues bool
 
-	// HelmTimeout bounds each of a chart's hooks, and RenderTimeout each render.
+	// HelmTimeout bounds each of a chart's hooks and each [Extension], and RenderTimeout each render.
 	HelmTimeout, RenderTimeout time.Duration
 
 	// RenderMemory bounds the memory of all renders together, in bytes. The default is what
@@ -96,7 +103,8 @@ type Options struct {
 	// fails the attempt.
 	PreHooks []hook.PreHook
 
-	// PostHooks run after each successful install and upgrade. An error is logged.
+	// PostHooks run after each successful install and upgrade. One that fails gives an event
+	// and the condition ExtensionFailed, and is tried again with back-off.
 	PostHooks []hook.PostHook
 
 	// InstallAnnotations, UpgradeAnnotations and UninstallAnnotations let annotations of
@@ -110,29 +118,57 @@ type Options struct {
 // controller for each of its entries. The controllers have caches of their own, so
 // the manager's cache stays as wide as its other controllers need.
 func AddToManager(mgr manager.Manager, options Options) error {
-	file, book, err := recipe.Load(cmp.Or(options.WatchesFile, DefaultWatchesFile))
+	input, resolved, err := options.resolve()
+	if err != nil {
+		return err
+	}
+	file, book, err := recipe.Load(input)
 	if err != nil {
 		return err
 	}
 	for _, warning := range file.Warnings {
 		mgr.GetLogger().Info("The watches file has a problem", "warning", warning.String())
 	}
+	return controller.Add(mgr, file, book, resolved)
+}
+
+// resolve checks the options, and fills in their defaults.
+func (options Options) resolve() (config.Input, controller.Options, error) {
+	input := config.Input{Path: cmp.Or(options.WatchesFile, DefaultWatchesFile), Content: options.Watches, Kinds: map[schema.GroupVersionKind]fs.FS{}}
+	resolved, err := options.settings()
+	if err != nil {
+		return input, resolved, err
+	}
+	for _, kind := range options.Kinds {
+		if _, repeated := input.Kinds[kind.GVK]; repeated {
+			return input, resolved, fmt.Errorf("the options have the kind %s twice", kind.GVK)
+		}
+		input.Kinds[kind.GVK] = kind.Chart
+		resolved.Kinds[kind.GVK], err = kind.internal()
+		if err != nil {
+			return input, resolved, err
+		}
+	}
+	return input, resolved, nil
+}
+
+func (options Options) settings() (controller.Options, error) {
 	mode, err := config.ParseMode(cmp.Or(options.MaxDriftMode, os.Getenv("SKEG_MAX_DRIFT_MODE"), config.Correct.String()))
 	if err != nil {
-		return fmt.Errorf("the maximum drift mode: %w", err)
+		return controller.Options{}, fmt.Errorf("the maximum drift mode: %w", err)
 	}
 	if options.MaxConcurrentReconciles < 0 || options.HelmTimeout < 0 || options.RenderTimeout < 0 || options.RenderMemory < 0 {
-		return errors.New("the number of concurrent reconciles, the time-outs and the render memory cannot be negative")
+		return controller.Options{}, errors.New("the number of concurrent reconciles, the time-outs and the render memory cannot be negative")
 	}
 	policy := cmp.Or(options.PolicyConfigMap, os.Getenv("SKEG_POLICY_CONFIGMAP"))
 	if policy != "" && len(validation.IsDNS1123Subdomain(policy)) > 0 {
-		return fmt.Errorf("the policy's ConfigMap cannot have the name %q; it is looked for in the operator's namespace", policy)
+		return controller.Options{}, fmt.Errorf("the policy's ConfigMap cannot have the name %q; it is looked for in the operator's namespace", policy)
 	}
 	namespaces := slices.Compact(slices.Sorted(slices.Values(options.Namespaces)))
 	if slices.Contains(namespaces, "") {
 		namespaces = nil
 	}
-	return controller.Add(mgr, file, book, controller.Options{
+	return controller.Options{
 		Namespaces:              namespaces,
 		OperatorNamespace:       options.OperatorNamespace,
 		PolicyConfigMap:         policy,
@@ -144,6 +180,7 @@ func AddToManager(mgr manager.Manager, options Options) error {
 		SuppressOverrideValues:  options.SuppressOverrideValues,
 		Render:                  render.Limits{Timeout: cmp.Or(options.RenderTimeout, DefaultRenderTimeout), Memory: options.RenderMemory},
 		Translator:              translate(options.Translator),
+		Kinds:                   map[schema.GroupVersionKind]controller.Hybrid{},
 		Helm: helm.Extensions{
 			Timeout:              cmp.Or(options.HelmTimeout, DefaultHelmTimeout),
 			PreHooks:             options.PreHooks,
@@ -152,7 +189,7 @@ func AddToManager(mgr manager.Manager, options Options) error {
 			UpgradeAnnotations:   options.UpgradeAnnotations,
 			UninstallAnnotations: options.UninstallAnnotations,
 		},
-	})
+	}, nil
 }
 
 // translate hides Helm's types from the rest of the operator.
@@ -161,8 +198,6 @@ func translate(translator values.Translator) func(context.Context, *unstructured
 		return nil
 	}
 	return func(ctx context.Context, resource *unstructured.Unstructured) (map[string]any, error) {
-		// It may well call another service, and must not hold up other resources if that is slow.
-		defer pool.Waiting(ctx)()
 		return translator.Translate(ctx, resource)
 	}
 }

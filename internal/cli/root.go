@@ -2,7 +2,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"runtime"
 
@@ -16,19 +15,7 @@ import (
 
 // Main runs the command that the process's arguments name, and returns its exit status.
 func Main() int {
-	root := newRoot()
-	err := root.ExecuteContext(signals.SetupSignalHandler())
-	if err == nil {
-		return 0
-	}
-	if err.Error() != "" {
-		root.PrintErrln("Error:", err)
-	}
-	var coded interface{ ExitCode() int }
-	if errors.As(err, &coded) {
-		return coded.ExitCode()
-	}
-	return 1
+	return authorcmd.Execute(signals.SetupSignalHandler(), newRoot())
 }
 
 func newRoot() *cobra.Command {
@@ -38,11 +25,9 @@ func newRoot() *cobra.Command {
 		Example: `  # Check a watches file, then run the operator with it
   skeg validate
   skeg run`,
-		SilenceUsage:  true,
-		SilenceErrors: true,
 	}
 	root.AddCommand(newRunCommand(), newVersionCommand(), strategycmd.New())
-	root.AddCommand(authorcmd.Commands(authorcmd.Program{})...)
+	root.AddCommand(authorcmd.Commands()...)
 	return root
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	_ "k8s.io/client-go/plugin/pkg/client/auth" // for kubeconfigs that use OIDC
 	"k8s.io/klog/v2"
-	"sigs.k8s.io/controller-runtime/pkg/client/config"
+	clientconfig "sigs.k8s.io/controller-runtime/pkg/client/config"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/skeg-operator/skeg"
+	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/mask"
 	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/internal/version"
@@ -37,32 +38,36 @@ names, and repair drift in its objects. WATCH_NAMESPACE limits it to a list of n
 
   # Report drift in one namespace, and repair nothing
   WATCH_NAMESPACE=shop skeg run --max-drift-mode warn`,
-		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
+		Args: cobra.ArbitraryArgs,
+		RunE: func(command *cobra.Command, stray []string) error {
 			if err := flags.complete(command.Flags()); err != nil {
 				return err
 			}
-			return run(command.Context(), &flags)
+			return run(command.Context(), &flags, stray)
 		},
 	}
 	flags.bind(command.Flags())
 	return command
 }
 
-func run(ctx context.Context, flags *runFlags) error {
+func run(ctx context.Context, flags *runFlags, stray []string) error {
 	logger := mask.Logger(zap.New(zap.UseFlagOptions(&flags.zap)))
 	log.SetLogger(logger)
 	klog.SetLogger(logger)
 	// Libraries that use the standard logger then keep to the log's format.
 	slog.SetDefault(slog.New(logr.ToSlogHandler(logger)))
 	logger.Info("Starting", "version", version.Version(), "namespaces", flags.skeg.Namespaces)
+	if len(stray) > 0 {
+		// helm-operator passes over them too, so Deployments in use have them.
+		logger.Info("Warning: these arguments have no effect; a Boolean flag takes its value after =, as in --leader-elect=false", "arguments", stray)
+	}
 	registerBuildInfo()
 	go tendMemory(ctx)
 
-	cluster, err := config.GetConfig()
+	cluster, err := clientconfig.GetConfig()
 	if err != nil {
 		// A fault in the watches file is the more useful of the two to hear about first.
-		_, _, fileErr := recipe.Load(flags.skeg.WatchesFile)
+		_, _, fileErr := recipe.Load(config.Input{Path: flags.skeg.WatchesFile})
 		return errors.Join(fileErr, fmt.Errorf("finding the cluster: %w", err))
 	}
 	mgr, err := manager.New(cluster, flags.manager)

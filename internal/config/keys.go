@@ -28,7 +28,7 @@ var (
 		stock: []string{"group", "version", "kind", "chart", "watchDependentResources", "selector", "reconcilePeriod", "dryRunOption", "overrideValues"},
 		own: []string{
 			"maxHistory", "confine", "valuesFrom", "drift", "adopt", "serviceAccountName", "releaseNamespace", "upgrade", "rollout",
-			"fixedValues", "patches", "health", "outputs",
+			"fixedValues", "patches", "relatedImages", "health", "outputs",
 		},
 	}
 	upgradeShape = shape{what: "upgrade", own: []string{"crds", "retries", "healthTimeout", "onUnhealthy"}}

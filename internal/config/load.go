@@ -29,10 +29,19 @@ type File struct {
 	Warnings []Problem
 }
 
+// Input says where a watches file is.
+type Input struct {
+	Path string
+	// Content, unless it is nil, stands in for the file's.
+	Content []byte
+	// Kinds are those that a hybrid operator has code for, each with its chart or nil. Each must have a watch.
+	Kinds map[schema.GroupVersionKind]fs.FS
+}
+
 // Load reads a watches file, and finds the charts that it names. If anything in it is
 // [Fatal], the error is [Problems], and lists the warnings too.
 func Load(path string) (*File, error) {
-	watches, problems := Read(path)
+	watches, problems := Read(Input{Path: path})
 	if problems.Worst() == Fatal {
 		return nil, problems
 	}
@@ -40,13 +49,16 @@ func Load(path string) (*File, error) {
 }
 
 // Read is [Load] for tools that go on to look for more problems. Beside a [Fatal]
-// one, the watches hold what could be read: a ChartPath may then be empty.
-func Read(path string) ([]Watch, Problems) {
-	content, err := readFile("watches", path)
-	if err != nil {
-		return nil, Problems{{Position{File: path}, Fatal, err.Error()}}
+// one, the watches hold what could be read: a watch may then have no chart.
+func Read(input Input) ([]Watch, Problems) {
+	if input.Content == nil {
+		var err error
+		input.Content, err = readFile("watches", input.Path)
+		if err != nil {
+			return nil, Problems{{Position{File: input.Path}, Fatal, err.Error()}}
+		}
 	}
-	return parse(path, content)
+	return parse(input)
 }
 
 func readFile(what, path string) ([]byte, error) {
@@ -65,9 +77,9 @@ func readFile(what, path string) ([]byte, error) {
 	return content, err
 }
 
-func parse(path string, content []byte) ([]Watch, Problems) {
-	r := &reader{file: path}
-	roots, ok := r.documents(content)
+func parse(input Input) ([]Watch, Problems) {
+	r := &reader{file: input.Path}
+	roots, ok := r.documents(input.Content)
 	if !ok {
 		return nil, r.problems
 	}
@@ -85,12 +97,17 @@ func parse(path string, content []byte) ([]Watch, Problems) {
 			if fields == nil {
 				continue
 			}
-			watch := r.watch(item, fields)
+			watch := r.watch(item, fields, input.Kinds)
 			if line, seen := lines[watch.GVK]; seen && watch.GVK.Kind != "" {
 				r.fail(item, "duplicate watch: %s of %s is already watched on line %d", watch.GVK.Kind, watch.GVK.GroupVersion(), line)
 			}
 			lines[watch.GVK] = item.Line
 			watches = append(watches, watch)
+		}
+	}
+	for kind := range input.Kinds {
+		if _, watched := lines[kind]; !watched {
+			r.fail(&yaml.Node{}, "there is no watch for %s of %s, which the program has code for", kind.Kind, kind.GroupVersion())
 		}
 	}
 	if len(watches) == 0 && len(r.problems) == 0 {
@@ -99,7 +116,7 @@ func parse(path string, content []byte) ([]Watch, Problems) {
 	return watches, r.problems.Sorted()
 }
 
-func (r *reader) watch(node *yaml.Node, fields map[string]*yaml.Node) Watch {
+func (r *reader) watch(node *yaml.Node, fields map[string]*yaml.Node, charts map[schema.GroupVersionKind]fs.FS) Watch {
 	required := func(key string) string {
 		text, scalar := r.text(key, fields[key])
 		if text == "" && (scalar || fields[key] == nil) {
@@ -114,7 +131,7 @@ func (r *reader) watch(node *yaml.Node, fields map[string]*yaml.Node) Watch {
 		ReconcilePeriod:         r.period(fields["reconcilePeriod"]),
 		OverrideValues:          r.overrides(fields["overrideValues"]),
 		FixedValues:             r.jsonMap("fixedValues", fields["fixedValues"]),
-		Patches:                 r.patches(fields["patches"]),
+		Patches:                 append(r.patches(fields["patches"]), r.relatedImages(fields["relatedImages"])...),
 		Health:                  r.health(fields["health"]),
 		Outputs:                 r.outputs(fields["outputs"]),
 		MaxHistory:              r.number("maxHistory", fields["maxHistory"], 1, 1),
@@ -140,7 +157,11 @@ func (r *reader) watch(node *yaml.Node, fields map[string]*yaml.Node) Watch {
 	}
 	// Every render can use lookup, so the value of dryRunOption is not needed.
 	r.text("dryRunOption", fields["dryRunOption"])
-	if location := required("chart"); location != "" {
+	watch.ChartFS = charts[watch.GVK]
+	if watch.ChartFS != nil {
+		watch.Chart, _ = r.text("chart", fields["chart"])
+		watch.ChartPosition = watch.Position
+	} else if location := required("chart"); location != "" {
 		watch.Chart, watch.ChartPath, watch.ChartPosition = location, r.chart(fields["chart"], location), r.position(fields["chart"])
 	}
 	return watch

@@ -41,7 +41,7 @@ func with(lines ...string) string {
 }
 
 func read(text string) ([]Watch, Problems) {
-	return parse(fixture, []byte(text))
+	return parse(Input{Path: fixture, Content: []byte(text)})
 }
 
 func mustRead(t testing.TB, text string) []Watch {

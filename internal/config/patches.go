@@ -2,11 +2,13 @@ package config
 
 import (
 	"encoding/json"
+	"os"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
 )
 
 // MaxPatches is for one list of patches.
@@ -18,6 +20,9 @@ type Patch struct {
 	Group, Kind, Name, Namespace, Selector string
 	// JSON is a strategic merge patch if it is a map, and a JSON patch if it is a list.
 	JSON string
+	// Image is set in place of JSON, if the patch puts Replacement wherever that image is named.
+	Image       string `json:",omitempty"`
+	Replacement string `json:",omitempty"`
 	// Position is no part of the recipe.
 	Position Position `json:"-"`
 }
@@ -60,6 +65,23 @@ func (r *reader) patches(node *yaml.Node) []Patch {
 			Group: match.Group, Kind: match.Kind, Name: match.Name, Namespace: match.Namespace, Selector: match.Selector.String(),
 			JSON: string(text), Position: r.position(item),
 		})
+	}
+	return patches
+}
+
+// relatedImages returns a patch for each variable that is set to another image than the chart's.
+func (r *reader) relatedImages(node *yaml.Node) []Patch {
+	var patches []Patch
+	for _, entry := range r.entries("relatedImages", node, verbatim(Fatal)) {
+		image, _ := r.text("an image", entry.value)
+		if image == "" || len(validation.IsCIdentifier(entry.name)) > 0 {
+			r.fail(entry.key, "write a variable's name and the image as the chart renders it, as in RELATED_IMAGE_WEB: nginx:1.27")
+		}
+		if replacement := os.Getenv(entry.name); replacement != "" && replacement != image {
+			patches = append(patches, Patch{
+				Group: anything, Kind: anything, Name: anything, Namespace: anything, Image: image, Replacement: replacement, Position: r.position(entry.key),
+			})
+		}
 	}
 	return patches
 }

@@ -145,7 +145,7 @@ func FuzzParse(f *testing.F) {
 	}
 	deployment := rendered(f, "{apiVersion: apps/v1, kind: Deployment, metadata: {name: a-web}}")
 	f.Fuzz(func(t *testing.T, content []byte) {
-		watches, problems := parse(fixture, content)
+		watches, problems := parse(Input{Path: fixture, Content: content})
 		for _, problem := range problems {
 			if problem.Cause == "" || problem.Severity > Advice && (problem.Line < 1 || problem.Column < 1) {
 				t.Fatalf("a problem with no place or cause: %#v", problem)

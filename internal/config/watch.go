@@ -1,6 +1,7 @@
 package config
 
 import (
+	"io/fs"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -14,7 +15,9 @@ import (
 type Watch struct {
 	GVK schema.GroupVersionKind
 	// Chart is the path of the chart, as it is written and as it was found.
-	Chart, ChartPath        string
+	Chart, ChartPath string
+	// ChartFS is set in place of ChartPath if the chart comes with the program.
+	ChartFS                 fs.FS
 	WatchDependentResources bool
 	// Selector picks the custom resources to manage. It is never nil.
 	Selector labels.Selector

@@ -96,7 +96,7 @@ func (v *view) walk(ctx context.Context, p *Prospect) error {
 			return err
 		}
 	}
-	input := job.Input{DryRun: true, Resource: v.resource, Values: wanted, Stamp: v.records.Stamp, Ceiling: v.settings.ceiling, Traces: status.Traces(v.resource)}
+	input := job.Input{DryRun: true, Resource: v.resource, Values: wanted, Shaping: v.shaping, Stamp: v.records.Stamp, Ceiling: v.settings.ceiling, Traces: status.Traces(v.resource)}
 	for {
 		d := release.Plan(target, &history, nil, time.Now())
 		if !job.HasDryRun(d.Step) {

@@ -89,6 +89,8 @@ type view struct {
 	heading  heading
 	tools    *tools
 	records  *helm.Records
+	// shaping is as in [release.Inputs].
+	shaping string
 }
 
 func (i *Inspector) refOf(resource *unstructured.Unstructured) (object.Ref, error) {
@@ -108,7 +110,7 @@ func (i *Inspector) view(ctx context.Context, watch *config.Watch, resource *uns
 	}
 	t := i.terms[watch.GVK]
 	offered := t.offerFor(resource)
-	v := &view{resource: resource, settings: i.operator.settingsOf(t, resource, time.Now())}
+	v := &view{resource: resource, settings: i.operator.settingsOf(t, resource, time.Now()), shaping: i.operator.shapingOf(resource)}
 	read := func(r *recipe.Recipe) (err error) {
 		v.tools, err = i.operator.newTools(ctx, subject{watch: offered.watch, recipe: r, ref: ref, resource: resource}, masks, unobserved{}, unobserved{})
 		if err == nil {
@@ -204,7 +206,7 @@ func (v *view) surroundings(ctx context.Context) (release.Surroundings, error) {
 	inputs := v.records.Deployed.Revision.Inputs
 	follower := lookup.NewFollower(v.tools.lookups, nil, v.heading.recipe.Mentions, func() {})
 	_, err := follower.Refresh(ctx, time.Now(), nil, inputs)
-	if follower.Changed(inputs) {
+	if follower.Changed(inputs) || inputs != nil && inputs.Shaping != v.shaping {
 		return release.Changed, err
 	}
 	return release.Unchanged, err

@@ -41,11 +41,12 @@ type instance struct {
 	// recordChanges follows the release's records, and obstacles its service account and its blockers.
 	recordChanges, obstacles *kube.Subscription
 
-	stored  stored
-	learnt  learnt
-	passage passage
-	removal removal
-	writer  statusWriter
+	stored    stored
+	learnt    learnt
+	passage   passage
+	removal   removal
+	postHooks postHooks
+	writer    statusWriter
 
 	// place is the turn for the step that is due, and running the job that has been started.
 	place   *pool.Place

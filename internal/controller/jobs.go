@@ -74,7 +74,8 @@ func (in *instance) start(ctx context.Context, s *situation, d release.Decision)
 		}
 	}
 	input := job.Input{
-		Step: d.Step, Resource: s.resource, Values: s.values, ValuesError: s.valuesErr, Stamp: in.stored.stamp, Attempts: d.Attempts,
+		Step: d.Step, Resource: s.resource, Values: s.values, ValuesError: s.valuesErr, Shaping: in.kind.operator.shapingOf(s.resource),
+		Stamp: in.stored.stamp, Attempts: d.Attempts,
 		Trusted: in.trusted(s), Ceiling: s.settings.ceiling, Traces: status.Traces(s.resource), WasDeployed: in.removal.wasDeployed,
 	}
 	in.last = jobIdentity{step: d.Step, inputs: s.target.Inputs, definitions: in.definitionInputs(s.target.Values), stamp: in.stored.stamp}
@@ -122,6 +123,9 @@ func (in *instance) collect(now time.Time) error {
 	in.stored.fromJob, in.stored.replace = result, in.stored.replace || of.step.ChangesObjects()
 	if result.Inputs != nil {
 		in.lookups.Rendered(result.Inputs)
+	}
+	if result.FailedHooks != nil {
+		in.postHooks = postHooks{failed: result.FailedHooks}
 	}
 	if of.step == release.Uninstall {
 		in.removal.takeIn(result)

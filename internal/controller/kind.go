@@ -48,6 +48,7 @@ type kind struct {
 	operator *operator
 	// own is the watch and its recipe, before any policy.
 	own     *offer
+	hybrid  Hybrid
 	pacer   *pacer
 	keeper  *keeper
 	log     logr.Logger
@@ -70,7 +71,7 @@ type kind struct {
 func (o *operator) addKind(mgr manager.Manager, watch *config.Watch, r *recipe.Recipe) error {
 	name, workers := strings.ToLower(watch.GVK.Kind), o.options.MaxConcurrentReconciles
 	k := &kind{
-		operator: o, own: &offer{watch, r}, log: o.log.WithValues("apiVersion", watch.GVK.GroupVersion().String(), "kind", watch.GVK.Kind),
+		operator: o, own: &offer{watch, r}, hybrid: o.options.Kinds[watch.GVK], log: o.log.WithValues("apiVersion", watch.GVK.GroupVersion().String(), "kind", watch.GVK.Kind),
 		metrics: newJobMetrics(name, workers), watching: make(chan struct{}),
 		instances: map[types.NamespacedName]*instance{}, slow: map[types.NamespacedName]bool{},
 	}
@@ -95,6 +96,11 @@ func (o *operator) addKind(mgr manager.Manager, watch *config.Watch, r *recipe.R
 	})
 	if err != nil {
 		return fmt.Errorf("adding the controller of %s: %w", watch.GVK.Kind, err)
+	}
+	for _, extra := range k.hybrid.Watches {
+		if err := c.Watch(extra); err != nil {
+			return fmt.Errorf("adding a watch to the controller of %s: %w", watch.GVK.Kind, err)
+		}
 	}
 	return c.Watch(source.Func(func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
 		k.queue, _ = queue.(priorityqueue.PriorityQueue[reconcile.Request])

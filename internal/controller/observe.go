@@ -43,7 +43,7 @@ type situation struct {
 	confirmed bool
 
 	// Each of these says why something is missing.
-	accountErr, valuesErr, recordsErr, lookupsErr error
+	accountErr, extensionErr, valuesErr, recordsErr, lookupsErr error
 	// recheck is when a change that has been put off is to be looked at.
 	recheck time.Time
 }
@@ -124,7 +124,10 @@ func (in *instance) setCourse(ctx context.Context, s *situation) error {
 		}
 		in.heedReconcileNow(s.resource)
 		in.followObstacles()
-		digest, err := in.values.Digest(ctx, s.resource)
+		digest, err := "", s.extensionErr
+		if err == nil {
+			digest, err = in.values.Digest(ctx, s.resource)
+		}
 		s.accountErr = in.checkAccount(ctx)
 		in.setValues(s, digest, err)
 		if err := in.readRecords(ctx, s, digest); err != nil {
@@ -179,8 +182,8 @@ func (in *instance) observeSurroundings(ctx context.Context, s *situation) {
 	}
 	s.recheck, s.lookupsErr = in.lookups.Refresh(ctx, s.now, in.stored.deployed.paths(), deployed, in.learnt.failedRender)
 	s.target.Resurrounded = in.lookups.Changed(in.learnt.failedRender)
-	switch {
-	case !in.lookups.Changed(deployed):
+	switch reshaped := deployed != nil && deployed.Shaping != in.kind.operator.shapingOf(s.resource); {
+	case !in.lookups.Changed(deployed) && !reshaped:
 		in.learnt.changedRenderOfContent = ""
 	case in.learnt.changedRenderOfContent == in.stored.deployed.content:
 		s.target.Surroundings = release.ChangedRender

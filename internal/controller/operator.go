@@ -19,6 +19,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/pull"
 
 	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -56,6 +57,7 @@ type Options struct {
 	Helm                   helm.Extensions
 	// Translator may be nil.
 	Translator values.Translator
+	Kinds      map[schema.GroupVersionKind]Hybrid
 }
 
 const (

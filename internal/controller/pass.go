@@ -36,6 +36,12 @@ func (in *instance) pass(ctx context.Context, resource *unstructured.Unstructure
 		return time.Time{}, err
 	}
 
+	if s.settings.pause == nil {
+		s.extensionErr = in.extend(ctx, s, Before)
+		if isOutdated(s.extensionErr) {
+			return time.Time{}, s.extensionErr
+		}
+	}
 	in.observe(ctx, s)
 	d, turnAt := in.plan(ctx, s)
 	failedTrial := in.noteTrial(s, d)
@@ -53,11 +59,22 @@ func (in *instance) pass(ctx context.Context, resource *unstructured.Unstructure
 	in.tellFleet(s, member)
 	in.reporter.seen(s.resource, s.settings.idle)
 
-	next := earliest(s.settings.nextPass(now), d.Until, nextLook(d, now), turnAt, s.recheck, statusAt)
+	var hooksAt time.Time
+	if err == nil && statusAt.IsZero() && isSettled(facts) {
+		hooksAt, err = in.afterRelease(ctx, s)
+	}
+
+	next := earliest(s.settings.nextPass(now), d.Until, nextLook(d, now), turnAt, s.recheck, statusAt, hooksAt)
 	if report != nil {
 		next = earliest(next, report.Retry)
 	}
 	return next, errors.Join(err, failedTrial, facts.Unreadable, in.complain(facts.Unusable, s))
+}
+
+// isSettled reports whether a release is deployed as its inputs call for, and not paused.
+func isSettled(f status.Facts) bool {
+	step := f.Decision.Step
+	return f.Deployed && !f.Outdated && f.Pause == nil && !isExclusive(step) && step != release.Verify && step != release.Accept
 }
 
 // startAfter has the status written and then, if its turn has come, starts the step.
@@ -79,7 +96,7 @@ func (in *instance) startAfter(ctx context.Context, s *situation, d release.Deci
 func (in *instance) plan(ctx context.Context, s *situation) (release.Decision, time.Time) {
 	d := release.Plan(s.target, s.history, in.learnt.attempts, s.now)
 	turnAt := in.takeTurn(s, d)
-	if !s.starts || s.accountErr != nil {
+	if !s.starts || s.accountErr != nil || s.extensionErr != nil {
 		return d, turnAt
 	}
 	defer in.place.Waiting()()
@@ -163,6 +180,9 @@ func (in *instance) facts(s *situation, d release.Decision, report *drift.Report
 	// Until the Secrets that the chart looks up have been read, their values are not masked.
 	if s.lookupsErr == nil {
 		in.stored.deployed.shown = in.stored.deployed.shown.Masked(in.masks)
+		if in.kind.hybrid.BriefStatus {
+			in.stored.deployed.shown = in.stored.deployed.shown.Brief()
+		}
 		f.Release = &in.stored.deployed.shown
 	}
 	return f

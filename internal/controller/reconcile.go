@@ -26,8 +26,13 @@ func (k *kind) Reconcile(ctx context.Context, request reconcile.Request) (reconc
 	case <-ctx.Done():
 		return result, nil
 	}
+	informer := k.informer(request.Namespace)
+	if informer == nil {
+		// A hybrid operator's watch has named a resource in another namespace.
+		return result, nil
+	}
 	select {
-	case <-k.informer(request.Namespace).Announced():
+	case <-informer.Announced():
 		// Whether a rollout is halted is known only now.
 	case <-ctx.Done():
 		return result, nil

@@ -23,7 +23,8 @@ const removalPoll = 2 * time.Second
 
 // removal is how far the deletion of a resource has come.
 type removal struct {
-	begun, done bool
+	// cleared is set once the extensions before the uninstall have succeeded.
+	begun, cleared, done bool
 	// wasDeployed is as in [job.Input].
 	wasDeployed bool
 	// remaining are the objects that have been deleted, and may not be gone yet.
@@ -53,6 +54,12 @@ func (in *instance) finalize(ctx context.Context, s *situation) (time.Time, erro
 		in.beginRemoval(resource, now)
 	}
 	s.target.Deleting = true
+	if !in.removal.cleared {
+		if err := in.extend(ctx, s, BeforeUninstall); err != nil {
+			return time.Time{}, err
+		}
+		in.removal.cleared = true
+	}
 	if !in.removal.done {
 		return in.uninstall(ctx, s)
 	}
@@ -68,6 +75,9 @@ func (in *instance) finalize(ctx context.Context, s *situation) (time.Time, erro
 		return time.Time{}, err
 	case len(waiting) > 0:
 		return now.Add(removalPoll), err
+	}
+	if failure := in.extend(ctx, s, AfterUninstall); failure != nil {
+		return time.Time{}, errors.Join(err, failure)
 	}
 	return time.Time{}, errors.Join(err, in.removeFinalizer(ctx, s.resource, now))
 }

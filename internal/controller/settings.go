@@ -42,7 +42,15 @@ type settings struct {
 
 func (o *operator) settingsOf(t *terms, resource *unstructured.Unstructured, now time.Time) settings {
 	watch, annotations := t.offerFor(resource).watch, resource.GetAnnotations()
+	alias := o.options.Kinds[watch.GVK].PauseAnnotation
+	byAlias := annotations[alias] == "true"
+	if byAlias {
+		annotations[config.PausedAnnotation] = "true"
+	}
 	asked, err := watch.CeilingOf(annotations, now)
+	if byAlias && asked.PausedBy != "" {
+		asked.PausedBy = alias
+	}
 	s := settings{ceiling: min(asked.Mode, o.options.MaxMode), pin: asked.Pin, period: o.options.ReconcilePeriod, err: err, idle: asked.Idle}
 	switch {
 	case t.frozen != nil:
@@ -87,5 +95,6 @@ func (in *instance) inputsOf(resource *unstructured.Unstructured, valuesDigest s
 	})
 	hash := hmac.New(sha256.New, k.operator.key.secret)
 	_, _ = fmt.Fprintf(hash, "%s %s %s %v %v %q", in.recipe().Digest, valuesDigest, in.tools.job.Watch.Digest, options.Helm.Timeout, options.Render, annotations)
+	_, _ = fmt.Fprint(hash, k.operator.shapingOf(resource))
 	return hex.EncodeToString(hash.Sum(nil)[:12])
 }

@@ -77,6 +77,10 @@ func (o *operator) newTools(ctx context.Context, s subject, masks *mask.Set, che
 	t.values = &values.Reader{
 		Client: client, Namespace: owner.Release.Namespace, Recipe: s.recipe, Sources: s.watch.ValuesFrom, Translator: o.options.Translator, Masks: masks,
 	}
+	hybrid := o.options.Kinds[s.watch.GVK]
+	if hybrid.Translator != nil {
+		t.values.Translator = hybrid.Translator
+	}
 	t.checker = &drift.Checker{
 		Release: t.release, Strategies: o.strategies, Key: o.key.secret, KeyIsTemporary: o.key.temporary,
 		Masks: masks, Observer: checks, Pool: o.checks, Watch: s.watch.WatchDependentResources,
@@ -87,7 +91,7 @@ func (o *operator) newTools(ctx context.Context, s subject, masks *mask.Set, che
 		Watch: s.watch, Recipe: s.recipe, Store: &patientStore, Helm: &o.options.Helm,
 		// The cache is the operator's, and holds what an account may not read.
 		Release: release(client.Patient(), s.watch.ServiceAccountName != ""), Lookups: lookups(client.Patient()),
-		Renderer: o.renderer, Strategies: o.strategies, Masks: masks, Observer: jobs,
+		Renderer: o.renderer, Strategies: o.strategies, Masks: masks, Observer: jobs, PostRenderer: hybrid.PostRenderer,
 	}
 	return t, nil
 }

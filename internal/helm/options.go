@@ -56,12 +56,15 @@ func (e *Extensions) Before(log logr.Logger, resource *unstructured.Unstructured
 	return nil
 }
 
-// After runs those that come after a successful one, and returns their errors.
-func (e *Extensions) After(log logr.Logger, resource *unstructured.Unstructured, record *Record) []error {
-	var failures []error
-	for _, after := range e.PostHooks {
+// After runs those that come after a successful one: all, or only those with some indexes. It returns their errors by their indexes.
+func (e *Extensions) After(log logr.Logger, resource *unstructured.Unstructured, record *Record, only []int) map[int]error {
+	failures := map[int]error{}
+	for i, after := range e.PostHooks {
+		if len(only) > 0 && !slices.Contains(only, i) {
+			continue
+		}
 		if err := after.Exec(resource.DeepCopy(), *record.stored, log); err != nil {
-			failures = append(failures, err)
+			failures[i] = err
 		}
 	}
 	return failures

@@ -174,9 +174,7 @@ func (d *deployment) isDeployed(key object.Key) bool {
 func (j *job) conclude(ctx context.Context, d *deployment) {
 	tools := j.tools
 	j.noteAdopted(d.survey.Adopted)
-	for _, err := range tools.Helm.After(logr.FromContextOrDiscard(ctx), j.in.Resource, d.outcome.Record) {
-		tools.Observer.Log("A hook after the release failed", err)
-	}
+	j.result.FailedHooks = tools.Helm.After(logr.FromContextOrDiscard(ctx), j.in.Resource, d.outcome.Record, nil)
 	older := j.records.Older
 	if j.records.Deployed != nil {
 		older = append(slices.Clip(older), j.records.Deployed)

@@ -35,6 +35,8 @@ type Tools struct {
 	Strategies *drift.Strategies
 	Masks      *mask.Set
 	Observer   Observer
+	// PostRenderer may be nil.
+	PostRenderer PostRenderer
 }
 
 // Observer hears what a job does. Errors and messages may quote Secrets.
@@ -59,6 +61,8 @@ type Input struct {
 	// Values is nil if there are none that can be used. ValuesError then says why.
 	Values      map[string]any
 	ValuesError error
+	// Shaping is as in [release.Inputs].
+	Shaping string
 	// Stamp is that of the records which the step was planned on.
 	Stamp string
 	// Review and Trusted are what a take-over has found of a deployed record that is not sealed.
@@ -94,6 +98,9 @@ type Result struct {
 	Written []object.Key
 	// Definitions is set if the step has looked at crds/.
 	Definitions *apply.Definitions
+
+	// FailedHooks has the errors of a hybrid operator's post hooks, by their indexes. It is nil unless they have run.
+	FailedHooks map[int]error
 
 	// Forecast is set by a dry run.
 	Forecast Forecast

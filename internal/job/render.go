@@ -79,6 +79,9 @@ func (j *job) renderAt(ctx context.Context, how rendering, later bool) (render.O
 	if err == nil {
 		j.maskOutput(result.Output)
 	}
+	if err == nil && tools.PostRenderer != nil {
+		result.Output, err = j.postRender(abortable, result.Output)
+	}
 	if !j.rendered {
 		j.rendered = true
 		tools.Observer.Rendered(result.Warnings)
@@ -86,7 +89,7 @@ func (j *job) renderAt(ctx context.Context, how rendering, later bool) (render.O
 	if is[*render.ChartError](err) && recorder.Failure != nil {
 		err = causedError{err.Error(), recorder.Failure}
 	}
-	inputs := &release.Inputs{Format: release.InputsFormat, Chart: tools.Recipe.Digest, Revision: how.revision, Install: how.install, Lookups: recorder.Lookups}
+	inputs := &release.Inputs{Format: release.InputsFormat, Chart: tools.Recipe.Digest, Revision: how.revision, Install: how.install, Lookups: recorder.Lookups, Shaping: j.in.Shaping}
 	j.noteCapabilities(inputs, apis, result)
 	for _, version := range recorder.Unserved {
 		awaitAPI(inputs, apis, version)

@@ -75,7 +75,7 @@ func Start(ctx context.Context, references []string, keychain Keychain, log logr
 func (images *Images) keepTrying(ctx context.Context, i int, reference string, keychain Keychain, log logr.Logger, tried func()) {
 	digest, malformed := name.NewDigest(reference)
 	for failures := 1; ; failures++ {
-		result := outcome{err: errors.New("it must be named by its digest, as in registry.example.com/strategy@sha256:...")}
+		result := outcome{err: errors.New("it must be named by its digest, as in registry.example.com/strategy@sha256:DIGEST")}
 		if malformed == nil {
 			result = fetch(ctx, digest, keychain)
 		}

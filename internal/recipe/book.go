@@ -1,6 +1,7 @@
 package recipe
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 
@@ -15,8 +16,8 @@ type Book map[schema.GroupVersionKind]*Recipe
 
 // Load reads a watches file and its charts. If anything is [config.Fatal], the error is
 // [config.Problems], and lists the warnings too.
-func Load(path string) (*config.File, Book, error) {
-	watches, book, problems := Read(path)
+func Load(input config.Input) (*config.File, Book, error) {
+	watches, book, problems := Read(input)
 	if problems.Worst() == config.Fatal {
 		return nil, nil, problems
 	}
@@ -24,27 +25,31 @@ func Load(path string) (*config.File, Book, error) {
 }
 
 // Read is [Load] for tools that go on to look for more problems.
-func Read(path string) ([]config.Watch, Book, config.Problems) {
-	watches, problems := config.Read(path)
+func Read(input config.Input) ([]config.Watch, Book, config.Problems) {
+	watches, problems := config.Read(input)
 	book, loaded := Book{}, map[string]*chart.Chart{}
 	for _, watch := range watches {
 		note := func(severity config.Severity, format string, args ...any) {
 			problems = append(problems, config.Problem{Position: watch.ChartPosition, Severity: severity, Cause: fmt.Sprintf(format, args...)})
 		}
-		if watch.ChartPath == "" {
+		c, shared := loaded[watch.ChartPath]
+		var err error
+		switch {
+		case watch.ChartFS != nil:
+			c, err = loadFS(watch.ChartFS)
+		case watch.ChartPath == "":
+			continue
+		case !shared:
+			c, err = LoadChart(watch.ChartPath)
+		}
+		if err != nil {
+			note(config.Fatal, "cannot load the chart %q: %v", watch.Chart, err)
 			continue
 		}
-		c, shared := loaded[watch.ChartPath]
-		if !shared {
-			var err error
-			c, err = LoadChart(watch.ChartPath)
-			if err != nil {
-				note(config.Fatal, "cannot load the chart %q: %v", watch.Chart, err)
-				continue
-			}
+		if watch.ChartPath != "" {
 			loaded[watch.ChartPath] = c
 		}
-		r := New(c, filepath.Base(watch.Chart), SettingsOf(&watch))
+		r := New(c, filepath.Base(cmp.Or(watch.Chart, c.Name())), SettingsOf(&watch))
 		book[watch.GVK] = r
 		if shared {
 			continue

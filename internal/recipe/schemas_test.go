@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/recipe"
 )
 
@@ -36,7 +37,7 @@ func TestAReferenceResolvesOnlyAmongTheChartsFiles(t *testing.T) {
 func TestAChartThatCannotBeLoadedIsAProblemOfItsWatch(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "watches.yaml")
 	must(t, os.WriteFile(file, []byte("- group: a.io\n  version: v1\n  kind: A\n  chart: "+t.TempDir()), 0o600))
-	if _, _, err := recipe.Load(file); err == nil || !strings.Contains(err.Error(), "watches.yaml:4:") || !strings.Contains(err.Error(), "Chart.yaml") {
+	if _, _, err := recipe.Load(config.Input{Path: file}); err == nil || !strings.Contains(err.Error(), "watches.yaml:4:") || !strings.Contains(err.Error(), "Chart.yaml") {
 		t.Errorf("got %v", err)
 	}
 }

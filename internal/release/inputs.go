@@ -23,6 +23,8 @@ type Inputs struct {
 	Revision int      `json:"revision"`
 	Install  bool     `json:"install,omitempty"`
 	Lookups  []Lookup `json:"lookups,omitempty"`
+	// Shaping is a digest of what a hybrid operator's post-renderer went by, if there was one.
+	Shaping string `json:"shaping,omitempty"`
 }
 
 // Lookup is one object or list that a render read.
@@ -57,5 +59,5 @@ func (in *Inputs) SameSurroundings(other *Inputs) bool {
 		return slices.DeleteFunc(slices.Clone(in.Lookups), func(l Lookup) bool { return l.Fingerprint == "" })
 	}
 	sameAPIs := in.Capabilities == other.Capabilities || in.KubeVersion != "" && in.KubeVersion == other.KubeVersion && maps.Equal(in.Asked, other.Asked)
-	return sameAPIs && slices.Equal(external(in), external(other))
+	return sameAPIs && in.Shaping == other.Shaping && slices.Equal(external(in), external(other))
 }

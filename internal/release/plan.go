@@ -176,7 +176,7 @@ func need(target Target, history *History) (Step, string) {
 	case target.Surroundings == ChangedRender:
 		return Upgrade, "the chart renders differently in the cluster as it is now"
 	case target.Surroundings == Changed:
-		return Verify, "the capabilities, or an object that the chart looks up, have changed"
+		return Verify, "something else that the render went by has changed"
 	case history.halfway():
 		return Rollback, "a revision is unfinished, and no longer wanted"
 	case target.Undefined:

@@ -118,6 +118,15 @@ func Patch(rendered *unstructured.Unstructured, patch config.Patch) (*unstructur
 }
 
 func apply(patch config.Patch, to *unstructured.Unstructured) (map[string]any, error) {
+	if patch.Image != "" {
+		changed := jsonvalue.Clone(to.Object)
+		for holder := range object.ImageHolders(changed) {
+			if holder["image"] == patch.Image {
+				holder["image"] = patch.Replacement
+			}
+		}
+		return changed, nil
+	}
 	text, err := jsonvalue.Encode(to.Object)
 	if err != nil {
 		return nil, err

@@ -8,7 +8,10 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
+	"sigs.k8s.io/kustomize/kyaml/openapi"
+	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/recipe"
@@ -75,3 +78,11 @@ var stableAPIs = sync.OnceValue(func() []string {
 	}
 	return slices.Compact(slices.Sorted(slices.Values(names)))
 })
+
+// IsBuiltInClusterScoped reports whether a kind is known, with no cluster, to have no namespaces.
+func IsBuiltInClusterScoped(kind schema.GroupVersionKind) bool {
+	return clusterScopedGroups[kind.Group] || openapi.IsCertainlyClusterScoped(kyaml.TypeMeta{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind})
+}
+
+// clusterScopedGroups have only cluster-scoped kinds, some of them newer than kustomize's table.
+var clusterScopedGroups = map[string]bool{"admissionregistration.k8s.io": true, "flowcontrol.apiserver.k8s.io": true}

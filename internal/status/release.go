@@ -81,6 +81,14 @@ func (r Release) parsed() []object.Document {
 	return documents
 }
 
+// Brief returns a masked release whose manifest at most names its objects.
+func (r Release) Brief() Release {
+	if r.brevity == whole {
+		r, _ = r.Shorter()
+	}
+	return r
+}
+
 // Shorter returns a masked release with less of its manifest, or false if there is no less.
 func (r Release) Shorter() (Release, bool) {
 	switch r.brevity {

@@ -19,6 +19,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/mask"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/pool"
 	"github.com/skeg-operator/skeg/internal/recipe"
 )
 
@@ -61,7 +62,10 @@ func (r *Reader) Read(ctx context.Context, resource *unstructured.Unstructured) 
 func (r *Reader) givenBy(ctx context.Context, resource *unstructured.Unstructured) (given, error) {
 	spec, isMap := resource.Object["spec"].(map[string]any)
 	if r.Translator != nil {
+		// It may well call another service, and must not hold up other resources if that is slow.
+		end := pool.Waiting(ctx)
 		translated, err := r.Translator(ctx, resource.DeepCopy())
+		end()
 		if err == nil {
 			spec, err = jsonvalue.Normalize(translated)
 		}

@@ -34,7 +34,7 @@ project gets Go types and a controller, and any other a new chart to start from.
 	meta.Examples = fmt.Sprintf(`  # Another chart
   %[1]s create api --helm-chart oci://registry.example.com/charts/cache --helm-chart-version 1.2.3
 
-  # A newer version of it
+  # A newer version of it, with a list of what changes
   %[1]s create api --helm-chart oci://registry.example.com/charts/cache --force
 
   # A Go API, in a hybrid project
@@ -45,7 +45,7 @@ func (c *apiCommand) BindFlags(flags *pflag.FlagSet) {
 	c.api.bind(flags)
 	flags.BoolVar(&c.types, "resource", true, "for a Go API, write its types and CRD")
 	flags.BoolVar(&c.controller, "controller", true, "for a Go API, write its controller")
-	flags.BoolVar(&c.Force, "force", false, "overwrite files that are in the way, and replace the chart, CRD and derived rules of a kind that exists")
+	flags.BoolVar(&c.Force, "force", false, "overwrite files that are in the way, and move a kind that exists to this chart")
 }
 
 // InjectResource fetches the chart, because kubebuilder then validates the kind, which may come from it.
@@ -54,7 +54,7 @@ func (c *apiCommand) InjectResource(res *resource.Resource) error {
 	if err != nil {
 		return err
 	}
-	c.resource, c.inGo = res, hybrid && c.api.source.Chart == ""
+	c.resource, c.inGo = res, hybrid && c.api.source.Chart == "" && !c.api.typed
 	res.Domain = cmp.Or(res.Domain, c.Config.GetDomain())
 	if !c.inGo && (!c.types || !c.controller) {
 		return errors.New("--resource and --controller only apply to a Go API")
@@ -68,16 +68,20 @@ func (c *apiCommand) Scaffold(filesystem machinery.Filesystem) error {
 		if c.inGo {
 			return c.AddGoAPI(*c.resource, c.types, c.controller)
 		}
-		return c.api.addChart(&c.Project, *c.resource)
+		err := c.api.addChart(&c.Project, *c.resource)
+		if len(c.Report) > 0 {
+			c.next = "`skeg plan -A` shows what this chart would do to running releases."
+		}
+		return err
 	})
 }
 
 // apiFlags describes an API, for `init` and `create api`.
 type apiFlags struct {
-	source     source.Reference
-	renders    project.Renders
-	plural     string
-	namespaced bool
+	source            source.Reference
+	renders           project.Renders
+	plural            string
+	namespaced, typed bool
 
 	chart *chart.Chart
 }
@@ -89,6 +93,7 @@ func (f *apiFlags) bind(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.source.PlainHTTP, "plain-http", false, "talk to OCI registries without TLS")
 	flags.StringVar(&f.plural, "plural", "", "the kind's plural, if it is irregular")
 	flags.BoolVar(&f.namespaced, "namespaced", true, "whether the kind's resources live in namespaces")
+	flags.BoolVar(&f.typed, "typed", false, "in a hybrid project, give the chart's kind Go types and a translator")
 	bindRenders(flags, &f.renders)
 }
 
@@ -98,7 +103,7 @@ func bindRenders(flags *pflag.FlagSet, renders *project.Renders) {
 }
 
 func (f *apiFlags) isZero() bool {
-	return f.source == (source.Reference{}) && f.renders.IsZero() && f.plural == "" && f.namespaced
+	return f.source == (source.Reference{}) && f.renders.IsZero() && f.plural == "" && f.namespaced && !f.typed
 }
 
 // complete loads the chart, and fills in what the flags left out: from the project if it has
@@ -139,7 +144,7 @@ func (f *apiFlags) complete(p *project.Project, res *resource.Resource, withChar
 }
 
 func (f *apiFlags) addChart(p *project.Project, res resource.Resource) error {
-	return p.AddChart(res, f.chart, f.source.Chart, f.renders)
+	return p.AddChart(res, project.Chart{Chart: f.chart, Origin: f.source.Chart, Renders: f.renders, Typed: f.typed})
 }
 
 // kindFor turns ingress-nginx into IngressNginx.

@@ -108,6 +108,7 @@ func (c *command) report(changes []stage.Change) {
 	if len(changes) == 0 {
 		lines = append(lines, "Nothing to change.")
 	}
+	lines = append(lines, c.Report...)
 	for _, warning := range c.Warnings {
 		lines = append(lines, "Warning: "+warning)
 	}

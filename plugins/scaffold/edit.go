@@ -22,7 +22,7 @@ func (c *editCommand) UpdateMetadata(cli plugin.CLIMetadata, meta *plugin.Subcom
 	meta.Description = `Convert a project made by "operator-sdk init --plugins=helm" to Skeg, keeping your changes to
 it. A project that is converted already is left as it is.
 
-With --rbac, also derive the charts' permissions again, into config/rbac/role.yaml.
+With --rbac, also derive the charts' permissions again, into config/rbac/, and their images.
 `
 	meta.Examples = fmt.Sprintf(`  # Move to Skeg
   %[1]s edit

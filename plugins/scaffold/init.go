@@ -42,6 +42,7 @@ Go controllers share one manager.
 func (c *initCommand) BindFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&c.options.Domain, "domain", "my.domain", "the domain that API groups end in")
 	flags.StringVar(&c.options.Name, "project-name", "", "the project's name (default: the directory's)")
+	flags.StringVar(&c.options.BaseImage, "base-image", "", "an image to copy the programs into, such as UBI (default: none, so no shell)")
 	flags.BoolVar(&c.options.Hybrid, "hybrid", false, "add a Go module and a main.go, for Go controllers beside the charts")
 	flags.StringVar(&c.options.Module, "repo", "", "with --hybrid, the path of the Go module")
 	flags.StringVar(&c.options.Replace, gomod.Flag, "", "with --hybrid, "+gomod.Usage)

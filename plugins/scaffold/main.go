@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -10,14 +11,12 @@ import (
 	"sigs.k8s.io/kubebuilder/v4/pkg/cli"
 	configv3 "sigs.k8s.io/kubebuilder/v4/pkg/config/v3"
 	"sigs.k8s.io/kubebuilder/v4/pkg/model/resource"
+	"sigs.k8s.io/kubebuilder/v4/pkg/model/stage"
 	"sigs.k8s.io/kubebuilder/v4/pkg/plugin"
 
 	"github.com/skeg-operator/skeg/internal/version"
+	"github.com/skeg-operator/skeg/plugins/scaffold/internal/project"
 )
-
-// helmLayout is the name of operator-sdk's Helm plugin. skeg-sdk answers to it and puts it in
-// PROJECT, so that both programs work on the same project.
-const helmLayout = "helm.sdk.operatorframework.io"
 
 // hookPrefix matches kubebuilder's account of which hook of which plugin failed.
 var hookPrefix = regexp.MustCompile(`unable to [a-z -]+ "[^"]+": `)
@@ -39,17 +38,21 @@ func Main() int {
 }
 
 func runCLI() error {
-	skeg := Plugin{layout: helmLayout + "/v1"}
-	helm, err := plugin.NewBundleWithOptions(plugin.WithName(helmLayout), plugin.WithVersion(skeg.Version()),
+	// skeg-sdk answers to the name of operator-sdk's Helm plugin, and puts it in PROJECT, so that both programs work on one project.
+	skeg := Plugin{layout: project.HelmLayout + "/v1"}
+	helm, err := plugin.NewBundleWithOptions(plugin.WithName(project.HelmLayout), plugin.WithVersion(skeg.Version()),
 		plugin.WithDescription("The same, under the name of operator-sdk's Helm plugin"), plugin.WithPlugins(skeg))
-	if err != nil {
+	oldHybrid, unnamed := plugin.NewBundleWithOptions(plugin.WithName(project.OldHybridLayout), plugin.WithVersion(plugin.Version{Number: 1, Stage: stage.Alpha}),
+		plugin.WithDescription("The same, to convert a project of operator-sdk's old hybrid plugin"), plugin.WithPlugins(skeg))
+	if err := errors.Join(err, unnamed); err != nil {
 		return err
 	}
 	program, err := cli.New(
 		cli.WithCommandName("skeg-sdk"),
 		cli.WithDescription("Scaffold Helm and hybrid operators that run on Skeg.\n"),
 		cli.WithVersion("skeg-sdk "+version.Version()),
-		cli.WithPlugins(skeg, helm),
+		cli.WithPlugins(skeg, helm, oldHybrid),
+		cli.WithExtraCommands(catalogCommand()),
 		cli.WithDefaultPlugins(configv3.Version, helm),
 		cli.WithDefaultProjectVersion(configv3.Version),
 		cli.WithCompletion(),

@@ -31,7 +31,7 @@ func TestTestingAPolicy(t *testing.T) {
 		"policy.yaml": "- group: " + harness.Group + "\n  kind: Blog\n  drift:\n    ignore: [{manager: scaler}]",
 	})
 	sh.skeg(t, 0, "test", "cases.yaml").says("4 passed, 0 failed", "server")
-	sh.skeg(t, 1, "test", "scaler.yaml").says("FAIL a scaler: the edit is reverted, and not left", "watches.yaml:8")
+	sh.skeg(t, 1, "test", "scaler.yaml").says("FAIL a scaler: the edit is reverted, and not left", "watches.yaml:9")
 	sh.skeg(t, 0, "test", "scaler.yaml", "--policy-file", "policy.yaml")
 	sh.skeg(t, 2, "test", "absent.yaml").says("Service")
 	sh.skeg(t, 0, "explain", "--policy-file", "policy.yaml").says("scaler (policy.yaml:4)")
@@ -42,9 +42,9 @@ func TestValidateWarnsOfWhatHasNoEffect(t *testing.T) {
 	sh := project(t, "Blog", `  overrideValues: {image: $UNSET_IMAGE}
   drift:
     rules:
-      - {match: {kind: Deployment}, ignore: [/spec/template/spec/contianers, /spec/template/spec/containers/*/resources]}
+      - {match: {kind: Deployment}, ignore: [/spec/template/spec/contaners, /spec/template/spec/containers/*/resources]}
 `, web)
-	sh.skeg(t, 0, "validate").says("UNSET_IMAGE", "contianers", "2 warnings")
+	sh.skeg(t, 0, "validate").says("UNSET_IMAGE", "contaners", "2 warnings")
 	sh.skeg(t, 1, "validate", "--strict")
 
 	harness.WriteFiles(t, sh.dir, map[string]string{"policy.yaml": "- {group: " + harness.Group + ", kind: Blog,\n  drift: {strategy: spec-hsah}}"})

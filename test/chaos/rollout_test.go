@@ -82,7 +82,7 @@ func watchesFor(t *testing.T, act string) string {
 		"templates/act.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ .Release.Name }} }, data: {act: " + act + "}}",
 	})
 	return fmt.Sprintf(`- {group: %s, version: v1, kind: Play, chart: %q, upgrade: {healthTimeout: 1h, onUnhealthy: rollback}, rollout: {maxConcurrent: %d},
-  health: [{healthy: "object.data.act in ['first', object.data.?seen.orValue('')]", failed: "object.data.act == 'bad'"}]}`, harness.Group, chart, places)
+  health: [{healthy: "object.data.act == 'first' || object.data.act == object.data.seen", failed: "object.data.act == 'bad'"}]}`, harness.Group, chart, places)
 }
 
 func TestNoCrashWidensARollout(t *testing.T) {

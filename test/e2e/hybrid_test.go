@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/go-logr/logr"
@@ -28,8 +29,9 @@ import (
 func TestAHybridOperatorTranslatesValuesAndRunsItsHooks(t *testing.T) {
 	t.Parallel()
 	var (
-		mu    sync.Mutex
-		calls []string
+		mu        sync.Mutex
+		calls     []string
+		mailWorks atomic.Bool
 	)
 	record := func(call ...any) {
 		mu.Lock()
@@ -59,11 +61,21 @@ func TestAHybridOperatorTranslatesValuesAndRunsItsHooks(t *testing.T) {
 		})},
 		PostHooks: []hook.PostHook{hook.PostHookFunc(func(_ *unstructured.Unstructured, deployed helmrelease.Release, _ logr.Logger) error {
 			record("after ", deployed.Version)
-			return errors.New("this is only logged")
+			return nil
+		}), hook.PostHookFunc(func(*unstructured.Unstructured, helmrelease.Release, logr.Logger) error {
+			if !mailWorks.Load() {
+				return errors.New("the mail is down")
+			}
+			return nil
 		})},
 	})
 
 	r.install("city: oslo, region: unused")
+	// A hook that fails is reported, and tried again alone.
+	r.ExpectCondition(r.cr, "ExtensionFailed", "True", "PostHook", "the mail is down")
+	r.ExpectEvent("ExtensionFailed", "the mail is down")
+	mailWorks.Store(true)
+	r.Expect(r.cr, fields{"/status/conditions/[type=ExtensionFailed]": nil})
 	r.Patch("cm/tuning", "{data: {region: scribbled}}")
 	r.Expect("cm/tuning", fields{"/data/region": "near-oslo"})
 	for city, complaint := range map[string]string{"atlantis": "no such city", "troy": "the city has fallen"} {

@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
-// Unpullable, as the start of an image's name, keeps a pod from running.
+// Unpullable at the start of an image's name keeps a pod from running.
 const Unpullable = "unpullable.invalid/"
 
 // RunPods does what the missing kubelets would: it reports each Pending pod in the namespace as running

@@ -38,7 +38,7 @@ func TestConvertAStockProject(t *testing.T) {
 		t.Errorf("other lines were changed than expected:\n%s", diff)
 	}
 	p.has("Dockerfile", "FROM "+version.Image()+"\n")
-	p.has("watches.yaml", "image.tag: mine\n  # drift:\n")
+	p.has("watches.yaml", "image.tag: mine\n  # upgrade:\n", "\n  # rollout:", "\n  # drift:\n")
 	if got := p.make("--dry-run", "--no-print-directory", "run"); got != "skeg run --zap-devel\n" {
 		t.Errorf("make run would do %q", got)
 	}
@@ -61,24 +61,31 @@ func TestConvertAStockProject(t *testing.T) {
 	contains(t, p.bundle("bundle", kustomize), "kind: Outlet", "kind: Site")
 }
 
-func TestConvertFindsTheBaseImage(t *testing.T) {
+func TestConvertKeepsABaseImageThatIsNeeded(t *testing.T) {
 	t.Parallel()
-	for dockerfile, want := range map[string]string{
-		"from --platform=linux/amd64 mirror.example:5000/helm-operator:${V} AS base\r\n": "from --platform=linux/amd64 IMAGE AS base\r\n",
-		"ARG BASE=\"example.com/ose-helm-rhel9-operator@sha256:abc\"\nFROM $BASE\n":      "ARG BASE=\"IMAGE\"\nFROM $BASE\n",
-		"FROM example.com/our-base:1\n":                                                  "",
-	} {
-		p := newProject(t, "stock")
-		p.write("PROJECT", "{version: '3', layout: [helm.sdk.operatorframework.io/v1]}")
-		p.write("watches.yaml", "[]")
-		p.write("Dockerfile", dockerfile)
-		if want == "" {
-			p.refuses("no FROM names a helm-operator image", "edit")
-			continue
-		}
-		contains(t, p.sdk("edit"), "Warning: `make run` does not start Skeg")
-		p.has("Dockerfile", strings.Replace(want, "IMAGE", version.Image(), 1))
-	}
+	p := newProject(t, "stock")
+	p.write("PROJECT", "{version: '3', layout: [helm.sdk.operatorframework.io/v1]}")
+	p.write("watches.yaml", "[]")
+	const dockerfile = "FROM example.com/helm-operator:v1\r\nRUN microdnf update\r\n"
+	p.write("Dockerfile", dockerfile)
+	contains(t, p.sdk("edit"), "Warning: `make run` does not start Skeg", "keeps its base image")
+	p.has("Dockerfile", dockerfile, "COPY --from="+version.Image()+" /usr/local/bin/ /usr/local/bin/\r\n")
+}
+
+func TestConvertTheOldHybridLayout(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "old")
+	p.write("PROJECT", "{version: '3', repo: example.com/old, layout: [hybrid.helm.sdk.operatorframework.io/v1-alpha], plugins: {manifests.sdk.operatorframework.io/v2: {}}}")
+	p.write("watches.yaml", "[]")
+	p.write("Dockerfile", "FROM ubi\n")
+	p.write("config/rbac/role.yaml", "rules: []\n")
+	p.write("main.go", "package main\n")
+	p.refuses("skeg.AddToManager(mgr", "edit")
+	p.write("main.go", "package main\nimport \"github.com/skeg-operator/skeg\"\n")
+	p.sdk("edit")
+	p.has("PROJECT", "layout:\n- helm.sdk.operatorframework.io/v1\n", "hybrid: true")
+	p.has("Dockerfile", "skeg-strategy-*")
+	p.has("config/rbac/role.yaml", "[secrets]")
 }
 
 func TestAsAnExternalPluginOfKubebuilder(t *testing.T) {

@@ -164,7 +164,7 @@ func neverForbidden(t *testing.T, operator *harness.Operator) {
 // through the given target, and returns the ClusterServiceVersion.
 func (p *project) bundle(args ...string) string {
 	p.t.Helper()
-	output := p.make(append(args, "OPERATOR_SDK="+harness.Tool(p.t, "operator-sdk"), "OPM="+harness.Tool(p.t, "opm"))...)
+	output := p.make(append(args, "SKEG_SDK="+skegSDK(p.t), "OPERATOR_SDK="+harness.Tool(p.t, "operator-sdk"), "OPM="+harness.Tool(p.t, "opm"))...)
 	contains(p.t, output, "All validation tests have completed successfully")
 	return p.read("bundle/manifests/" + p.name + ".clusterserviceversion.yaml")
 }

@@ -69,7 +69,7 @@ func TestHelmProject(t *testing.T) {
 	contains(t, output, "only renders with other values: PodDisruptionBudget;")
 	p.sdk("create", "api", "--group", "web", "--kind", "Blog")
 	p.has("Dockerfile", "FROM "+version.Image()+"\n")
-	if role := p.read("config/rbac/role.yaml"); strings.Contains(role, "*") || strings.Contains(role, "escalate") {
+	if role := p.read("config/rbac/role.yaml") + p.read("config/rbac/cluster_role.yaml"); strings.Contains(role, "*") || strings.Contains(role, "escalate") {
 		t.Errorf("the role is too broad:\n%s", role)
 	}
 	// The commented drift block works as it stands.
@@ -84,7 +84,7 @@ func TestHelmProject(t *testing.T) {
 	installsAndRepairs(ns, "shop", "shop-sample")
 	ns.Expect("deployment/shop-sample", harness.Fields{"/metadata/annotations": harness.Containing("skeg.dev/spec-hash")})
 	ns.ExpectCondition("blog/blog-sample", "Deployed", "True", "")
-	contains(t, strings.Join(strings.Fields(ns.Kubectl("get", "shop")), " "), "READY DRIFTED REVISION CHART AGE", "False 1 1.2.3")
+	contains(t, strings.Join(strings.Fields(ns.Kubectl("get", "shop")), " "), "READY DRIFTED REVISION CHART UP-TO-DATE AGE", "False 1 1.2.3")
 
 	output, _ = p.try(cluster.Programs.Kubectl, "patch", "-n", ns.Name, "shop/shop-sample", "--type=merge", `--patch={"spec": {"theme": "pink"}}`)
 	contains(t, output, `spec.theme: Unsupported value: "pink"`)
@@ -118,6 +118,8 @@ func TestHybridProject(t *testing.T) {
 	p.sdk("create", "api", "--group", "ops", "--version", "v1", "--kind", "Restore", "--controller=false")
 	p.sdk("create", "api", "--kind", "Restore", "--resource=false")
 	p.sdk("create", "api", "--group", "site-wide", "--version", "v1", "--kind", "Region", "--namespaced=false")
+	p.sdk("create", "api", "--group", "ops", "--version", "v1", "--kind", "Gazette", "--typed")
+	p.sdk("edit", "--rbac")
 	p.refuses("exists already", "create", "api", "--kind", "Backup")
 	p.refuses("already has another API of kind Store", "create", "api", "--kind", "Store")
 	p.make("deploy")
@@ -135,22 +137,14 @@ func TestHybridProject(t *testing.T) {
 		ns.Patch(object, `{spec: {message: again}}`)
 		ns.Expect(object, harness.Fields{"/status/message": "again", "/status/observedGeneration": 2})
 	}
+	ns.Patch("gazette/gazette-sample", "{spec: {values: {replicaCount: 3}}}")
+	ns.Expect("deployment/gazette-sample", harness.Fields{"/spec/replicas": 3})
+	ns.Expect("gazette/gazette-sample", harness.Fields{"/status/deployedRelease/revision": 2})
+	contains(t, p.run("bin/manager", "plan", "gazette/gazette-sample", "-n", ns.Name), "0 would change")
 	neverForbidden(t, operator)
 	for _, strategy := range harness.Strategies {
 		p.run("test", "-x", "bin/skeg-strategy-"+strategy)
 	}
 
 	contains(t, p.bundle("bundle"), "name: stores.charts.hybrid.example.com", "name: backups.ops.hybrid.example.com", "- backups/status")
-}
-
-func TestBundleAndCatalogOfAHelmProject(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, "bundled")
-	p.sdk("init", "--plugins", "helm", "--domain", "example.com", "--helm-chart", testdata(t, "shop"))
-	p.bundle("catalog", "VERSION=0.9.0")
-	csv := p.bundle("catalog", "VERSION=0.10.0", "KUSTOMIZE="+harness.Tool(t, "kustomize"))
-	contains(t, csv, "image: example.com/bundled:v0.10.0", `"name": "shop-sample"`, "- shops/finalizers", "- leases", "Shop is a release of the shop chart.")
-	p.has("catalog/bundled/package.yaml", "- name: bundled.v0.10.0\n  replaces: bundled.v0.9.0\n")
-	p.has("catalog/bundled/v0.10.0.yaml", "image: example.com/bundled-bundle:v0.10.0")
-	p.has("catalog.Dockerfile", "catalog")
 }

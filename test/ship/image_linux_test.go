@@ -1,6 +1,7 @@
 package ship
 
 import (
+	"crypto/x509"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -40,10 +41,14 @@ func TestBaseImageStandsInForTheStockOne(t *testing.T) {
 	}
 	// Nothing of the sample may end up in an image that starts from this one.
 	if diff := cmp.Diff([]string{
-		"etc/group", "etc/passwd", "licenses/LICENSE", "usr/local/bin/helm-operator", "usr/local/bin/skeg",
+		"etc/group", "etc/passwd", "etc/ssl/certs/ca-certificates.crt", "licenses/LICENSE", "usr/local/bin/helm-operator", "usr/local/bin/skeg",
 		"usr/local/bin/skeg-strategy-allow", "usr/local/bin/skeg-strategy-dry-run-hash", "usr/local/bin/skeg-strategy-semantic", "usr/local/bin/skeg-strategy-spec-hash",
 	}, filesIn(t, base.Root)); diff != "" {
 		t.Errorf("files (-want +got):\n%s", diff)
+	}
+	roots, err := os.ReadFile(filepath.Join(base.Root, "etc/ssl/certs/ca-certificates.crt"))
+	if err != nil || !x509.NewCertPool().AppendCertsFromPEM(roots) {
+		t.Errorf("the image has no CA certificates: %v", err)
 	}
 	if image.RootFS.DiffIDs[0] != base.RootFS.DiffIDs[0] {
 		t.Error("the sample's image does not share the base image's layer")

@@ -6,6 +6,7 @@
 //	pack catalog -out FILE -tag REFERENCE DIRECTORY
 //	pack archive -out FILE DIRECTORY
 //	pack checksums -out FILE FILE...
+//	pack certificates -out FILE
 //
 // Each ROOT is a root file system, in a directory named for its architecture. Each PATH is added
 // to the operator's working directory. The Makefile has the calls.
@@ -15,12 +16,15 @@ import (
 	"bytes"
 	"compress/gzip"
 	"crypto/sha256"
+	"encoding/pem"
 	"errors"
 	"flag"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+
+	roots "golang.org/x/crypto/x509roots/fallback/bundle"
 )
 
 type options struct {
@@ -29,11 +33,12 @@ type options struct {
 }
 
 var commands = map[string]func(io.Writer, options) error{
-	"operator":  operator,
-	"bundle":    bundle,
-	"catalog":   catalog,
-	"archive":   archive,
-	"checksums": checksums,
+	"operator":     operator,
+	"bundle":       bundle,
+	"catalog":      catalog,
+	"archive":      archive,
+	"checksums":    checksums,
+	"certificates": certificates,
 }
 
 func main() {
@@ -44,7 +49,7 @@ func main() {
 }
 
 func run(args []string) error {
-	usage := errors.New("usage: pack operator|bundle|catalog|archive|checksums -out FILE [flags] PATH")
+	usage := errors.New("usage: pack operator|bundle|catalog|archive|checksums|certificates -out FILE [flags] [PATH]")
 	if len(args) == 0 || commands[args[0]] == nil {
 		return usage
 	}
@@ -61,7 +66,7 @@ func run(args []string) error {
 		return err
 	}
 	o.args = flags.Args()
-	if o.out == "" || len(o.args) == 0 {
+	if o.out == "" || len(o.args) == 0 && args[0] != "certificates" {
 		return usage
 	}
 
@@ -89,6 +94,20 @@ func checksums(w io.Writer, o options) error {
 			return err
 		}
 		fmt.Fprintf(w, "%x  %s\n", sha256.Sum256(content), filepath.Base(path))
+	}
+	return nil
+}
+
+// certificates writes Mozilla's roots, as Go's module has them, so that no image depends on the machine that builds it.
+func certificates(w io.Writer, _ options) error {
+	for root := range roots.Roots() {
+		// PEM cannot say that a root is trusted only in part.
+		if root.Constraint != nil {
+			continue
+		}
+		if err := pem.Encode(w, &pem.Block{Type: "CERTIFICATE", Bytes: root.Certificate}); err != nil {
+			return err
+		}
 	}
 	return nil
 }

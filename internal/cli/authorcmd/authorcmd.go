@@ -4,18 +4,38 @@
 package authorcmd
 
 import (
+	"context"
+	"errors"
+
 	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
 )
 
 // Commands returns all of the package's commands.
-func Commands(program Program) []*cobra.Command {
-	commands := []*cobra.Command{
-		validateCommand(program), explainCommand(program), testCommand(program), diffCommand(program), planCommand(program), rolloutCommand(program),
+func Commands() []*cobra.Command {
+	return append(ClusterCommands(nil), validateCommand(), explainCommand(), testCommand(), rolloutCommand())
+}
+
+// ClusterCommands returns diff and plan. The program is nil unless they are a hybrid operator's.
+func ClusterCommands(program func(*rest.Config) (Program, error)) []*cobra.Command {
+	return []*cobra.Command{diffCommand(program), planCommand(program)}
+}
+
+// Execute runs the command that a root's arguments name, and returns its exit status.
+func Execute(ctx context.Context, root *cobra.Command) int {
+	root.SilenceUsage, root.SilenceErrors = true, true
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return 0
 	}
-	for _, command := range commands {
-		command.SilenceUsage, command.SilenceErrors = true, true
+	if err.Error() != "" {
+		root.PrintErrln("Error:", err)
 	}
-	return commands
+	var coded interface{ ExitCode() int }
+	if errors.As(err, &coded) {
+		return coded.ExitCode()
+	}
+	return 1
 }
 
 // exit sets the exit status. With no cause, all has been said already.

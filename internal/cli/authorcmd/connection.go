@@ -107,7 +107,7 @@ func (c *connection) namespaces(ctx context.Context, _ []string, _ string) ([]st
 
 // completeTargets offers KIND/NAME, or names after a kind.
 func (s *survey) completeTargets(ctx context.Context, args []string, typed string) ([]string, error) {
-	all, _ := config.Read(s.project.watchesFile)
+	all, _ := config.Read(s.project.input())
 	config, namespace, err := s.project.connection.config()
 	if err != nil {
 		return nil, err

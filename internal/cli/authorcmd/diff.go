@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
 
 	"github.com/skeg-operator/skeg/internal/controller"
 )
@@ -13,8 +14,8 @@ type diffOptions struct {
 	compare bool
 }
 
-func diffCommand(program Program) *cobra.Command {
-	o := diffOptions{survey: survey{project: project{program: program}}}
+func diffCommand(program func(*rest.Config) (Program, error)) *cobra.Command {
+	o := diffOptions{survey: survey{project: project{configure: program}}}
 	command := &cobra.Command{
 		Use:   "diff [KIND/NAME... | KIND [NAME...]]",
 		Short: "Show how a cluster has drifted from its releases",

@@ -21,8 +21,8 @@ type explainOptions struct {
 	format  format
 }
 
-func explainCommand(program Program) *cobra.Command {
-	o := explainOptions{project: project{program: program}}
+func explainCommand() *cobra.Command {
+	var o explainOptions
 	command := &cobra.Command{
 		Use:   "explain",
 		Short: "Show the drift policy of each object that a chart renders",

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/rest"
 
 	"github.com/skeg-operator/skeg/internal/controller"
 )
@@ -16,8 +17,8 @@ type planOptions struct {
 	files  []string
 }
 
-func planCommand(program Program) *cobra.Command {
-	o := planOptions{survey: survey{project: project{program: program}}}
+func planCommand(program func(*rest.Config) (Program, error)) *cobra.Command {
+	o := planOptions{survey: survey{project: project{configure: program}}}
 	command := &cobra.Command{
 		Use:   "plan [KIND/NAME... | KIND [NAME...] | -f FILE]",
 		Short: "Show what a watches file would do to a running cluster",

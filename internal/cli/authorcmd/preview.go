@@ -17,8 +17,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/cli-runtime/pkg/resource"
-	"sigs.k8s.io/kustomize/kyaml/openapi"
-	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/recipe"
@@ -235,14 +233,10 @@ func (p preview) fillNamespaces(namespace string) {
 	for _, object := range p.objects {
 		kind := object.GroupVersionKind().GroupKind()
 		switch {
-		case defined[kind], clusterScopedGroups[kind.Group],
-			openapi.IsCertainlyClusterScoped(kyaml.TypeMeta{APIVersion: object.GetAPIVersion(), Kind: kind.Kind}):
+		case defined[kind], render.IsBuiltInClusterScoped(object.GroupVersionKind()):
 			object.SetNamespace("")
 		case object.GetNamespace() == "":
 			object.SetNamespace(namespace)
 		}
 	}
 }
-
-// clusterScopedGroups have only cluster-scoped kinds, some of them newer than kustomize's table.
-var clusterScopedGroups = map[string]bool{"admissionregistration.k8s.io": true, "flowcontrol.apiserver.k8s.io": true}

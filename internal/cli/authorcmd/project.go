@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
 
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/controller"
@@ -23,13 +24,14 @@ import (
 
 // Program is what the operator whose commands these are would run with.
 type Program struct {
-	WatchesFile string
-	Options     controller.Options
+	Watches config.Input
+	Options controller.Options
 }
 
 // project is the flags that locate an operator's watches, strategies and policy.
 type project struct {
-	program           Program
+	// configure is nil unless the commands are a hybrid operator's.
+	configure         func(*rest.Config) (Program, error)
 	connection        connection
 	watchesFile       string
 	strategyDirs      []string
@@ -38,6 +40,7 @@ type project struct {
 	operatorNamespace string
 
 	// These are set by load.
+	program Program
 	watches []config.Watch
 	recipes recipe.Book
 	overlay *config.Overlay
@@ -45,7 +48,11 @@ type project struct {
 
 func (p *project) addFlags(command *cobra.Command) {
 	flags := command.Flags()
-	flags.StringVar(&p.watchesFile, "watches-file", cmp.Or(p.program.WatchesFile, "watches.yaml"), "path of the watches file")
+	watchesFile := "watches.yaml"
+	if p.configure != nil {
+		watchesFile = ""
+	}
+	flags.StringVar(&p.watchesFile, "watches-file", watchesFile, "path of the watches file")
 	flags.StringArrayVar(&p.strategyDirs, "strategy-dir", nil, "directory to search for skeg-strategy-NAME before skeg's own; can be repeated")
 	flags.StringVar(&p.policyFile, "policy-file", "", "path of a policy to lay over the watches, or of a ConfigMap that holds one")
 	flags.StringVar(&p.policyConfigMap, "policy-configmap", "", "name of the ConfigMap in the cluster to take the policy from")
@@ -55,6 +62,14 @@ func (p *project) addFlags(command *cobra.Command) {
 	cobra.CheckErr(command.MarkFlagFilename("watches-file", "yaml", "yml", "json"))
 	cobra.CheckErr(command.MarkFlagFilename("policy-file", "yaml", "yml", "json"))
 	cobra.CheckErr(command.MarkFlagDirname("strategy-dir"))
+}
+
+// input returns the program's watches, unless the flag names others.
+func (p *project) input() config.Input {
+	if p.watchesFile == "" {
+		return p.program.Watches
+	}
+	return config.Input{Path: p.watchesFile, Kinds: p.program.Watches.Kinds}
 }
 
 // options returns those of the program, as the flags change them.
@@ -68,6 +83,15 @@ func (p *project) options() controller.Options {
 // load reads and checks the watches file and the policy as the operator does, and prints their
 // warnings. The caller closes the strategies.
 func (p *project) load(command *cobra.Command) (strategies, error) {
+	if p.configure != nil {
+		access, _, err := p.connection.config()
+		if err == nil {
+			p.program, err = p.configure(access)
+		}
+		if err != nil {
+			return strategies{}, err
+		}
+	}
 	programs, err := p.startStrategies()
 	if err != nil {
 		return strategies{}, err
@@ -89,7 +113,7 @@ func (p *project) load(command *cobra.Command) (strategies, error) {
 // read sets what it can read, and returns the problems of the watches file and then those of the policy.
 func (p *project) read(ctx context.Context, programs strategies) (config.Problems, error) {
 	var problems config.Problems
-	p.watches, p.recipes, problems = recipe.Read(p.watchesFile)
+	p.watches, p.recipes, problems = recipe.Read(p.input())
 	if refused, ok := errors.AsType[config.Problems]((&config.File{Watches: p.watches}).CheckStrategies(programs.checker(ctx))); ok {
 		problems = append(problems, refused...).Sorted()
 	}

@@ -1,7 +1,6 @@
 package authorcmd
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,7 +37,7 @@ type rolloutOptions struct {
 	timeout     time.Duration
 }
 
-func rolloutCommand(program Program) *cobra.Command {
+func rolloutCommand() *cobra.Command {
 	var o rolloutOptions
 	status := &cobra.Command{
 		Use:   "status [KIND]",
@@ -60,7 +59,7 @@ The exit status is 1 if the rollout is halted or has ended with failures, 2 afte
 	o.connection.addNamespaceFlag(status)
 	o.format.addFlag(status)
 	flags := status.Flags()
-	flags.StringVar(&o.watchesFile, "watches-file", cmp.Or(program.WatchesFile, "watches.yaml"), "path of the watches file")
+	flags.StringVar(&o.watchesFile, "watches-file", "watches.yaml", "path of the watches file")
 	flags.StringVarP(&o.selector, "selector", "l", "", "take only resources with these labels")
 	flags.BoolP("all-namespaces", "A", true, "take resources in every namespace, which is the default")
 	flags.BoolVarP(&o.watch, "watch", "w", false, "follow the rollout until it is done, or halts")
@@ -127,7 +126,7 @@ func (o *rolloutOptions) fleets(ctx context.Context, args []string, fileIsGiven 
 	_, err = os.Stat(o.watchesFile)
 	file, book := &config.File{}, recipe.Book{}
 	if err == nil || fileIsGiven || len(args) == 0 {
-		file, book, err = recipe.Load(o.watchesFile)
+		file, book, err = recipe.Load(config.Input{Path: o.watchesFile})
 		if err != nil {
 			return nil, fmt.Errorf("%w\nWith a KIND, no watches file is needed", err)
 		}

@@ -15,8 +15,8 @@ type testOptions struct {
 	format  format
 }
 
-func testCommand(program Program) *cobra.Command {
-	o := testOptions{project: project{program: program}, samples: samples{namespace: "default"}}
+func testCommand() *cobra.Command {
+	o := testOptions{samples: samples{namespace: "default"}}
 	command := &cobra.Command{
 		Use:   "test FILE...",
 		Short: "Check what a policy does about edits, with no cluster",

@@ -17,8 +17,8 @@ type validateOptions struct {
 	printSchema bool
 }
 
-func validateCommand(program Program) *cobra.Command {
-	o := validateOptions{project: project{program: program}}
+func validateCommand() *cobra.Command {
+	var o validateOptions
 	command := &cobra.Command{
 		Use:   "validate",
 		Short: "Check a watches file, its charts and its strategies",

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/kubebuilder/v4/pkg/model/resource"
 	jsonyaml "sigs.k8s.io/yaml"
 
+	"github.com/skeg-operator/skeg/internal/gomod"
 	"github.com/skeg-operator/skeg/plugins/scaffold/internal/yamledit"
 )
 
@@ -33,6 +34,14 @@ type api struct {
 }
 
 func (a api) Lower() string { return strings.ToLower(a.Kind) }
+
+// Typed reports whether the kind of a chart also has Go types.
+func (a api) Typed() bool { return a.Path != "" }
+
+// Skeg is the path of its module.
+func (api) Skeg() string { return gomod.Skeg }
+
+func (a api) accountRoleFile() string { return "config/rbac/" + a.Lower() + "_account_role.yaml" }
 
 // SampleName is also the name of a release, which Helm limits to 53 characters.
 func (a api) SampleName() string { return fmt.Sprintf("%.46s-sample", a.Lower()) }

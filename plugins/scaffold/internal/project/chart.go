@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"helm.sh/helm/v3/pkg/chart"
@@ -12,17 +13,37 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/skeg-operator/skeg/internal/config"
-	"github.com/skeg-operator/skeg/plugins/scaffold/internal/crd"
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	"github.com/skeg-operator/skeg/plugins/scaffold/internal/outline"
 	"github.com/skeg-operator/skeg/plugins/scaffold/internal/rbac"
 	"github.com/skeg-operator/skeg/plugins/scaffold/internal/yamledit"
 )
 
 const chartsDir = "helm-charts"
 
-// AddChart adds an API that a chart implements. With Force it can also update one: that replaces the
-// chart, the CRD and the derived rules, and keeps the watch and the sample. origin is where the chart
-// was loaded from.
-func (p *Project) AddChart(res resource.Resource, c *chart.Chart, origin string, renders Renders) error {
+// Chart is a chart, and how to add it.
+type Chart struct {
+	*chart.Chart
+	// Origin is where it was loaded from.
+	Origin  string
+	Renders Renders
+	// Typed asks for Go types, and a translator.
+	Typed bool
+}
+
+// AddChart adds an API that a chart implements. With Force it can also move one to another version of its chart.
+func (p *Project) AddChart(res resource.Resource, c Chart) error {
+	s, err := p.settings()
+	if err != nil {
+		return err
+	}
+	if c.Typed || slices.Contains(s.Typed, res.Kind) {
+		dir, err := p.packageFor(res)
+		if err != nil {
+			return err
+		}
+		res.Path = p.Config.GetRepository() + "/" + dir
+	}
 	exists, err := p.check(res)
 	if err != nil {
 		return err
@@ -30,47 +51,77 @@ func (p *Project) AddChart(res resource.Resource, c *chart.Chart, origin string,
 	a := api{Resource: res, ChartDir: chartsDir + "/" + c.Name()}
 	a.Description = fmt.Sprintf("%s is a release of the %s chart.", res.Kind, c.Name())
 	switch {
+	case c.Typed && !s.Hybrid:
+		return errors.New("--typed needs a project made with --hybrid")
 	case path.Clean(a.ChartDir) != a.ChartDir || strings.ContainsAny(c.Name(), `/\`):
 		return fmt.Errorf("the chart's name, %q, cannot name a directory", c.Name())
 	case c.Metadata.Type == "library":
 		return fmt.Errorf("%s is a library chart, which cannot be installed", c.Name())
 	case exists && !p.Force:
-		return fmt.Errorf("the API %s exists already: pass --force to replace its chart, CRD and derived rules", res.Kind)
+		return fmt.Errorf("the API %s exists already: pass --force to move it to this chart", res.Kind)
 	}
+	is, err := p.outlineOf(c.Chart)
+	if err != nil {
+		return err
+	}
+	if exists {
+		err = p.updateChart(a, c, is)
+	} else {
+		err = p.addNewChart(a, c, is)
+	}
+	if err != nil {
+		return err
+	}
+	return errors.Join(p.copyChart(c.Chart, c.Origin, a.ChartDir), p.writeOutline(a, is))
+}
+
+func (p *Project) addNewChart(a api, c Chart, is outline.Outline) error {
 	// This is how the watch of a new API is written.
-	watch := config.Watch{Upgrade: config.Upgrade{UpdateDefinitions: true}}
-	if exists {
-		var current *chart.Chart
-		watch, current, err = watchOf(res)
-		if err != nil {
-			return err
-		}
-		if current.Name() != c.Name() || !p.Tree.Exists(a.ChartDir+"/Chart.yaml") {
-			return fmt.Errorf("%s does not take the chart of %s from %s, so that is not the chart to replace", watchesFile, res.Kind, a.ChartDir)
-		}
-	}
-	required, err := p.deriveRules(res, watch, c, renders)
+	result, err := p.deriveRules(a, config.Watch{Upgrade: config.Upgrade{UpdateDefinitions: true}}, c.Chart, c.Renders)
 	if err != nil {
 		return err
 	}
-	a.SpecSchema, err = p.specSchema(c)
-	if err != nil {
-		return err
+	schema, spec := jsonvalue.Map(is.Schema, "properties", "spec"), p.sampleSpec(c.Chart, result.Required)
+	if a.Typed() {
+		values := map[string]any{"type": "object", "x-kubernetes-preserve-unknown-fields": true}
+		schema, spec = map[string]any{"type": "object", "properties": map[string]any{"values": values}}, map[string]any{"values": spec}
+		err = p.addChartTypes(a)
 	}
-	if err := p.copyChart(c, origin, a.ChartDir); err != nil {
-		return err
-	}
-	if exists {
-		p.Tree.Write(a.crdFile(), []byte(part("crd", a)))
-		return nil
-	}
-	a.SampleSpec, err = p.sampleSpec(c, required)
-	if err != nil {
-		return err
-	}
-	return errors.Join(p.addManifests(a), p.Tree.Edit(watchesFile, func(text string) (string, error) {
+	// Both have been JSON before.
+	schemaText, _ := yaml.Marshal(schema)
+	sampleText, _ := yaml.Marshal(map[string]any{"spec": spec})
+	a.SpecSchema, a.SampleSpec = string(schemaText), string(sampleText)
+	if err := errors.Join(err, p.addManifests(a), p.Tree.Edit(watchesFile, func(text string) (string, error) {
 		return yamledit.Append(text, "", part("watch", a))
-	}))
+	})); err != nil {
+		return err
+	}
+	p.try("the bundle will not list the chart's images", p.addImagesFile(a))
+	return p.setImages(a, result.Images)
+}
+
+// updateChart keeps the watch, the samples and the edits of the CRD, and reports what the chart's users will notice.
+func (p *Project) updateChart(a api, c Chart, is outline.Outline) error {
+	watch, current, err := watchOf(a.Resource)
+	if err != nil {
+		return err
+	}
+	if current.Name() != c.Name() || !p.Tree.Exists(a.ChartDir+"/Chart.yaml") {
+		return fmt.Errorf("%s does not take the chart of %s from %s, so that is not the chart to replace", watchesFile, a.Kind, a.ChartDir)
+	}
+	was, err := p.readOutline(a, current)
+	allowed, unread := p.permissions(a)
+	if err := errors.Join(err, unread); err != nil {
+		return err
+	}
+	result, err := p.deriveRules(a, watch, c.Chart, c.Renders)
+	if err != nil {
+		return err
+	}
+	if !a.Typed() {
+		err = p.updateCRD(a, was, is)
+	}
+	return errors.Join(err, p.setImages(a, result.Images), p.reportChanges(a, was, is, allowed))
 }
 
 func (p *Project) copyChart(c *chart.Chart, origin, dir string) error {
@@ -91,21 +142,9 @@ func (p *Project) copyChart(c *chart.Chart, origin, dir string) error {
 	return nil
 }
 
-func (p *Project) specSchema(c *chart.Chart) (string, error) {
-	schema, trimmed, err := crd.SpecSchema(c)
-	if err != nil {
-		return "", err
-	}
-	if trimmed {
-		p.warn("the chart's schema is too large for a CRD, which therefore has less detail; Helm still checks all of it")
-	}
-	encoded, err := yaml.Marshal(schema)
-	return string(encoded), err
-}
-
 // sampleSpec shows one value at most, unless the chart needs more: whatever a custom resource
 // sets no longer follows the chart's defaults when those change.
-func (p *Project) sampleSpec(c *chart.Chart, required *rbac.Values) (string, error) {
+func (p *Project) sampleSpec(c *chart.Chart, required *rbac.Values) map[string]any {
 	spec := map[string]any{}
 	if required != nil {
 		spec = required.Content
@@ -117,6 +156,5 @@ func (p *Project) sampleSpec(c *chart.Chart, required *rbac.Values) (string, err
 			}
 		}
 	}
-	encoded, err := yaml.Marshal(map[string]any{"spec": spec})
-	return string(encoded), err
+	return spec
 }

@@ -2,7 +2,6 @@ package project
 
 import (
 	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,56 +9,67 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/skeg-operator/skeg/internal/version"
+	"github.com/skeg-operator/skeg/plugins/scaffold/internal/dockerfile"
 	"github.com/skeg-operator/skeg/plugins/scaffold/internal/rbac"
 	"github.com/skeg-operator/skeg/plugins/scaffold/internal/yamledit"
 )
 
 var (
-	// stockImage matches the image of helm-operator, or of a vendor's build of it, in a FROM or ARG.
-	stockImage = regexp.MustCompile(`(?im)^([ \t]*(?:FROM[ \t]+(?:--\S+[ \t]+)*|ARG[ \t]+\w+=["']?))` +
-		`(?:[^\s"']*/)?(?:ose-)?helm(?:-rhel\d+)?-operator[:@][^\s"']+`)
-	runRule   = regexp.MustCompile(`(?m)^(run:[^#\n]*?) helm-operator( |$)`)
-	runRecipe = regexp.MustCompile(`\$[({]HELM_OPERATOR[)}] run\b`)
+	runRule    = regexp.MustCompile(`(?m)^(run:[^#\n]*?) helm-operator( |$)`)
+	ownCommand = regexp.MustCompile(`(?m)^[ -]+command:`)
+	runRecipe  = regexp.MustCompile(`\$[({]HELM_OPERATOR[)}] run\b`)
 )
 
-// Convert turns a project of operator-sdk's Helm plugin into one of Skeg's. It changes single lines
+// Convert turns a project of operator-sdk's Helm or hybrid plugin into one of Skeg's. It changes single lines
 // and adds a few, and does nothing to a project that is Skeg's already.
 func (p *Project) Convert() error {
 	if _, err := p.settings(); !errors.Is(err, errNotSkeg) {
 		return err
 	}
-	if !p.Tree.Exists(watchesFile) || !slices.ContainsFunc(p.Config.GetPluginChain(), func(key string) bool { return strings.HasPrefix(key, "helm.") }) {
-		return errors.New("only a project made by `operator-sdk init --plugins=helm` can be converted")
+	hasLayout := func(name string) bool {
+		return slices.ContainsFunc(p.Config.GetPluginChain(), func(key string) bool { return strings.HasPrefix(key, name+"/") })
+	}
+	hybrid, convert := hasLayout(OldHybridLayout), p.convertHelm
+	if hybrid {
+		convert = p.convertHybrid
+	}
+	if !p.Tree.Exists(watchesFile) || !hybrid && !hasLayout(HelmLayout) {
+		return errors.New("only a project with a watches.yaml, made by operator-sdk's helm or hybrid plugin, can be converted")
 	}
 	resources, err := p.Config.GetResources()
-	if err := errors.Join(err,
-		p.Tree.Edit("Dockerfile", replaceImage),
-		p.Tree.Edit(watchesFile, suggestSettings),
-		p.Config.EncodePluginConfig(Key, settings{}),
-	); err != nil {
+	if err := errors.Join(err, convert(), p.Tree.Edit(watchesFile, suggestSettings), p.Config.EncodePluginConfig(Key, settings{Hybrid: hybrid})); err != nil {
 		return err
 	}
 	// The operator works without the rest, so a file that was moved or reshaped is no reason to stop.
-	p.try("`make run` does not start Skeg", p.Tree.Edit("Makefile", runSkeg))
-	p.try("the role lacks Skeg's optional permissions", p.setRules("skeg", rbac.Optional()))
+	sections := []rbac.Section{rbac.Optional(), rbac.OptionalInCluster()}
+	if hybrid {
+		sections = append(rbac.Own(), rbac.OptionalInCluster())
+	}
+	p.try("the role lacks Skeg's own permissions", p.setRules(roleFile, "skeg", sections...))
 	for _, res := range resources {
-		p.try(res.Kind+" has no printer columns", p.Tree.Edit(api{Resource: res}.crdFile(), addColumns))
+		if res.Path == "" {
+			p.try(res.Kind+" has no printer columns", p.Tree.Edit(api{Resource: res}.crdFile(), addColumns))
+		}
 	}
 	return nil
+}
+
+func (p *Project) convertHelm() error {
+	p.try("`make run` does not start Skeg", p.Tree.Edit("Makefile", runSkeg))
+	if manager, _ := p.Tree.Read("config/manager/manager.yaml"); ownCommand.Match(manager) {
+		p.warn("config/manager/manager.yaml sets a command: unless that is /usr/local/bin/helm-operator, Skeg does not run")
+	}
+	return p.Tree.Edit("Dockerfile", func(text string) (string, error) {
+		text, warnings, err := dockerfile.Convert(text, version.Image())
+		p.Warnings = append(p.Warnings, warnings...)
+		return text, err
+	})
 }
 
 func (p *Project) try(consequence string, err error) {
 	if err != nil {
 		p.warn("%s: %v", consequence, err)
 	}
-}
-
-func replaceImage(dockerfile string) (string, error) {
-	repository := version.Image()[:strings.LastIndex(version.Image(), ":")]
-	if !stockImage.MatchString(dockerfile) && !strings.Contains(dockerfile, repository) {
-		return "", fmt.Errorf("no FROM names a helm-operator image: change the base image to %s yourself, and try again", version.Image())
-	}
-	return stockImage.ReplaceAllString(dockerfile, "${1}"+version.Image()), nil
 }
 
 func runSkeg(makefile string) (string, error) {

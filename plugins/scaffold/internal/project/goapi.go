@@ -40,7 +40,7 @@ func (p *Project) AddGoAPI(res resource.Resource, types, controller bool) error 
 	res.Controller = controller
 	a := api{Resource: res, Description: res.Kind + " is reconciled by a Go controller.", SampleSpec: "spec:\n  message: hello\n"}
 	if types {
-		err = errors.Join(p.addTypes(a, dir), p.addManifests(a))
+		err = errors.Join(p.addTypes(a, "types"), p.addManifests(a))
 	} else {
 		err = p.Config.UpdateResource(res)
 	}
@@ -65,18 +65,30 @@ func (p *Project) packageFor(res resource.Resource) (string, error) {
 	return dir, err
 }
 
-func (p *Project) addTypes(a api, dir string) error {
+func (p *Project) addTypes(a api, template string) error {
+	dir := strings.TrimPrefix(a.Path, p.Config.GetRepository()+"/")
 	deepCopy := dir + "/zz_generated.deepcopy.go"
 	for name, template := range map[string]string{dir + "/groupversion_info.go": "groupversion", deepCopy: "deepcopy_header"} {
 		if !p.Tree.Exists(name) {
 			p.create(name, []byte(part(template, a)))
 		}
 	}
-	p.create(dir+"/"+a.Lower()+"_types.go", []byte(part("types", a)))
+	p.create(dir+"/"+a.Lower()+"_types.go", []byte(part(template, a)))
 	return errors.Join(
 		p.Tree.Edit(deepCopy, func(code string) (string, error) { return code + part("deepcopy", a), nil }),
 		p.addToMain("imports", fmt.Sprintf("%s %q", a.ImportAlias(), a.Path)),
 		p.addToMain("scheme", fmt.Sprintf("utilruntime.Must(%s.AddToScheme(scheme))", a.ImportAlias())),
+	)
+}
+
+// addChartTypes gives the kind of a chart Go types, and a translator that the manager uses.
+func (p *Project) addChartTypes(a api) error {
+	s, err := p.settings()
+	s.Typed = append(s.Typed, a.Kind)
+	p.create("internal/controller/"+a.Lower()+"_chart.go", []byte(part("chart_kind", a)))
+	return errors.Join(err, p.Config.EncodePluginConfig(Key, s), p.addTypes(a, "chart_types"),
+		p.addToMain("imports", fmt.Sprintf("%q", p.Config.GetRepository()+"/internal/controller")),
+		p.addToMain("charts", fmt.Sprintf("charts.Kinds = append(charts.Kinds, controller.%sKind())", a.Kind)),
 	)
 }
 

@@ -1,11 +1,13 @@
 package project
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/google/go-containerregistry/pkg/name"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/skeg-operator/skeg/internal/gomod"
@@ -20,6 +22,8 @@ const maxName = validation.DNS1035LabelMaxLength - len("-metrics")
 type InitOptions struct {
 	Name, Domain string
 	Hybrid       bool
+	// BaseImage is empty for one with nothing but the programs.
+	BaseImage string
 	// Module and Replace are those of a hybrid project's go.mod.
 	Module, Replace string
 }
@@ -49,7 +53,8 @@ func (p *Project) Init(options InitOptions) error {
 		p.Config.EncodePluginConfig(Key, settings{Hybrid: options.Hybrid}),
 		p.createAll("base", data),
 		p.createAll(flavour, data),
-		p.setRules("skeg", rbac.Own()...),
+		p.setRules(roleFile, "skeg", rbac.Own()...),
+		p.setRules(clusterRoleFile, "skeg", rbac.OptionalInCluster()),
 		p.ignore(".gitignore", "/bin/"),
 		p.ignore(".dockerignore", "bin", ".git"),
 	)
@@ -63,6 +68,9 @@ func (p *Project) KeepChartsDir() {
 func (o InitOptions) validate() error {
 	if problems := validation.IsDNS1123Subdomain(o.Domain); len(problems) > 0 {
 		return fmt.Errorf("invalid --domain %q: %s", o.Domain, problems[0])
+	}
+	if _, err := name.ParseReference(cmp.Or(o.BaseImage, "scratch")); err != nil {
+		return fmt.Errorf("invalid --base-image: %w", err)
 	}
 	switch {
 	case len(validation.IsDNS1035Label(o.Name)) > 0 || len(o.Name) > maxName:

@@ -4,6 +4,7 @@ package project
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"sigs.k8s.io/kubebuilder/v4/pkg/config"
 
@@ -16,6 +17,8 @@ const Key = "skeg.dev/v1"
 const (
 	watchesFile = "watches.yaml"
 	roleFile    = "config/rbac/role.yaml"
+	// A project that lacks clusterRoleFile has all its rules in roleFile.
+	clusterRoleFile = "config/rbac/cluster_role.yaml"
 )
 
 // Project is a project with the changes of one command.
@@ -24,13 +27,15 @@ type Project struct {
 	Tree   *stage.Tree
 	// Force lets new files replace those that are in their way.
 	Force bool
-	// Warnings are what the user should know once the command has succeeded.
-	Warnings []string
+	// Report and Warnings are what the user should know once the command has succeeded.
+	Report, Warnings []string
 }
 
 // settings is the plugin's part of PROJECT.
 type settings struct {
 	Hybrid bool `json:"hybrid,omitempty"`
+	// Typed are the kinds with both a chart and Go types.
+	Typed []string `json:"typed,omitempty"`
 	// Renders says, by kind, how its chart is rendered to derive permissions.
 	Renders map[string]Renders `json:"rbac,omitempty"`
 }
@@ -61,5 +66,7 @@ func (p *Project) create(name string, content []byte) {
 }
 
 func (p *Project) warn(format string, args ...any) {
-	p.Warnings = append(p.Warnings, fmt.Sprintf(format, args...))
+	if warning := fmt.Sprintf(format, args...); !slices.Contains(p.Warnings, warning) {
+		p.Warnings = append(p.Warnings, warning)
+	}
 }

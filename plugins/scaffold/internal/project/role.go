@@ -10,7 +10,6 @@ import (
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
-	"helm.sh/helm/v3/pkg/strvals"
 	"sigs.k8s.io/kubebuilder/v4/pkg/model/resource"
 
 	"github.com/skeg-operator/skeg/internal/config"
@@ -36,8 +35,12 @@ func (p *Project) RefreshRules(kind string, more Renders) error {
 	if err != nil {
 		return err
 	}
+	s, err := p.settings()
+	if err != nil {
+		return err
+	}
 	resources = slices.DeleteFunc(resources, func(r resource.Resource) bool {
-		return r.Path != "" || kind != "" && !strings.EqualFold(r.Kind, kind)
+		return r.Path != "" && !slices.Contains(s.Typed, r.Kind) || kind != "" && !strings.EqualFold(r.Kind, kind)
 	})
 	switch {
 	case len(resources) == 0:
@@ -47,8 +50,12 @@ func (p *Project) RefreshRules(kind string, more Renders) error {
 	}
 	for _, res := range resources {
 		watch, c, err := watchOf(res)
+		if err != nil {
+			return err
+		}
+		result, err := p.deriveRules(api{Resource: res}, watch, c, more)
 		if err == nil {
-			_, err = p.deriveRules(res, watch, c, more)
+			err = p.setImages(api{Resource: res}, result.Images)
 		}
 		if err != nil {
 			return err
@@ -58,7 +65,7 @@ func (p *Project) RefreshRules(kind string, more Renders) error {
 }
 
 func watchOf(res resource.Resource) (config.Watch, *chart.Chart, error) {
-	file, book, err := recipe.Load(watchesFile)
+	file, book, err := recipe.Load(config.Input{Path: watchesFile})
 	if err != nil {
 		return config.Watch{}, nil, err
 	}
@@ -70,44 +77,50 @@ func watchOf(res resource.Resource) (config.Watch, *chart.Chart, error) {
 	return config.Watch{}, nil, fmt.Errorf("%s has no watch for %s.%s", watchesFile, res.Kind, res.QualifiedGroup())
 }
 
-// deriveRules writes a watch's section of the role. It returns the values that the chart requires, if any.
-func (p *Project) deriveRules(res resource.Resource, watch config.Watch, c *chart.Chart, more Renders) (*rbac.Values, error) {
-	name := res.Plural + "." + res.QualifiedGroup()
+// deriveRules writes a watch's sections of the roles.
+func (p *Project) deriveRules(a api, watch config.Watch, c *chart.Chart, more Renders) (rbac.Result, error) {
+	name := a.Plural + "." + a.QualifiedGroup()
 	renders, err := p.remember(name, more)
-	if err != nil {
-		return nil, err
+	samples, unread := p.samples(a)
+	if err := errors.Join(err, unread); err != nil {
+		return rbac.Result{}, err
 	}
-	input := rbac.Input{Chart: c, UpdatesDefinitions: watch.Upgrade.UpdateDefinitions, APIVersions: renders.APIVersions, Overrides: map[string]any{}}
+	input := rbac.Input{Chart: c, UpdatesDefinitions: watch.Upgrade.UpdateDefinitions, APIVersions: renders.APIVersions, Samples: samples, Settings: recipe.SettingsOf(&watch)}
+	// The images are wanted as the chart renders them, whatever this shell's variables are.
+	input.Settings.Patches = slices.DeleteFunc(slices.Clone(watch.Patches), func(patch config.Patch) bool { return patch.Image != "" })
 	for _, file := range renders.Values {
 		values, err := chartutil.ReadValuesFile(file)
 		if err != nil {
-			return nil, fmt.Errorf("values file %s, from --values or PROJECT: %w", file, err)
+			return rbac.Result{}, fmt.Errorf("values file %s, from --values or PROJECT: %w", file, err)
 		}
 		input.Values = append(input.Values, rbac.Values{Name: file, Content: values})
 	}
-	for key, value := range watch.OverrideValues {
-		if err := strvals.ParseIntoString(key+"="+value, input.Overrides); err != nil {
-			return nil, fmt.Errorf("%s: override %s: %w", watchesFile, key, err)
-		}
-	}
 	result, err := rbac.Derive(input)
 	if err != nil {
-		return nil, fmt.Errorf("deriving the role for %s: %w", res.Kind, err)
+		return result, fmt.Errorf("deriving the role for %s: %w", a.Kind, err)
 	}
 	for _, warning := range result.Warnings {
-		p.warn("%s: %s", res.Kind, warning)
+		p.warn("%s: %s", a.Kind, warning)
 	}
-	sections := []rbac.Section{rbac.CustomResource(res.QualifiedGroup(), res.Plural)}
+	sections := []rbac.Section{rbac.CustomResource(a.QualifiedGroup(), a.Plural)}
 	if watch.ServiceAccountName == "" {
 		sections = append(sections, result.Sections...)
 	} else {
 		sections = append(sections, rbac.Account(watch.ServiceAccountName), result.Watched)
-		p.writeAccountRole(res, watch, result.Sections)
+		p.writeAccountRole(a, watch, result.Sections)
 	}
 	if hasSources(watch, "ConfigMap") {
 		sections = append(sections, rbac.ConfigMapSources())
 	}
-	return result.Required, p.setRules(name, sections...)
+	if !p.Tree.Exists(clusterRoleFile) {
+		return result, p.setRules(roleFile, name, sections...)
+	}
+	namespaced, clusterWide := result.Split(sections...)
+	if !a.API.Namespaced {
+		// Its releases go to a namespace that the operator need not watch.
+		namespaced, clusterWide = nil, slices.Concat(sections, rbac.Own())
+	}
+	return result, errors.Join(p.setRules(roleFile, name, namespaced...), p.setRules(clusterRoleFile, name, clusterWide...))
 }
 
 func hasSources(watch config.Watch, kind string) bool {
@@ -116,14 +129,14 @@ func hasSources(watch config.Watch, kind string) bool {
 
 // writeAccountRole writes a sample of the role that a tenant's service account needs. No
 // kustomization lists it: whoever administers a tenant's namespace binds it there.
-func (p *Project) writeAccountRole(res resource.Resource, watch config.Watch, sections []rbac.Section) {
+func (p *Project) writeAccountRole(a api, watch config.Watch, sections []rbac.Section) {
 	for _, kind := range []string{"ConfigMap", "Secret"} {
 		if hasSources(watch, kind) {
 			sections = append(sections, rbac.AccountSources(kind))
 		}
 	}
-	role := struct{ Kind, Name, Account, Rules string }{res.Kind, strings.ToLower(res.Kind) + "-account-role", watch.ServiceAccountName, rbac.Format(sections...)}
-	p.Tree.Write("config/rbac/"+strings.ToLower(res.Kind)+"_account_role.yaml", []byte(part("account_role", role)))
+	role := struct{ Kind, Name, Account, Rules string }{a.Kind, a.Lower() + "-account-role", watch.ServiceAccountName, rbac.Format(sections...)}
+	p.Tree.Write(a.accountRoleFile(), []byte(part("account_role", role)))
 }
 
 // remember adds to what PROJECT has for a CRD, and returns the sum. Paths are kept relative to the
@@ -161,8 +174,8 @@ func appendNew(list []string, item string) []string {
 	return append(list, item)
 }
 
-func (p *Project) setRules(name string, sections ...rbac.Section) error {
-	return p.Tree.Edit(roleFile, func(text string) (string, error) {
+func (p *Project) setRules(file, name string, sections ...rbac.Section) error {
+	return p.Tree.Edit(file, func(text string) (string, error) {
 		return yamledit.SetSection(text, "rules", name, rbac.Format(sections...))
 	})
 }

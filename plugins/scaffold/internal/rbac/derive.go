@@ -13,10 +13,12 @@ import (
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/release"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	kubeobject "github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/internal/render"
 )
@@ -32,8 +34,10 @@ type Input struct {
 	Chart *chart.Chart
 	// Values are tried one by one, and each on top of those before it.
 	Values []Values
-	// Overrides beat every other value.
-	Overrides map[string]any
+	// Samples are tried one by one. One that does not render is only a warning.
+	Samples []Values
+	// Settings are the watch's.
+	Settings recipe.Settings
 	// APIVersions are added to what .Capabilities reports.
 	APIVersions []string
 	// UpdatesDefinitions is `upgrade.crds: update`.
@@ -43,12 +47,16 @@ type Input struct {
 // Result is what a chart needs.
 type Result struct {
 	Sections []Section
+	// Images are all that the renders name, sorted.
+	Images []string
 	// Watched is what the operator itself needs if a service account has the Sections.
 	Watched Section
 	// Warnings name what is broad, guessed or left out.
 	Warnings []string
 	// Required is nil if the chart renders with its defaults, else the first values that do.
 	Required *Values
+
+	wide permissions
 }
 
 // derivation gathers permissions over several renders.
@@ -57,6 +65,10 @@ type derivation struct {
 	recipe                          *recipe.Recipe
 	resources                       resources
 	managed, hooks, lookups, grants permissions
+	// wide holds those of all these that reach beyond the release's namespace.
+	wide          permissions
+	clusterScoped map[schema.GroupKind]bool
+	images        map[string]bool
 	// covered holds the kinds that the operator may create. Secrets are among Skeg's own needs.
 	covered  map[string]bool
 	warnings map[string]bool
@@ -66,8 +78,9 @@ type derivation struct {
 // fails if any of the files cannot be rendered, or if nothing can.
 func Derive(input Input) (Result, error) {
 	d := &derivation{
-		Input: input, recipe: recipe.New(input.Chart, input.Chart.Name(), recipe.Settings{}), resources: resources{},
+		Input: input, recipe: recipe.New(input.Chart, input.Chart.Name(), input.Settings), resources: resources{},
 		managed: permissions{}, hooks: permissions{}, lookups: permissions{}, grants: permissions{},
+		wide: permissions{}, clusterScoped: map[schema.GroupKind]bool{}, images: map[string]bool{},
 		covered: map[string]bool{"Secret": true}, warnings: map[string]bool{},
 	}
 	required, err := d.renderAll()
@@ -85,13 +98,23 @@ func Derive(input Input) (Result, error) {
 		},
 		Watched:  Section{"Watches of the chart's objects, and of what it looks up.", watchesOf(d.managed, d.lookups).rules()},
 		Warnings: slices.Sorted(maps.Keys(d.warnings)),
+		Images:   slices.Sorted(maps.Keys(d.images)),
 		Required: required,
+		wide:     d.wide,
 	}, nil
 }
 
 func (d *derivation) renderAll() (required *Values, err error) {
 	defaultsErr := d.add(nil)
-	if defaultsErr != nil && len(d.Values) == 0 {
+	sampled := false
+	for _, sample := range d.Samples {
+		err := d.add(sample.Content)
+		sampled = sampled || err == nil
+		if err != nil {
+			d.warn("the chart does not render with the sample %s, so the role may not cover that: %v", sample.Name, err)
+		}
+	}
+	if defaultsErr != nil && len(d.Values) == 0 && !sampled {
 		return nil, fmt.Errorf("the chart does not render with its defaults, so its permissions are unknown; "+
 			"give what it requires with --values: %w", defaultsErr)
 	}
@@ -123,7 +146,13 @@ func overlay(weak, strong map[string]any) map[string]any {
 // add records what one set of values needs. It renders for two releases, to tell the names that are
 // fixed from those that depend on the custom resource.
 func (d *derivation) add(values map[string]any) error {
-	values = overlay(values, d.Overrides)
+	layers, err := d.recipe.Values()
+	if err != nil {
+		return err
+	}
+	for _, layer := range layers {
+		values = overlay(values, layer)
+	}
 	first, err := d.render(values, "sample", "first")
 	if err != nil {
 		return err
@@ -134,27 +163,49 @@ func (d *derivation) add(values map[string]any) error {
 	}
 	for _, o := range first {
 		d.resources.learn(o.Unstructured)
-	}
-	for _, o := range first {
-		d.covered[o.GetKind()] = true
-		gvk := o.GroupVersionKind()
-		switch resource := d.resource(gvk); o.origin {
-		case manifest:
-			d.managed.add(rule(gvk.Group, resource, manageVerbs...))
-		case crdsDir:
-			d.hooks.add(rule(gvk.Group, resource, installOnceVerbs...))
-			if d.UpdatesDefinitions {
-				d.hooks.add(rule(gvk.Group, resource, "patch", "update"))
-			}
-		case hook:
-			d.hooks.add(rule(gvk.Group, resource, hookVerbs...))
-			if o.GetAnnotations()[release.HookOutputLogAnnotation] != "" {
-				d.hooks.add(rule("", "pods", "list"))
-				d.hooks.add(rule("", "pods/log", "get"))
-			}
+		if kind, defines := kubeobject.Defines(o.Unstructured); defines {
+			d.clusterScoped[kind] = jsonvalue.Map(o.Object, "spec")["scope"] == "Cluster"
 		}
 	}
-	return d.addGrants(first, second)
+	for _, o := range first {
+		d.addObject(o)
+	}
+	isLocal := func(o object) bool { return !d.isWide(o) }
+	return errors.Join(
+		d.addGrants(d.grants, first, second),
+		d.addGrants(d.wide, slices.DeleteFunc(slices.Clone(first), isLocal), slices.DeleteFunc(slices.Clone(second), isLocal)),
+	)
+}
+
+func (d *derivation) addObject(o object) {
+	d.covered[o.GetKind()] = true
+	for holder := range kubeobject.ImageHolders(o.Object) {
+		if o.origin != crdsDir {
+			d.images[fmt.Sprint(holder["image"])] = true
+		}
+	}
+	need := func(section permissions, r rbacv1.PolicyRule) {
+		section.add(r)
+		if d.isWide(o) {
+			d.wide.add(r)
+		}
+	}
+	gvk := o.GroupVersionKind()
+	switch resource := d.resource(gvk); o.origin {
+	case manifest:
+		need(d.managed, rule(gvk.Group, resource, manageVerbs...))
+	case crdsDir:
+		need(d.hooks, rule(gvk.Group, resource, installOnceVerbs...))
+		if d.UpdatesDefinitions {
+			need(d.hooks, rule(gvk.Group, resource, "patch", "update"))
+		}
+	case hook:
+		need(d.hooks, rule(gvk.Group, resource, hookVerbs...))
+		if o.GetAnnotations()[release.HookOutputLogAnnotation] != "" {
+			need(d.hooks, rule("", "pods", "list"))
+			need(d.hooks, rule("", "pods/log", "get"))
+		}
+	}
 }
 
 type origin int
@@ -168,6 +219,8 @@ const (
 type object struct {
 	*unstructured.Unstructured
 	origin origin
+	// elsewhere is set if it names another namespace than its release's.
+	elsewhere bool
 }
 
 func (d *derivation) render(values map[string]any, name, namespace string) ([]object, error) {
@@ -179,7 +232,7 @@ func (d *derivation) render(values map[string]any, name, namespace string) ([]ob
 	// The operator never runs `helm test`.
 	for from, rendered := range [][]*unstructured.Unstructured{manifest: preview.Objects, hook: preview.Hooks, crdsDir: preview.Definitions} {
 		for _, o := range rendered {
-			objects = append(objects, object{o, origin(from)})
+			objects = append(objects, object{o, origin(from), cmp.Or(o.GetNamespace(), namespace) != namespace})
 		}
 	}
 	return objects, nil

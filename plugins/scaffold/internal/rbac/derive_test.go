@@ -16,6 +16,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/skeg-operator/skeg/test/property"
+
+	"github.com/skeg-operator/skeg/internal/recipe"
 )
 
 const (
@@ -145,7 +147,7 @@ func TestDerive(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			result, err := Derive(Input{Chart: chartOf(t, c.template, c.files), Values: valuesOf(t, c.values...), Overrides: c.overrides, APIVersions: c.apiVersions})
+			result, err := Derive(Input{Chart: chartOf(t, c.template, c.files), Values: valuesOf(t, c.values...), Settings: recipe.Settings{Fixed: c.overrides}, APIVersions: c.apiVersions})
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -17,7 +17,7 @@ type rbacObject struct {
 
 // addGrants records what the API server asks of whoever creates the roles and bindings of a render.
 // Given the same render for another release, it keeps a permission to a name only if both agree.
-func (d *derivation) addGrants(objects, other []object) error {
+func (d *derivation) addGrants(to permissions, objects, other []object) error {
 	needed, err := grants(objects)
 	if err != nil {
 		return err
@@ -30,7 +30,7 @@ func (d *derivation) addGrants(objects, other []object) error {
 		if !neededByOther[one] {
 			one.name = ""
 		}
-		d.grants[one] = true
+		to[one] = true
 		switch {
 		case one.verb == "escalate", one.verb == "bind" && one.name == "":
 			d.warn("the chart's roles or bindings need %q on all %s, with which the operator can give itself any permission", one.verb, one.resource)

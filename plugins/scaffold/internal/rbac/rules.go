@@ -24,7 +24,7 @@ type Section struct {
 	Rules  []rbacv1.PolicyRule
 }
 
-// Own returns what Skeg needs whatever its charts are.
+// Own returns what Skeg needs in a release's namespace, whatever its charts are.
 func Own() []Section {
 	return []Section{
 		{"Helm's release records, the key of Skeg's hashes, and the recipes that it keeps.", []rbacv1.PolicyRule{rule("", "secrets", manageVerbs...)}},
@@ -33,14 +33,20 @@ func Own() []Section {
 	}
 }
 
-// Optional returns what Skeg can do without, and the role that operator-sdk scaffolds lacks.
+// Optional returns what Skeg can do without there, and the role that operator-sdk scaffolds lacks.
 func Optional() Section {
-	return Section{"Optional: tell which workloads are autoscaled and why one is unhealthy, and notice new APIs without polling.", []rbacv1.PolicyRule{
-		rule("apiextensions.k8s.io", "customresourcedefinitions", "list", "watch"),
-		rule("apiregistration.k8s.io", "apiservices", "list", "watch"),
+	return Section{"Optional: tell which workloads are autoscaled, and why one is unhealthy.", []rbacv1.PolicyRule{
 		rule("autoscaling", "horizontalpodautoscalers", "list", "watch"),
 		rule("", "pods", "list", "watch"),
 		rule("", "events", "list", "watch"),
+	}}
+}
+
+// OptionalInCluster is [Optional] for kinds that have no namespaces.
+func OptionalInCluster() Section {
+	return Section{"Optional: notice new APIs without polling.", []rbacv1.PolicyRule{
+		rule("apiextensions.k8s.io", "customresourcedefinitions", "list", "watch"),
+		rule("apiregistration.k8s.io", "apiservices", "list", "watch"),
 	}}
 }
 
@@ -90,6 +96,11 @@ type permission struct {
 	group, resource, name, url, verb string
 }
 
+func (p permission) nameless() permission {
+	p.name = ""
+	return p
+}
+
 type permissions map[permission]bool
 
 func (p permissions) add(r rbacv1.PolicyRule) {
@@ -116,8 +127,7 @@ func (p permissions) add(r rbacv1.PolicyRule) {
 func (p permissions) beyond(granted permissions) permissions {
 	extra := permissions{}
 	for one := range p {
-		nameless := one
-		nameless.name = ""
+		nameless := one.nameless()
 		if !granted[one] && !granted[nameless] && (one.name == "" || !p[nameless]) {
 			extra[one] = true
 		}

@@ -57,7 +57,12 @@ func (d *derivation) scanLookups(name, text string) {
 				return
 			}
 			gvk := schema.FromAPIVersionAndKind(apiVersion.Text, kind.Text)
-			d.lookups.add(rule(gvk.Group, d.resource(gvk), readVerbs...))
+			read := rule(gvk.Group, d.resource(gvk), readVerbs...)
+			d.lookups.add(read)
+			// A namespace that is spelt out is not the release's, and "" is all of them.
+			if _, fixedNamespace := args[min(3, len(args)-1)].(*parse.StringNode); fixedNamespace || d.isClusterScoped(gvk) {
+				d.wide.add(read)
+			}
 		})
 	}
 }

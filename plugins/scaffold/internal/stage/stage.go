@@ -46,6 +46,21 @@ func (t *Tree) Exists(name string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
+// List returns the files on disk under a directory, which need not exist.
+func (t *Tree) List(dir string) ([]string, error) {
+	var names []string
+	err := afero.Walk(t.disk, dir, func(file string, info fs.FileInfo, err error) error {
+		if err == nil && !info.IsDir() {
+			names = append(names, file)
+		}
+		return err
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return names, err
+}
+
 // Create adds a file. If one with other content is there already, [Tree.Commit] fails.
 func (t *Tree) Create(name string, content []byte) {
 	if old, err := t.Read(name); err == nil && !bytes.Equal(old, content) {
@@ -91,14 +106,9 @@ func (t *Tree) Edit(name string, edit func(text string) (string, error)) error {
 
 // Remove deletes a file, or every file under a directory.
 func (t *Tree) Remove(name string) error {
-	err := afero.Walk(t.disk, name, func(file string, info fs.FileInfo, err error) error {
-		if err == nil && !info.IsDir() {
-			t.changes[file] = nil
-		}
-		return err
-	})
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
+	files, err := t.List(name)
+	for _, file := range files {
+		t.changes[file] = nil
 	}
 	return err
 }

@@ -102,6 +102,21 @@ func AddToMapping(text string, mapping *yaml.Node, addition string) string {
 	return insert(lines, end(lines, at, last.Column-1), last.Column-1, addition)
 }
 
+// SetField replaces a key of a block mapping, and its value, by lines with no indentation. If there is no such key, it adds them.
+func SetField(text string, mapping *yaml.Node, name, replacement string) string {
+	key, _ := Field(mapping, name)
+	if key == nil {
+		return AddToMapping(text, mapping, replacement)
+	}
+	lines, column := split(text), key.Column-1
+	// What comes before the key may be a list's dash.
+	lead, added := lines[key.Line-1][:column], strings.TrimLeft(indented(replacement, column), " ")
+	if added == "" {
+		added = name + ":\n"
+	}
+	return strings.Join(slices.Replace(lines, key.Line-1, end(lines, key.Line, column), lead+added), "")
+}
+
 // IsBlock reports whether a node is of the given kind and written without brackets or braces.
 func IsBlock(node *yaml.Node, kind yaml.Kind) bool {
 	return node != nil && node.Kind == kind && node.Style&yaml.FlowStyle == 0

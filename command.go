@@ -1,0 +1,34 @@
+package skeg
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
+
+	"github.com/skeg-operator/skeg/internal/cli/authorcmd"
+)
+
+// IsCommand reports whether a program's arguments, without its name, are for [RunCommand].
+func IsCommand(args []string) bool {
+	return len(args) > 0 && (args[0] == "diff" || args[0] == "plan")
+}
+
+// RunCommand runs `skeg diff` or `skeg plan` with a hybrid program's own options, and returns the
+// exit status. The options are made for the cluster that the command's flags name. Translators and
+// post-renderers are called; extensions and hooks are not.
+func RunCommand(ctx context.Context, args []string, options func(*rest.Config) (Options, error)) int {
+	root := &cobra.Command{Use: filepath.Base(os.Args[0])}
+	root.SetArgs(args)
+	root.AddCommand(authorcmd.ClusterCommands(func(cluster *rest.Config) (authorcmd.Program, error) {
+		given, err := options(cluster)
+		if err != nil {
+			return authorcmd.Program{}, err
+		}
+		input, resolved, err := given.resolve()
+		return authorcmd.Program{Watches: input, Options: resolved}, err
+	})...)
+	return authorcmd.Execute(ctx, root)
+}

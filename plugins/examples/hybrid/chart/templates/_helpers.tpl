@@ -1,0 +1,3 @@
+{{- define "wiki.name" -}}
+{{ .Release.Name }}-settings
+{{- end }}

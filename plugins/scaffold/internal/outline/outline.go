@@ -1,0 +1,143 @@
+// Package outline notes what a chart's users depend on, and says how that has changed with its next version.
+package outline
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chartutil"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	"github.com/skeg-operator/skeg/internal/recipe"
+)
+
+// Outline is kept in the project, so fields may only be added to it.
+type Outline struct {
+	Version string `json:"version"`
+	// Values has the type of each value by its path, from the schema or else from its default. Unknown is for a null.
+	Values map[string]string `json:"values"`
+	// Definitions are those of crds/, by name.
+	Definitions map[string]Definition `json:"definitions,omitempty"`
+	// Schema is the part of the CRD's schema that comes from the chart.
+	Schema map[string]any `json:"schema"`
+}
+
+// Definition is one CustomResourceDefinition.
+type Definition struct {
+	Versions []string `json:"versions"`
+	Digest   string   `json:"digest"`
+}
+
+const unknown = "unknown"
+
+// Of outlines a chart, whose resources have a schema.
+func Of(c *chart.Chart, schema map[string]any) (Outline, error) {
+	o := Outline{Version: c.Metadata.Version, Values: map[string]string{}, Definitions: map[string]Definition{}, Schema: schema}
+	defaults, err := chartutil.MergeValues(recipe.Copy(c), map[string]any{})
+	if err != nil {
+		return o, err
+	}
+	o.addDefaults("", defaults)
+	o.addSchema("", jsonvalue.Map(schema, "properties", "spec"))
+	for _, file := range recipe.New(c, c.Name(), recipe.Settings{}).AllDefinitions() {
+		objects, err := file.Objects()
+		if err != nil {
+			return o, err
+		}
+		for _, object := range objects {
+			o.Definitions[object.GetName()] = definitionOf(object)
+		}
+	}
+	return o, nil
+}
+
+func definitionOf(object *unstructured.Unstructured) Definition {
+	var d Definition
+	// It has been JSON before.
+	digest, _ := jsonvalue.Digest(object.Object["spec"])
+	d.Digest = digest[:16]
+	versions, _ := jsonvalue.Map(object.Object, "spec")["versions"].([]any)
+	for _, version := range versions {
+		d.Versions = append(d.Versions, fmt.Sprint(jsonvalue.Map(version)["name"]))
+	}
+	return d
+}
+
+func step(prefix, key string) string {
+	return prefix + strings.ReplaceAll(key, ".", `\.`)
+}
+
+func (o Outline) addDefaults(prefix string, values map[string]any) {
+	for key, value := range values {
+		path := step(prefix, key)
+		switch value := value.(type) {
+		case map[string]any:
+			o.Values[path] = "object"
+			o.addDefaults(path+".", value)
+		case []any:
+			o.Values[path] = "array"
+		case string:
+			o.Values[path] = "string"
+		case bool:
+			o.Values[path] = "boolean"
+		case nil:
+			o.Values[path] = unknown
+		default:
+			o.Values[path] = "number"
+		}
+	}
+}
+
+func (o Outline) addSchema(prefix string, schema map[string]any) {
+	for key, property := range jsonvalue.Map(schema, "properties") {
+		path := step(prefix, key)
+		declared, _ := jsonvalue.Map(property)["type"].(string)
+		o.Values[path] = cmp.Or(strings.Replace(declared, "integer", "number", 1), o.Values[path], unknown)
+		o.addSchema(path+".", jsonvalue.Map(property))
+	}
+}
+
+// ValueChanges has a line for each value that the next outline lacks or has with another type, and none for those inside it.
+func (o Outline) ValueChanges(next Outline) []string {
+	var lines, reported []string
+	for _, path := range slices.Sorted(maps.Keys(o.Values)) {
+		was, is := o.Values[path], next.Values[path]
+		if was == is || is == unknown || was == unknown && is != "" || slices.ContainsFunc(reported, func(outer string) bool { return strings.HasPrefix(path, outer+".") }) {
+			continue
+		}
+		reported = append(reported, path)
+		if is == "" {
+			lines = append(lines, "removed: "+path)
+		} else {
+			lines = append(lines, fmt.Sprintf("retyped: %s, from %s to %s", path, was, is))
+		}
+	}
+	return lines
+}
+
+// DefinitionChanges has a line for each definition that differs.
+func (o Outline) DefinitionChanges(next Outline) []string {
+	var lines []string
+	all := slices.Concat(slices.Collect(maps.Keys(o.Definitions)), slices.Collect(maps.Keys(next.Definitions)))
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(all))) {
+		was, is := o.Definitions[name], next.Definitions[name]
+		dropped := slices.DeleteFunc(slices.Clone(was.Versions), func(version string) bool { return slices.Contains(is.Versions, version) })
+		switch {
+		case was.Digest == is.Digest:
+		case was.Digest == "":
+			lines = append(lines, "added:   "+name)
+		case is.Digest == "":
+			lines = append(lines, "removed: "+name+", which stays in clusters that have it")
+		case len(dropped) > 0:
+			lines = append(lines, fmt.Sprintf("changed: %s, which no longer has %s", name, strings.Join(dropped, ", ")))
+		default:
+			lines = append(lines, "changed: "+name)
+		}
+	}
+	return lines
+}
