@@ -61,7 +61,7 @@ func TestStockKeysFlagsMetricsAndProbes(t *testing.T) {
 	w.chart = filepath.Base(w.chart)
 	operator := cluster.NewOperator(t, harness.OperatorOptions{Watches: w.String(), Dir: home, Env: []string{"REGION=from-the-environment", "KUBECONFIG=/absent"}})
 	operator.Args = []string{withoutTimer, "--kubeconfig=" + operator.User.Kubeconfig, "--metrics-addr=" + operator.MetricsAddress,
-		"--max-concurrent-reconciles=3", "--enable-http2", "--zap-encoder=json", "--zap-time-encoding=iso8601", "--zap-stacktrace-level=panic", "--zap-devel=false"}
+		"--max-concurrent-reconciles=3", "--enable-http2", "true", "--zap-encoder=json", "--zap-time-encoding=iso8601", "--zap-stacktrace-level=panic", "--zap-devel=false"}
 	operator.Start(t)
 	r := w.release(t).install("region: from-the-spec", note("page"),
 		object("ConfigMap", "seen", `data: {values: "{{ .Values.region }} {{ .Values.version }} {{ kindOf .Values.size }}"}`))
@@ -70,8 +70,8 @@ func TestStockKeysFlagsMetricsAndProbes(t *testing.T) {
 	if event := r.ExpectEvent("OverrideValuesInUse", "region", "from-the-environment"); event.Type != "Warning" {
 		t.Errorf("got %+v, want a warning", event)
 	}
-	if !strings.Contains(operator.Log(), "somethingElse") {
-		t.Error("the unknown key gave no warning")
+	if !harness.Containing("somethingElse", "these arguments have no effect").Accepts(operator.Log()) {
+		t.Error("the unknown key or the stray argument gave no warning")
 	}
 	_, err := operator.Fetch(t, operator.ProbeAddress, "/healthz")
 	harness.Must(t, err)
