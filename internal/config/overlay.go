@@ -167,6 +167,11 @@ func (o *Overlay) All(watch *Watch) Selection {
 	return selection
 }
 
+// Everywhere returns the entries that apply to every resource of a watch.
+func (o *Overlay) Everywhere(watch *Watch) Selection {
+	return slices.DeleteFunc(o.All(watch), func(i int) bool { return o.Entries[i].namespaces != nil || !o.Entries[i].selector.Empty() })
+}
+
 // Rollout returns the pace of a watch's kind, or nil if there is none.
 func (o *Overlay) Rollout(watch *Watch) *Rollout {
 	rollout := watch.Rollout

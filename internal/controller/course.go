@@ -24,6 +24,8 @@ type compass struct {
 	// origin is that of the deployed revision, or nil. Present is the recipe that the release had on its last pass.
 	origin  *origin
 	present *recipe.Recipe
+	// proven is the resource's offer under the last terms that this process has rolled out, or nil.
+	proven *offer
 }
 
 // origin is what a record says that it was made from.
@@ -44,8 +46,9 @@ type heading struct {
 func (c compass) heading(ctx context.Context) (heading, error) {
 	latest := c.offer.latest
 	s := rollout.Standing{Latest: latest.ID, Deployed: c.origin != nil, Paced: c.paced, Halted: c.halted, Ticket: c.ticket}
-	// A pin to the latest version holds back only a release that has failed with the latest recipe.
-	s.IsPinned = c.pin != "" && (c.pin != latest.Version || c.ticket.Failed)
+	// A pin to the latest version holds back only a release that runs that version, and was pinned after it had failed with the latest recipe.
+	afterFailing := c.ticket.Failed && !c.ticket.WasPinned && s.Deployed && c.origin.chartVersion == c.pin
+	s.IsPinned = c.pin != "" && (c.pin != latest.Version || afterFailing)
 
 	var running, pinned, lastGood *recipe.Recipe
 	var err error
@@ -102,11 +105,14 @@ func (c compass) pinned(ctx context.Context, running *recipe.Recipe) (*recipe.Re
 	return c.terms.patched(kept, c.offer), err
 }
 
-// lastGood leaves out the policy's patches if they are all that is new, and so must be what has failed.
+// lastGood goes back to the policy's earlier patches, or to none, if its patches are all that is new, and so must be what has failed.
 func (c compass) lastGood(ctx context.Context) (*recipe.Recipe, error) {
 	kept, err := c.find(ctx, c.shelf.LastGood())
-	if kept != nil && kept.ID == c.terms.own.latest.ID {
-		return kept, nil
+	switch {
+	case kept == nil || kept.ID != c.terms.own.latest.ID:
+		return c.terms.patched(kept, c.offer), err
+	case c.proven != nil:
+		return c.proven.latest, nil
 	}
-	return c.terms.patched(kept, c.offer), err
+	return kept, nil
 }

@@ -29,6 +29,10 @@ func (in *instance) observeHealth(ctx context.Context, s *situation) {
 	s.ailments = in.monitor.Unhealthy(ctx, s.now)
 	s.target.Health.Failed = slices.ContainsFunc(s.ailments, func(a drift.Ailment) bool { return a.State.Verdict == health.Failed })
 	if len(s.ailments) > 0 {
+		// An outage neither ends a soak nor fails it.
+		if !soaking.IsZero() && !slices.ContainsFunc(s.ailments, func(a drift.Ailment) bool { return !a.IsOutage() }) {
+			s.target.Health.Unknown, ticket.HealthySince = true, soaking
+		}
 		return
 	}
 	s.target.Health.Since = s.now
@@ -67,7 +71,11 @@ func (in *instance) noteTrial(s *situation, d release.Decision) error {
 		in.learnt.attempts[release.Upgrade] = tried
 		return nil
 	}
-	in.learnt.attempts[release.Upgrade], in.learnt.failedRender = tried.Failed(release.Upgrade, s.target.Inputs, failure, s.now), deployed.Inputs
+	if tried.Count == 0 {
+		tried = in.learnt.failedTrials
+	}
+	in.learnt.failedTrials = tried.Failed(release.Upgrade, s.target.Inputs, failure, s.now)
+	in.learnt.attempts[release.Upgrade], in.learnt.failedRender = in.learnt.failedTrials, deployed.Inputs
 	err := errors.New(failure.Message)
 	in.reporter.Finished(release.Upgrade, deployed.Number, s.heading.recipe, err)
 	return fmt.Errorf("the upgrade failed: %w", err)

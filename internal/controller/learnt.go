@@ -16,6 +16,8 @@ import (
 type learnt struct {
 	// attempts is nil until those in the status have been taken up.
 	attempts map[release.Step]release.Attempts
+	// failedTrials outlasts the job of the next upgrade, whose success is not yet the upgrade's.
+	failedTrials release.Attempts
 	// failedRender is what the last failed attempt looked up.
 	failedRender *release.Inputs
 
@@ -45,6 +47,8 @@ func (l *learnt) takeIn(of jobIdentity, result job.Result, now time.Time) {
 	switch of.step {
 	case release.Install, release.Upgrade:
 		clear(l.attempts)
+	case release.Accept:
+		l.failedTrials = release.Attempts{}
 	case release.TakeOver:
 		l.review, l.reviewed, l.trusted = result.Review, of, result.Trusted
 	case release.Verify:
@@ -67,6 +71,14 @@ func stillBlocking(before []release.Blocker, failure release.Failure) []release.
 		}
 	}
 	return blockers
+}
+
+// recallTrial is for a new process. While a rollback fails, the status tells of that, and not of the trial that has led to it.
+func (l *learnt) recallTrial(history *release.History, values string) {
+	if rollback, isFailing := l.attempts[release.Rollback]; isFailing && history.HasAbandoned(values) {
+		failure := release.Failure{Cause: release.Unhealthy, Message: "The upgraded objects were not healthy."}
+		l.attempts[release.Upgrade] = release.Attempts{Inputs: rollback.Inputs, Count: 1, Last: rollback.Last, Failure: failure}
+	}
 }
 
 // keepAttempts drops the attempts that were made with other inputs.

@@ -23,10 +23,8 @@ import (
 // situation is all that one pass goes by.
 type situation struct {
 	resource *unstructured.Unstructured
-	terms    *terms
+	outlook
 	offer    *offer
-	// halted is set if the rollout is.
-	halted   bool
 	settings settings
 	now      time.Time
 	heading  heading
@@ -67,8 +65,7 @@ func (s *situation) isOutdated() bool {
 }
 
 func (in *instance) newSituation(resource *unstructured.Unstructured, now time.Time) *situation {
-	s := &situation{resource: resource, now: now}
-	s.terms, s.halted = in.kind.pacer.view()
+	s := &situation{resource: resource, outlook: in.kind.pacer.view(), now: now}
 	s.offer, s.settings = s.terms.offerFor(resource), in.kind.operator.settingsOf(s.terms, resource, now)
 	return s
 }
@@ -94,9 +91,10 @@ func (in *instance) observe(ctx context.Context, s *situation) {
 	if s.recordsErr != nil {
 		return
 	}
-	s.target.Queued = s.heading.course.Queued
+	s.target.Queued = s.heading.course.Queued || in.stored.origin == nil && in.mayBeHalted(s)
 	if in.learnt.attempts == nil {
 		in.learnt.attempts = status.Of(resource, in.masks, now).Attempts(in.stored.deployed.objects())
+		in.learnt.recallTrial(in.stored.history, s.target.Values)
 	}
 	// With no policy to go by, the inputs are not those that the attempts were made with.
 	if (s.target.Values != "" || s.target.Unusable) && s.terms.frozen == nil {
@@ -111,6 +109,15 @@ func (in *instance) observe(ctx context.Context, s *situation) {
 	in.observeHealth(ctx, s)
 }
 
+// mayBeHalted reports whether a rollout is under way of which some namespaces have not been listed yet.
+func (in *instance) mayBeHalted(s *situation) bool {
+	if s.terms.pace == nil || s.counted {
+		return false
+	}
+	good := in.kind.keeper.shelf.LastGood()
+	return good != "" && good != s.offer.latest.ID
+}
+
 // maxCourses is how often the recipe may turn out to be another within one pass.
 const maxCourses = 3
 
@@ -118,6 +125,10 @@ const maxCourses = 3
 // records have a say in which that is, so they may have to be read again.
 func (in *instance) setCourse(ctx context.Context, s *situation) error {
 	next := cmp.Or(in.recipe(), s.offer.latest)
+	var proven *offer
+	if s.proven != nil && s.halted {
+		proven = s.proven.offerFor(s.resource)
+	}
 	for range maxCourses {
 		if err := in.equip(ctx, s.resource, s.offer.watch, next); err != nil {
 			return err
@@ -136,7 +147,7 @@ func (in *instance) setCourse(ctx context.Context, s *situation) error {
 		keeper := in.kind.keeper
 		s.heading, err = compass{
 			shelf: keeper.shelf, terms: s.terms, offer: s.offer, halted: s.halted, pin: s.settings.pin,
-			ticket: in.passage.stored, origin: in.stored.origin, present: next,
+			ticket: in.passage.stored, origin: in.stored.origin, present: next, proven: proven,
 			// With no policy to go by, which recipe is the latest is not known.
 			paced: s.terms.pace != nil || s.terms.frozen != nil,
 		}.heading(ctx)

@@ -25,13 +25,20 @@ type pacer struct {
 	// counted is set once every resource has been entered. Until then nobody's turn can be told.
 	counted          bool
 	halted, finished bool
+	// proven is the last terms under which the rollout was finished, or nil.
+	proven *terms
 }
 
-// view returns the terms in force, and whether their rollout is halted.
-func (p *pacer) view() (*terms, bool) {
+// outlook is how a kind's rollout stands.
+type outlook struct {
+	terms, proven   *terms
+	counted, halted bool
+}
+
+func (p *pacer) view() outlook {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.terms, p.halted
+	return outlook{terms: p.terms, proven: p.proven, counted: p.counted, halted: p.halted}
 }
 
 // isFinished reports whether the latest recipe has been rolled out.
@@ -80,7 +87,7 @@ func (p *pacer) enter(resource *unstructured.Unstructured) {
 
 func (p *pacer) enterStored(resource *unstructured.Unstructured) {
 	if p.terms.pace != nil {
-		ticket := status.Ticket(resource).For(p.kind.ticketFor(resource, p.terms.offerFor(resource).latest))
+		ticket := status.Ticket(resource).For(p.kind.ticketFor(resource, p.terms))
 		p.fleet.Set(nameOf(resource).String(), ticket.Member(p.terms.isFirst(resource)))
 	}
 }
@@ -91,6 +98,9 @@ func (p *pacer) begin() {
 	defer p.mu.Unlock()
 	p.counted = true
 	p.proceed()
+	if p.terms.pace != nil {
+		p.kind.enqueueAll(priorityInput)
+	}
 }
 
 func (p *pacer) leave(name types.NamespacedName) {
@@ -128,9 +138,12 @@ func (p *pacer) proceed() {
 		rolloutHalted.WithLabelValues(k.own.watch.GVK.Kind).Set(asNumber(halted))
 		k.enqueueAll(priorityInput)
 	}
-	if finished := p.terms.frozen == nil && (pace == nil || p.counted && p.fleet.Finished(pace)); finished != p.finished {
+	if finished := p.terms.frozen == nil && (pace == nil || p.counted && p.fleet.Proven(pace)); finished != p.finished {
 		p.finished = finished
 		k.keeper.wake()
+	}
+	if p.finished {
+		p.proven = p.terms
 	}
 	if pace == nil || !p.counted {
 		return

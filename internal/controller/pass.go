@@ -45,7 +45,7 @@ func (in *instance) pass(ctx context.Context, resource *unstructured.Unstructure
 	in.observe(ctx, s)
 	d, turnAt := in.plan(ctx, s)
 	failedTrial := in.noteTrial(s, d)
-	if d.Step == release.None && d.Trial != release.Failed && s.history != nil && s.target.Values != "" {
+	if d.Step == release.None && d.Trial != release.Failed && s.history != nil && s.target.Values != "" && s.terms.frozen == nil {
 		in.learnt.forgetAttempts()
 	}
 	report := in.check(s, d)
@@ -60,8 +60,8 @@ func (in *instance) pass(ctx context.Context, resource *unstructured.Unstructure
 	in.reporter.seen(s.resource, s.settings.idle)
 
 	var hooksAt time.Time
-	if err == nil && statusAt.IsZero() && isSettled(facts) {
-		hooksAt, err = in.afterRelease(ctx, s)
+	if err == nil && statusAt.IsZero() {
+		hooksAt, err = in.afterRelease(ctx, s, isSettled(facts))
 	}
 
 	next := earliest(s.settings.nextPass(now), d.Until, nextLook(d, now), turnAt, s.recheck, statusAt, hooksAt)

@@ -20,18 +20,21 @@ type postHooks struct {
 	next   time.Time
 }
 
-// afterRelease runs what follows a release that is as its inputs call for. It returns when to try a failed hook again.
-func (in *instance) afterRelease(ctx context.Context, s *situation) (time.Time, error) {
-	if err := in.retryPostHooks(ctx, s); err != nil || len(in.postHooks.failed) > 0 {
-		return in.postHooks.next, err
+// afterRelease reports the hooks that have failed and, if the release is settled, runs what follows it. It returns when to try a hook again.
+func (in *instance) afterRelease(ctx context.Context, s *situation, settled bool) (time.Time, error) {
+	switch err := in.retryPostHooks(ctx, s, settled); {
+	case err != nil, !settled:
+		return time.Time{}, err
+	case len(in.postHooks.failed) > 0:
+		return in.postHooks.next, nil
 	}
 	return time.Time{}, in.extend(ctx, s, After)
 }
 
-func (in *instance) retryPostHooks(ctx context.Context, s *situation) error {
+func (in *instance) retryPostHooks(ctx context.Context, s *situation, settled bool) error {
 	p, helm := &in.postHooks, &in.kind.operator.options.Helm
 	reported := status.FailedStage(s.resource) == string(postHook)
-	if p.failed == nil && !reported {
+	if p.failed == nil && !reported || !settled && (p.failed == nil || p.tries > 0) {
 		return nil
 	}
 	// After a restart, nothing says which of them had failed.

@@ -38,7 +38,10 @@ func newTerms(own *offer, p policy) *terms {
 }
 
 func (t *terms) offerFor(resource metav1.Object) *offer {
-	selection := t.overlay.Select(t.own.watch, resource)
+	return t.offerOf(t.overlay.Select(t.own.watch, resource))
+}
+
+func (t *terms) offerOf(selection config.Selection) *offer {
 	if len(selection) == 0 {
 		return t.own
 	}

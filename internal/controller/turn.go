@@ -2,6 +2,7 @@ package controller
 
 import (
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -10,7 +11,6 @@ import (
 	"github.com/skeg-operator/skeg/internal/drift"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/kube"
-	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/rollout"
 	"github.com/skeg-operator/skeg/internal/status"
@@ -26,12 +26,15 @@ type passage struct {
 	of, token string
 }
 
-// ticketFor returns what stands for a recipe in a resource's ticket. It is keyed, so that nobody can
+// ticketFor returns what stands for the latest recipe in a resource's ticket. It is keyed, so that nobody can
 // write a ticket of their own, or guess at the overrides.
-func (k *kind) ticketFor(resource *unstructured.Unstructured, latest *recipe.Recipe) string {
-	// Text can always be encoded.
-	hash, _ := jsonvalue.Hash(k.operator.key.secret, []any{"ticket", resource.GetNamespace(), resource.GetName(), latest.ID})
-	return hash[:24]
+func (k *kind) ticketFor(resource *unstructured.Unstructured, t *terms) string {
+	hash := func(o *offer) string {
+		// Text can always be encoded.
+		keyed, _ := jsonvalue.Hash(k.operator.key.secret, []any{"ticket", resource.GetNamespace(), resource.GetName(), o.latest.ID})
+		return keyed[:16]
+	}
+	return rollout.Token(hash(t.offerOf(t.overlay.Everywhere(t.own.watch))), hash(t.offerFor(resource)))
 }
 
 // renewPassage voids a ticket for another recipe, and takes up the one in the status if there is none.
@@ -40,7 +43,7 @@ func (in *instance) renewPassage(s *situation) {
 	case s.terms.pace == nil:
 		in.passage = passage{}
 	case in.passage.of != latest.ID:
-		token := in.kind.ticketFor(s.resource, latest)
+		token := in.kind.ticketFor(s.resource, s.terms)
 		stored := status.Ticket(s.resource).For(token)
 		in.passage = passage{ticket: stored, stored: stored, of: latest.ID, token: token}
 	}
@@ -67,13 +70,17 @@ func (in *instance) advance(s *situation, d release.Decision, report *drift.Repo
 			Arrived: in.stored.origin.recipe == s.offer.latest.ID, Decision: d, Unusable: s.target.Unusable, Unknown: s.target.Values == "" && !s.target.Unusable,
 		})
 	}
+	p.ticket.WasPinned = p.ticket.WasPinned && s.settings.pin != ""
 	condition := rollout.Condition{
-		First: s.terms.isFirst(s.resource), Deployed: s.history.Deployed != nil, Paused: s.target.Paused, Decision: d, Outage: kube.Transient(s.unreadable(d.Step)),
-		Unwell: p.refused || report == nil || len(report.Unhealthy) > 0 || s.unusable() != nil || s.unreadable(d.Step) != nil || d.IsFailing(),
+		First: s.terms.isFirst(s.resource), Deployed: s.history.Deployed != nil, Paused: s.target.Paused, Decision: d,
+		Outage:  kube.Transient(s.unreadable(d.Step)) || report != nil && slices.ContainsFunc(report.Unhealthy, drift.Ailment.IsOutage),
+		Arrived: s.history.Deployed != nil && in.stored.origin.recipe == s.offer.latest.ID,
+		Unwell:  p.refused || report == nil || len(report.Unhealthy) > 0 || s.unusable() != nil || s.unreadable(d.Step) != nil || d.IsFailing(),
 	}
 	member := rollout.MemberOf(course, p.ticket, condition)
 	if p.ticket == p.stored && in.kind.pacer.take(s.terms, in.name, member) {
 		p.ticket = rollout.Admitted(p.token, member)
+		p.ticket.WasPinned = s.settings.pin != ""
 		return rollout.MemberOf(course, p.ticket, condition)
 	}
 	return member

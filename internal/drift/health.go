@@ -18,6 +18,11 @@ type Ailment struct {
 	hasPods bool
 }
 
+// IsOutage reports whether nothing is known of the object, because the server has not answered.
+func (a Ailment) IsOutage() bool {
+	return a.State.Outage
+}
+
 func appendAilment(ailments []Ailment, d *Desired, state health.State) []Ailment {
 	if state.Verdict == health.Healthy {
 		return ailments
@@ -45,7 +50,7 @@ func (o *monitored) expires() bool {
 func (o *monitored) health(live *kube.Snapshot, err error) health.State {
 	switch {
 	case err != nil:
-		return health.State{Verdict: health.Unreadable}
+		return health.State{Verdict: health.Unreadable, Outage: kube.Transient(err)}
 	case live != nil && o.desired.health != nil:
 		return o.reading(live).health
 	case live != nil:

@@ -28,6 +28,8 @@ const (
 type State struct {
 	Verdict Verdict
 	Cause   string
+	// Outage is set if it is Unreadable for a cause that may pass.
+	Outage bool
 }
 
 var verdicts = map[status.Status]Verdict{

@@ -1,25 +1,36 @@
 package object
 
 import (
-	"iter"
-
-	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	"regexp"
+	"slices"
 )
 
-// ImageHolders yields each map in an object's spec whose key `image` has text: the containers of any
-// workload, and the fields with which custom resources ask for an image.
-func ImageHolders(content map[string]any) iter.Seq[map[string]any] {
-	return func(yield func(map[string]any) bool) {
-		for pending := []any{content["spec"]}; len(pending) > 0; pending = pending[1:] {
-			items, _ := pending[0].([]any)
-			fields := jsonvalue.Map(pending[0])
-			if image, _ := fields["image"].(string); image != "" && !yield(fields) {
-				return
-			}
-			pending = append(pending, items...)
-			for _, key := range jsonvalue.Keys(fields) {
-				pending = append(pending, fields[key])
-			}
+// qualifiedImage ends a text with an image that has a registry and a tag or a digest, as in --reloader=example.com/reloader:v1.
+var qualifiedImage = regexp.MustCompile(`(?:^|=)([a-z0-9-]+(?:\.[a-z0-9-]+)+(?::\d+)?/[a-z0-9._/-]+[:@][\w.:@-]+)$`)
+
+// ReplaceImages puts what replace returns in place of each image in an object's spec. Those are the
+// fields called `image`, and the arguments and variables with which one program is told the image of another.
+func ReplaceImages(content map[string]any, replace func(image string) string) {
+	replaceImages("", content["spec"], replace)
+}
+
+func replaceImages(key string, value any, replace func(string) string) any {
+	switch value := value.(type) {
+	case map[string]any:
+		for name, field := range value {
+			value[name] = replaceImages(name, field, replace)
+		}
+	case []any:
+		for i, item := range value {
+			value[i] = replaceImages(key, item, replace)
+		}
+	case string:
+		if key == "image" && value != "" {
+			return replace(value)
+		}
+		if at := qualifiedImage.FindStringSubmatchIndex(value); at != nil && slices.Contains([]string{"args", "command", "value"}, key) {
+			return value[:at[2]] + replace(value[at[2]:])
 		}
 	}
+	return value
 }

@@ -199,7 +199,7 @@ func hold(target Target, d Decision, now time.Time) (Hold, time.Time) {
 	case d.Step == Upgrade && target.Retries >= 0 && tried.Count > target.Retries && tried.Failure.Cause != Accident,
 		tried.Failure.Cause == Unhealthy && !target.Resurrounded:
 		return Exhausted, time.Time{}
-	case now.Before(tried.Next) && !target.Resurrounded:
+	case now.Before(tried.Next) && (!target.Resurrounded || tried.Failure.Cause == Unhealthy):
 		return BackingOff, tried.Next
 	}
 	if target.Queued && (d.Step == Install || d.Step == Upgrade) {

@@ -21,6 +21,8 @@ type Health struct {
 	Since time.Time
 	// Failed is set if one says that it has failed, so that waiting is of no use.
 	Failed bool
+	// Unknown is set if they were healthy when they could last be read.
+	Unknown bool
 }
 
 // Trial is how a revision stands at the gate.
@@ -47,6 +49,8 @@ func judge(target Target, history *History, now time.Time) (Trial, time.Time) {
 		return Pending, time.Time{}
 	case gate.Timeout == 0, healthy && !now.Before(soaked):
 		return Passed, time.Time{}
+	case health.Unknown:
+		return Pending, time.Time{}
 	case healthy:
 		return Pending, soaked
 	case health.Failed, !now.Before(deadline):
@@ -58,6 +62,11 @@ func judge(target Target, history *History, now time.Time) (Trial, time.Time) {
 // abandoned reports whether the objects still have to be taken back from a revision that has failed its trial.
 func (h *History) abandoned() bool {
 	return h.Deployed != nil && slices.ContainsFunc(h.Unfinished, func(r Revision) bool { return !r.OnTrial.IsZero() })
+}
+
+// HasAbandoned reports whether that is so of a revision with the recipe's chart, and some values.
+func (h *History) HasAbandoned(values string) bool {
+	return h.Deployed != nil && slices.ContainsFunc(h.Unfinished, func(r Revision) bool { return !r.OnTrial.IsZero() && r.SameChart && r.Values == values })
 }
 
 // afterTrial returns the step that a trial calls for in place of another, or None.

@@ -31,6 +31,8 @@ func TestTheGate(t *testing.T) {
 		"not yet healthy":            {with(young), None, Due, Pending, 9 * time.Minute},
 		"soaking":                    {with(young, healthyFor(time.Minute)), None, Due, Pending, 4 * time.Minute},
 		"soaking past the deadline":  {with(late, healthyFor(time.Minute)), None, Due, Pending, 4 * time.Minute},
+		"an outage during the soak":  {with(late, func(w *world) { w.target.Health.Unknown = true }), None, Due, Pending, 0},
+		"a lookup brings no haste":   {with(newValues, lookedUp, failed(Upgrade, 1, time.Minute, Failure{Cause: Unhealthy})), Upgrade, BackingOff, NoTrial, 0},
 		"soaked":                     {with(late, healthyFor(5*time.Minute)), Accept, Due, Passed, 0},
 		"the gate is taken away":     {with(young, func(w *world) { w.target.Gate = Gate{} }), Accept, Due, Passed, 0},
 		"out of time":                {with(late), Abandon, Due, Failed, 0},

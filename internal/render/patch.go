@@ -120,11 +120,12 @@ func Patch(rendered *unstructured.Unstructured, patch config.Patch) (*unstructur
 func apply(patch config.Patch, to *unstructured.Unstructured) (map[string]any, error) {
 	if patch.Image != "" {
 		changed := jsonvalue.Clone(to.Object)
-		for holder := range object.ImageHolders(changed) {
-			if holder["image"] == patch.Image {
-				holder["image"] = patch.Replacement
+		object.ReplaceImages(changed, func(image string) string {
+			if image == patch.Image {
+				return patch.Replacement
 			}
-		}
+			return image
+		})
 		return changed, nil
 	}
 	text, err := jsonvalue.Encode(to.Object)

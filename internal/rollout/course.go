@@ -66,7 +66,8 @@ func Choose(s Standing) Course {
 
 // Condition is what a pass has found of a release, as far as it bears on its turn.
 type Condition struct {
-	First, Deployed, Paused bool
+	// Arrived is set if the deployed revision has the latest recipe.
+	First, Deployed, Arrived, Paused bool
 	// Unwell is set if its objects are unhealthy, or it cannot be reconciled. During an Outage that says nothing about it.
 	Unwell, Outage bool
 	Decision       release.Decision
@@ -82,7 +83,7 @@ func MemberOf(course Course, ticket Ticket, c Condition) Member {
 	case ticket.Failed && d.Hold == release.Queued:
 		m.State = Retrying
 	case ticket != Ticket{}, course.Reason == ToLatest, !c.Deployed, c.Paused:
-		m.State = Settled
+		m.State, m.Arrived = Settled, c.Arrived && ticket == Ticket{}
 	case d.Step != release.None && d.Hold == release.Due && d.Attempts.Count == 0, d.Trial == release.Pending, c.Outage:
 		m.State = Busy
 	case c.Unwell:

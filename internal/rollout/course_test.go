@@ -68,8 +68,12 @@ func TestATicketFollowsItsUpgrade(t *testing.T) {
 			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
 		}
 	}
-	if got := grounded.For("newer"); got != (Ticket{}) {
-		t.Errorf("a failure outlasts its recipe: %+v", got)
+	failure := Ticket{Recipe: Token("all", "mine"), Failed: true, InFlight: true}
+	if got := failure.For(Token("newer", "mine")); got != (Ticket{}) {
+		t.Errorf("a failure outlasts the fleet's recipe: %+v", got)
+	}
+	if token := Token("all", "patched"); failure.For(token) != (Ticket{Recipe: token, Failed: true}) {
+		t.Errorf("a patch of its own leaves %+v", failure.For(token))
 	}
 }
 

@@ -34,6 +34,8 @@ type Member struct {
 	State State
 	// First is set for a canary, and Failed until a release that has failed with the recipe has succeeded.
 	First, Failed bool
+	// Arrived is set if it has the recipe, with nothing left to prove.
+	Arrived bool
 }
 
 // class is all of a member that decides on its turn.
@@ -58,8 +60,8 @@ type Fleet struct {
 	// queues has the others of each class in turns, sorted.
 	queues map[class][]string
 	counts map[class]int
-	// failures counts the failed members, and reserved the places of the invited ones.
-	failures, reserved int
+	// failures and arrivals count those members, and reserved the places of the invited ones.
+	failures, arrivals, reserved int
 }
 
 // Member returns a member, and whether there is one of that name.
@@ -107,6 +109,9 @@ func (f *Fleet) count(m Member, change int) {
 	if m.Failed {
 		f.failures += change
 	}
+	if m.Arrived {
+		f.arrivals += change
+	}
 }
 
 func (f *Fleet) inState(state State) int {
@@ -121,6 +126,11 @@ func (f *Fleet) Halted(pace *config.Rollout) bool {
 // Finished reports whether every healthy release has had its turn, and not too many have failed.
 func (f *Fleet) Finished(pace *config.Rollout) bool {
 	return !f.Halted(pace) && f.inState(Busy)+f.inState(Waiting)+f.inState(InFlight) == 0
+}
+
+// Proven reports whether the rollout has finished with no failure, and not just because everyone was passed over.
+func (f *Fleet) Proven(pace *config.Rollout) bool {
+	return f.Finished(pace) && f.failures == 0 && (f.arrivals > 0 || len(f.members) == 0)
 }
 
 // isTurnOf leaves the number of places aside.

@@ -63,6 +63,17 @@ func TestWhoIsInvited(t *testing.T) {
 	}
 }
 
+func TestWhenARecipeIsProven(t *testing.T) {
+	arrived := Member{State: Settled, Arrived: true}
+	for f, want := range map[*Fleet]bool{
+		fleetOf(): true, fleetOf(arrived, settled, unwell): true, fleetOf(arrived, waiting): false, fleetOf(settled, unwell): false, fleetOf(arrived, failed): false,
+	} {
+		if f.Proven(&config.Rollout{MaxFailures: 2}) != want {
+			t.Errorf("%+v: want %t", f.members, want)
+		}
+	}
+}
+
 func TestAnInvitationLapsesWithAHalt(t *testing.T) {
 	f, pace := fleetOf(inFlight, waiting), &config.Rollout{MaxConcurrent: 2, MaxFailures: 1}
 	f.Invite(pace)

@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"strings"
 	"time"
 
 	"github.com/skeg-operator/skeg/internal/release"
@@ -8,20 +9,32 @@ import (
 
 // Ticket is a release's admission to a recipe. It lasts until the upgrade has succeeded. The zero value is none.
 type Ticket struct {
-	// Recipe stands for the recipe and the resource. A ticket for any other is void.
+	// Recipe is a [Token].
 	Recipe string
 	// InFlight is set while the release holds a place. One that was Unwell before needs none, and cannot have Failed.
 	InFlight, Unwell, Failed bool
+	// WasPinned is set if it was admitted with a pin to the recipe's own version. Such a pin holds nothing back.
+	WasPinned bool
 	// HealthySince is when the soak began.
 	HealthySince time.Time
 }
 
-// For returns the ticket if it is for some recipe, and else none.
-func (t Ticket) For(recipe string) Ticket {
-	if t.Recipe != recipe {
-		return Ticket{}
+// Token joins what stands for the recipe of a whole fleet, and for that with one resource's own patches.
+func Token(common, own string) string {
+	return common + "-" + own
+}
+
+// For returns the ticket if it is for some [Token], and else none. A failure outlasts a change to the
+// resource's own patches, since the others would still get what has failed.
+func (t Ticket) For(token string) Ticket {
+	common, _, _ := strings.Cut(token, "-")
+	switch {
+	case t.Recipe == token:
+		return t
+	case t.Failed && strings.HasPrefix(t.Recipe, common+"-"):
+		return Ticket{Recipe: token, Failed: true, WasPinned: t.WasPinned}
 	}
-	return t
+	return Ticket{}
 }
 
 // Admitted returns the ticket of a member whose turn has come.

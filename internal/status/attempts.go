@@ -21,7 +21,7 @@ func (s *Status) describeAttempts(f Facts) {
 	d := f.Decision
 	switch {
 	case f.failure() != nil:
-	case f.Unreadable != nil && d.Step == release.None:
+	case f.Unreadable != nil && d.Step == release.None, f.isFrozen():
 		// Whether they still count is not known.
 		return
 	default:

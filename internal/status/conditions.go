@@ -96,7 +96,14 @@ func (s *Status) describeFailures(f Facts) {
 		failed = failure.Message
 	}
 	s.raise(irreconcilable, "ReconcileError", strings.Join(slices.DeleteFunc(obstacles, func(text string) bool { return text == "" }), "; "))
-	s.raise(releaseFailed, failureReason(step), failed)
+	if failed != "" || !f.isFrozen() {
+		s.raise(releaseFailed, failureReason(step), failed)
+	}
+}
+
+// isFrozen reports whether there is no policy to go by, and so no telling whether a failure still holds.
+func (f Facts) isFrozen() bool {
+	return f.Pause != nil && f.Pause.Policy != nil
 }
 
 func failureReason(step release.Step) string {

@@ -40,7 +40,7 @@ func Ticket(resource *unstructured.Unstructured) rollout.Ticket {
 	since, _ := time.Parse(time.RFC3339Nano, textAt(fields, "healthySince"))
 	return rollout.Ticket{
 		Recipe: textAt(fields, "recipe"), HealthySince: since,
-		InFlight: fields["inFlight"] == true, Unwell: fields["wasUnhealthy"] == true, Failed: fields["failed"] == true,
+		InFlight: fields["inFlight"] == true, Unwell: fields["wasUnhealthy"] == true, Failed: fields["failed"] == true, WasPinned: fields["wasPinned"] == true,
 	}
 }
 
@@ -52,7 +52,7 @@ func (s *Status) describeTicket(c Course) {
 	}
 	fields := map[string]any{"recipe": t.Recipe}
 	halting := t.Failed && c.Halted && c.Course.Reason != rollout.Pinned
-	for name, set := range map[string]bool{"inFlight": t.InFlight, "wasUnhealthy": t.Unwell, "failed": t.Failed, "halted": halting} {
+	for name, set := range map[string]bool{"inFlight": t.InFlight, "wasUnhealthy": t.Unwell, "failed": t.Failed, "wasPinned": t.WasPinned, "halted": halting} {
 		if set {
 			fields[name] = true
 		}

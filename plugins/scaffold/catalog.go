@@ -9,7 +9,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 	"github.com/spf13/afero"
 	"github.com/spf13/cobra"
-	"sigs.k8s.io/yaml"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/skeg-operator/skeg/plugins/scaffold/internal/catalog"
 	"github.com/skeg-operator/skeg/plugins/scaffold/internal/stage"
@@ -42,6 +42,7 @@ Other channels stay as they are. "make catalog" runs this.`,
 }
 
 func readBundle(tree *stage.Tree) (catalog.Bundle, error) {
+	// This parser keeps the text of a channel such as 4.10, which operator-sdk writes with no quotes.
 	var metadata struct{ Annotations map[string]string }
 	content, err := tree.Read("bundle/metadata/annotations.yaml")
 	if err := errors.Join(err, yaml.Unmarshal(content, &metadata)); err != nil {

@@ -1,8 +1,12 @@
 package e2e
 
 import (
+	"errors"
 	"strings"
+	"sync/atomic"
 	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/skeg-operator/skeg/test/harness"
 )
@@ -172,4 +176,30 @@ func TestHealthMessagesNameTheCause(t *testing.T) {
 			r.ExpectCondition(r.cr, "Ready", "False", "Unhealthy", c.says...)
 		})
 	}
+}
+
+func TestARestartAmidAFailingRollbackDoesNotRepeatTheUpgrade(t *testing.T) {
+	t.Parallel()
+	w := newWatch(t, patientGate)
+	operator := w.operate(t, withoutTimer)
+	r := w.release(t).installReady("", front, countedHook("pre-upgrade"))
+	r.Patch("deploy/front", "{metadata: {labels: {"+r.Name+": admitted}}}")
+	var frozen atomic.Bool
+	cluster.StartWebhook(t, r.Name, func(object *unstructured.Unstructured, _ bool) error {
+		if frozen.Load() && harness.Field(object, frontImage) == "app:v1" {
+			return errors.New("there is no going back")
+		}
+		return nil
+	})
+	r.set("version: bad")
+	r.ExpectCondition(r.cr, "Deployed", "True", "AwaitingHealth")
+	frozen.Store(true)
+	r.failFront()
+	r.Expect(r.cr, fields{"/status/attempts/step": "rollback"})
+	operator.Kill()
+	frozen.Store(false)
+	operator.Start(t)
+	r.ExpectCondition(r.cr, "UpToDate", "False", "RolledBack")
+	r.Expect("deploy/front", fields{frontImage: "app:v1"})
+	r.expectHookRuns(1)
 }

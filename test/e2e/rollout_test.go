@@ -204,6 +204,62 @@ func TestAHaltEndsWhenItsCauseDoes(t *testing.T) {
 	}
 }
 
+func TestAHaltOutlastsWhatDoesNotMendIt(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, 3, hastyGate, canariesFirst)
+	canary := f.releases[0]
+	for _, r := range f.releases {
+		r.annotate("skeg.dev/pin: 1.0.0")
+		r.Expect(r.cr, fields{"/metadata/annotations/skeg.dev~1pin": "1.0.0"})
+	}
+	// Everyone is passed over, which does not make the chart a good one.
+	f.offer("2.0.0", "bad")
+	for _, r := range f.releases {
+		r.expectStanding("Pinned")
+	}
+	f.operator.AwaitIdle(t)
+	mark := len(f.operator.Requests(t))
+	// A pin to the new version lets the canary go, and does not excuse its failure.
+	canary.annotate("skeg.dev/pin: 2.0.0")
+	canary.expectStanding("RolledBack")
+	for _, r := range f.releases[1:] {
+		r.annotate("skeg.dev/pin: 2.0.0")
+		r.expectStanding("Halted")
+	}
+
+	// A spell with no policy brings no second attempt.
+	f.operator.AwaitIdle(t)
+	f.operator.Stop(t)
+	f.setPolicy("drfit: {}")
+	restarted := len(f.operator.Requests(t))
+	f.operator.Start(t)
+	canary.ExpectCondition(canary.cr, "Paused", "True", "PolicyUnusable")
+	f.operator.AwaitIdle(t)
+	f.home.Delete("cm/policy")
+	canary.Expect(canary.cr, fields{"/status/conditions/[type=Paused]": nil})
+	f.expectOrder(restarted)
+
+	// A patch for the canary alone is tried on it, and frees nobody else.
+	f.setPolicy("selector: {matchLabels: {tier: canary}}, patches: [{match: {kind: ConfigMap}, patch: {data: {tried: again}}}]")
+	expectCount(t, 1, "upgraded releases", func() int { return len(f.order(restarted)) })
+	canary.expectStanding("RolledBack")
+	f.expectOrder(mark, "shop0")
+	f.watch.releaseIn(t, f.Namespace, "late").install("").expectImage("one")
+}
+
+func TestInAHaltOverAPatchNewReleasesGetTheEarlierOnes(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, 1, "rollout: {}")
+	const good = "{match: {kind: ConfigMap}, patch: {data: {site: north}}}"
+	f.setPolicy("patches: [" + good + "]")
+	f.Expect("cm/shop0", fields{"/data/site": "north"})
+	f.expectAll("one")
+	f.operator.AwaitIdle(t)
+	f.setPolicy("patches: [" + good + ", {patch: [{op: remove, path: /absent}]}]")
+	f.releases[0].expectStanding("Halted")
+	f.watch.releaseIn(t, f.Namespace, "late").install("").Expect("cm/late", fields{"/data/site": "north"})
+}
+
 func TestWhoIsWaitedForInARollout(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, 5, "rollout: {first: {tier: canary}, paused: true}")

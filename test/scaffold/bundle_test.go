@@ -41,8 +41,8 @@ func TestBundleAndCatalogOfAHelmProject(t *testing.T) {
 	p.bundle("catalog", "VERSION=0.11.0", "CHANNEL=candidate")
 	p.has("catalog/bundled/package.yaml", "defaultChannel: stable", "- name: bundled.v0.10.0\n  replaces: bundled.v0.9.0\n  skipRange: <0.10.0\nname: stable\n",
 		"name: fast", "entries:\n- name: bundled.v0.11.0\n  skipRange: <0.11.0\nname: candidate")
-	p.bundle("catalog", "VERSION=0.11.0", "CHANNELS=fast", "DEFAULT_CHANNEL=fast")
-	p.has("catalog/bundled/package.yaml", "defaultChannel: fast")
+	p.bundle("catalog", "VERSION=0.11.0", "CHANNELS=fast,4.10", "DEFAULT_CHANNEL=fast")
+	p.has("catalog/bundled/package.yaml", "defaultChannel: fast", `name: "4.10"`)
 	p.has("catalog/bundled/v0.10.0.yaml", "image: example.com/bundled-bundle:v0.10.0")
 	p.has("catalog.Dockerfile", "catalog")
 }

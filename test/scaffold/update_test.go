@@ -84,11 +84,36 @@ func TestAChartIsUpdatedInItsPlace(t *testing.T) {
 	const crd = "config/crd/bases/charts.my.domain_shops.yaml"
 	harness.Must(t, os.RemoveAll(filepath.Join(p.dir, "config/crd/derived")))
 	p.replace(crd, "            properties:\n              name: # It is also the release's name, which Helm limits.\n                type: string\n                maxLength: 53\n", "")
-	contains(t, p.sdk("create", "api", "--helm-chart", "helm-charts/shop", "--force"), "Values: none removed or changed")
+	contains(t, p.sdk("create", "api", "--helm-chart", "helm-charts/shop", "--force"), "Values: none removed or changed", "was missing")
 	p.has(crd, "maxLength: 53")
 
 	harness.Must(t, os.RemoveAll(filepath.Join(p.dir, "helm-charts/shop")))
 	harness.Must(t, os.CopyFS(filepath.Join(p.dir, "helm-charts/shop"), os.DirFS(nextShop(t))))
 	contains(t, p.sdk("create", "api", "--helm-chart", "helm-charts/shop", "--force"), "1.2.3 to 2.0.0", "retyped: ingress")
 	p.has(crd, "- pink")
+}
+
+func TestAChartThatIsSharedOrHasAnotherKind(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "shared")
+	p.sdk("init", "--kind", "Store", "--helm-chart", testdata(t, "shop"))
+	p.refuses("pass --kind Store", "create", "api", "--helm-chart", nextShop(t), "--force")
+	p.sdk("create", "api", "--kind", "Stall", "--helm-chart", testdata(t, "shop"))
+	p.replace("watches.yaml", "    RELATED_IMAGE_STORE_SHOP:", "    RELATED_IMAGE_MINE: mine:1\n    RELATED_IMAGE_STORE_SHOP:")
+	contains(t, p.sdk("create", "api", "--kind", "Store", "--helm-chart", nextShop(t), "--force"), "Store moves", "Stall moves")
+	p.has("watches.yaml", "RELATED_IMAGE_MINE: mine:1", "RELATED_IMAGE_STORE_SHOP: shop:2", "RELATED_IMAGE_STALL_SHOP: shop:2")
+}
+
+func TestTheValuesOfAnAliasedSubchart(t *testing.T) {
+	t.Parallel()
+	chart := func(values string) string {
+		return harness.WriteFiles(t, t.TempDir(), map[string]string{
+			"Chart.yaml":               "{apiVersion: v2, name: top, version: 1.0.0, dependencies: [{name: redis, version: 1.0.0, alias: cache}]}",
+			"charts/redis/Chart.yaml":  "{apiVersion: v2, name: redis, version: 1.0.0}",
+			"charts/redis/values.yaml": values,
+		})
+	}
+	p := newProject(t, "aliased")
+	p.sdk("init", "--helm-chart", chart("{password: a, port: 1}"))
+	contains(t, p.sdk("create", "api", "--helm-chart", chart("{port: 1}"), "--force"), "Values:\n  removed: cache.password\nPermissions")
 }

@@ -1,6 +1,7 @@
 package crd
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"k8s.io/apiserver/pkg/cel"
 
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/plugins/scaffold/internal/yamledit"
@@ -15,7 +17,7 @@ import (
 
 // merger carries a change of the derived schema over to a CRD that people may have edited.
 type merger struct {
-	// rules is the text of the CRD's validation rules.
+	// rules is the text of the CRD's validation rules, with its required fields.
 	rules   string
 	changed bool
 	kept    []string
@@ -70,10 +72,21 @@ func rulesIn(node *yaml.Node) (rules string) {
 	if rule := field(node, "rule"); rule != nil {
 		rules = rule.Value + "\n"
 	}
+	if required := field(node, "required"); required != nil && required.Kind == yaml.SequenceNode {
+		for _, name := range required.Content {
+			rules += "." + name.Value + "\n"
+		}
+	}
 	for _, child := range node.Content {
 		rules += rulesIn(child)
 	}
 	return rules
+}
+
+// names reports whether a rule may name a field. The API server refuses a CRD whose rule names one that the schema lacks.
+func (m *merger) names(key string) bool {
+	escaped, _ := cel.Escape(key)
+	return regexp.MustCompile(`\.\??(` + regexp.QuoteMeta(key) + `|` + regexp.QuoteMeta(cmp.Or(escaped, key)) + `)[^\w(]`).MatchString(m.rules)
 }
 
 func (m *merger) merge(mapping *yaml.Node, path []string, base, next map[string]any) error {
@@ -81,8 +94,7 @@ func (m *merger) merge(mapping *yaml.Node, path []string, base, next map[string]
 		was, is, at := base[key], next[key], append(slices.Clip(path), key)
 		keyNode, node := yamledit.Field(mapping, key)
 		has, err := valueOf(node)
-		// The API server refuses a CRD whose rule names a field that the schema lacks.
-		isNamed := len(path) > 0 && path[len(path)-1] == "properties" && regexp.MustCompile(`\.\??`+regexp.QuoteMeta(key)+`\b`).MatchString(m.rules)
+		isNamed := len(path) > 0 && path[len(path)-1] == "properties" && m.names(key)
 		sameType := jsonvalue.Equal(jsonvalue.Map(was)["type"], jsonvalue.Map(is)["type"]) || key == "properties"
 		switch {
 		case err != nil:

@@ -22,8 +22,8 @@ const (
 var (
 	// stockImage matches the image of helm-operator, or of a vendor's build of it.
 	stockImage = regexp.MustCompile(`(?:^|/)(?:ose-)?helm(?:-rhel\d+)?-operator(?:[:@]|$)`)
-	// startsOperator matches a call of helm-operator, or of any program with its arguments.
-	startsOperator = regexp.MustCompile(`[^\s"'\[]*helm-operator\b|[^\s"'\[]+("\s*,\s*"|\s+)run\b`)
+	// startsOperator matches a call of helm-operator, or of any program with its arguments. One of the groups is the program.
+	startsOperator = regexp.MustCompile(`([^\s"'\[]*helm-operator)(?:["'\s]|$)|([^\s"'\[]+)(?:"\s*,\s*"|\s+)run\b`)
 )
 
 // file is a parsed Dockerfile, as far as it bears on the final image.
@@ -107,6 +107,10 @@ func (f *file) needsBase() bool {
 			if is(node, "ENTRYPOINT") && node.Attributes["json"] {
 				return path.Base(strings.Join(words(node)[:min(len(words(node)), 1)], "")) != path.Base(operator)
 			}
+			if given := words(node); is(node, "COPY", "ADD") && len(given) > 0 {
+				// It would put another build of helm-operator over Skeg.
+				return slices.Contains([]string{operator, path.Clean(programs)}, path.Clean(given[len(given)-1]))
+			}
 			return is(node, "RUN", "SHELL", "HEALTHCHECK", "ENTRYPOINT")
 		})
 }
@@ -124,37 +128,33 @@ func Convert(text, image string) (converted string, warnings []string, err error
 	}
 	addition := fmt.Sprintf("# Skeg's programs, with a link in place of helm-operator.\nCOPY --from=%s %s %s\n", image, programs, programs)
 	warnings = []string{"the Dockerfile keeps its base image, and copies Skeg's programs in; steps that build or fetch helm-operator can go"}
-	switch entry := f.entryPoint(); {
+	switch entry, program := f.entryPoint(); {
 	case entry == nil && !isStock:
 		addition += fmt.Sprintf("ENTRYPOINT [%q, \"run\", \"--watches-file=./watches.yaml\"]\n", operator)
 		warnings = append(warnings, "the Dockerfile had no ENTRYPOINT; check that the new one finds watches.yaml")
 	case entry == nil:
-	case startsOperator.MatchString(entry.Original):
-		f.edit(entry, func(lines string) string {
-			at := startsOperator.FindStringSubmatchIndex(lines)
-			if at == nil {
-				return lines
-			}
-			if at[2] >= 0 {
-				at[1] = at[2]
-			}
-			return lines[:at[0]] + operator + lines[at[1]:]
-		})
+	case program != "" && path.Ext(program) != ".sh":
+		f.edit(entry, func(lines string) string { return strings.Replace(lines, program, operator, 1) })
+		if path.Base(program) != path.Base(operator) {
+			warnings = append(warnings, fmt.Sprintf("the image now starts %s in place of %s; if that is more than a build of helm-operator, undo this", operator, program))
+		}
 	default:
 		warnings = append(warnings, fmt.Sprintf("line %d of the Dockerfile starts a program of your own: have that run %s, or Skeg does not run", entry.StartLine, operator))
 	}
 	return appendTo(strings.Join(f.lines, ""), addition), warnings, nil
 }
 
-func (f *file) entryPoint() *parser.Node {
+// entryPoint also returns the program in it that is started as helm-operator is, or "".
+func (f *file) entryPoint() (*parser.Node, string) {
 	for _, instruction := range []string{"ENTRYPOINT", "CMD"} {
 		for _, node := range slices.Backward(f.steps) {
 			if is(node, instruction) && (instruction == "ENTRYPOINT" || !stockImage.MatchString(f.base)) {
-				return node
+				groups := startsOperator.FindStringSubmatch(node.Original)
+				return node, strings.Join(groups[min(len(groups), 1):], "")
 			}
 		}
 	}
-	return nil
+	return nil, ""
 }
 
 // AddStrategies gives the image of a hybrid operator the built-in strategies.

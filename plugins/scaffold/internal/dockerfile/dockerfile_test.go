@@ -22,8 +22,11 @@ func TestConvert(t *testing.T) {
 		"a shell starts it":      {stock + "ENTRYPOINT helm-operator run\n", stock + "ENTRYPOINT /usr/local/bin/helm-operator run\n" + copied, "keeps its base"},
 		"from source": {source + `ENTRYPOINT ["/app/helm-operator", \` + "\n" + `  "run"]` + "\nUSER 1\n",
 			source + `ENTRYPOINT ["/usr/local/bin/helm-operator", \` + "\n" + `  "run"]` + "\nUSER 1\n" + copied, "can go"},
-		"under another name": {source + `ENTRYPOINT ["/manager", "run"]`, source + `ENTRYPOINT ["/usr/local/bin/helm-operator", "run"]` + "\n" + copied, "can go"},
-		"a wrapper":          {stock + `ENTRYPOINT ["/start.sh"]`, stock + `ENTRYPOINT ["/start.sh"]` + "\n" + copied, "line 2 of the Dockerfile starts a program of your own"},
+		"under another name":          {source + `ENTRYPOINT ["/manager", "run"]`, source + `ENTRYPOINT ["/usr/local/bin/helm-operator", "run"]` + "\n" + copied, "can go"},
+		"a wrapper":                   {stock + `ENTRYPOINT ["/start.sh"]`, stock + `ENTRYPOINT ["/start.sh"]` + "\n" + copied, "line 2 of the Dockerfile starts a program of your own"},
+		"a script with its arguments": {stock + `ENTRYPOINT ["/start.sh", "run"]`, stock + `ENTRYPOINT ["/start.sh", "run"]` + "\n" + copied, "a program of your own"},
+		"a script in its directory":   {stock + `ENTRYPOINT ["/helm-operator/go"]`, stock + `ENTRYPOINT ["/helm-operator/go"]` + "\n" + copied, "a program of your own"},
+		"a build on the stock base":   {stock + "COPY mine /usr/local/bin/helm-operator\n", stock + "COPY mine /usr/local/bin/helm-operator\n" + copied, "can go"},
 		"an unknown base": {"FROM ours:1\n", "FROM ours:1\n" + copied + `ENTRYPOINT ["/usr/local/bin/helm-operator", "run", "--watches-file=./watches.yaml"]` + "\n",
 			"had no ENTRYPOINT"},
 	} {

@@ -38,7 +38,7 @@ const unknown = "unknown"
 // Of outlines a chart, whose resources have a schema.
 func Of(c *chart.Chart, schema map[string]any) (Outline, error) {
 	o := Outline{Version: c.Metadata.Version, Values: map[string]string{}, Definitions: map[string]Definition{}, Schema: schema}
-	defaults, err := chartutil.MergeValues(recipe.Copy(c), map[string]any{})
+	defaults, err := chartutil.MergeValues(withAliases(recipe.Copy(c)), map[string]any{})
 	if err != nil {
 		return o, err
 	}
@@ -54,6 +54,28 @@ func Of(c *chart.Chart, schema map[string]any) (Outline, error) {
 		}
 	}
 	return o, nil
+}
+
+// withAliases gives each subchart the names that its values are set under. Helm's own way also drops those that are switched off.
+func withAliases(c *chart.Chart) *chart.Chart {
+	var subcharts []*chart.Chart
+	for _, subchart := range c.Dependencies() {
+		var names []string
+		for _, dependency := range c.Metadata.Dependencies {
+			if dependency != nil && dependency.Name == subchart.Name() {
+				names = append(names, cmp.Or(dependency.Alias, dependency.Name))
+			}
+		}
+		if names == nil {
+			names = []string{subchart.Name()}
+		}
+		for _, name := range names {
+			renamed := withAliases(recipe.Copy(subchart))
+			renamed.Metadata.Name, subcharts = name, append(subcharts, renamed)
+		}
+	}
+	c.SetDependencies(subcharts...)
+	return c
 }
 
 func definitionOf(object *unstructured.Unstructured) Definition {

@@ -61,18 +61,41 @@ func (p *Project) AddChart(res resource.Resource, c Chart) error {
 		return fmt.Errorf("the API %s exists already: pass --force to move it to this chart", res.Kind)
 	}
 	is, err := p.outlineOf(c.Chart)
-	if err != nil {
+	users, unknown := p.usersOf(a.ChartDir)
+	if err := errors.Join(err, unknown); err != nil {
 		return err
 	}
-	if exists {
+	others := slices.DeleteFunc(users, func(other api) bool { return other.Kind == a.Kind })
+	switch {
+	case exists:
 		err = p.updateChart(a, c, is)
-	} else {
+		// The chart is theirs too.
+		for _, other := range others {
+			err = errors.Join(err, p.updateChart(other, Chart{Chart: c.Chart, Origin: c.Origin}, is), p.writeOutline(other, is))
+		}
+	case len(others) > 0 && p.Force:
+		return fmt.Errorf("%s is the chart of %s: pass --kind %[2]s to move that to this version, or leave --force out to add a second kind", a.ChartDir, others[0].Kind)
+	default:
 		err = p.addNewChart(a, c, is)
 	}
 	if err != nil {
 		return err
 	}
 	return errors.Join(p.copyChart(c.Chart, c.Origin, a.ChartDir), p.writeOutline(a, is))
+}
+
+// usersOf returns the APIs whose watches take their chart from a directory.
+func (p *Project) usersOf(dir string) ([]api, error) {
+	resources, err := p.Config.GetResources()
+	// What is wrong with the file is reported where a watch is needed.
+	watches, _ := config.Read(config.Input{Path: watchesFile})
+	var users []api
+	for _, res := range resources {
+		if slices.ContainsFunc(watches, func(w config.Watch) bool { return w.GVK.Kind == res.Kind && path.Clean(w.Chart) == dir }) {
+			users = append(users, api{Resource: res, ChartDir: dir})
+		}
+	}
+	return users, err
 }
 
 func (p *Project) addNewChart(a api, c Chart, is outline.Outline) error {
@@ -108,6 +131,9 @@ func (p *Project) updateChart(a api, c Chart, is outline.Outline) error {
 	}
 	if current.Name() != c.Name() || !p.Tree.Exists(a.ChartDir+"/Chart.yaml") {
 		return fmt.Errorf("%s does not take the chart of %s from %s, so that is not the chart to replace", watchesFile, a.Kind, a.ChartDir)
+	}
+	if !p.Tree.Exists(a.outlineFile()) && current.Metadata.Version == c.Metadata.Version {
+		p.warn("%s was missing, and %s has this version already: if it had another before, those changes are neither listed nor in the CRD", a.outlineFile(), a.ChartDir)
 	}
 	was, err := p.readOutline(a, current)
 	allowed, unread := p.permissions(a)

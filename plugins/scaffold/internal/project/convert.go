@@ -49,6 +49,7 @@ func (p *Project) Convert() error {
 	for _, res := range resources {
 		if res.Path == "" {
 			p.try(res.Kind+" has no printer columns", p.Tree.Edit(api{Resource: res}.crdFile(), addColumns))
+			p.try("the next chart of "+res.Kind+" must not be put over this one", p.outlinePresentChart(api{Resource: res}))
 		}
 	}
 	return nil

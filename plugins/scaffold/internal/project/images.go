@@ -24,15 +24,25 @@ func (a api) imagesFile() string {
 
 var notInVariable = regexp.MustCompile(`[^A-Z0-9]+`)
 
-func relatedImages(kind string, images []string) []relatedImage {
+// relatedImages keeps the variables that a watch has for unchanged images, since admins set them, and those that people have added.
+func relatedImages(kind string, images []string, listed *yaml.Node) []relatedImage {
+	variableOf := func(words string) string {
+		return notInVariable.ReplaceAllString(strings.ToUpper("related_image_"+kind+"_"+words), "_")
+	}
 	var related []relatedImage
+	for i := 0; listed != nil && i+1 < len(listed.Content); i += 2 {
+		old := relatedImage{listed.Content[i].Value, listed.Content[i+1].Value}
+		if slices.Contains(images, old.Image) || !strings.HasPrefix(old.Variable, variableOf("")) {
+			related = append(related, old)
+		}
+	}
 	for _, image := range images {
 		reference, err := name.ParseReference(image)
-		if err != nil {
-			// A custom resource may mean something else by `image`.
+		// A custom resource may mean something else by `image`.
+		if err != nil || slices.ContainsFunc(related, func(r relatedImage) bool { return r.Image == image }) {
 			continue
 		}
-		stem := notInVariable.ReplaceAllString(strings.ToUpper("related_image_"+kind+"_"+path.Base(reference.Context().RepositoryStr())), "_")
+		stem := variableOf(path.Base(reference.Context().RepositoryStr()))
 		variable := stem
 		for i := 2; slices.ContainsFunc(related, func(r relatedImage) bool { return r.Variable == variable }); i++ {
 			variable = fmt.Sprint(stem, "_", i)
@@ -58,13 +68,14 @@ func (p *Project) setImages(a api, images []string) error {
 	if !p.Tree.Exists(a.imagesFile()) {
 		return nil
 	}
-	related := relatedImages(a.Kind, images)
-	// Only with both changed do they agree.
+	var related []relatedImage
 	err := p.Tree.Edit(watchesFile, func(text string) (string, error) {
 		roots, err := yamledit.Documents(text)
 		for _, root := range roots {
 			for _, watch := range root.Content {
 				if _, kind := yamledit.Field(watch, "kind"); kind != nil && kind.Value == a.Kind && yamledit.IsBlock(watch, yaml.MappingNode) {
+					_, listed := yamledit.Field(watch, "relatedImages")
+					related = relatedImages(a.Kind, images, listed)
 					return yamledit.SetField(text, watch, "relatedImages", part("related_images", related)), nil
 				}
 			}

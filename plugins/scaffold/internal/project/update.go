@@ -62,6 +62,18 @@ func (p *Project) readOutline(a api, current *chart.Chart) (outline.Outline, err
 	return o, err
 }
 
+func (p *Project) outlinePresentChart(a api) error {
+	_, current, err := watchOf(a.Resource)
+	if err != nil {
+		return err
+	}
+	o, err := p.readOutline(a, current)
+	if err != nil {
+		return err
+	}
+	return p.writeOutline(a, o)
+}
+
 // updateCRD carries the changes of the chart's schema over.
 func (p *Project) updateCRD(a api, was, is outline.Outline) error {
 	return p.Tree.Edit(a.crdFile(), func(text string) (string, error) {

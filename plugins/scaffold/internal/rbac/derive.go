@@ -179,10 +179,11 @@ func (d *derivation) add(values map[string]any) error {
 
 func (d *derivation) addObject(o object) {
 	d.covered[o.GetKind()] = true
-	for holder := range kubeobject.ImageHolders(o.Object) {
-		if o.origin != crdsDir {
-			d.images[fmt.Sprint(holder["image"])] = true
-		}
+	if o.origin != crdsDir {
+		kubeobject.ReplaceImages(o.Object, func(image string) string {
+			d.images[image] = true
+			return image
+		})
 	}
 	need := func(section permissions, r rbacv1.PolicyRule) {
 		section.add(r)
@@ -241,7 +242,7 @@ func (d *derivation) render(values map[string]any, name, namespace string) ([]ob
 func (d *derivation) resource(gvk schema.GroupVersionKind) string {
 	resource, certain := d.resources.of(gvk)
 	if !certain {
-		d.warn("%s is not built into Kubernetes or defined by the chart, so its resource name is a guess: %s", gvk.GroupKind(), resource)
+		d.warn("%s is not built into Kubernetes or defined by the chart, so its resource name is a guess: %s, and so is whether it has namespaces", gvk.GroupKind(), resource)
 	}
 	return resource
 }

@@ -1,7 +1,7 @@
 package rbac
 
 import (
-	"strings"
+	"regexp"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -13,8 +13,10 @@ func (d *derivation) isClusterScoped(gvk schema.GroupVersionKind) bool {
 	if defined, known := d.clusterScoped[gvk.GroupKind()]; known {
 		return defined
 	}
-	return render.IsBuiltInClusterScoped(gvk) || strings.HasPrefix(gvk.Kind, "Cluster") || gvk.Kind == "SecurityContextConstraints"
+	return render.IsBuiltInClusterScoped(gvk) || clusterScopedName.MatchString(gvk.Kind)
 }
+
+var clusterScopedName = regexp.MustCompile(`^(Cluster|Console|SecurityContextConstraints$|VolumeSnapshotContent$)|Class$`)
 
 func (d *derivation) isWide(o object) bool {
 	return o.elsewhere || d.isClusterScoped(o.GroupVersionKind())

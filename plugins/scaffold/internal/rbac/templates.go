@@ -60,8 +60,11 @@ func (d *derivation) scanLookups(name, text string) {
 			read := rule(gvk.Group, d.resource(gvk), readVerbs...)
 			d.lookups.add(read)
 			// A namespace that is spelt out is not the release's, and "" is all of them.
-			if _, fixedNamespace := args[min(3, len(args)-1)].(*parse.StringNode); fixedNamespace || d.isClusterScoped(gvk) {
+			namespace := args[min(3, len(args)-1)]
+			if _, isFixed := namespace.(*parse.StringNode); isFixed || d.isClusterScoped(gvk) {
 				d.wide.add(read)
+			} else if !strings.Contains(namespace.String(), ".Release.Namespace") {
+				d.warn("the chart looks up %s in a namespace that it computes: unless that is the release's, allow it in the whole cluster yourself", gvk.Kind)
 			}
 		})
 	}
