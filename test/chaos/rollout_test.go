@@ -147,7 +147,9 @@ func TestNoCrashWidensARollout(t *testing.T) {
 	}
 
 	offer("good")
-	crash(scale(6, 15), heal)
+	crash(1, nothing)
+	await(nothing, "good", places, "Upgrading", "Waiting")
+	crash(scale(5, 15), heal)
 	await(heal, "good", size, "Current")
 	if _, widest := s.count("good"); widest != places {
 		t.Errorf("%d releases were in flight at once, want %d", widest, places)

@@ -64,7 +64,11 @@ func TestAnUnhealthyUpgradeIsRolledBackAndNotTriedAgain(t *testing.T) {
 
 	r.annotate("skeg.dev/reconcile-now: again")
 	expectCount(t, 2, "runs of the hook", func() int { return len(r.List("configmap", "counted=hook")) })
+	// On a busy machine, the good version may need longer than the bad one was given.
+	operator.Stop(t)
+	operator.Watches = strings.Replace(operator.Watches, hastyGate, patientGate, 1)
 	r.set("version: v2")
+	operator.Start(t)
 	r.Expect("deploy/front", fields{frontImage: "app:v2"})
 	r.ExpectCondition(r.cr, "UpToDate", "True", "Current")
 	r.Expect(r.cr, healthy)

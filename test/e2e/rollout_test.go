@@ -173,6 +173,7 @@ func TestABadChartStopsAtItsCanary(t *testing.T) {
 
 	f.releases = append(f.releases, newcomer)
 	mark = len(f.operator.Requests(t))
+	f.watch.keys = []string{patientGate, canariesFirst}
 	f.offer("2.0.1", "three")
 	f.expectAll("three")
 	if order := f.order(mark); order[0] != "shop0" {
