@@ -129,10 +129,11 @@ func (r *Release) confined(ref object.Ref) error {
 	return nil
 }
 
-// Read returns a live object, or nil if there is none. A miss in the cache is confirmed with the server.
+// Read returns a live object, or nil if there is none. A miss in the cache is confirmed with the server, and so is
+// a version that may be stale.
 func (r *Release) Read(ctx context.Context, ref object.Ref) (*kube.Snapshot, error) {
 	if !r.Uncached {
-		if cached, _ := r.Cluster.Objects.Cached(ctx, ref); cached != nil {
+		if cached, _ := r.Cluster.Objects.Cached(ctx, ref); cached != nil && !cached.MayBeStale {
 			return cached, nil
 		}
 	}

@@ -65,6 +65,9 @@ func run(ctx context.Context, flags *runFlags, stray []string) error {
 	}
 	registerBuildInfo()
 	tendMemory(ctx, logger)
+	if err := relaxTimers(); err != nil {
+		logger.V(1).Info("Timers keep their usual precision", "cause", err.Error())
+	}
 
 	cluster, err := clientconfig.GetConfig()
 	if err != nil {

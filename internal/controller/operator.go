@@ -62,6 +62,8 @@ type Options struct {
 const (
 	// checksPerJob is how many more checks than jobs may be at work: they are short, and mostly wait for answers.
 	checksPerJob = 4
+	// jobsPerRoutineCheck keeps the dry runs that follow a restart from taking the server's time from repairs.
+	jobsPerRoutineCheck = 4
 	// jobGrace is how long the jobs of a stopping operator may go on, so that a quick one is not left halfway.
 	jobGrace = 2 * time.Second
 )
@@ -81,7 +83,7 @@ type operator struct {
 	watches    []config.Watch
 	kinds      []*kind
 
-	jobs, checks *pool.Pool
+	jobs, checks, routineChecks *pool.Pool
 	// work is the context of all jobs and checks, which outlast the pass that starts them.
 	work     context.Context
 	stopWork context.CancelFunc
@@ -130,6 +132,7 @@ func newOperator(access *rest.Config, book recipe.Book, options Options, log log
 	o := &operator{
 		options: options, log: mask.Logger(log), masks: &mask.Registry{}, renderer: render.New(options.Render), prepared: make(chan struct{}),
 		jobs: pool.New(options.MaxConcurrentReconciles), checks: pool.New(options.MaxConcurrentReconciles * checksPerJob),
+		routineChecks: pool.New(max(options.MaxConcurrentReconciles/jobsPerRoutineCheck, 1)),
 	}
 	// Helm prints its warnings about values, and the values, with the standard logger.
 	stdlog.SetOutput(o.masks.Writer(stdlog.Writer()))
@@ -190,6 +193,7 @@ func (o *operator) lead(ctx context.Context) error {
 	defer time.AfterFunc(jobGrace, o.stopWork).Stop()
 	o.jobs.Wait()
 	o.checks.Wait()
+	o.routineChecks.Wait()
 	return nil
 }
 

@@ -25,6 +25,8 @@ const (
 	minPeriod = time.Second
 	// untimedPeriod is the period where none is wanted. Verdicts still have to expire.
 	untimedPeriod = 30 * time.Minute
+	// bunchesPerPeriod is how often in a period the timed passes of any resources are due.
+	bunchesPerPeriod = 20
 )
 
 // settings are what the flags, the watch and a resource's annotations come to.
@@ -77,10 +79,13 @@ func (o *operator) settingsOf(t *terms, watch *config.Watch, resource *unstructu
 
 // nextPass returns when the settings call for a pass, if nothing else does.
 func (s settings) nextPass(now time.Time) time.Time {
+	next := now.Add(s.period)
+	// Rounding down has passes come in bunches, since waking the process costs more than a pass at rest does.
+	next = next.Add(-next.Sub(next.Truncate(s.period / bunchesPerPeriod)))
 	if s.pause != nil {
-		return earliest(now.Add(s.period), s.pause.Until)
+		return earliest(next, s.pause.Until)
 	}
-	return now.Add(s.period)
+	return next
 }
 
 // inputsOf returns the digest of all that an attempt goes by. It is shown in the

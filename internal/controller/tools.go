@@ -83,7 +83,7 @@ func (o *operator) newTools(ctx context.Context, s subject, masks *mask.Set, che
 	}
 	t.checker = &drift.Checker{
 		Release: t.release, Strategies: o.strategies, Key: o.key.secret, KeyIsTemporary: o.key.temporary,
-		Masks: masks, Observer: checks, Pool: o.checks, Watch: s.watch.WatchDependentResources,
+		Masks: masks, Observer: checks, Pool: o.checks, RoutinePool: o.routineChecks, Watch: s.watch.WatchDependentResources,
 	}
 	patientStore := *store
 	patientStore.Client = store.Client.Patient()

@@ -44,7 +44,8 @@ func (k *Checker) Compare(ctx context.Context, objects []*Desired, resource stra
 		case err != nil:
 			comparisons[i].Finding = *failure(&d, err)
 		case t.live == nil && !d.expires, t.live != nil && !t.live.Terminating:
-			tasks[t.lane()], places[t.lane()] = append(tasks[t.lane()], t), append(places[t.lane()], i)
+			name := t.strategy()
+			tasks[name], places[name] = append(tasks[name], t), append(places[name], i)
 		}
 	}
 	for name := range tasks {

@@ -16,9 +16,17 @@ import (
 // laneWidth is the number of objects of a lane that make requests at once.
 const laneWidth = 4
 
-// lane is the job that checks those objects of a release that share a strategy, in batches.
+// route is what the objects of a lane have in common.
+type route struct {
+	strategy string
+	routine  bool
+}
+
+// lane is the job that checks those objects of a release that share a route, in batches.
 // Lanes run side by side, so a strategy that hangs delays no other.
 type lane struct {
+	route
+	place   *pool.Place
 	job     *pool.Job[[]memory]
 	objects []*monitored
 	tasks   []task
@@ -35,22 +43,48 @@ type task struct {
 	resource strategy.Resource
 }
 
-// lane names the lane of a task. Restoring an object takes no strategy, so it waits for none.
-func (t task) lane() string {
+// strategy names the first to be asked. Restoring an object takes no strategy, so it waits for none.
+func (t task) strategy() string {
 	if t.live == nil {
 		return ""
 	}
 	return t.desired.policy.Strategy
 }
 
-func (m *Monitor) start(ctx context.Context, name string, objects []*monitored, tasks map[*monitored]task) {
-	l, checker := &lane{objects: objects}, m.checker
+// isRoutine reports whether this is the first look at an object that shows no sign of an edit. After a
+// restart there is one of those for every object, and no repair is to queue behind them.
+func (t task) isRoutine() bool {
+	isJustWritten := t.memory.upgraded || t.memory.precedent.stored != nil
+	return t.memory.seen == state{} && !isJustWritten && t.live != nil && !t.live.HasOtherManagers
+}
+
+// notice hurries a lane if one of its objects has changed since it was started.
+func (l *lane) notice(o *monitored, current state) {
+	if l.tasks[slices.Index(l.objects, o)].state.digest != current.digest {
+		l.hurry()
+	}
+}
+
+// hurry has a routine lane that is still waiting run at once.
+func (l *lane) hurry() {
+	if l.routine && !l.place.Ready() {
+		l.place.Leave()
+	}
+}
+
+func (m *Monitor) start(ctx context.Context, r route, objects []*monitored, tasks map[*monitored]task) {
+	checker := m.checker
+	queue := checker.Pool
+	if r.routine {
+		queue = checker.RoutinePool
+	}
+	l := &lane{route: r, place: queue.Reserve(func() {}), objects: objects}
 	for _, o := range objects {
-		o.checking, l.tasks = true, append(l.tasks, tasks[o])
+		o.lane, l.tasks = l, append(l.tasks, tasks[o])
 	}
 	given, notify := slices.Clone(l.tasks), m.notify
 	checker.Observer.Busy(1)
-	l.job = pool.Start(ctx, checker.Pool.Reserve(func() {}), func(ctx context.Context) []memory {
+	l.job = pool.Start(ctx, l.place, func(ctx context.Context) []memory {
 		var memories []memory
 		for batch := range batches(given) {
 			for _, c := range checker.run(ctx, batch) {
@@ -62,7 +96,7 @@ func (m *Monitor) start(ctx context.Context, name string, objects []*monitored, 
 		notify()
 		checker.Observer.Busy(-1)
 	})
-	m.lanes[name] = l
+	m.lanes[r] = l
 }
 
 // maxBatchBytes bounds the JSON of the objects that a lane has in hand. Decoded, they take some twenty times that.
@@ -86,14 +120,14 @@ func batches(tasks []task) iter.Seq[[]task] {
 
 // collect takes in what the lanes that have ended return.
 func (m *Monitor) collect(now time.Time) {
-	for name, l := range m.lanes {
+	for r, l := range m.lanes {
 		if !l.job.Ended() {
 			continue
 		}
-		delete(m.lanes, name)
+		delete(m.lanes, r)
 		memories, err := l.job.Result()
 		for i, o := range l.objects {
-			o.checking = false
+			o.lane = nil
 			switch {
 			case l.halted:
 			case err != nil:

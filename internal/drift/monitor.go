@@ -28,8 +28,8 @@ type Checker struct {
 	// Masks is told the values of live Secrets.
 	Masks    *mask.Set
 	Observer Observer
-	// Pool runs the checks.
-	Pool *pool.Pool
+	// Pool runs the checks, but for the routine ones, which RoutinePool does.
+	Pool, RoutinePool *pool.Pool
 	// Watch is false if drift is to wait for the next pass.
 	Watch bool
 }
@@ -45,16 +45,16 @@ type Monitor struct {
 	// resource is as of the last check, and resourceDigest its digest.
 	resource       strategy.Resource
 	resourceDigest string
-	// lanes are the checks that are running, by strategy.
-	lanes map[string]*lane
+	// lanes are the checks that have been started.
+	lanes map[route]*lane
 }
 
 // monitored is one object, and what is known about it.
 type monitored struct {
 	desired *Desired
 	memory  memory
-	// checking is set while a lane has it.
-	checking    bool
+	// lane is the one that has it, if any.
+	lane        *lane
 	trace       trace
 	lastReading reading
 }
@@ -63,7 +63,7 @@ type monitored struct {
 func NewMonitor(checker *Checker, notify func()) *Monitor {
 	cache := checker.Release.Cluster.Objects
 	return &Monitor{
-		checker: checker, notify: notify, lanes: map[string]*lane{},
+		checker: checker, notify: notify, lanes: map[route]*lane{},
 		subscription: cache.Subscribe(notify), readings: cache.Subscribe(notify).ToEveryVersion(), troubles: cache.Subscribe(notify),
 	}
 }
@@ -143,10 +143,14 @@ func (m *Monitor) Halt() []<-chan struct{} {
 	return m.Running()
 }
 
-// Running returns channels that are closed when the checks that are running have ended.
+// Running returns channels that are closed when the checks that have been started have ended.
+// Whoever waits for those need not wait for the routine checks of other releases.
 func (m *Monitor) Running() []<-chan struct{} {
 	var running []<-chan struct{}
 	for _, l := range m.lanes {
+		if !l.halted {
+			l.hurry()
+		}
 		running = append(running, l.job.Done())
 	}
 	return running
@@ -174,18 +178,19 @@ func (m *Monitor) Check(ctx context.Context, limits Limits, now time.Time) Repor
 	m.collect(now)
 	var report Report
 	m.noteResource(limits.Resource)
-	batches := map[string][]*monitored{}
+	batches := map[route][]*monitored{}
 	tasks := map[*monitored]task{}
 	for _, o := range m.objects {
 		t, state := m.observe(ctx, o, limits, now, &report)
 		report.Unhealthy = appendAilment(report.Unhealthy, o.desired, state)
 		if t != nil {
-			tasks[o], batches[t.lane()] = *t, append(batches[t.lane()], o)
+			r := route{strategy: t.strategy(), routine: t.isRoutine()}
+			tasks[o], batches[r] = *t, append(batches[r], o)
 		}
 	}
-	for name, batch := range batches {
-		if m.lanes[name] == nil {
-			m.start(ctx, name, batch, tasks)
+	for r, batch := range batches {
+		if m.lanes[r] == nil {
+			m.start(ctx, r, batch, tasks)
 		}
 	}
 	m.explain(ctx, report.Unhealthy)
@@ -234,7 +239,9 @@ func (m *Monitor) observe(ctx context.Context, o *monitored, limits Limits, now 
 		err = d.unserved()
 	}
 	switch {
-	case o.checking, o.memory.holds(current, now):
+	case o.lane != nil:
+		o.lane.notice(o, current)
+	case o.memory.holds(current, now):
 	case current.mode == config.Disabled, err == nil && (expected || live != nil && live.Terminating):
 		o.memory.settleUnheard(current, nil, now)
 	case err != nil:
@@ -260,7 +267,8 @@ func (m *Monitor) read(ctx context.Context, o *monitored, mode config.Mode, now 
 		cached, watched := release.Cluster.Objects.Cached(ctx, ref)
 		known := o.memory
 		settled := known.seen.digest == absent && known.seen.mode == mode && now.Before(known.due) && (known.finding == nil || known.finding.Missing)
-		if cached != nil || watched && settled {
+		// A repair tests what it replaces, but nothing would undo a verdict on health.
+		if cached != nil && (!cached.MayBeStale || !o.desired.isRead()) || cached == nil && watched && settled {
 			return cached, nil
 		}
 	}

@@ -69,8 +69,8 @@ func (r *Records) Rely(ctx context.Context) {
 
 const recordPrefix = "sh.helm.release.v1."
 
-// recordView files the Secrets named sh.helm.release.v1.NAME.vN under their release.
-var recordView = &kube.View{MetadataOnly: true, Group: func(namespace, secret string) string {
+// recordView files the Secrets named sh.helm.release.v1.NAME.vN under their release. It only tells when to read them.
+var recordView = &kube.View{MetadataOnly: true, QuickStart: true, Group: func(namespace, secret string) string {
 	return namespace + "/" + secret[:max(strings.LastIndex(secret, ".v"), 0)]
 }}
 

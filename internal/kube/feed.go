@@ -171,7 +171,7 @@ func (f *feed) store(s *Snapshot) change {
 	defer f.mu.Unlock()
 	before := f.find(s)
 	switch {
-	case before != nil && (before.ResourceVersion == s.ResourceVersion || older(s.ResourceVersion, before.ResourceVersion)):
+	case before != nil && (before.ResourceVersion == s.ResourceVersion && !before.MayBeStale || older(s.ResourceVersion, before.ResourceVersion)):
 	case before == nil && f.scope.View.Group == nil && older(s.ResourceVersion, f.deleted[group]):
 	case !wanted && f.subscribers[group] == nil:
 	default:

@@ -17,19 +17,22 @@ type Objects struct {
 	cache  *Cache
 	charts []string
 	labels string
-	view   *View
+	// bulkView is for ConfigMaps and Secrets, of which a cluster may have gigabytes.
+	view, bulkView *View
 }
 
 // NewObjects returns the cache of the objects of some charts. Where several operators share
 // a kind each sees the others' objects too, so only those of managed releases are kept.
 func NewObjects(cache *Cache, charts []string, managed func(release types.NamespacedName) bool) *Objects {
 	charts = slices.Compact(slices.Sorted(slices.Values(charts)))
+	view := View{
+		Keep:  func(s *Snapshot) bool { return managed(s.Release) },
+		Alike: func(before, after *Snapshot) bool { return before.Health() == after.Health() },
+	}
+	bulkView := view
+	bulkView.QuickStart = true
 	return &Objects{
-		cache: cache, charts: charts, labels: fmt.Sprintf("%s in (%s)", object.ChartLabel, strings.Join(charts, ",")),
-		view: &View{
-			Keep:  func(s *Snapshot) bool { return managed(s.Release) },
-			Alike: func(before, after *Snapshot) bool { return before.Health() == after.Health() },
-		},
+		cache: cache, charts: charts, labels: fmt.Sprintf("%s in (%s)", object.ChartLabel, strings.Join(charts, ",")), view: &view, bulkView: &bulkView,
 	}
 }
 
@@ -41,6 +44,9 @@ func (o *Objects) Subscribe(notify func()) *Subscription {
 // Interest returns the interest in one object.
 func (o *Objects) Interest(ref object.Ref) Interest {
 	scope := &Scope{Ref: o.cache.Collection(ref.Resource, ref.Namespace), Labels: o.labels, View: o.view}
+	if ref.Resource == object.Secrets || ref.Resource == object.ConfigMaps {
+		scope.View = o.bulkView
+	}
 	return scope.In(ref.Namespace, ref.Name)
 }
 

@@ -23,6 +23,10 @@ type Snapshot struct {
 	UID             types.UID
 	ResourceVersion string
 	Terminating     bool
+	// MayBeStale is set if this version may be older than what an earlier leader has written.
+	MayBeStale bool
+	// HasOtherManagers is set if anyone but the operator has set a field, outside the status.
+	HasOtherManagers bool
 	// Release is the Helm release that the object's annotations name, and Chart its chart label.
 	Release types.NamespacedName
 	Chart   string
@@ -62,6 +66,7 @@ func parseSnapshot(resource object.Resource, text []byte) (*Snapshot, error) {
 		Namespace: m.Namespace, Name: m.Name, UID: m.UID, ResourceVersion: m.ResourceVersion, Terminating: m.Deleted != "",
 		Release: types.NamespacedName{Namespace: m.Annotations[object.ReleaseNamespaceAnnotation], Name: m.Annotations[object.ReleaseNameAnnotation]},
 		Chart:   m.Labels[object.ChartLabel], Digest: parts.digest(), JSON: text, kind: resource.GroupVersionKind, hasStatus: parts.Status != 0,
+		HasOtherManagers: parts.hasOtherManagers(),
 	}, nil
 }
 

@@ -22,11 +22,15 @@ import (
 	"github.com/skeg-operator/skeg/internal/object"
 )
 
+// anyResourceVersion lets the API server answer from its own cache, however far behind that is.
+const anyResourceVersion = "0"
+
 // source lists and watches a scope, for a reflector or an informer.
 //
 // It differs from client-go's in trusting no resource version across a broken watch. etcd may have
 // been restored meanwhile, and a watch from a version that no longer exists waits in silence. So
-// only a watch that has run its full time is taken up again, and every list is a consistent one.
+// only a watch that has run its full time is taken up again, and every list is a consistent one,
+// but for the first of a [View] that allows otherwise.
 type source struct {
 	client *Client
 	scope  Scope
@@ -82,7 +86,11 @@ func (s *source) Watch(options metav1.ListOptions) (watch.Interface, error) {
 func (s *source) ListWithContext(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	options.ResourceVersion = ""
+	// The reflector asks for any version only until its first list has arrived.
+	mayBeStale := options.ResourceVersion == anyResourceVersion && s.scope.View != nil && s.scope.View.QuickStart
+	if !mayBeStale {
+		options.ResourceVersion = ""
+	}
 	stream, err := s.open(ctx, options)
 	if err != nil {
 		return nil, err
@@ -100,6 +108,9 @@ func (s *source) ListWithContext(ctx context.Context, options metav1.ListOptions
 		list.Items[i].Object, err = s.parse(text)
 		if err != nil {
 			return nil, err
+		}
+		if snapshot, ok := list.Items[i].Object.(*Snapshot); ok {
+			snapshot.MayBeStale = mayBeStale
 		}
 	}
 	s.broken.Store(false)

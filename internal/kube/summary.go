@@ -5,6 +5,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/skeg-operator/skeg/internal/object"
 )
 
 // statusSubresource names the managers of an object's status. They have no say in its content.
@@ -49,6 +51,15 @@ func (h *hashed) UnmarshalJSONFrom(in *jsontext.Decoder) error {
 	return err
 }
 
+// skipped stands for a JSON value that is not wanted.
+type skipped struct{}
+
+// UnmarshalJSONFrom implements json.UnmarshalerFrom.
+func (*skipped) UnmarshalJSONFrom(in *jsontext.Decoder) error {
+	_, err := in.ReadValue()
+	return err
+}
+
 // digest sums its parts, since neither the order of keys nor that of managers is a change.
 func (s *summary) digest() uint64 {
 	m := &s.Metadata
@@ -60,6 +71,15 @@ func (s *summary) digest() uint64 {
 		}
 	}
 	return sum
+}
+
+func (s *summary) hasOtherManagers() bool {
+	for _, manager := range s.Metadata.Managers {
+		if manager.Subresource != statusSubresource && manager.Name != object.FieldManager {
+			return true
+		}
+	}
+	return false
 }
 
 func parts[V comparable](place string, members map[string]V) (sum uint64) {

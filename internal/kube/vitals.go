@@ -29,13 +29,13 @@ func (s *Snapshot) Health() health.State {
 func (s *Snapshot) vitals() (*unstructured.Unstructured, error) {
 	var parts struct {
 		Metadata struct {
-			Managers    hashed                       `json:"managedFields"`
-			Labels      hashed                       `json:"labels"`
-			Annotations hashed                       `json:"annotations"`
+			Managers    skipped                      `json:"managedFields"`
+			Labels      skipped                      `json:"labels"`
+			Annotations skipped                      `json:"annotations"`
 			Rest        map[string]jsonvalue.Untyped `json:",embed"`
 		} `json:"metadata"`
 		Spec struct {
-			Template hashed                       `json:"template"`
+			Template skipped                      `json:"template"`
 			Rest     map[string]jsonvalue.Untyped `json:",embed"`
 		} `json:"spec"`
 		Status jsonvalue.Untyped `json:"status"`

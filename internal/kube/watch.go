@@ -82,7 +82,7 @@ func (c *Cache) fill(ctx context.Context, f *feed) {
 
 // probe finds out whether a watch is allowed. A list is of no use without it, and costs the server far more.
 func (s *source) probe(ctx context.Context) error {
-	stream, err := s.open(ctx, metav1.ListOptions{Watch: true, ResourceVersion: "0"})
+	stream, err := s.open(ctx, metav1.ListOptions{Watch: true, ResourceVersion: anyResourceVersion})
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
-	"runtime/metrics"
 	"slices"
 )
 
@@ -22,12 +21,10 @@ func Pace(least uint64) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/total:bytes"}}
 	scanned := make([]uint64, lasting)
 	afterEachCollection(func() {
-		metrics.Read(samples)
-		scanned = append(scanned[1:], samples[1].Value.Uint64())
-		debug.SetGCPercent(percent(least, samples[0].Value.Uint64(), slices.Min(scanned)))
+		scanned = append(scanned[1:], read("/gc/scan/total:bytes"))
+		debug.SetGCPercent(percent(least, read("/gc/heap/live:bytes"), slices.Min(scanned)))
 	})
 }
 

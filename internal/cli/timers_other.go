@@ -1,0 +1,5 @@
+//go:build !linux
+
+package cli
+
+func relaxTimers() error { return nil }
