@@ -125,12 +125,12 @@ func (c *Change) Survey(ctx context.Context) (Survey, error) {
 	var conflicts []string
 	advice := ""
 	c.absent = map[object.Key]bool{}
-	for _, o := range c.Wanted {
-		key := o.Ref.Key()
-		live, err := c.Release.Read(ctx, o.Ref)
-		if err != nil {
-			return survey, fmt.Errorf("reading %s: %w", o.Ref, err)
-		}
+	lives, err := c.Release.readAll(ctx, c.Wanted)
+	if err != nil {
+		return survey, err
+	}
+	for i, o := range c.Wanted {
+		key, live := o.Ref.Key(), lives[i]
 		if live == nil {
 			c.absent[key] = true
 			survey.Absent = append(survey.Absent, key)

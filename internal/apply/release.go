@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/pool"
 )
 
 // Cluster is what all releases share.
@@ -138,6 +140,29 @@ func (r *Release) Read(ctx context.Context, ref object.Ref) (*kube.Snapshot, err
 		}
 	}
 	return r.Fetch(ctx, ref)
+}
+
+// readsAtOnce bounds the requests of [Release.readAll].
+const readsAtOnce = 8
+
+// readAll is [Release.Read] for each of some objects. It starts no more reads once one has failed.
+func (r *Release) readAll(ctx context.Context, objects []Object) ([]*kube.Snapshot, error) {
+	lives, failures := make([]*kube.Snapshot, len(objects)), make([]error, len(objects))
+	var failed atomic.Bool
+	pool.Each(len(objects), readsAtOnce, func(i int) {
+		if failed.Load() {
+			return
+		}
+		err := pool.Safely(ctx, func() (err error) {
+			lives[i], err = r.Read(ctx, objects[i].Ref)
+			return err
+		})
+		if err != nil {
+			failures[i] = fmt.Errorf("reading %s: %w", objects[i].Ref, err)
+			failed.Store(true)
+		}
+	})
+	return lives, cmp.Or(failures...)
 }
 
 // Fetch is [Release.Read] from the server.

@@ -63,7 +63,7 @@ const (
 	// checksPerJob is how many more checks than jobs may be at work: they are short, and mostly wait for answers.
 	checksPerJob = 4
 	// jobsPerRoutineCheck keeps the dry runs that follow a restart from taking the server's time from repairs.
-	jobsPerRoutineCheck = 4
+	jobsPerRoutineCheck = 2
 	// jobGrace is how long the jobs of a stopping operator may go on, so that a quick one is not left halfway.
 	jobGrace = 2 * time.Second
 )

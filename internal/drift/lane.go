@@ -4,8 +4,6 @@ import (
 	"context"
 	"iter"
 	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/skeg-operator/skeg/internal/kube"
@@ -176,19 +174,9 @@ func (k *Checker) run(ctx context.Context, tasks []task) []*check {
 // stepAll runs a step of each check, and returns those that need the strategy again.
 func stepAll(ctx context.Context, checks []*check, step func(context.Context, int, *check) (bool, error)) []*check {
 	again := make([]bool, len(checks))
-	var next atomic.Int32
-	work := func() {
-		for i := int(next.Add(1)) - 1; i < len(checks); i = int(next.Add(1)) - 1 {
-			again[i] = checks[i].step(ctx, func() (bool, error) { return step(ctx, i, checks[i]) })
-		}
-	}
-	// A few workers, since each new goroutine has to grow its stack all over again.
-	var workers sync.WaitGroup
-	for range min(laneWidth, len(checks)) - 1 {
-		workers.Go(work)
-	}
-	work()
-	workers.Wait()
+	pool.Each(len(checks), laneWidth, func(i int) {
+		again[i] = checks[i].step(ctx, func() (bool, error) { return step(ctx, i, checks[i]) })
+	})
 	var asking []*check
 	for i, c := range checks {
 		if again[i] {
