@@ -33,8 +33,10 @@ import (
 // The priorities of passes. A changed object or a finished job goes first: the
 // pass is quick, and somebody is waiting for it.
 const (
-	priorityTimer  = -100
-	priorityInput  = 0
+	priorityTimer = -100
+	priorityInput = 0
+	// priorityEdited is for the first pass of a resource whose objects others have written.
+	priorityEdited = 50
 	priorityObject = 100
 )
 
@@ -223,15 +225,21 @@ func (k *kind) isReadable(*http.Request) (err error) {
 }
 
 // mayOwn reports whether a release may be that of a watched resource.
-func (k *kind) mayOwn(name types.NamespacedName) bool {
+func (k *kind) mayOwn(release types.NamespacedName) bool {
 	if !k.isWatching() {
 		return false
 	}
-	if !k.resource.Namespaced {
-		name.Namespace = ""
-	}
+	name := k.ownerOf(release)
 	informer := k.informer(name.Namespace)
 	return informer != nil && (informer.Get(name) != nil || !informer.Listed())
+}
+
+// ownerOf returns the name that a release's resource would have. The kind must be being watched.
+func (k *kind) ownerOf(release types.NamespacedName) types.NamespacedName {
+	if !k.resource.Namespaced {
+		release.Namespace = ""
+	}
+	return release
 }
 
 // instance returns what is remembered of a resource, or nil.

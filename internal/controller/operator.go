@@ -157,7 +157,7 @@ func newOperator(access *rest.Config, book recipe.Book, options Options, log log
 		charts = append(charts, r.Name)
 	}
 	slices.Sort(charts)
-	o.cluster = &apply.Cluster{Operator: client, Discovery: discovery, Objects: kube.NewObjects(o.cache, slices.Compact(charts), o.manages)}
+	o.cluster = &apply.Cluster{Operator: client, Discovery: discovery, Objects: kube.NewObjects(o.cache, slices.Compact(charts), o.manages, o.hurry)}
 	o.work, o.stopWork = context.WithCancel(context.Background())
 	images := pull.Start(o.work, options.StrategyImages, o.pullSecrets, o.log.WithName("strategy"))
 	programs, err := host.New(host.Options{Dirs: options.StrategyDirs, Pulled: images.Programs, Log: o.log.WithName("strategy"), Redact: o.masks.Text, Metrics: metrics.Registry})
@@ -227,4 +227,16 @@ func (o *operator) close() {
 // manages reports whether a release may belong to a resource that this operator watches.
 func (o *operator) manages(name types.NamespacedName) bool {
 	return name.Name != "" && slices.ContainsFunc(o.kinds, func(k *kind) bool { return k.mayOwn(name) })
+}
+
+// hurry brings forward the first pass for a release. After a restart, thousands of others may be ahead of it.
+func (o *operator) hurry(release types.NamespacedName) {
+	for _, k := range o.kinds {
+		if !k.mayOwn(release) {
+			continue
+		}
+		if name := k.ownerOf(release); k.instance(name) == nil {
+			k.enqueue(name, priorityEdited, 0)
+		}
+	}
 }

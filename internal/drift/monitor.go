@@ -267,8 +267,10 @@ func (m *Monitor) read(ctx context.Context, o *monitored, mode config.Mode, now 
 		cached, watched := release.Cluster.Objects.Cached(ctx, ref)
 		known := o.memory
 		settled := known.seen.digest == absent && known.seen.mode == mode && now.Before(known.due) && (known.finding == nil || known.finding.Missing)
-		// A repair tests what it replaces, but nothing would undo a verdict on health.
-		if cached != nil && (!cached.MayBeStale || !o.desired.isRead()) || cached == nil && watched && settled {
+		switch {
+		case cached != nil && cached.MayBeStale && o.desired.isRead():
+			// A repair tests what it replaces, but nothing would take back an upgrade that a health rule has passed.
+		case cached != nil, watched && settled:
 			return cached, nil
 		}
 	}

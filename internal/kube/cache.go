@@ -73,6 +73,8 @@ type View struct {
 	Trouble func([]byte) health.Trouble
 	// Keep says whether to keep an object of a group that has no subscriber yet.
 	Keep func(*Snapshot) bool
+	// Unheard, if set, is shown each version that is kept with no subscriber to tell of it. It must not block.
+	Unheard func(*Snapshot)
 	// QuickStart takes the first list from the API server's cache, and marks its objects [Snapshot.MayBeStale]. For a
 	// consistent list, a server before Kubernetes 1.31, or with an old etcd, reads every object of the kind from etcd.
 	QuickStart bool

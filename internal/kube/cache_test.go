@@ -1,8 +1,12 @@
 package kube
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/skeg-operator/skeg/internal/object"
 )
@@ -64,5 +68,41 @@ func TestOnlyAListTakesAFeedBackInTime(t *testing.T) {
 		if holds != step.holds || notified != step.notified {
 			t.Fatalf("after %s: holds %q after %d notices, want %q after %d", step.name, holds, notified, step.holds, step.notified)
 		}
+	}
+}
+
+func TestAReadConfirmsAVersionThatMayBeStale(t *testing.T) {
+	f := newFeed(Scope{View: &View{}}, nil)
+	_ = f.Replace([]any{&Snapshot{Name: "a", ResourceVersion: "5", MayBeStale: true}}, "6")
+	f.store(&Snapshot{Name: "a", ResourceVersion: "5"})
+	if cached, _ := f.get("/a"); len(cached) != 1 || cached[0].MayBeStale {
+		t.Errorf("the cache holds %+v", cached)
+	}
+}
+
+func TestAnEditThatNobodyHasSubscribedToNamesItsRelease(t *testing.T) {
+	var edited []string
+	objects := NewObjects(nil, []string{"chart"}, func(release types.NamespacedName) bool { return release.Name != "foreign" },
+		func(release types.NamespacedName) { edited = append(edited, release.Name) })
+	version := func(name, version, managers string) *Snapshot {
+		text := fmt.Sprintf(`{"metadata":{"name":%[1]q,"resourceVersion":%q,"annotations":{%q:%[1]q},"managedFields":[{"manager":"helm-operator"}%[4]s]}}`,
+			name, version, object.ReleaseNameAnnotation, managers)
+		snapshot, err := parseSnapshot(object.Secrets, []byte(text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return snapshot
+	}
+	const person, controller = `,{"manager":"person"}`, `,{"manager":"controller","subresource":"status"}`
+	f := newFeed(*objects.Interest(object.Ref{Resource: object.Secrets}).Scope, nil)
+	f.subscribe("/followed", &Subscription{notify: func() {}})
+
+	_ = f.Replace([]any{
+		version("listed", "1", person), version("followed", "1", person), version("foreign", "1", person), version("running", "1", controller), version("later", "1", ""),
+	}, "1")
+	_ = f.Update(version("later", "2", person))
+	_ = f.Update(version("later", "3", person+controller))
+	if want := []string{"listed", "later"}; !slices.Equal(edited, want) {
+		t.Errorf("heard of %v, want %v", edited, want)
 	}
 }

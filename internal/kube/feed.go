@@ -201,6 +201,9 @@ func (f *feed) announce(c change) {
 	if c.before == c.after {
 		return
 	}
+	if !same {
+		f.showUnheard(c)
+	}
 	for _, s := range c.subscribers {
 		if !same || s.everyVersion {
 			s.notify()
@@ -208,6 +211,12 @@ func (f *feed) announce(c change) {
 	}
 	if !same && f.changed != nil {
 		f.changed(cmp.Or(c.after, c.before).Name)
+	}
+}
+
+func (f *feed) showUnheard(c change) {
+	if show := f.scope.View.Unheard; show != nil && c.after != nil && len(c.subscribers) == 0 {
+		show(c.after)
 	}
 }
 
@@ -255,9 +264,13 @@ func (f *feed) Replace(items []any, _ string) error {
 	}
 	f.mu.Unlock()
 	f.settle(working)
-	// The first list is no news to those who were waiting for it.
-	for i := 0; i < len(changes) && !first; i++ {
-		f.announce(changes[i])
+	for _, c := range changes {
+		if first {
+			// The first list is no news to those who were waiting for it.
+			f.showUnheard(c)
+		} else {
+			f.announce(c)
+		}
 	}
 	return nil
 }

@@ -22,12 +22,18 @@ type Objects struct {
 }
 
 // NewObjects returns the cache of the objects of some charts. Where several operators share
-// a kind each sees the others' objects too, so only those of managed releases are kept.
-func NewObjects(cache *Cache, charts []string, managed func(release types.NamespacedName) bool) *Objects {
+// a kind each sees the others' objects too, so only those of managed releases are kept. Edited is told of
+// a release that has an object which others have written, and to which nobody has subscribed yet.
+func NewObjects(cache *Cache, charts []string, managed func(release types.NamespacedName) bool, edited func(release types.NamespacedName)) *Objects {
 	charts = slices.Compact(slices.Sorted(slices.Values(charts)))
 	view := View{
 		Keep:  func(s *Snapshot) bool { return managed(s.Release) },
 		Alike: func(before, after *Snapshot) bool { return before.Health() == after.Health() },
+		Unheard: func(s *Snapshot) {
+			if s.HasOtherManagers {
+				edited(s.Release)
+			}
+		},
 	}
 	bulkView := view
 	bulkView.QuickStart = true

@@ -10,8 +10,8 @@ import (
 
 // A lull is an interval in which less than lullBytes are allocated.
 const (
-	lullInterval = 2 * time.Second
-	lullBytes    = 1 << 20
+	lullInterval = time.Second
+	lullBytes    = 512 << 10
 )
 
 // ReturnInLulls hands free memory back to the system in the first lull after some work, which
