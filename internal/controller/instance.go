@@ -69,6 +69,7 @@ func (k *kind) open(resource *unstructured.Unstructured) *instance {
 		masks: &mask.Set{}, aborted: make(chan struct{}), repeats: rate.NewLimiter(rate.Every(repeatInterval), quickRepeats),
 		reconcileNow: resource.GetAnnotations()[config.ReconcileNowAnnotation],
 	}
+	in.stored.known.isInherited = k.takeInherited(in.name)
 	in.abort = sync.OnceFunc(func() { close(in.aborted) })
 	in.unregister, in.reporter = k.operator.masks.Add(in.masks), newReporter(k, resource, in.masks)
 	return in

@@ -119,7 +119,7 @@ func (in *instance) collect(now time.Time) error {
 		result.Err = err
 	}
 	// The job may have written records, and their watch may not have said so yet.
-	in.running, in.stored.history = nil, nil
+	in.running, in.stored.history, in.stored.known = nil, nil, stamps{trail: result.Stamps}
 	if result.Stale {
 		return nil
 	}

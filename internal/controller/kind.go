@@ -69,6 +69,8 @@ type kind struct {
 	instances map[types.NamespacedName]*instance
 	// slow holds the resources whose pass has left its worker, and whether another has been asked for since.
 	slow map[types.NamespacedName]bool
+	// inherited holds the resources of the first lists, until each has had an instance.
+	inherited map[types.NamespacedName]bool
 }
 
 func (o *operator) addKind(mgr manager.Manager, watch *config.Watch, r *recipe.Recipe) error {
@@ -76,7 +78,7 @@ func (o *operator) addKind(mgr manager.Manager, watch *config.Watch, r *recipe.R
 	k := &kind{
 		operator: o, own: &offer{watch, r}, hybrid: o.options.Kinds[watch.GVK], log: o.log.WithValues("apiVersion", watch.GVK.GroupVersion().String(), "kind", watch.GVK.Kind),
 		metrics: newJobMetrics(name, workers), watching: make(chan struct{}),
-		instances: map[types.NamespacedName]*instance{}, slow: map[types.NamespacedName]bool{},
+		instances: map[types.NamespacedName]*instance{}, slow: map[types.NamespacedName]bool{}, inherited: map[types.NamespacedName]bool{},
 	}
 	k.pacer, k.keeper = newPacer(k), newKeeper(k)
 	k.pacer.setTerms(newTerms(k.own, policy{overlay: &config.Overlay{}}))
@@ -140,10 +142,14 @@ func (k *kind) follow(ctx context.Context) {
 	k.pacer.mu.Lock()
 	k.informers = map[string]*kube.Informer{}
 	for _, namespace := range namespaces {
+		var firstList sync.Once
 		k.informers[namespace] = k.operator.cache.Inform(object.Ref{Resource: k.resource, Namespace: namespace}, k.own.watch.Selector.String(), kube.News{
 			Changed: k.changed,
 			Broke:   func() { k.pacer.loseSight(namespace) },
-			Listed:  func(resources []*unstructured.Unstructured) { k.pacer.recount(namespace, resources) },
+			Listed: func(resources []*unstructured.Unstructured) {
+				firstList.Do(func() { k.inherit(resources) })
+				k.pacer.recount(namespace, resources)
+			},
 		})
 	}
 	close(k.watching)
@@ -258,4 +264,20 @@ func (k *kind) remember(name types.NamespacedName, in *instance) {
 		return
 	}
 	k.instances[name] = in
+}
+
+func (k *kind) inherit(resources []*unstructured.Unstructured) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for _, resource := range resources {
+		k.inherited[nameOf(resource)] = true
+	}
+}
+
+// takeInherited reports, once, that a resource was in the first list.
+func (k *kind) takeInherited(name types.NamespacedName) bool {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	defer delete(k.inherited, name)
+	return k.inherited[name]
 }

@@ -181,7 +181,7 @@ func (in *instance) heedReconcileNow(resource *unstructured.Unstructured) {
 	if asked == in.reconcileNow {
 		return
 	}
-	in.reconcileNow, in.stored.history, in.learnt.definitions = asked, nil, nil
+	in.reconcileNow, in.stored.history, in.stored.known, in.learnt.definitions = asked, nil, stamps{}, nil
 	in.values.Forget()
 	in.lookups.Forget()
 	in.monitor.Forget()

@@ -158,6 +158,7 @@ func (p *pacer) proceed() {
 	}
 	for _, invited := range p.fleet.Invite(pace) {
 		namespace, name, _ := strings.Cut(invited, string(types.Separator))
-		k.enqueue(types.NamespacedName{Namespace: namespace, Name: name}, priorityObject, 0)
+		// After a restart this queues behind the first passes, which repairs are waiting for.
+		k.enqueue(types.NamespacedName{Namespace: namespace, Name: name}, priorityInput, 0)
 	}
 }

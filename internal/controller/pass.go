@@ -23,7 +23,7 @@ func (in *instance) pass(ctx context.Context, resource *unstructured.Unstructure
 	if deleting {
 		in.abort()
 	}
-	if in.running != nil && (deleting || isExclusive(in.running.identity.step)) {
+	if in.running != nil && (deleting || isExclusive(in.running.identity.step) || in.isRewritingRecords(ctx, now)) {
 		return time.Time{}, nil
 	}
 	s := in.newSituation(resource, now)

@@ -23,9 +23,7 @@ type stored struct {
 	// stamp is that of the records as read, and since when they have had it.
 	stamp string
 	since time.Time
-	// lagging is what the watch said just before they were read, at readAt.
-	lagging string
-	readAt  time.Time
+	known stamps
 
 	// origin is nil if no revision is deployed. Recipes are the IDs of its recipe, and of the one that it may go back to.
 	origin  *origin
@@ -66,16 +64,20 @@ func (d *deployedRevision) objects() []object.Ref {
 // readRecords reads the records unless their watch shows that they are as they were. If they cannot
 // be read, the history is unknown: what was read before may name a revision that is no longer deployed.
 func (in *instance) readRecords(ctx context.Context, at *situation, valuesDigest string) error {
-	s, cache, resource, now := &in.stored, in.kind.operator.cache, at.resource, at.now
-	watched, isWatched := cache.Stamp(ctx, in.tools.store.Interest(cache))
-	if s.history != nil && isWatched && (watched == s.stamp || watched == s.lagging && now.Before(s.readAt.Add(informerLag))) {
-		if watched == s.stamp {
-			s.lagging = watched
-		}
+	s, resource, now := &in.stored, at.resource, at.now
+	watched, isWatched := in.watchedStamp(ctx)
+	if s.history != nil && isWatched && s.known.holds(watched, now) {
 		return nil
 	}
-	s.history = nil
-	records, err := in.tools.store.Read(ctx)
+	known := s.known
+	s.history, s.known = nil, stamps{}
+	var records *helm.Records
+	var err error
+	if latest, isKnown := known.latest(watched); isKnown && isWatched {
+		records, err = in.tools.store.ReadKnown(ctx, latest)
+	} else {
+		records, err = in.tools.store.Read(ctx)
+	}
 	if err != nil {
 		return err
 	}
@@ -87,7 +89,7 @@ func (in *instance) readRecords(ctx context.Context, at *situation, valuesDigest
 	}
 	history := in.tools.store.History(records)
 	history.Since = s.since
-	s.history, s.stamp, s.lagging, s.readAt = &history, records.Stamp, watched, now
+	s.history, s.stamp, s.known = &history, records.Stamp, known.afterRead(records.Stamp, watched, now)
 	s.replace, s.fromJob = false, job.Result{}
 	s.origin, s.recipes = originOf(records.Deployed, at.offer.latest), nil
 	if s.origin != nil {
@@ -97,6 +99,21 @@ func (in *instance) readRecords(ctx context.Context, at *situation, valuesDigest
 		s.recipes = append(s.recipes, history.Fallback.Recipe)
 	}
 	return nil
+}
+
+func (in *instance) watchedStamp(ctx context.Context) (stamp string, isWatched bool) {
+	cache := in.kind.operator.cache
+	return cache.Stamp(ctx, in.tools.store.Interest(cache))
+}
+
+// isRewritingRecords reports whether the running job is a brief one, and has begun to change the records.
+// Its end brings a pass that reads them.
+func (in *instance) isRewritingRecords(ctx context.Context, now time.Time) bool {
+	if step := in.running.identity.step; step != release.Accept && step != release.Tidy {
+		return false
+	}
+	watched, isWatched := in.watchedStamp(ctx)
+	return isWatched && !in.stored.known.holds(watched, now)
 }
 
 // originOf returns nil for no record.

@@ -23,7 +23,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/release"
 )
 
-// Store is the records of one release. It remembers nothing.
+// Store is the records of one release. It goes by nothing that it remembers.
 type Store struct {
 	// Client is the operator's own: records are never a tenant's to read or write.
 	Client *kube.Client
@@ -34,6 +34,9 @@ type Store struct {
 	MaxHistory int
 	// Credulous takes any seal for a true one. It is for a command that has no key, and writes nothing.
 	Credulous bool
+
+	// trail may be nil.
+	trail *Trail
 }
 
 // Records are a release's records as they were read, each list oldest first.
@@ -69,8 +72,8 @@ func (r *Records) Rely(ctx context.Context) {
 
 const recordPrefix = "sh.helm.release.v1."
 
-// recordView files the Secrets named sh.helm.release.v1.NAME.vN under their release. It only tells when to read them.
-var recordView = &kube.View{MetadataOnly: true, QuickStart: true, Group: func(namespace, secret string) string {
+// recordView files the Secrets named sh.helm.release.v1.NAME.vN under their release. It only tells which versions are the latest.
+var recordView = &kube.View{MetadataOnly: true, Group: func(namespace, secret string) string {
 	return namespace + "/" + secret[:max(strings.LastIndex(secret, ".v"), 0)]
 }}
 
@@ -85,10 +88,13 @@ func (s *Store) Interest(cache *kube.Cache) kube.Interest {
 	return scope.In(name.Namespace, recordName(name.Name, 0))
 }
 
+// lister is [kube.Client.List], or [kube.Client.ListCached].
+type lister func(ctx context.Context, collection object.Ref, labels string) ([]byte, error)
+
 // list reads the records of the release of this name in a namespace, or in all.
-func (s *Store) list(ctx context.Context, namespace string) ([]*Record, error) {
+func (s *Store) list(ctx context.Context, from lister, namespace string) ([]*Record, error) {
 	name := s.Owner.Release.Name
-	text, err := s.Client.List(ctx, object.Ref{Resource: object.Secrets, Namespace: namespace}, "owner=helm,name="+name)
+	text, err := from(ctx, object.Ref{Resource: object.Secrets, Namespace: namespace}, "owner=helm,name="+name)
 	var secrets corev1.SecretList
 	if err == nil {
 		err = json.Unmarshal(text, &secrets, helmsJSON)
@@ -108,11 +114,25 @@ func (s *Store) list(ctx context.Context, namespace string) ([]*Record, error) {
 
 // Read reads the release's records from the API server.
 func (s *Store) Read(ctx context.Context) (*Records, error) {
+	return s.read(ctx, s.Client.List)
+}
+
+// ReadKnown is [Store.Read] for a caller that knows the records' stamp. It takes them from
+// the API server's cache, if that has those very versions.
+func (s *Store) ReadKnown(ctx context.Context, stamp string) (*Records, error) {
+	records, err := s.read(ctx, s.Client.ListCached)
+	if err != nil || records.Stamp == stamp {
+		return records, err
+	}
+	return s.Read(ctx)
+}
+
+func (s *Store) read(ctx context.Context, from lister) (*Records, error) {
 	if chartutil.ValidateReleaseName(s.Owner.Release.Name) != nil {
 		// No record can have such a name, and past 63 characters none can even be asked for.
 		return &Records{Foreign: "a Helm release's name is a DNS name of at most 53 characters; give this resource another name"}, nil
 	}
-	all, err := s.list(ctx, s.Owner.Release.Namespace)
+	all, err := s.list(ctx, from, s.Owner.Release.Namespace)
 	if err != nil {
 		return nil, err
 	}
@@ -214,7 +234,7 @@ func (s *Store) Locate(ctx context.Context, watched, likely []string) (string, e
 	for _, namespace := range slices.Concat(watched, slices.DeleteFunc(slices.Clone(likely), func(namespace string) bool {
 		return slices.Contains(watched, "") || slices.Contains(watched, namespace)
 	})) {
-		records, err := s.list(ctx, namespace)
+		records, err := s.list(ctx, s.Client.List, namespace)
 		if err != nil && !apierrors.IsForbidden(err) {
 			return "", err
 		}
@@ -230,7 +250,7 @@ func (s *Store) Locate(ctx context.Context, watched, likely []string) (string, e
 
 // Lists reports whether any revision of a release in another namespace has an object in its manifest.
 func (s *Store) Lists(ctx context.Context, other types.NamespacedName, key object.Key) (bool, error) {
-	records, err := s.list(ctx, other.Namespace)
+	records, err := s.list(ctx, s.Client.List, other.Namespace)
 	for _, record := range records {
 		// A manifest that cannot be parsed lists nothing.
 		objects, _ := object.Parse(record.Output.Manifest)

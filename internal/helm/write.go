@@ -45,12 +45,20 @@ func (s *Store) put(ctx context.Context, stored *helmrelease.Release, marks meta
 		write = s.Client.Create
 	}
 	written, err := write(ctx, refOf(secret), secret, kube.Store)
+	s.trail.note(secret.Name, written, err)
 	if err != nil {
 		return nil, fmt.Errorf("writing the record of revision %d: %w", stored.Version, err)
 	}
 	secret.UID, secret.ResourceVersion = written.UID, written.ResourceVersion
 	kube.Rely(ctx, refOf(secret), secret)
 	return secret, nil
+}
+
+func (s *Store) patch(ctx context.Context, record *Record, change kube.Metadata) error {
+	change.ResourceVersion = record.secret.ResourceVersion
+	written, err := s.Client.PatchMetadata(ctx, refOf(record.secret), change)
+	s.trail.note(record.secret.Name, written, err)
+	return err
 }
 
 func refOf(secret *corev1.Secret) object.Ref {
@@ -82,7 +90,7 @@ func (s *Store) Relabel(ctx context.Context, record *Record) error {
 		return nil
 	}
 	labels := map[string]string{recipeLabel: s.Recipe.ID, sealLabel: s.seal(record.stored, s.Recipe.ID)}
-	if _, err := s.Client.PatchMetadata(ctx, refOf(record.secret), kube.Metadata{ResourceVersion: record.secret.ResourceVersion, Labels: labels}); err != nil {
+	if err := s.patch(ctx, record, kube.Metadata{Labels: labels}); err != nil {
 		return fmt.Errorf("noting the release's recipe: %w", err)
 	}
 	return nil
@@ -96,11 +104,11 @@ func (s *Store) isMislabelled(record *Record) bool {
 // Note makes the resource the owner of a record and, unless inputs is nil, notes what it was rendered from.
 func (s *Store) Note(ctx context.Context, record *Record, inputs *release.Inputs) error {
 	owners, _ := s.Owner.References(record.secret, true)
-	change := kube.Metadata{ResourceVersion: record.secret.ResourceVersion, OwnerReferences: &owners}
+	change := kube.Metadata{OwnerReferences: &owners}
 	if inputs != nil {
 		change.Annotations = map[string]string{inputsAnnotation: inputs.String()}
 	}
-	if _, err := s.Client.PatchMetadata(ctx, refOf(record.secret), change); err != nil {
+	if err := s.patch(ctx, record, change); err != nil {
 		return fmt.Errorf("noting the release's inputs: %w", err)
 	}
 	return nil
@@ -113,7 +121,7 @@ func (s *Store) Disown(ctx context.Context, records ...*Record) error {
 		if !changed {
 			continue
 		}
-		_, err := s.Client.PatchMetadata(ctx, refOf(record.secret), kube.Metadata{ResourceVersion: record.secret.ResourceVersion, OwnerReferences: &owners})
+		err := s.patch(ctx, record, kube.Metadata{OwnerReferences: &owners})
 		if err != nil && !apierrors.IsNotFound(err) {
 			return fmt.Errorf("taking the owner off the record %s: %w", record.secret.Name, err)
 		}
@@ -140,7 +148,9 @@ func (s *Store) Reinstate(ctx context.Context, record *Record) error {
 func (s *Store) Delete(ctx context.Context, records ...*Record) error {
 	for _, record := range records {
 		kube.StopRelying(ctx, refOf(record.secret))
-		if err := s.Client.Delete(ctx, refOf(record.secret), metav1.Preconditions{UID: &record.secret.UID}, ""); err != nil {
+		err := s.Client.Delete(ctx, refOf(record.secret), metav1.Preconditions{UID: &record.secret.UID}, "")
+		s.trail.note(record.secret.Name, nil, err)
+		if err != nil {
 			return fmt.Errorf("deleting the record %s: %w", record.secret.Name, err)
 		}
 	}

@@ -102,6 +102,8 @@ type Result struct {
 	// Deployed is the content of the record that it has made, and Created is as in [apply.Change] for that revision.
 	Deployed string
 	Created  map[object.Key]*kube.Snapshot
+	// Stamps is as in [helm.Trail], for the step's writes.
+	Stamps []string
 	// Definitions is set if the step has looked at crds/.
 	Definitions *apply.Definitions
 
@@ -162,8 +164,7 @@ func Run(ctx context.Context, tools *Tools, in Input) Result {
 		take = dryRuns[in.Step]
 	}
 	if err == nil {
-		j.records.Rely(ctx)
-		err = take(j, ctx)
+		err = j.take(ctx, take)
 	}
 	if errors.Is(context.Cause(ctx), kube.ErrTakenBack) {
 		return Result{Stale: true}
@@ -172,6 +173,17 @@ func Run(ctx context.Context, tools *Tools, in Input) Result {
 		j.result.Err, j.result.Failure = err, j.classify(err)
 	}
 	return j.result
+}
+
+// take runs a step on the records that have been read.
+func (j *job) take(ctx context.Context, step func(*job, context.Context) error) error {
+	j.records.Rely(ctx)
+	tools := *j.tools
+	store, trail := tools.Store.WithTrail(j.records)
+	tools.Store, j.tools = store, &tools
+	err := step(j, ctx)
+	j.result.Stamps = trail.Stamps()
+	return err
 }
 
 // parse returns the objects of a manifest, which are shared and must not be changed. An error

@@ -75,8 +75,7 @@ type View struct {
 	Keep func(*Snapshot) bool
 	// Unheard, if set, is shown each version that is kept with no subscriber to tell of it. It must not block.
 	Unheard func(*Snapshot)
-	// QuickStart takes the first list from the API server's cache, and marks its objects [Snapshot.MayBeStale]. For a
-	// consistent list, a server before Kubernetes 1.31, or with an old etcd, reads every object of the kind from etcd.
+	// QuickStart takes the first list as [Client.ListCached] does, and marks its objects [Snapshot.MayBeStale].
 	QuickStart bool
 }
 

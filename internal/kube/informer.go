@@ -5,7 +5,6 @@ import (
 
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -48,9 +47,9 @@ func (c *Cache) Inform(collection object.Ref, labels string, news News) *Informe
 			c.log.Error(err, "Cannot read a watched kind", "kind", collection.Kind, "namespace", collection.Namespace)
 		}
 	}}
-	from.broke, from.listed = news.Broke, func(list *metav1.List) {
-		resources := make([]*unstructured.Unstructured, len(list.Items))
-		for at, item := range list.Items {
+	from.broke, from.listed = news.Broke, func(items []runtime.RawExtension) {
+		resources := make([]*unstructured.Unstructured, len(items))
+		for at, item := range items {
 			resources[at] = asResource(item.Object)
 		}
 		news.Listed(resources)

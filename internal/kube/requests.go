@@ -38,6 +38,12 @@ func (c *Client) List(ctx context.Context, collection object.Ref, labels string)
 	return c.send(ctx, c.request(http.MethodGet, collection).Param("labelSelector", labels))
 }
 
+// ListCached is [Client.List] from the API server's cache, however far behind that is. For a consistent list, a server
+// before Kubernetes 1.31, or with an old etcd, reads the whole collection from etcd.
+func (c *Client) ListCached(ctx context.Context, collection object.Ref, labels string) ([]byte, error) {
+	return c.send(ctx, c.request(http.MethodGet, collection).Param("labelSelector", labels).Param("resourceVersion", anyResourceVersion))
+}
+
 // ListMetadata is [Client.List] for objects whose content is not wanted.
 func (c *Client) ListMetadata(ctx context.Context, collection object.Ref, labels string) ([]metav1.PartialObjectMetadata, error) {
 	text, err := c.send(ctx, onlyMetadata(c.request(http.MethodGet, collection), "PartialObjectMetadataList").Param("labelSelector", labels))

@@ -38,12 +38,14 @@ type source struct {
 	parse func(text []byte) (runtime.Object, error)
 	// broke, if set, is called when a watch ends before its time.
 	broke func()
-	// listed, if set, is given each list, ahead of the reflector.
-	listed func(*metav1.List)
+	// listed, if set, is given each list with all its pages, ahead of the reflector.
+	listed func([]runtime.RawExtension)
 	// tried, if set, is told how each list and each start of a watch went.
 	tried func(error)
 
 	broken atomic.Bool
+	// earlier has the items of the pages so far, for listed.
+	earlier []runtime.RawExtension
 }
 
 func (s *source) open(ctx context.Context, options metav1.ListOptions) (io.ReadCloser, error) {
@@ -115,9 +117,20 @@ func (s *source) ListWithContext(ctx context.Context, options metav1.ListOptions
 	}
 	s.broken.Store(false)
 	if s.listed != nil {
-		s.listed(list)
+		s.gather(list, options.Continue == "")
 	}
 	return list, nil
+}
+
+func (s *source) gather(page *metav1.List, isFirst bool) {
+	if isFirst {
+		s.earlier = nil
+	}
+	s.earlier = append(s.earlier, page.Items...)
+	if page.Continue == "" {
+		s.listed(s.earlier)
+		s.earlier = nil
+	}
 }
 
 // WatchWithContext implements client-go's ListerWatcherWithContext.
