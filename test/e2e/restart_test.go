@@ -92,3 +92,33 @@ func TestOnlyARepairGoesByTheFirstListOfConfigMaps(t *testing.T) {
 		expectReads("door", 0)
 	}
 }
+
+// Before Kubernetes 1.31, or with an old etcd, a consistent list costs as much as all the namespace's Secrets.
+func TestOnlyAStepReadsKnownRecordsFromEtcd(t *testing.T) {
+	t.Parallel()
+	w := newWatch(t)
+	operator := w.operate(t, withoutTimer)
+	r := w.release(t).install("", tuning)
+	operator.AwaitIdle(t)
+	operator.Stop(t)
+	mark := len(operator.Requests(t))
+	expectLists := func(cached, leastConsistent int) {
+		t.Helper()
+		operator.AwaitIdle(t)
+		lists := filter(operator.Requests(t)[mark:], func(q controlplane.Request) bool {
+			return q.Verb == "list" && q.Resource == "secrets" && q.Namespace == r.Name
+		})
+		fromCache := filter(lists, func(q controlplane.Request) bool { return strings.Contains(q.URI, "resourceVersion=0") })
+		// A cache that is a moment behind an upgrade costs one more.
+		if consistent := len(lists) - len(fromCache); len(fromCache) != cached || consistent < leastConsistent || consistent > 2*leastConsistent {
+			t.Errorf("got %v, want %d from the server's cache and %d consistent", lists, cached, leastConsistent)
+		}
+	}
+
+	operator.Start(t)
+	operator.AwaitPasses(t, 1)
+	expectLists(1, 0)
+	r.set("region: west")
+	r.wantRevision(2)
+	expectLists(2, 1)
+}
