@@ -57,9 +57,14 @@ func TestAnOldRevisionInTheServersCacheIsNotBelieved(t *testing.T) {
 		ns.Expect("lone/main", settled(revision, revision))
 		expectRepairTo(text)
 		operator.Stop(t)
+		before := ns.Get("lone/main")
 		operator.Start(t)
+		operator.AwaitPasses(t, 1)
+		operator.AwaitIdle(t)
+		if after := ns.Get("lone/main"); after.GetResourceVersion() != before.GetResourceVersion() {
+			t.Errorf("the status of revision %d was written anew after a restart: %v", revision, after)
+		}
 		expectRepairTo(text)
-		harness.Must(t, ns.Check("lone/main", settled(revision, revision)))
 	}
 	if repeated.Load() < 4 {
 		t.Errorf("only %d lists got an old answer, want those after two upgrades and two restarts", repeated.Load())
