@@ -34,7 +34,10 @@ func shipBadChart(t *testing.T, w *world) {
 	w.operator.Stop(t)
 	w.ship(t, "crash")
 	w.operator.Start(t)
-	w.await(t, "the rollout has not filled its places", func() bool { return len(w.witness.past.trying) == w.fleet.policy(t).Places })
+	w.await(t, "the rollout has not filled its places", func() bool {
+		w.fleet.runHooks(t)
+		return len(w.witness.past.trying) == w.fleet.policy(t).Places
+	})
 	w.await(t, "the rollout has not been undone", func() bool {
 		w.fleet.runPods(t, 1)
 		return !w.witness.isUnfinished()
@@ -140,7 +143,10 @@ func takeAggregatedAPIDown(t *testing.T, w *world) {
 func restoreEtcd(t *testing.T, w *world) {
 	w.witness.see(t, weather{refusing: true})
 	w.fleet.changePatch(t)
-	w.await(t, "the rollout has not begun", func() bool { return len(w.witness.past.trying) > 0 })
+	w.await(t, "the rollout has not begun", func() bool {
+		w.fleet.runHooks(t)
+		return len(w.witness.past.trying) > 0
+	})
 	w.witness.backUp(t)
 	w.endure(t)
 	w.witness.restore(t, 2000*w.random.IntN(2))

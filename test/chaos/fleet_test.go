@@ -177,14 +177,19 @@ func (f *fleet) impersonate(t *testing.T) {
 	}
 }
 
-// runPods stands in for the kubelets. It ends the hooks' pods, and says of a Receipt whether it works. It
-// gets to each with a chance of one in slowness, so that a rollout that does not wait is seen to be too wide.
-func (f *fleet) runPods(t *testing.T, slowness int) {
+// runHooks ends the hooks' pods.
+func (f *fleet) runHooks(t *testing.T) {
 	for _, pod := range f.home(t).List("pod", "outcome") {
 		if harness.Field(&pod, "/status/phase") == "Pending" {
 			f.tally.count("hooks' pods run", f.report(t, &pod, fmt.Sprintf(`{"phase": %q}`, pod.GetLabels()["outcome"])))
 		}
 	}
+}
+
+// runPods stands in for the kubelets. It ends the hooks' pods, and says of a Receipt whether it works. It
+// gets to each with a chance of one in slowness, so that a rollout that does not wait is seen to be too wide.
+func (f *fleet) runPods(t *testing.T, slowness int) {
+	f.runHooks(t)
 	receipts, err := f.home(t).Resource("receipt").List(t.Context(), metav1.ListOptions{})
 	if !succeeded(t, err) {
 		return

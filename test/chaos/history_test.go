@@ -128,6 +128,19 @@ func (r revision) enter(p *past) {
 	}
 	slices.SortFunc(all, func(a, b revision) int { return a.number - b.number })
 	p.revisions[r.release] = all
+	// A Receipt that an earlier attempt has left as it is wanted is not written again, and so is not reported healthy again.
+	if r.state == accepted && p.trying[r.release] == r.edition.recipe && p.isHealthyWith(r.release, r.edition) {
+		delete(p.trying, r.release)
+	}
+}
+
+func (p past) isHealthyWith(release string, e edition) bool {
+	for _, o := range p.objects {
+		if o.holder == release && o.edition == e && o.healthy && !o.gone {
+			return true
+		}
+	}
+	return false
 }
 
 func (r resource) enter(p *past) {

@@ -126,6 +126,11 @@ func TestTheWitnessSeesHowWideARolloutIs(t *testing.T) {
 		{"one too many", withTwoInFlight(workload(cy, next)), errTooWide},
 		{"a second write to one in flight", withTwoInFlight(workload(bob, next)), nil},
 		{"after one is healthy", withTwoInFlight(workload(ann, next).with(healthy), workload(cy, next)), nil},
+		{"after one is accepted, unhealthy", withTwoInFlight(record(ann, 2, accepted, next), workload(cy, next)), errTooWide},
+		{"after one is accepted, healthy from an earlier attempt", slices.Concat(
+			[]event{offer{chart: 2}, object{name: "Receipt/ann", uid: "1", holder: ann, edition: next}, object{name: "Receipt/ann", uid: "1", holder: ann, edition: next, healthy: true}},
+			withTwoInFlight(record(ann, 2, accepted, next), workload(cy, next)),
+		), nil},
 		{"after one is deleted", withTwoInFlight(resource{release: ann}, workload(cy, next)), nil},
 		{"after one is rolled back", withTwoInFlight(record(ann, 2, failed, next), workload(ann, at(1, 1, 1)).with(healthy), workload(cy, next)), errTooWide},
 		{"a retry", withTwoInFlight(record(ann, 2, failed, next), workload(ann, at(1, 1, 1)), workload(ann, next)), nil},
