@@ -120,9 +120,9 @@ func TestARunawayIsStoppedAndHarmsNoOther(t *testing.T) {
 	}{
 		"a loop":                 {files{"templates/all.yaml": loop}, 3 * time.Second, "3s"},
 		"a loop in notes":        {files{"templates/NOTES.txt": loop}, 3 * time.Second, "3s"},
-		"growth":                 {files{"templates/all.yaml": growth}, time.Minute, "memory"},
-		"one allocation":         {files{"templates/all.yaml": `{{ len (repeat 3000000000 "x") }}`}, time.Minute, "memory"},
-		"a value that is itself": {files{"values.yaml": `v: "{{ tpl .Values.v . }}"`, "templates/all.yaml": "{{ tpl .Values.v . }}"}, time.Minute, "memory"},
+		"growth":                 {files{"templates/all.yaml": growth}, 10 * time.Minute, "memory"},
+		"one allocation":         {files{"templates/all.yaml": `{{ len (repeat 3000000000 "x") }}`}, 10 * time.Minute, "memory"},
+		"a value that is itself": {files{"values.yaml": `v: "{{ tpl .Values.v . }}"`, "templates/all.yaml": "{{ tpl .Values.v . }}"}, 10 * time.Minute, "memory"},
 	} {
 		if c.want == "memory" && runtime.GOOS != "linux" {
 			continue

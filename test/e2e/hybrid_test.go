@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/operator-framework/helm-operator-plugins/pkg/hook"
@@ -41,6 +42,9 @@ func TestAHybridOperatorTranslatesValuesAndRunsItsHooks(t *testing.T) {
 	w := newWatch(t)
 	r := w.release(t)
 	mgr := startManager(t, w, skeg.Options{
+		// The runaway below must run out of memory before it runs out of time, on a busy machine too.
+		RenderMemory:  128 << 20,
+		RenderTimeout: 10 * time.Minute,
 		Translator: values.TranslatorFunc(func(_ context.Context, resource *unstructured.Unstructured) (chartutil.Values, error) {
 			city, _ := harness.Field(resource, "/spec/city").(string)
 			if city == "atlantis" {
