@@ -9,6 +9,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/object/fields"
+	"github.com/skeg-operator/skeg/plugins/strategy"
 )
 
 // A memo is what a strategy keeps in an annotation of an object, such as the hashes of spec-hash. The
@@ -23,6 +24,11 @@ const (
 
 var podTemplate = fields.Keys("spec", "template")
 
+// hasInjectedPods reports whether admission has added to an object's pod template.
+func hasInjectedPods(request strategy.Request) bool {
+	return !jsonvalue.Equal(fields.Get(request.Candidate, podTemplate, nil), fields.Get(request.Desired, podTemplate, nil))
+}
+
 // keepMemo writes the strategy's memo, unless any write would change the object:
 // a webhook that stamps the pod template would turn bookkeeping into a rollout.
 func (c *check) keepMemo(ctx context.Context, memo string) error {
@@ -36,8 +42,7 @@ func (c *check) keepMemo(ctx context.Context, memo string) error {
 	if harmless, err := c.isMemoHarmless(ctx); !harmless {
 		return err
 	}
-	injected := !jsonvalue.Equal(fields.Get(request.Candidate, podTemplate, nil), fields.Get(request.Desired, podTemplate, nil))
-	if c.memory.memoAfter.IsZero() && injected {
+	if c.memory.memoAfter.IsZero() && hasInjectedPods(*request) {
 		c.memory.memoAfter = time.Now().Add(stampResolution)
 	}
 	if time.Now().Before(c.memory.memoAfter) {

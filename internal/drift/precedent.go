@@ -7,6 +7,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object/fields"
+	"github.com/skeg-operator/skeg/plugins/strategy"
 )
 
 // precedent is what the server last made of an object that was in sync. In two common cases it tells what
@@ -35,8 +36,16 @@ func (c *check) setPrecedent() {
 	}
 	if at := slices.IndexFunc(c.trials, func(t *trial) bool { return t.refusal == nil && len(t.changes) == 0 }); at >= 0 {
 		p.sent = digestOf(c.trials[at].sent)
+	} else if c.isAsForecast() {
+		p.sent = digestOf(c.request.Candidate)
 	}
 	c.memory.precedent = p
+}
+
+// isAsForecast reports whether the server has only added to a new object, which its first memo has spared a trial.
+func (c *check) isAsForecast() bool {
+	r := c.request
+	return c.memory.precedent.created && r.Record != "" && !jsonvalue.Equal(r.Candidate, r.Live) && c.recall(r.Candidate) != nil
 }
 
 func digestOf(visible map[string]any) string {
@@ -60,7 +69,7 @@ func (c *check) recall(sent map[string]any) *trial {
 		stored = c.pair.View.Of(decoded.Object)
 	}
 	if p.created {
-		if jsonvalue.Equal(stored, live) && jsonvalue.Equal(sent, c.request.Candidate) && fields.OnlyAdds(live, sent, schema) {
+		if jsonvalue.Equal(stored, live) && creationShows(c.request, sent, schema) {
 			return &trial{sent: sent, result: live, basis: creation}
 		}
 		return nil
@@ -74,6 +83,11 @@ func (c *check) recall(sent map[string]any) *trial {
 		return &trial{sent: sent, result: stored, changes: changes, basis: prediction}
 	}
 	return nil
+}
+
+// creationShows reports whether a live object that is just as it was created can stand for a dry run of sent.
+func creationShows(request strategy.Request, sent map[string]any, schema *strategy.Schema) bool {
+	return jsonvalue.Equal(sent, request.Candidate) && fields.OnlyAdds(request.Live, sent, schema)
 }
 
 // hasPredicted reports whether the strategy may have been told of a dry run that only a write can confirm.

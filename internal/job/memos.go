@@ -25,5 +25,5 @@ func (j *job) firstMemos(ctx context.Context, d *deployment) map[object.Key]appl
 			newborns = append(newborns, drift.Newborn{Object: o, Policy: policy, Schema: schema.Fields})
 		}
 	}
-	return j.tools.Strategies.FirstMemos(ctx, j.tools.Store.Key, newborns)
+	return j.tools.Strategies.FirstMemos(ctx, j.tools.Release, j.tools.Store.Key, newborns)
 }

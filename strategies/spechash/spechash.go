@@ -42,12 +42,16 @@ func (Strategy) Describe(options strategy.Options) (strategy.Description, error)
 // Check trusts a record that matches both objects. Any other record proves nothing
 // either way, so the object is verified by a dry run and then recorded anew.
 func (Strategy) Check(request strategy.Request) (strategy.Answer, error) {
+	// An object that is its own candidate has nothing in it that a dry run could tell from a default.
+	verified := (request.Written || strategy.Equal(request.Candidate, request.Live)) && !request.OwnershipUnknown
+	if !verified && request.Record == "" && len(request.DryRuns) == 0 {
+		// There is no record to compare, and none to give yet.
+		return dryrunhash.Strategy{}.Check(request)
+	}
 	current, err := record(request, request.Live)
 	if err != nil {
 		return strategy.Answer{}, err
 	}
-	// An object that is its own candidate has nothing in it that a dry run could tell from a default.
-	verified := (request.Written || strategy.Equal(request.Candidate, request.Live)) && !request.OwnershipUnknown
 	if verified || request.Record == current {
 		return strategy.Answer{Verdict: strategy.InSync, Record: current}, nil
 	}

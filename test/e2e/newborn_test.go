@@ -1,0 +1,52 @@
+package e2e
+
+import (
+	"errors"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/skeg-operator/skeg/test/harness"
+)
+
+// Under spec-hash, the first create that a webhook sees is the dry run for the workload's memo.
+func TestAWorkloadIsCreatedWithItsMemo(t *testing.T) {
+	t.Parallel()
+	const label = "forecast"
+	labelled := strings.Replace(api, "name: api", "name: api, labels: {"+label+": always}", 1)
+	for name, c := range map[string]struct {
+		dryRun func(workload *unstructured.Unstructured) error
+		writes int
+	}{
+		"the dry run is right":   {func(*unstructured.Unstructured) error { return nil }, 1},
+		"the dry run is refused": {func(*unstructured.Unstructured) error { return errors.New("no dry runs here") }, 2},
+		"the dry run is wrong": {func(workload *unstructured.Unstructured) error {
+			return unstructured.SetNestedField(workload.Object, int64(7), "spec", "minReadySeconds")
+		}, 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var creates atomic.Int32
+			cluster.StartWebhook(t, label, func(workload *unstructured.Unstructured, isCreate bool) error {
+				if isCreate && workload.GetKind() == "Deployment" && creates.Add(1) == 1 {
+					return c.dryRun(workload)
+				}
+				return nil
+			})
+			w := newWatch(t, "drift: {strategy: spec-hash}")
+			operator := w.operate(t, withoutTimer)
+			r := w.release(t).install("", labelled)
+			r.operator = operator
+			r.wantDrifted("False", "InSync")
+			r.want("deploy/api", fields{hashRecord: harness.Present, rollouts: "1", "/spec/minReadySeconds": nil})
+			if _, writes := r.requestsFor("deployments", 0); len(writes) != c.writes {
+				t.Errorf("the install made %v, want %d writes", writes, c.writes)
+			}
+			r.expectNoDriftEvent()
+
+			r.As("person").Patch("deploy/api", "{spec: {minReadySeconds: 7}}")
+			r.want("deploy/api", fields{"/spec/minReadySeconds": nil, rollouts: "1"})
+		})
+	}
+}
