@@ -34,7 +34,9 @@ type Description struct {
 	Leaves []string
 
 	// RecordAnnotation is the annotation in which the operator keeps
-	// [Answer.Record]. Empty means that the strategy keeps no record.
+	// [Answer.Record]. Empty means that the strategy keeps no record. One that
+	// does may also be asked about an object that is about to be created, with
+	// Live as the server is expected to store it.
 	RecordAnnotation string
 
 	// WantsSchema asks for [Request.Schema].
