@@ -27,6 +27,8 @@ const (
 	minMemory = 32 << 20
 	// maxIdleMemory is the most that a process may hold on to. A render that takes more also takes far longer than a new start.
 	maxIdleMemory = 32 << 20
+	// largeOutput is the size of a render after which no process is kept: deploying it takes the parent to its own peak.
+	largeOutput = 512 << 10
 
 	// lookInterval is how often the memory of a running render is read.
 	lookInterval = 5 * time.Millisecond
@@ -156,7 +158,7 @@ func (r *Renderer) attempt(ctx context.Context, request Request, long func()) (R
 		}
 		return Result{}, stop
 	}
-	r.putBack(p, memory)
+	r.putBack(p, memory, reply.Result.Output.size())
 	if reply.Failure != "" {
 		return *reply.Result, &ChartError{reply.Failure}
 	}
@@ -222,11 +224,10 @@ func (r *Renderer) take() (*process, error) {
 	return p, nil
 }
 
-// putBack keeps one process warm, unless it has grown so much that it would crowd the next render,
-// or the work that follows this one.
-func (r *Renderer) putBack(p *process, memory int64) {
+// putBack keeps one process warm, unless it would crowd the next render, or the work that follows this one.
+func (r *Renderer) putBack(p *process, memory int64, outputSize int) {
 	r.mu.Lock()
-	keep := r.idle == nil && privateMemory(p.command.Process.Pid) < min(memory/2, maxIdleMemory)
+	keep := r.idle == nil && outputSize < largeOutput && privateMemory(p.command.Process.Pid) < min(memory/2, maxIdleMemory)
 	if keep {
 		r.busy = slices.DeleteFunc(r.busy, func(other *process) bool { return other == p })
 		r.idle, p.idle = p, time.AfterFunc(idleLife, func() { r.retire(p) })

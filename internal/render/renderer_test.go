@@ -58,3 +58,24 @@ func TestAKilledProcessIsNotTheChartsFault(t *testing.T) {
 		})
 	}
 }
+
+func TestNoProcessIsKeptAfterALargeRender(t *testing.T) {
+	c, err := loader.LoadFiles([]*loader.BufferedFile{
+		{Name: "Chart.yaml", Data: []byte("{apiVersion: v2, name: top, version: 1.0.0}")},
+		{Name: "templates/NOTES.txt", Data: []byte(`{{ repeat (int .Values.size) "x" }}`)},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for size, wantKept := range map[int]bool{largeOutput - 1: true, largeOutput: false} {
+		renderer := New(Limits{})
+		t.Cleanup(renderer.Close)
+		request := Request{Recipe: recipe.New(c, "top", recipe.Settings{}), Inputs: Inputs{Values: map[string]any{"size": size}}}
+		if _, err := renderer.Render(t.Context(), request); err != nil {
+			t.Fatal(err)
+		}
+		if kept := renderer.idle != nil; kept != wantKept {
+			t.Errorf("after %d bytes, a process is kept: %t", size, kept)
+		}
+	}
+}
