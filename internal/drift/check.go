@@ -53,6 +53,8 @@ type check struct {
 	// digest is that of the request, and trials are its dry runs.
 	digest string
 	trials []*trial
+	// foreseen are the trials that go along with the request, in case the strategy wants one.
+	foreseen []*trial
 
 	conflicts int
 	// drifted and repaired are the visible part of a drifted object, before and after a repair.
@@ -110,7 +112,7 @@ func (c *check) startOver(ctx context.Context) (bool, error) {
 // begin takes the present version of the object to its first strategy.
 func (c *check) begin(ctx context.Context) (bool, error) {
 	c.hearing = newHearing(c.checker.Strategies, c.desired.policy, c.resource, time.Now())
-	return c.present(ctx)
+	return c.open(ctx)
 }
 
 // present builds the request for the strategy that is to judge.
@@ -184,7 +186,7 @@ func (c *check) advance(ctx context.Context, answer strategy.Answer) (bool, erro
 	case err != nil:
 		return false, err
 	case answer.Verdict == strategy.HandOver:
-		return c.present(ctx)
+		return c.open(ctx)
 	case answer.Verdict == strategy.InSync:
 		return false, c.accept(ctx, answer.Record)
 	case answer.Verdict == strategy.NeedsDryRun && len(c.request.DryRuns) == strategy.MaxDryRuns:

@@ -15,6 +15,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/object/fields"
 	"github.com/skeg-operator/skeg/internal/object/pointer"
+	"github.com/skeg-operator/skeg/plugins/host"
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
 
@@ -212,7 +213,7 @@ func (h *hearing) converse(ctx context.Context, pair *object.Pair, t Trial) (str
 	request, _ := h.request(pair)
 	request.Record, request.Key, request.Schema = "", strategyKey(nil, h.judge().Name, ""), h.schema(pair, request)
 	for {
-		results, err := h.strategies.check(ctx, h.judge().Name, []strategy.Request{request})
+		results, err := h.strategies.ask(ctx, h.judge().Name, []host.Question{{Request: request}})
 		if err == nil {
 			err = results[0].Err
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/pool"
+	"github.com/skeg-operator/skeg/plugins/host"
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
 
@@ -148,15 +149,15 @@ func (k *Checker) run(ctx context.Context, tasks []task) []*check {
 		// After a hand-over, some are for another strategy. They wait for their own round.
 		name := asking[0].hearing.judge().Name
 		var batch, waiting []*check
-		var requests []strategy.Request
+		var questions []host.Question
 		for _, c := range asking {
 			if c.hearing.judge().Name == name {
-				batch, requests = append(batch, c), append(requests, c.request)
+				batch, questions = append(batch, c), append(questions, c.question())
 			} else {
 				waiting = append(waiting, c)
 			}
 		}
-		results, err := k.Strategies.check(ctx, name, requests)
+		results, err := k.Strategies.ask(ctx, name, questions)
 		asking = stepAll(ctx, batch, func(ctx context.Context, i int, c *check) (bool, error) {
 			switch {
 			case err != nil:
@@ -164,6 +165,7 @@ func (k *Checker) run(ctx context.Context, tasks []task) []*check {
 			case results[i].Err != nil:
 				return false, results[i].Err
 			}
+			c.noteUsed(results[i])
 			return c.advance(ctx, results[i].Answer)
 		})
 		asking = append(waiting, asking...)

@@ -6,10 +6,12 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/object/fields"
 	"github.com/skeg-operator/skeg/internal/pool"
+	"github.com/skeg-operator/skeg/plugins/host"
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
 
@@ -107,20 +109,29 @@ func expected(ctx context.Context, release *apply.Release, o apply.Object) (obje
 	return stored.Decode()
 }
 
+// question has a dry run go along with the request if the server has added to the object, since that is when one is wanted.
+func (f *forecast) question() host.Question {
+	r := f.request
+	if len(r.DryRuns) > 0 || jsonvalue.Equal(r.Candidate, r.Live) || !creationShows(r, r.Candidate, f.schema) {
+		return host.Question{Request: r}
+	}
+	return host.Question{Request: r, Known: []host.KnownDryRun{{Object: r.Candidate, Result: r.Live}}}
+}
+
 // askForMemos adds to memos those that a strategy gives. It returns the forecasts about which it is to be asked again.
 func (s *Strategies) askForMemos(ctx context.Context, name string, asking []*forecast, memos map[object.Key]apply.Annotation) (again []*forecast) {
-	requests := make([]strategy.Request, len(asking))
+	questions := make([]host.Question, len(asking))
 	for i, f := range asking {
-		requests[i] = f.request
+		questions[i] = f.question()
 	}
 	// The first check reports a strategy that fails.
-	results, _ := s.check(ctx, name, requests)
+	results, _ := s.ask(ctx, name, questions)
 	for i, result := range results {
 		switch f, answer := asking[i], result.Answer; {
 		case result.Err != nil:
 		case answer.Verdict == strategy.InSync && answer.Record != "":
 			memos[f.object] = apply.Annotation{Name: f.annotation, Value: answer.Record}
-		case answer.Verdict == strategy.NeedsDryRun && len(f.request.DryRuns) == 0 && creationShows(f.request, answer.Object, f.schema):
+		case answer.Verdict == strategy.NeedsDryRun && result.UsedDryRun == 0 && len(f.request.DryRuns) == 0 && creationShows(f.request, answer.Object, f.schema):
 			f.request.DryRuns = []strategy.DryRun{{Result: f.request.Live}}
 			again = append(again, f)
 		}

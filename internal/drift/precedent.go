@@ -56,17 +56,30 @@ func digestOf(visible map[string]any) string {
 
 // recall returns the trial that the precedent stands in for, or nil if the server has to be asked.
 func (c *check) recall(sent map[string]any) *trial {
-	p, live, schema := c.memory.precedent, c.request.Live, c.pair.View.Schema
-	if p.stored == nil || p.stored.UID != c.live.UID {
+	return c.recallFrom(c.lastStored(), sent)
+}
+
+// lastStored returns the visible part of the precedent, or nil if this object has none.
+func (c *check) lastStored() map[string]any {
+	stored := c.memory.precedent.stored
+	if stored == nil || stored.UID != c.live.UID {
 		return nil
 	}
-	stored := live
-	if p.stored.Digest != c.live.Digest {
-		decoded, err := p.stored.Decode()
-		if err != nil {
-			return nil
-		}
-		stored = c.pair.View.Of(decoded.Object)
+	if stored.Digest == c.live.Digest {
+		return c.request.Live
+	}
+	decoded, err := stored.Decode()
+	if err != nil {
+		return nil
+	}
+	return c.pair.View.Of(decoded.Object)
+}
+
+// recallFrom is recall for a caller that has the result of lastStored.
+func (c *check) recallFrom(stored, sent map[string]any) *trial {
+	p, live, schema := c.memory.precedent, c.request.Live, c.pair.View.Schema
+	if stored == nil {
+		return nil
 	}
 	if p.created {
 		if jsonvalue.Equal(stored, live) && creationShows(c.request, sent, schema) {
@@ -79,7 +92,7 @@ func (c *check) recall(sent map[string]any) *trial {
 	changes := slices.DeleteFunc(fields.Diff(live, stored, schema), sameAt(sent, live, schema))
 	takenAsSent := sameAt(sent, stored, schema)
 	edited := slices.ContainsFunc(changes, func(path fields.Path) bool { return takenAsSent(path) && c.pair.IsTakenOver(path) })
-	if edited && c.mayWrite() && (jsonvalue.Equal(sent, stored) || digestOf(sent) == p.sent) {
+	if edited && c.mayWrite() && (jsonvalue.Equal(sent, stored) || p.sent != "" && digestOf(sent) == p.sent) {
 		return &trial{sent: sent, result: stored, changes: changes, basis: prediction}
 	}
 	return nil

@@ -127,9 +127,9 @@ func (s *Strategies) describe(ctx context.Context, asked strategy.Successor) (de
 	return result, nil
 }
 
-func (s *Strategies) check(ctx context.Context, name string, requests []strategy.Request) ([]host.Result, error) {
+func (s *Strategies) ask(ctx context.Context, name string, questions []host.Question) ([]host.Result, error) {
 	defer pool.Waiting(ctx)()
-	return s.Host.Check(ctx, name, requests)
+	return s.Host.Ask(ctx, name, questions)
 }
 
 // strategyKey keeps one strategy from forging the memos of another. With a schema's digest in

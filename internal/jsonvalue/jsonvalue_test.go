@@ -73,6 +73,17 @@ func TestMalformedTextIsAnError(t *testing.T) {
 	}
 }
 
+func TestANullMemberDoesNotChangeTheCanonicalForm(t *testing.T) {
+	property.Check(t, func(t *rapid.T) {
+		object := property.Map(3).Draw(t, "object")
+		without, _ := jsonvalue.Canonical(map[string]any{"object": object})
+		with, err := jsonvalue.Canonical(map[string]any{"object": object, "absent": nil})
+		if err != nil || string(with) != string(without) {
+			t.Fatalf("got %s, %v; want %s", with, err, without)
+		}
+	})
+}
+
 // The expected text is what v0.1.0 gave. Hashes of it are stored in clusters.
 func TestTheCanonicalFormNeverChanges(t *testing.T) {
 	type tagged struct {

@@ -64,6 +64,8 @@ func Serve(s Strategy) {
 		Logger:           hclog.New(&hclog.LoggerOptions{Level: hclog.Error, Output: stderr, DisableTime: true}),
 		GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
 			return grpc.NewServer(append(options,
+				// A goroutine that is kept has no stack to grow. Calls beside it still get their own.
+				grpc.NumStreamWorkers(1),
 				grpc.MaxRecvMsgSize(protocol.MaxMessageBytes),
 				grpc.StaticStreamWindowSize(protocol.WindowBytes),
 				grpc.StaticConnWindowSize(protocol.WindowBytes),

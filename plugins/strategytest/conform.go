@@ -140,7 +140,10 @@ func isDeterministic(s *session) error {
 	if _, _, err := s.settleAll(samples()); errors.As(err, new(*program.EndedError)) {
 		return err
 	}
-	return s.repeat()
+	if err := s.repeat(); err != nil {
+		return err
+	}
+	return s.offerDryRuns()
 }
 
 // repeat sends all of the session's requests again, backwards, in concurrent batches,
@@ -152,8 +155,9 @@ func (s *session) repeat() error {
 	}
 	defer fresh.Stop()
 	var requests []strategy.Request
-	slices.Reverse(s.exchanges)
-	for _, e := range s.exchanges {
+	exchanges := slices.Clone(s.exchanges)
+	slices.Reverse(exchanges)
+	for _, e := range exchanges {
 		requests = append(requests, e.request)
 	}
 
@@ -161,11 +165,11 @@ func (s *session) repeat() error {
 	var callers sync.WaitGroup
 	for caller := range failures {
 		callers.Go(func() {
-			results, err := fresh.Check(s.ctx, requests)
+			results, err := fresh.Check(s.ctx, program.Questions(requests...))
 			failures[caller] = err
 			for i, result := range results {
-				if difference := differ(s.exchanges[i].result, result); difference != "" {
-					failures[caller] = fmt.Errorf("%s: the same request got %s", s.exchanges[i].name, difference)
+				if difference := differ(exchanges[i].result, result); difference != "" {
+					failures[caller] = fmt.Errorf("%s: the same request got %s", exchanges[i].name, difference)
 				}
 			}
 		})

@@ -423,7 +423,10 @@ type Request struct {
 	// in-sync answer is used.
 	Written bool `protobuf:"varint,10,opt,name=written,proto3" json:"written,omitempty"`
 	// Absent unless it was asked for.
-	Context       *Context `protobuf:"bytes,11,opt,name=context,proto3" json:"context,omitempty"`
+	Context *Context `protobuf:"bytes,11,opt,name=context,proto3" json:"context,omitempty"`
+	// Dry runs whose results the operator has at hand. A program may ignore them, or use
+	// one to save a call: see Answer.used_dry_run. There are none once dry_runs has any.
+	KnownDryRuns  []*KnownDryRun `protobuf:"bytes,12,rep,name=known_dry_runs,json=knownDryRuns,proto3" json:"known_dry_runs,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -535,6 +538,68 @@ func (x *Request) GetContext() *Context {
 	return nil
 }
 
+func (x *Request) GetKnownDryRuns() []*KnownDryRun {
+	if x != nil {
+		return x.KnownDryRuns
+	}
+	return nil
+}
+
+// KnownDryRun is what the operator would answer if it were asked for a dry run.
+type KnownDryRun struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// JSON: the object to dry-run. Empty if it is the request's candidate.
+	Object []byte `protobuf:"bytes,1,opt,name=object,proto3" json:"object,omitempty"`
+	// JSON: the object as it would be stored. Empty if it is the same as the one to dry-run.
+	Result        []byte `protobuf:"bytes,2,opt,name=result,proto3" json:"result,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *KnownDryRun) Reset() {
+	*x = KnownDryRun{}
+	mi := &file_strategy_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *KnownDryRun) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*KnownDryRun) ProtoMessage() {}
+
+func (x *KnownDryRun) ProtoReflect() protoreflect.Message {
+	mi := &file_strategy_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use KnownDryRun.ProtoReflect.Descriptor instead.
+func (*KnownDryRun) Descriptor() ([]byte, []int) {
+	return file_strategy_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *KnownDryRun) GetObject() []byte {
+	if x != nil {
+		return x.Object
+	}
+	return nil
+}
+
+func (x *KnownDryRun) GetResult() []byte {
+	if x != nil {
+		return x.Result
+	}
+	return nil
+}
+
 // Context is what a strategy that asks is also told. The operator asks again when
 // any of it changes, bar the time.
 type Context struct {
@@ -555,7 +620,7 @@ type Context struct {
 
 func (x *Context) Reset() {
 	*x = Context{}
-	mi := &file_strategy_proto_msgTypes[6]
+	mi := &file_strategy_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -567,7 +632,7 @@ func (x *Context) String() string {
 func (*Context) ProtoMessage() {}
 
 func (x *Context) ProtoReflect() protoreflect.Message {
-	mi := &file_strategy_proto_msgTypes[6]
+	mi := &file_strategy_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -580,7 +645,7 @@ func (x *Context) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Context.ProtoReflect.Descriptor instead.
 func (*Context) Descriptor() ([]byte, []int) {
-	return file_strategy_proto_rawDescGZIP(), []int{6}
+	return file_strategy_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Context) GetTime() string {
@@ -639,7 +704,7 @@ type Resource struct {
 
 func (x *Resource) Reset() {
 	*x = Resource{}
-	mi := &file_strategy_proto_msgTypes[7]
+	mi := &file_strategy_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -651,7 +716,7 @@ func (x *Resource) String() string {
 func (*Resource) ProtoMessage() {}
 
 func (x *Resource) ProtoReflect() protoreflect.Message {
-	mi := &file_strategy_proto_msgTypes[7]
+	mi := &file_strategy_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -664,7 +729,7 @@ func (x *Resource) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Resource.ProtoReflect.Descriptor instead.
 func (*Resource) Descriptor() ([]byte, []int) {
-	return file_strategy_proto_rawDescGZIP(), []int{7}
+	return file_strategy_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Resource) GetApiVersion() string {
@@ -722,7 +787,7 @@ type Change struct {
 
 func (x *Change) Reset() {
 	*x = Change{}
-	mi := &file_strategy_proto_msgTypes[8]
+	mi := &file_strategy_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -734,7 +799,7 @@ func (x *Change) String() string {
 func (*Change) ProtoMessage() {}
 
 func (x *Change) ProtoReflect() protoreflect.Message {
-	mi := &file_strategy_proto_msgTypes[8]
+	mi := &file_strategy_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -747,7 +812,7 @@ func (x *Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Change.ProtoReflect.Descriptor instead.
 func (*Change) Descriptor() ([]byte, []int) {
-	return file_strategy_proto_rawDescGZIP(), []int{8}
+	return file_strategy_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Change) GetPath() string {
@@ -777,7 +842,7 @@ type DryRun struct {
 
 func (x *DryRun) Reset() {
 	*x = DryRun{}
-	mi := &file_strategy_proto_msgTypes[9]
+	mi := &file_strategy_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -789,7 +854,7 @@ func (x *DryRun) String() string {
 func (*DryRun) ProtoMessage() {}
 
 func (x *DryRun) ProtoReflect() protoreflect.Message {
-	mi := &file_strategy_proto_msgTypes[9]
+	mi := &file_strategy_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -802,7 +867,7 @@ func (x *DryRun) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DryRun.ProtoReflect.Descriptor instead.
 func (*DryRun) Descriptor() ([]byte, []int) {
-	return file_strategy_proto_rawDescGZIP(), []int{9}
+	return file_strategy_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *DryRun) GetResult() []byte {
@@ -847,14 +912,18 @@ type Answer struct {
 	// The strategy that judges the rest, after a hand-over.
 	Successor *Successor `protobuf:"bytes,9,opt,name=successor,proto3" json:"successor,omitempty"`
 	// Something that is wrong, but does not spoil the verdict. It becomes a warning event.
-	Warning       string `protobuf:"bytes,10,opt,name=warning,proto3" json:"warning,omitempty"`
+	Warning string `protobuf:"bytes,10,opt,name=warning,proto3" json:"warning,omitempty"`
+	// Which of the request's known_dry_runs has been used, counting from 1, or 0 for none.
+	// A program that would ask for a dry run of one's object, and tolerate nothing, may
+	// instead answer as it would with that result in dry_runs, and say so here.
+	UsedDryRun    uint32 `protobuf:"varint,11,opt,name=used_dry_run,json=usedDryRun,proto3" json:"used_dry_run,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_strategy_proto_msgTypes[10]
+	mi := &file_strategy_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -866,7 +935,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_strategy_proto_msgTypes[10]
+	mi := &file_strategy_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -879,7 +948,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_strategy_proto_rawDescGZIP(), []int{10}
+	return file_strategy_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Answer) GetError() string {
@@ -952,6 +1021,13 @@ func (x *Answer) GetWarning() string {
 	return ""
 }
 
+func (x *Answer) GetUsedDryRun() uint32 {
+	if x != nil {
+		return x.UsedDryRun
+	}
+	return 0
+}
+
 var File_strategy_proto protoreflect.FileDescriptor
 
 const file_strategy_proto_rawDesc = "" +
@@ -973,7 +1049,7 @@ const file_strategy_proto_rawDesc = "" +
 	"\fCheckRequest\x125\n" +
 	"\brequests\x18\x01 \x03(\v2\x19.skeg.strategy.v1.RequestR\brequests\"C\n" +
 	"\rCheckResponse\x122\n" +
-	"\aanswers\x18\x01 \x03(\v2\x18.skeg.strategy.v1.AnswerR\aanswers\"\xe2\x02\n" +
+	"\aanswers\x18\x01 \x03(\v2\x18.skeg.strategy.v1.AnswerR\aanswers\"\xa7\x03\n" +
 	"\aRequest\x12\x18\n" +
 	"\aoptions\x18\x01 \x01(\fR\aoptions\x12\x18\n" +
 	"\adesired\x18\x02 \x01(\fR\adesired\x12\x12\n" +
@@ -986,7 +1062,11 @@ const file_strategy_proto_rawDesc = "" +
 	"\bdry_runs\x18\t \x03(\v2\x18.skeg.strategy.v1.DryRunR\adryRuns\x12\x18\n" +
 	"\awritten\x18\n" +
 	" \x01(\bR\awritten\x123\n" +
-	"\acontext\x18\v \x01(\v2\x19.skeg.strategy.v1.ContextR\acontext\"\x91\x03\n" +
+	"\acontext\x18\v \x01(\v2\x19.skeg.strategy.v1.ContextR\acontext\x12C\n" +
+	"\x0eknown_dry_runs\x18\f \x03(\v2\x1d.skeg.strategy.v1.KnownDryRunR\fknownDryRuns\"=\n" +
+	"\vKnownDryRun\x12\x16\n" +
+	"\x06object\x18\x01 \x01(\fR\x06object\x12\x16\n" +
+	"\x06result\x18\x02 \x01(\fR\x06result\"\x91\x03\n" +
 	"\aContext\x12\x12\n" +
 	"\x04time\x18\x01 \x01(\tR\x04time\x126\n" +
 	"\bresource\x18\x02 \x01(\v2\x1a.skeg.strategy.v1.ResourceR\bresource\x12=\n" +
@@ -1018,7 +1098,7 @@ const file_strategy_proto_rawDesc = "" +
 	"\bmanagers\x18\x02 \x03(\tR\bmanagers\">\n" +
 	"\x06DryRun\x12\x16\n" +
 	"\x06result\x18\x01 \x01(\fR\x06result\x12\x1c\n" +
-	"\trejection\x18\x02 \x01(\tR\trejection\"\xc3\x02\n" +
+	"\trejection\x18\x02 \x01(\tR\trejection\"\xe5\x02\n" +
 	"\x06Answer\x12\x14\n" +
 	"\x05error\x18\x01 \x01(\tR\x05error\x123\n" +
 	"\averdict\x18\x02 \x01(\x0e2\x19.skeg.strategy.v1.VerdictR\averdict\x12\x16\n" +
@@ -1031,7 +1111,9 @@ const file_strategy_proto_rawDesc = "" +
 	"\ttolerated\x18\b \x03(\tR\ttolerated\x129\n" +
 	"\tsuccessor\x18\t \x01(\v2\x1b.skeg.strategy.v1.SuccessorR\tsuccessor\x12\x18\n" +
 	"\awarning\x18\n" +
-	" \x01(\tR\awarning*~\n" +
+	" \x01(\tR\awarning\x12 \n" +
+	"\fused_dry_run\x18\v \x01(\rR\n" +
+	"usedDryRun*~\n" +
 	"\aVerdict\x12\x17\n" +
 	"\x13VERDICT_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fVERDICT_IN_SYNC\x10\x01\x12\x13\n" +
@@ -1055,7 +1137,7 @@ func file_strategy_proto_rawDescGZIP() []byte {
 }
 
 var file_strategy_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_strategy_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_strategy_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_strategy_proto_goTypes = []any{
 	(Verdict)(0),             // 0: skeg.strategy.v1.Verdict
 	(*DescribeRequest)(nil),  // 1: skeg.strategy.v1.DescribeRequest
@@ -1064,39 +1146,41 @@ var file_strategy_proto_goTypes = []any{
 	(*CheckRequest)(nil),     // 4: skeg.strategy.v1.CheckRequest
 	(*CheckResponse)(nil),    // 5: skeg.strategy.v1.CheckResponse
 	(*Request)(nil),          // 6: skeg.strategy.v1.Request
-	(*Context)(nil),          // 7: skeg.strategy.v1.Context
-	(*Resource)(nil),         // 8: skeg.strategy.v1.Resource
-	(*Change)(nil),           // 9: skeg.strategy.v1.Change
-	(*DryRun)(nil),           // 10: skeg.strategy.v1.DryRun
-	(*Answer)(nil),           // 11: skeg.strategy.v1.Answer
-	nil,                      // 12: skeg.strategy.v1.Context.LabelsEntry
-	nil,                      // 13: skeg.strategy.v1.Context.AnnotationsEntry
-	nil,                      // 14: skeg.strategy.v1.Resource.LabelsEntry
-	nil,                      // 15: skeg.strategy.v1.Resource.AnnotationsEntry
+	(*KnownDryRun)(nil),      // 7: skeg.strategy.v1.KnownDryRun
+	(*Context)(nil),          // 8: skeg.strategy.v1.Context
+	(*Resource)(nil),         // 9: skeg.strategy.v1.Resource
+	(*Change)(nil),           // 10: skeg.strategy.v1.Change
+	(*DryRun)(nil),           // 11: skeg.strategy.v1.DryRun
+	(*Answer)(nil),           // 12: skeg.strategy.v1.Answer
+	nil,                      // 13: skeg.strategy.v1.Context.LabelsEntry
+	nil,                      // 14: skeg.strategy.v1.Context.AnnotationsEntry
+	nil,                      // 15: skeg.strategy.v1.Resource.LabelsEntry
+	nil,                      // 16: skeg.strategy.v1.Resource.AnnotationsEntry
 }
 var file_strategy_proto_depIdxs = []int32{
 	3,  // 0: skeg.strategy.v1.DescribeResponse.hands_over_to:type_name -> skeg.strategy.v1.Successor
 	6,  // 1: skeg.strategy.v1.CheckRequest.requests:type_name -> skeg.strategy.v1.Request
-	11, // 2: skeg.strategy.v1.CheckResponse.answers:type_name -> skeg.strategy.v1.Answer
-	10, // 3: skeg.strategy.v1.Request.dry_runs:type_name -> skeg.strategy.v1.DryRun
-	7,  // 4: skeg.strategy.v1.Request.context:type_name -> skeg.strategy.v1.Context
-	8,  // 5: skeg.strategy.v1.Context.resource:type_name -> skeg.strategy.v1.Resource
-	12, // 6: skeg.strategy.v1.Context.labels:type_name -> skeg.strategy.v1.Context.LabelsEntry
-	13, // 7: skeg.strategy.v1.Context.annotations:type_name -> skeg.strategy.v1.Context.AnnotationsEntry
-	9,  // 8: skeg.strategy.v1.Context.changes:type_name -> skeg.strategy.v1.Change
-	14, // 9: skeg.strategy.v1.Resource.labels:type_name -> skeg.strategy.v1.Resource.LabelsEntry
-	15, // 10: skeg.strategy.v1.Resource.annotations:type_name -> skeg.strategy.v1.Resource.AnnotationsEntry
-	0,  // 11: skeg.strategy.v1.Answer.verdict:type_name -> skeg.strategy.v1.Verdict
-	3,  // 12: skeg.strategy.v1.Answer.successor:type_name -> skeg.strategy.v1.Successor
-	1,  // 13: skeg.strategy.v1.Strategy.Describe:input_type -> skeg.strategy.v1.DescribeRequest
-	4,  // 14: skeg.strategy.v1.Strategy.Check:input_type -> skeg.strategy.v1.CheckRequest
-	2,  // 15: skeg.strategy.v1.Strategy.Describe:output_type -> skeg.strategy.v1.DescribeResponse
-	5,  // 16: skeg.strategy.v1.Strategy.Check:output_type -> skeg.strategy.v1.CheckResponse
-	15, // [15:17] is the sub-list for method output_type
-	13, // [13:15] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	12, // 2: skeg.strategy.v1.CheckResponse.answers:type_name -> skeg.strategy.v1.Answer
+	11, // 3: skeg.strategy.v1.Request.dry_runs:type_name -> skeg.strategy.v1.DryRun
+	8,  // 4: skeg.strategy.v1.Request.context:type_name -> skeg.strategy.v1.Context
+	7,  // 5: skeg.strategy.v1.Request.known_dry_runs:type_name -> skeg.strategy.v1.KnownDryRun
+	9,  // 6: skeg.strategy.v1.Context.resource:type_name -> skeg.strategy.v1.Resource
+	13, // 7: skeg.strategy.v1.Context.labels:type_name -> skeg.strategy.v1.Context.LabelsEntry
+	14, // 8: skeg.strategy.v1.Context.annotations:type_name -> skeg.strategy.v1.Context.AnnotationsEntry
+	10, // 9: skeg.strategy.v1.Context.changes:type_name -> skeg.strategy.v1.Change
+	15, // 10: skeg.strategy.v1.Resource.labels:type_name -> skeg.strategy.v1.Resource.LabelsEntry
+	16, // 11: skeg.strategy.v1.Resource.annotations:type_name -> skeg.strategy.v1.Resource.AnnotationsEntry
+	0,  // 12: skeg.strategy.v1.Answer.verdict:type_name -> skeg.strategy.v1.Verdict
+	3,  // 13: skeg.strategy.v1.Answer.successor:type_name -> skeg.strategy.v1.Successor
+	1,  // 14: skeg.strategy.v1.Strategy.Describe:input_type -> skeg.strategy.v1.DescribeRequest
+	4,  // 15: skeg.strategy.v1.Strategy.Check:input_type -> skeg.strategy.v1.CheckRequest
+	2,  // 16: skeg.strategy.v1.Strategy.Describe:output_type -> skeg.strategy.v1.DescribeResponse
+	5,  // 17: skeg.strategy.v1.Strategy.Check:output_type -> skeg.strategy.v1.CheckResponse
+	16, // [16:18] is the sub-list for method output_type
+	14, // [14:16] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_strategy_proto_init() }
@@ -1110,7 +1194,7 @@ func file_strategy_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_strategy_proto_rawDesc), len(file_strategy_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   15,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
