@@ -38,18 +38,8 @@ type Input struct {
 	Kinds map[schema.GroupVersionKind]fs.FS
 }
 
-// Load reads a watches file, and finds the charts that it names. If anything in it is
-// [Fatal], the error is [Problems], and lists the warnings too.
-func Load(path string) (*File, error) {
-	watches, problems := Read(Input{Path: path})
-	if problems.Worst() == Fatal {
-		return nil, problems
-	}
-	return &File{Watches: watches, Warnings: problems}, nil
-}
-
-// Read is [Load] for tools that go on to look for more problems. Beside a [Fatal]
-// one, the watches hold what could be read: a watch may then have no chart.
+// Read reads a watches file, and finds the charts that it names. Beside a [Fatal]
+// problem, the watches hold what could be read: a watch may then have no chart.
 func Read(input Input) ([]Watch, Problems) {
 	if input.Content == nil {
 		var err error

@@ -61,10 +61,10 @@ var meaning = cmp.Options{
 	cmp.Comparer(func(a, b labels.Selector) bool { return a.String() == b.String() }),
 }
 
-func TestLoad(t *testing.T) {
-	file, err := Load(fixture)
-	if err != nil || len(file.Warnings) > 0 {
-		t.Fatal(file, err)
+func TestRead(t *testing.T) {
+	watches, problems := Read(Input{Path: fixture})
+	if len(problems) > 0 {
+		t.Fatal(problems)
 	}
 	selector, _ := labels.Parse("Tier=Gold,zone notin (a,b)")
 	tiny, _ := filepath.Abs("testdata/chart")
@@ -95,7 +95,7 @@ func TestLoad(t *testing.T) {
 		FixedValues:             map[string]any{},
 		MaxHistory:              1,
 	}}
-	got := slices.Concat(file.Watches, mustRead(t, with("reconcilePeriod: 0s")))
+	got := slices.Concat(watches, mustRead(t, with("reconcilePeriod: 0s")))
 	if diff := cmp.Diff(want, got, meaning, cmpopts.IgnoreTypes(Drift{})); diff != "" {
 		t.Error(diff)
 	}
@@ -205,8 +205,8 @@ func TestTheWorkingDirectoryComesFirst(t *testing.T) {
 	if err := errors.Join(os.Mkdir("chart", 0o750), os.WriteFile("chart/Chart.yaml", []byte("name: near\nversion: 1.0.0"), 0o600)); err != nil {
 		t.Fatal(err)
 	}
-	if file, err := Load(path); err != nil || file.Watches[0].ChartPath != filepath.Join(near, "chart") {
-		t.Error(file, err)
+	if watches, problems := Read(Input{Path: path}); len(problems) > 0 || watches[0].ChartPath != filepath.Join(near, "chart") {
+		t.Error(watches, problems)
 	}
 }
 

@@ -145,15 +145,13 @@ type Selection []int
 
 // Select returns the entries that apply to a resource of a watch.
 func (o *Overlay) Select(watch *Watch, resource metav1.Object) Selection {
-	var selection Selection
-	for i := range o.Entries {
-		e := &o.Entries[i]
-		inNamespace := e.namespaces == nil || slices.ContainsFunc(e.namespaces, func(pattern string) bool { return glob(pattern, resource.GetNamespace()) })
-		if e.Kind == watch.GVK.GroupKind() && inNamespace && e.selector.Matches(labels.Set(resource.GetLabels())) {
-			selection = append(selection, i)
-		}
-	}
-	return selection
+	return slices.DeleteFunc(o.All(watch), func(i int) bool { return !o.Entries[i].selects(resource) })
+}
+
+// selects goes by a resource's namespace and labels, and not by its kind.
+func (e *Entry) selects(resource metav1.Object) bool {
+	inNamespace := e.namespaces == nil || slices.ContainsFunc(e.namespaces, func(pattern string) bool { return glob(pattern, resource.GetNamespace()) })
+	return inNamespace && e.selector.Matches(labels.Set(resource.GetLabels()))
 }
 
 // All returns the entries that apply to any resource of a watch.

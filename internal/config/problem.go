@@ -48,7 +48,7 @@ func (p Problem) String() string {
 	return p.Position.String() + ": " + p.Cause
 }
 
-// Problems is the error of [Load] and [File.CheckStrategies].
+// Problems are what is wrong with a file. They are an error if one is [Fatal].
 type Problems []Problem //nolint:errname // it also holds warnings, and is then no error
 
 // Error lists the problems, one a line.

@@ -118,7 +118,7 @@ func TestEachMistakeHasItsPlaceAndCause(t *testing.T) {
 	}
 }
 
-func TestLoadListsEveryProblem(t *testing.T) {
+func TestReadListsEveryProblem(t *testing.T) {
 	for content, want := range map[string]int{
 		"- {kind: A, chart: nowhere, drfit: , drift: {mode: x, rules: [{y: z}]}}": 5,
 		strings.Repeat("#", MaxFileBytes+1):                                       1,
@@ -127,12 +127,13 @@ func TestLoadListsEveryProblem(t *testing.T) {
 		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := Load(path); err == nil || strings.Count("\n"+err.Error(), "\n"+path+":") != want {
-			t.Errorf("want %d problems, got: %v", want, err)
+		if _, problems := Read(Input{Path: path}); problems.Worst() != Fatal || strings.Count("\n"+problems.Error(), "\n"+path+":") != want {
+			t.Errorf("want %d problems, got: %v", want, problems)
 		}
 	}
-	if _, err := Load("nowhere.yaml"); err == nil || err.Error() != "nowhere.yaml: cannot read the watches file: no such file or directory" {
-		t.Error(err)
+	_, problems := Read(Input{Path: "nowhere.yaml"})
+	if problems.Worst() != Fatal || problems.Error() != "nowhere.yaml: cannot read the watches file: no such file or directory" {
+		t.Error(problems)
 	}
 }
 

@@ -113,9 +113,11 @@ func TestNamesStayText(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "no")
 	p.sdk("init", "--helm-chart", writeChart(t, `"a: b #{{c}}"`, map[string]string{}), "--kind", "Y", "--plural", "yes")
-	file, err := config.Load(filepath.Join(p.dir, "watches.yaml"))
-	harness.Must(t, err)
-	if watch := file.Watches[0]; watch.GVK.Kind != "Y" || watch.Chart != "helm-charts/a: b #{{c}}" {
+	watches, problems := config.Read(config.Input{Path: filepath.Join(p.dir, "watches.yaml")})
+	if problems.Worst() == config.Fatal {
+		t.Fatal(problems)
+	}
+	if watch := watches[0]; watch.GVK.Kind != "Y" || watch.Chart != "helm-charts/a: b #{{c}}" {
 		t.Errorf("got %v and the chart %q", watch.GVK, watch.Chart)
 	}
 	p.make("deploy")
