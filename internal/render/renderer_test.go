@@ -11,14 +11,21 @@ import (
 	"github.com/skeg-operator/skeg/internal/recipe"
 )
 
-func TestAKilledProcessIsNotTheChartsFault(t *testing.T) {
+// recipeOfTemplate returns the recipe of a chart that has only this template.
+func recipeOfTemplate(t *testing.T, name, text string) *recipe.Recipe {
+	t.Helper()
 	c, err := loader.LoadFiles([]*loader.BufferedFile{
 		{Name: "Chart.yaml", Data: []byte("{apiVersion: v2, name: top, version: 1.0.0}")},
-		{Name: "templates/all.yaml", Data: []byte(`{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ (lookup "v1" "Secret" "ns" "key").type }} }}`)},
+		{Name: name, Data: []byte(text)},
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
+	return recipe.New(c, "top", recipe.Settings{})
+}
+
+func TestAKilledProcessIsNotTheChartsFault(t *testing.T) {
+	chart := recipeOfTemplate(t, "templates/all.yaml", `{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ (lookup "v1" "Secret" "ns" "key").type }} }}`)
 	for name, test := range map[string]struct {
 		killsIdle bool
 		// kills is the number of processes that are killed while they render.
@@ -33,7 +40,7 @@ func TestAKilledProcessIsNotTheChartsFault(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			renderer, kills := New(Limits{}), 0
 			t.Cleanup(renderer.Close)
-			request := Request{Recipe: recipe.New(c, "top", recipe.Settings{}), Lookup: func(_ context.Context, path string) ([]byte, error) {
+			request := Request{Recipe: chart, Lookup: func(_ context.Context, path string) ([]byte, error) {
 				if path == "/api/v1" {
 					return []byte(`{"kind": "APIResourceList", "groupVersion": "v1", "resources": [{"name": "secrets", "kind": "Secret", "namespaced": true}]}`), nil
 				}
@@ -60,17 +67,11 @@ func TestAKilledProcessIsNotTheChartsFault(t *testing.T) {
 }
 
 func TestNoProcessIsKeptAfterALargeRender(t *testing.T) {
-	c, err := loader.LoadFiles([]*loader.BufferedFile{
-		{Name: "Chart.yaml", Data: []byte("{apiVersion: v2, name: top, version: 1.0.0}")},
-		{Name: "templates/NOTES.txt", Data: []byte(`{{ repeat (int .Values.size) "x" }}`)},
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
+	chart := recipeOfTemplate(t, "templates/NOTES.txt", `{{ repeat (int .Values.size) "x" }}`)
 	for size, wantKept := range map[int]bool{largeOutput - 1: true, largeOutput: false} {
 		renderer := New(Limits{})
 		t.Cleanup(renderer.Close)
-		request := Request{Recipe: recipe.New(c, "top", recipe.Settings{}), Inputs: Inputs{Values: map[string]any{"size": size}}}
+		request := Request{Recipe: chart, Inputs: Inputs{Values: map[string]any{"size": size}}}
 		if _, err := renderer.Render(t.Context(), request); err != nil {
 			t.Fatal(err)
 		}
