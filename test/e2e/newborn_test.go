@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -48,5 +49,38 @@ func TestAWorkloadIsCreatedWithItsMemo(t *testing.T) {
 			r.As("person").Patch("deploy/api", "{spec: {minReadySeconds: 7}}")
 			r.want("deploy/api", fields{"/spec/minReadySeconds": nil, rollouts: "1"})
 		})
+	}
+}
+
+func TestAnInstallGoesOnWithoutADryRunThatHangs(t *testing.T) {
+	t.Parallel()
+	const label = "hanging-forecast"
+	var creates atomic.Int32
+	var gaveUp atomic.Bool
+	overtaken := make(chan struct{})
+	cluster.StartWebhook(t, label, func(workload *unstructured.Unstructured, isCreate bool) error {
+		if !isCreate || workload.GetKind() != "Deployment" {
+			return nil
+		}
+		switch creates.Add(1) {
+		case 1:
+			select {
+			case <-overtaken:
+			// Before the API server's own limit would end the wait.
+			case <-time.After(25 * time.Second):
+				gaveUp.Store(true)
+			}
+		case 2:
+			close(overtaken)
+		}
+		return nil
+	})
+	w := newWatch(t, "drift: {strategy: spec-hash}")
+	w.operate(t, withoutTimer)
+	r := w.release(t).install("", strings.Replace(api, "name: api", "name: api, labels: {"+label+": always}", 1))
+	r.wantDrifted("False", "InSync")
+	r.want("deploy/api", fields{hashRecord: harness.Present, rollouts: "1"})
+	if gaveUp.Load() {
+		t.Error("the workload was not created until its dry run had ended")
 	}
 }
