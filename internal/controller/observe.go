@@ -192,7 +192,7 @@ func (in *instance) observeSurroundings(ctx context.Context, s *situation) {
 	if s.history.Deployed != nil {
 		deployed = s.history.Deployed.Inputs
 	}
-	s.recheck, s.lookupsErr = in.lookups.Refresh(ctx, s.now, in.stored.deployed.paths(), deployed, in.learnt.failedRender)
+	s.recheck, s.lookupsErr = in.lookups.Refresh(ctx, s.now, in.stored.deployed.objects(), deployed, in.learnt.failedRender)
 	s.target.Resurrounded = in.lookups.Changed(in.learnt.failedRender)
 	switch reshaped := deployed != nil && deployed.Shaping != in.kind.operator.shapingOf(s.resource); {
 	case !in.lookups.Changed(deployed) && !reshaped:

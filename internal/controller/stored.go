@@ -45,15 +45,6 @@ type deployedRevision struct {
 	shown   status.Release
 }
 
-// paths returns the URL paths of the revision's objects.
-func (d *deployedRevision) paths() map[string]bool {
-	paths := map[string]bool{}
-	for _, ref := range d.objects() {
-		paths[ref.Path()] = true
-	}
-	return paths
-}
-
 func (d *deployedRevision) objects() []object.Ref {
 	if d == nil {
 		return nil

@@ -77,9 +77,9 @@ func (f *Follower) Rendered(in *release.Inputs) {
 	}
 }
 
-// Refresh follows all that some renders read, less the release's own objects, which own holds by
-// path. If it puts off reading a change, it returns when to be called again.
-func (f *Follower) Refresh(ctx context.Context, now time.Time, own map[string]bool, renders ...*release.Inputs) (time.Time, error) {
+// Refresh follows all that some renders read, less the release's own objects.
+// If it puts off reading a change, it returns when to be called again.
+func (f *Follower) Refresh(ctx context.Context, now time.Time, own []object.Ref, renders ...*release.Inputs) (time.Time, error) {
 	renders = slices.DeleteFunc(renders, func(in *release.Inputs) bool { return in == nil })
 	refs := f.subscribe(own, renders)
 	// allowed is asked once, and only if something that is known has changed.
@@ -126,13 +126,19 @@ func (f *Follower) Refresh(ctx context.Context, now time.Time, own map[string]bo
 }
 
 // subscribe leaves out what `confine` forbids too, in case a record is forged.
-func (f *Follower) subscribe(own map[string]bool, renders []*release.Inputs) map[string]object.Ref {
+func (f *Follower) subscribe(own []object.Ref, renders []*release.Inputs) map[string]object.Ref {
 	refs := map[string]object.Ref{}
 	for _, in := range renders {
 		for _, lookup := range in.Lookups[:min(len(in.Lookups), maxLookups)] {
-			if ref, ok := object.ParsePath(lookup.Path); ok && !own[lookup.Path] && f.reader.allows(ref) {
+			if ref, ok := object.ParsePath(lookup.Path); ok && f.reader.allows(ref) {
 				refs[lookup.Path] = ref
 			}
+		}
+	}
+	// Most charts look nothing up, and every pass comes here.
+	if len(refs) > 0 {
+		for _, ref := range own {
+			delete(refs, ref.Path())
 		}
 	}
 	var interests []kube.Interest
