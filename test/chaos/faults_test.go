@@ -104,13 +104,17 @@ func takeWebhookDown(t *testing.T, w *world) {
 }
 
 func reinstallCRD(t *testing.T, w *world) {
+	w.deleteReceiptsDefinition(t)
+	w.endure(t)
+	w.cluster.DefineKind(t, receipt)
+}
+
+func (w *world) deleteReceiptsDefinition(t *testing.T) {
 	w.witness.see(t, weather{refusing: true})
 	const crd = "crd/receipts." + harness.Group
 	admin := w.cluster.In(t, "")
 	admin.Delete(crd)
 	admin.ExpectGone(crd)
-	w.endure(t)
-	w.cluster.DefineKind(t, receipt)
 }
 
 func restartAPIServer(t *testing.T, w *world) {

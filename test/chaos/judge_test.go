@@ -97,8 +97,10 @@ func judgeDirection(p past, before, now object) error {
 	if !goesBack(before, now) || p.asked(now.holder).lags(before.edition) {
 		return nil
 	}
-	good, _ := p.split(now.holder)
-	if mayUndo(p, now.holder, before.edition) && (good == nil || !now.edition.lags(good.edition)) {
+	good, attempts := p.split(now.holder)
+	// A rollback cannot write an object whose kind is gone. The attempt's record goes all the same.
+	missedRollback := before.gone && len(attempts) == 0
+	if (missedRollback || mayUndo(p, now.holder, before.edition)) && (good == nil || !now.edition.lags(good.edition)) {
 		return nil
 	}
 	return fmt.Errorf("%s has %w, from (%s) to (%s)", now.name, errWentBack, before.edition, now.edition)

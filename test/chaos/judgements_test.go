@@ -100,13 +100,17 @@ func TestTheWitnessSeesWhatGoesBack(t *testing.T) {
 	after := func(state revisionState, more ...event) []event {
 		return append([]event{asks(ann, 2), record(ann, 2, state, next), workload(ann, next)}, more...)
 	}
+	removed, undone := workload(ann, next).with(func(o *object) { o.gone, o.byUser = true, true }), revision{release: ann, number: 2, state: deleted}
 	rolling := []event{offer{chart: 2}, record(ann, 2, unproven, at(2, 1, 1)), workload(ann, at(2, 1, 1))}
 	testHistories(t, []history{
 		{"from a failed attempt", after(failed, workload(ann, first)), nil},
 		{"from an interrupted attempt", after(unproven, workload(ann, first)), errWentBack},
-		{"the same, by being deleted and made again", after(unproven, workload(ann, next).with(func(o *object) { o.gone, o.byUser = true, true }), workload(ann, first)), errWentBack},
+		{"the same, by being deleted and made again", after(unproven, removed, workload(ann, first)), errWentBack},
 		{"the same, while requests fail", after(unproven, weather{refusing: true}, workload(ann, first)), nil},
 		{"the same, with a new spec that may fail", after(unproven, asks(ann, 3), workload(ann, first)), nil},
+		{"from an attempt that was undone while the object was gone", after(failed, removed, undone, workload(ann, first)), nil},
+		{"from an attempt whose rollback has left the object out", after(failed, undone, workload(ann, first)), errWentBack},
+		{"from an accepted revision, by being deleted and made again", after(accepted, removed, workload(ann, first)), errWentBack},
 		{"from an accepted revision", after(accepted, weather{refusing: true}, workload(ann, first)), errWentBack},
 		{"past the last good revision", after(accepted, asks(ann, 3), record(ann, 3, failed, at(1, 1, 3)), workload(ann, first)), errWentBack},
 		{"to a spec that a restore has brought back", after(accepted, asks(ann, 1), workload(ann, first)), nil},
