@@ -41,6 +41,50 @@ func TestDecodeAgreesWithKubernetes(t *testing.T) {
 	})
 }
 
+// lookalikes has few enough values for two draws to be the same, or nearly so.
+func lookalikes(depth int) *rapid.Generator[any] {
+	scalars := rapid.SampledFrom([]any{
+		nil, "", "1", "a", int64(0), int64(1), 1.0, true, false, []any(nil), map[string]any(nil), []string{"a"}, []string{"b"},
+	})
+	if depth == 0 {
+		return scalars
+	}
+	inner := lookalikes(depth - 1)
+	return rapid.OneOf(scalars, rapid.SliceOfN(inner, 0, 2).AsAny(), rapid.MapOfN(rapid.SampledFrom([]string{"a", "1"}), inner, 0, 2).AsAny())
+}
+
+func TestIdenticalAndFingerprintsAgreeWithDeepEqual(t *testing.T) {
+	property.Check(t, func(t *rapid.T) {
+		values := rapid.SliceOfN(lookalikes(2), 30, 30).Draw(t, "values")
+		for _, a := range values {
+			for _, b := range jsonvalue.Clone(values) {
+				want := reflect.DeepEqual(a, b)
+				if got := jsonvalue.Identical(a, b); got != want {
+					t.Fatalf("Identical(%#v, %#v) is %v", a, b, got)
+				}
+				if got := jsonvalue.FingerprintOf(a) == jsonvalue.FingerprintOf(b); got != want {
+					t.Fatalf("%#v and %#v share a fingerprint: %v", a, b, got)
+				}
+			}
+		}
+	})
+}
+
+func TestAFingerprintKnowsWhereAValueIs(t *testing.T) {
+	for a, b := range map[string]string{
+		`{a: 1, b: 2}`:           `{a: 2, b: 1}`,
+		`{a: b}`:                 `{b: a}`,
+		`{a: [1, 2]}`:            `{a: [2, 1]}`,
+		`{a: [[1], [2]]}`:        `{a: [[1, 2], []]}`,
+		`{a: {c: 1}, b: {d: 2}}`: `{a: {d: 2}, b: {c: 1}}`,
+		`{a: {b: {}}, c: 1}`:     `{a: {b: {}, c: 1}}`,
+	} {
+		if jsonvalue.FingerprintOf(property.Object(t, a)) == jsonvalue.FingerprintOf(property.Object(t, b)) {
+			t.Errorf("%s and %s share a fingerprint", a, b)
+		}
+	}
+}
+
 func BenchmarkDecode(b *testing.B) {
 	const container = `{"name":"main","image":"registry.example.com/shop/api:1.2.3","args":["--port=8080"],"ports":[{"containerPort":8080,"protocol":"TCP"}]}`
 	text := []byte(`{"spec":{"containers":[` + strings.Repeat(container+",", 19) + container + `]}}`)

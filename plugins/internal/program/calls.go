@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"time"
 
@@ -143,14 +142,17 @@ func encodeRequest(request *strategy.Request) (*protocol.Request, error) {
 	out := &protocol.Request{
 		Options:          options,
 		Desired:          encode(request.Desired),
-		Live:             encode(request.Live),
 		OwnershipUnknown: request.OwnershipUnknown,
 		Record:           protocol.Text(request.Record),
 		Key:              request.Key,
 		Written:          request.Written,
 		Context:          encodeContext(request.Context),
 	}
-	if !reflect.DeepEqual(request.Candidate, request.Desired) {
+	out.Live = out.GetDesired()
+	if !jsonvalue.Identical(request.Live, request.Desired) {
+		out.Live = encode(request.Live)
+	}
+	if !jsonvalue.Identical(request.Candidate, request.Desired) {
 		out.Candidate = encode(request.Candidate)
 	}
 	for _, run := range request.DryRuns {

@@ -1,7 +1,6 @@
 package program
 
 import (
-	"reflect"
 	"slices"
 
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
@@ -57,7 +56,7 @@ func encodeQuestion(q *Question) (*protocol.Request, error) {
 
 // encodeUnlessSame returns nothing for an object that is the one which an empty field stands for.
 func encodeUnlessSame(object, implied strategy.Object) ([]byte, error) {
-	if reflect.DeepEqual(object, implied) {
+	if jsonvalue.Identical(object, implied) {
 		return nil, nil
 	}
 	return protocol.Encode(object)
