@@ -139,7 +139,7 @@ func (in *instance) expect(resource *unstructured.Unstructured, record *helm.Rec
 	}
 	writes := drift.Writes{Written: s.fromJob.Written}
 	if s.fromJob.Deployed == record.Content {
-		writes.Created = s.fromJob.Created
+		writes.Created, writes.Memos = s.fromJob.Created, s.fromJob.Memos
 	}
 	in.monitor.Expect(desired, writes, status.Traces(resource))
 	revision := &deployedRevision{content: record.Content}

@@ -50,9 +50,9 @@ type check struct {
 	// spare are the candidates to fall back on if the server refuses that of the request.
 	spare   []map[string]any
 	request strategy.Request
-	// digest is that of the request, and trials are its dry runs.
-	digest string
-	trials []*trial
+	// fingerprint is that of the request, and trials are its dry runs.
+	fingerprint jsonvalue.Fingerprint
+	trials      []*trial
 	// foreseen are the trials that go along with the request, in case the strategy wants one.
 	foreseen []*trial
 
@@ -132,7 +132,7 @@ func (c *check) present(ctx context.Context) (bool, error) {
 	if live := c.pair.View.Live; object.IsSecret(live) {
 		c.checker.Masks.Put("live "+c.desired.ref.String(), mask.SecretValues(live))
 	}
-	earlier, earlierDigest := c.request.DryRuns, c.digest
+	earlier, earlierFingerprint := c.request.DryRuns, c.fingerprint
 	c.request, c.spare = c.hearing.request(c.pair)
 	c.request.Key, err = c.key(ctx)
 	if err != nil {
@@ -140,16 +140,19 @@ func (c *check) present(ctx context.Context) (bool, error) {
 	}
 	// Most changes to an object are to parts that the strategy does not see. They spoil
 	// neither a verdict nor, when they make a write conflict, the dry runs before it.
-	c.digest = c.requestDigest()
-	if c.digest == earlierDigest {
+	c.fingerprint = fingerprintOf(c.request)
+	if c.fingerprint == earlierFingerprint {
 		c.request.DryRuns = earlier
 	} else {
 		c.trials = nil
 	}
-	if c.memory.inSync == c.digest && c.state.mode == c.memory.seen.mode && time.Now().Before(c.memory.due) {
+	if c.memory.inSync == c.fingerprint && c.state.mode == c.memory.seen.mode && time.Now().Before(c.memory.due) {
 		c.setPrecedent()
 		c.conclude(c.memory.contest.inSync(time.Now()))
 		return false, nil
+	}
+	if c.memory.precedent.foretold == c.fingerprint {
+		return false, c.accept(ctx, c.request.Record)
 	}
 	c.request.Schema = c.hearing.schema(c.pair, c.request)
 	return true, nil
@@ -166,11 +169,9 @@ func (c *check) key(ctx context.Context) ([]byte, error) {
 	return strategyKey(c.checker.Key, c.hearing.judge().Name, digest), err
 }
 
-func (c *check) requestDigest() string {
-	r := c.request
-	// These objects have all been JSON before.
-	digest, _ := jsonvalue.Digest([]any{r.Desired, r.Live, r.Candidate, r.Record, r.OwnershipUnknown, r.Key, r.Options, r.Context})
-	return digest
+// fingerprintOf covers all of a request that a verdict goes by, but for the dry runs and the schema.
+func fingerprintOf(r strategy.Request) jsonvalue.Fingerprint {
+	return jsonvalue.FingerprintOf([]any{r.Desired, r.Live, r.Candidate, r.Record, r.OwnershipUnknown, string(r.Key), map[string]any(r.Options), r.Context})
 }
 
 // advance acts on the strategy's answer.
@@ -224,9 +225,9 @@ func (c *check) accept(ctx context.Context, memo string) error {
 	}
 	c.setPrecedent()
 	c.conclude(c.memory.contest.inSync(time.Now()))
-	c.memory.inSync = c.digest
+	c.memory.inSync = c.fingerprint
 	if c.request.Record != before {
-		c.memory.inSync = c.requestDigest()
+		c.memory.inSync = fingerprintOf(c.request)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/backoff"
 	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/kube"
 )
 
@@ -32,8 +33,8 @@ type memory struct {
 	finding *Finding
 	seen    state
 	due     time.Time
-	// inSync is the digest of the last request that was judged in sync.
-	inSync    string
+	// inSync is the fingerprint of the last request that was judged in sync.
+	inSync    jsonvalue.Fingerprint
 	precedent precedent
 	// failures counts the checks and repairs in a row that have failed.
 	failures int
@@ -118,7 +119,7 @@ func (m *memory) settle(seen state, finding *Finding, now time.Time) bool {
 	if finding == nil {
 		return false
 	}
-	m.inSync = ""
+	m.inSync = 0
 	return before == nil || before.Reason != finding.Reason || before.Missing != finding.Missing || !slices.Equal(before.Paths, finding.Paths)
 }
 

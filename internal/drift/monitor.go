@@ -85,6 +85,8 @@ type Writes struct {
 	Written []object.Key
 	// Created holds the server's answers for those that it has created just as they are now desired.
 	Created map[object.Key]*kube.Snapshot
+	// Memos are those that it has created them with.
+	Memos map[object.Key]FirstMemo
 }
 
 // Expect sets the desired objects. What is known about an unchanged one still holds. Traces are those of an earlier report.
@@ -102,7 +104,7 @@ func (m *Monitor) Expect(desired []*Desired, writes Writes, traces Traces) {
 		}
 		o.memory.upgraded = o.memory.upgraded || slices.Contains(writes.Written, d.ref.Key())
 		if created := writes.Created[d.ref.Key()]; created != nil {
-			o.memory.precedent = precedent{stored: created, created: true}
+			o.memory.precedent = precedent{stored: created, created: true, foretold: writes.Memos[d.ref.Key()].foretold}
 		}
 		// Where a chart renders an object twice, the last one is what Helm leaves.
 		objects = append(slices.DeleteFunc(objects, func(earlier *monitored) bool { return earlier.desired.ref == d.ref }), o)

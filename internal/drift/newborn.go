@@ -22,6 +22,14 @@ type Newborn struct {
 	Schema *strategy.Schema
 }
 
+// FirstMemo is the memo that an object is to be created with.
+type FirstMemo struct {
+	apply.Annotation
+	// foretold is the fingerprint of the request that the strategy has judged in sync, with the memo in it. If the
+	// first check comes to that very request, it has its verdict. It is zero if the strategy had more to say.
+	foretold jsonvalue.Fingerprint
+}
+
 // memoPatience is how long a release waits for the server, and then for the strategies, to give
 // its first memos. It can do without them.
 const memoPatience = time.Second
@@ -37,11 +45,11 @@ type forecast struct {
 
 // FirstMemos returns the memos that objects will get if the server stores them as expected. Creating each with
 // its memo saves a write. If the server does otherwise, the memo is stale, and the first check replaces it.
-func (s *Strategies) FirstMemos(ctx context.Context, release *apply.Release, operatorKey []byte, newborns []Newborn) map[object.Key]apply.Annotation {
+func (s *Strategies) FirstMemos(ctx context.Context, release *apply.Release, operatorKey []byte, newborns []Newborn) map[object.Key]FirstMemo {
 	byStrategy := s.forecasts(ctx, release, operatorKey, newborns)
 	ctx, cancel := context.WithTimeout(ctx, memoPatience)
 	defer cancel()
-	memos := map[object.Key]apply.Annotation{}
+	memos := map[object.Key]FirstMemo{}
 	for name, asking := range byStrategy {
 		for len(asking) > 0 {
 			asking = s.askForMemos(ctx, name, asking, memos)
@@ -118,8 +126,19 @@ func (f *forecast) question() host.Question {
 	return host.Question{Request: r, Known: []host.KnownDryRun{{Object: r.Candidate, Result: r.Live}}}
 }
 
+// memo returns what comes of an answer that the object is in sync.
+func (f *forecast) memo(answer strategy.Answer) FirstMemo {
+	memo := FirstMemo{Annotation: apply.Annotation{Name: f.annotation, Value: answer.Record}}
+	if answer.Warning == "" && answer.RecheckAt.IsZero() {
+		judged := f.request
+		judged.Record = answer.Record
+		memo.foretold = fingerprintOf(judged)
+	}
+	return memo
+}
+
 // askForMemos adds to memos those that a strategy gives. It returns the forecasts about which it is to be asked again.
-func (s *Strategies) askForMemos(ctx context.Context, name string, asking []*forecast, memos map[object.Key]apply.Annotation) (again []*forecast) {
+func (s *Strategies) askForMemos(ctx context.Context, name string, asking []*forecast, memos map[object.Key]FirstMemo) (again []*forecast) {
 	questions := make([]host.Question, len(asking))
 	for i, f := range asking {
 		questions[i] = f.question()
@@ -130,7 +149,7 @@ func (s *Strategies) askForMemos(ctx context.Context, name string, asking []*for
 		switch f, answer := asking[i], result.Answer; {
 		case result.Err != nil:
 		case answer.Verdict == strategy.InSync && answer.Record != "":
-			memos[f.object] = apply.Annotation{Name: f.annotation, Value: answer.Record}
+			memos[f.object] = f.memo(answer)
 		case answer.Verdict == strategy.NeedsDryRun && result.UsedDryRun == 0 && len(f.request.DryRuns) == 0 && creationShows(f.request, answer.Object, f.schema):
 			f.request.DryRuns = []strategy.DryRun{{Result: f.request.Live}}
 			again = append(again, f)

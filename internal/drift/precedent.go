@@ -15,10 +15,12 @@ import (
 type precedent struct {
 	// stored is nil if there is no precedent.
 	stored *kube.Snapshot
-	// sent is the digest of a visible part that the server has turned into stored, if one is known.
-	sent string
+	// sent is the fingerprint of a visible part that the server has turned into stored, if one is known.
+	sent jsonvalue.Fingerprint
 	// created is set if stored is the answer to creating the desired object.
 	created bool
+	// foretold is as in [FirstMemo], if the object was created with one.
+	foretold jsonvalue.Fingerprint
 }
 
 // follow keeps a precedent from holding on to an old version of its object, where only the status is new.
@@ -31,13 +33,13 @@ func (p *precedent) follow(live *kube.Snapshot) {
 // setPrecedent notes that the live object is in sync, and what the server makes of the trials that changed nothing.
 func (c *check) setPrecedent() {
 	p := precedent{stored: c.live}
-	if c.request.Written || c.memory.inSync == c.digest {
+	if c.request.Written || c.memory.inSync == c.fingerprint {
 		p.sent = c.memory.precedent.sent
 	}
 	if at := slices.IndexFunc(c.trials, func(t *trial) bool { return t.refusal == nil && len(t.changes) == 0 }); at >= 0 {
-		p.sent = digestOf(c.trials[at].sent)
+		p.sent = jsonvalue.FingerprintOf(c.trials[at].sent)
 	} else if c.isAsForecast() {
-		p.sent = digestOf(c.request.Candidate)
+		p.sent = jsonvalue.FingerprintOf(c.request.Candidate)
 	}
 	c.memory.precedent = p
 }
@@ -46,12 +48,6 @@ func (c *check) setPrecedent() {
 func (c *check) isAsForecast() bool {
 	r := c.request
 	return c.memory.precedent.created && r.Record != "" && !jsonvalue.Equal(r.Candidate, r.Live) && c.recall(r.Candidate) != nil
-}
-
-func digestOf(visible map[string]any) string {
-	// It has been JSON before.
-	digest, _ := jsonvalue.Digest(visible)
-	return digest
 }
 
 // recall returns the trial that the precedent stands in for, or nil if the server has to be asked.
@@ -92,7 +88,7 @@ func (c *check) recallFrom(stored, sent map[string]any) *trial {
 	changes := slices.DeleteFunc(fields.Diff(live, stored, schema), sameAt(sent, live, schema))
 	takenAsSent := sameAt(sent, stored, schema)
 	edited := slices.ContainsFunc(changes, func(path fields.Path) bool { return takenAsSent(path) && c.pair.IsTakenOver(path) })
-	if edited && c.mayWrite() && (jsonvalue.Equal(sent, stored) || p.sent != "" && digestOf(sent) == p.sent) {
+	if edited && c.mayWrite() && (jsonvalue.Equal(sent, stored) || p.sent != 0 && jsonvalue.FingerprintOf(sent) == p.sent) {
 		return &trial{sent: sent, result: stored, changes: changes, basis: prediction}
 	}
 	return nil
@@ -110,7 +106,7 @@ func (c *check) hasPredicted() bool {
 
 // askServer goes back to the present strategy's first question, to answer it with a real dry run.
 func (c *check) askServer(ctx context.Context) (bool, error) {
-	c.memory.precedent, c.digest = precedent{}, ""
+	c.memory.precedent, c.fingerprint = precedent{}, 0
 	return c.present(ctx)
 }
 

@@ -94,7 +94,7 @@ func (c *check) afterRepair(ctx context.Context, t *trial) (bool, error) {
 		c.recheck()
 		return false, nil
 	}
-	c.memory.precedent = precedent{stored: c.live, sent: digestOf(t.sent)}
+	c.memory.precedent = precedent{stored: c.live, sent: jsonvalue.FingerprintOf(t.sent)}
 	if c.hearing.description.memoAnnotation == "" {
 		return false, nil
 	}
@@ -216,7 +216,7 @@ func (c *check) wrote(finding Finding, written *kube.Snapshot, err error) bool {
 		c.memory.contest.repaired(finding, time.Now())
 	}
 	c.advanceTo(written)
-	c.memory.inSync = ""
+	c.memory.inSync = 0
 	c.conclude(c.memory.contest.inSync(time.Now()))
 	return true
 }

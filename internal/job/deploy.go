@@ -154,7 +154,7 @@ func (j *job) deploy(ctx context.Context, d *deployment, objects func() error) e
 			creates = append(creates, key)
 		}
 	}
-	d.change.Memos = j.firstMemos(ctx, d)
+	j.giveMemos(ctx, d)
 	work := j.work(ctx, object.ByReference, objects, func(timeout time.Duration) error { return j.awaitAll(ctx, d.change.Wanted, health.Healthy, timeout) })
 	var err error
 	d.outcome, err = j.tools.Store.Deploy(ctx, j.records, helm.Deployment{

@@ -102,6 +102,8 @@ type Result struct {
 	// Deployed is the content of the record that it has made, and Created is as in [apply.Change] for that revision.
 	Deployed string
 	Created  map[object.Key]*kube.Snapshot
+	// Memos are those that it was to create objects with.
+	Memos map[object.Key]drift.FirstMemo
 	// Stamps is as in [helm.Trail], for the step's writes.
 	Stamps []string
 	// Definitions is set if the step has looked at crds/.

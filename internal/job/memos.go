@@ -9,8 +9,16 @@ import (
 	"github.com/skeg-operator/skeg/internal/object"
 )
 
+// giveMemos has a deployment create its objects with their first memos.
+func (j *job) giveMemos(ctx context.Context, d *deployment) {
+	j.result.Memos, d.change.Memos = j.firstMemos(ctx, d), map[object.Key]apply.Annotation{}
+	for key, memo := range j.result.Memos {
+		d.change.Memos[key] = memo.Annotation
+	}
+}
+
 // firstMemos returns the strategies' memos for the objects that a deployment is to create.
-func (j *job) firstMemos(ctx context.Context, d *deployment) map[object.Key]apply.Annotation {
+func (j *job) firstMemos(ctx context.Context, d *deployment) map[object.Key]drift.FirstMemo {
 	var newborns []drift.Newborn
 	for _, o := range d.change.Wanted {
 		// Beside the others, a definition of a megabyte would cost more than its write.

@@ -12,11 +12,18 @@ import (
 	"github.com/skeg-operator/skeg/test/harness"
 )
 
+// apiLabelled returns a Deployment that the webhook for a label sees.
+func apiLabelled(label string) string {
+	return strings.Replace(api, "name: api", "name: api, labels: {"+label+": always}", 1)
+}
+
+// forecastTries is how many installs a test may make until one has had its memos. An install waits only a second for them.
+const forecastTries = 5
+
 // Under spec-hash, the first create that a webhook sees is the dry run for the workload's memo.
 func TestAWorkloadIsCreatedWithItsMemo(t *testing.T) {
 	t.Parallel()
 	const label = "forecast"
-	labelled := strings.Replace(api, "name: api", "name: api, labels: {"+label+": always}", 1)
 	for name, c := range map[string]struct {
 		dryRun func(workload *unstructured.Unstructured) error
 		writes int
@@ -37,19 +44,47 @@ func TestAWorkloadIsCreatedWithItsMemo(t *testing.T) {
 			})
 			w := newWatch(t, "drift: {strategy: spec-hash}")
 			operator := w.operate(t, withoutTimer)
-			r := w.release(t).install("", labelled)
-			r.operator = operator
-			r.wantDrifted("False", "InSync")
-			r.want("deploy/api", fields{hashRecord: harness.Present, rollouts: "1", "/spec/minReadySeconds": nil})
-			if _, writes := r.requestsFor("deployments", 0); len(writes) != c.writes {
-				t.Errorf("the install made %v, want %d writes", writes, c.writes)
+			var r *release
+			for try := 1; ; try++ {
+				creates.Store(0)
+				mark := len(operator.Requests(t))
+				r = w.release(t).install("", apiLabelled(label))
+				r.operator = operator
+				r.wantDrifted("False", "InSync")
+				r.want("deploy/api", fields{hashRecord: harness.Present, rollouts: "1", "/spec/minReadySeconds": nil})
+				r.expectNoDriftEvent()
+				if _, writes := r.requestsFor("deployments", mark); len(writes) == c.writes {
+					break
+				} else if try == forecastTries {
+					t.Fatalf("the install made %v, want %d writes", writes, c.writes)
+				}
 			}
-			r.expectNoDriftEvent()
 
 			r.As("person").Patch("deploy/api", "{spec: {minReadySeconds: 7}}")
 			r.want("deploy/api", fields{"/spec/minReadySeconds": nil, rollouts: "1"})
 		})
 	}
+}
+
+func TestAnObjectThatIsStoredAsForecastIsJudgedOnce(t *testing.T) {
+	t.Parallel()
+	w := newWatch(t, "drift: {strategy: spec-hash}")
+	operator := w.operate(t, withoutTimer)
+	callsAfterInstall := func() float64 {
+		r := w.release(t).install("", objects(api, tuning)...)
+		r.wantDrifted("False", "InSync")
+		r.want("deploy/api", fields{"/status/observedGeneration": 1})
+		operator.AwaitIdle(t)
+		return operator.Metrics(t).Sum("skeg_strategy_call_duration_seconds_count")
+	}
+	// The first install also has the strategy describe itself.
+	calls := []float64{callsAfterInstall()}
+	for i := range forecastTries {
+		if calls = append(calls, callsAfterInstall()); calls[i+1] == calls[i]+1 {
+			return
+		}
+	}
+	t.Errorf("the calls came to %v, want an install that makes only the one for its memos", calls)
 }
 
 func TestAnInstallGoesOnWithoutADryRunThatHangs(t *testing.T) {
@@ -77,7 +112,7 @@ func TestAnInstallGoesOnWithoutADryRunThatHangs(t *testing.T) {
 	})
 	w := newWatch(t, "drift: {strategy: spec-hash}")
 	w.operate(t, withoutTimer)
-	r := w.release(t).install("", strings.Replace(api, "name: api", "name: api, labels: {"+label+": always}", 1))
+	r := w.release(t).install("", apiLabelled(label))
 	r.wantDrifted("False", "InSync")
 	r.want("deploy/api", fields{hashRecord: harness.Present, rollouts: "1"})
 	if gaveUp.Load() {
