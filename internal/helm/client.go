@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/pool"
 	"github.com/skeg-operator/skeg/internal/render"
 )
 
@@ -98,6 +99,8 @@ func (c *client) either(standIns helmkube.ResourceList, toHook func(HookRun) err
 
 // Create implements [helmkube.Interface].
 func (c *client) Create(standIns helmkube.ResourceList) (*helmkube.Result, error) {
+	// Helm has started a goroutine for this.
+	pool.GrowStack()
 	return &helmkube.Result{}, c.either(standIns, HookRun.Create, c.work.Objects)
 }
 

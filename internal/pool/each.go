@@ -16,7 +16,10 @@ func Each(count, width int, work func(index int)) {
 	// A few workers, since each new goroutine has to grow its stack all over again.
 	var workers sync.WaitGroup
 	for range min(width, count) - 1 {
-		workers.Go(worker)
+		workers.Go(func() {
+			GrowStack()
+			worker()
+		})
 	}
 	worker()
 	workers.Wait()

@@ -121,6 +121,7 @@ func Start[T any](ctx context.Context, place *Place, work func(context.Context) 
 		case <-ctx.Done():
 			job.err = ctx.Err()
 		case <-place.granted:
+			GrowStack()
 			job.err = Safely(ctx, func() error {
 				job.result = work(context.WithValue(ctx, placeKey{}, place))
 				return nil
