@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -32,7 +33,8 @@ func (c *Change) write(ctx context.Context, i int, effect kube.Effect) (write, e
 		return create, fmt.Errorf("%s: %w", c.Wanted[i].Ref, err)
 	}
 	o := c.Wanted[i]
-	key, rules := o.Ref.Key(), c.Rules(ctx, o)
+	// The rules may take a call to a strategy, and a new object has no use for them.
+	key, rules := o.Ref.Key(), sync.OnceValue(func() Rules { return c.Rules(ctx, o) })
 	// What was absent is simply created: a conflict then tells if it has come since.
 	var live *kube.Snapshot
 	var err error
@@ -45,8 +47,8 @@ func (c *Change) write(ctx context.Context, i int, effect kube.Effect) (write, e
 		case live != nil:
 			// A chart may render an object twice.
 			delete(c.Created, key)
-			done, err = c.update(ctx, o, live, rules, effect)
-		case rules.Expires && c.isUnchanged(o):
+			done, err = c.update(ctx, o, live, rules(), effect)
+		case c.isUnchanged(o) && rules().Expires:
 		default:
 			done, err = create, c.create(ctx, o, effect)
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
+	"runtime"
 	"runtime/debug"
 
 	"github.com/go-logr/logr"
@@ -65,6 +66,10 @@ func run(ctx context.Context, flags *runFlags, stray []string) error {
 	}
 	registerBuildInfo()
 	tendMemory(ctx, logger)
+	if address := flags.manager.PprofBindAddress; address == "" || address == "0" {
+		// Nobody could read the samples that Go takes of allocations.
+		runtime.MemProfileRate = 0
+	}
 	if err := relaxTimers(); err != nil {
 		logger.V(1).Info("Timers keep their usual precision", "cause", err.Error())
 	}

@@ -145,9 +145,17 @@ func (c *Client) repeat(ctx context.Context, try func() ([]byte, error)) ([]byte
 }
 
 func (c *Client) sendOnce(ctx context.Context, request *rest.Request) ([]byte, error) {
+	return c.bodyOf(request, do(ctx, request))
+}
+
+func do(ctx context.Context, request *rest.Request) rest.Result {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	result := request.Do(ctx)
+	return request.Do(ctx)
+}
+
+// bodyOf returns the body of a request's result, or the server's own account of its failure.
+func (c *Client) bodyOf(request *rest.Request, result rest.Result) ([]byte, error) {
 	err := result.Error()
 	if err == nil {
 		return result.Raw()

@@ -26,11 +26,15 @@ const (
 
 // Read returns the JSON of an object or collection, or nil if there is none.
 func (c *Client) Read(ctx context.Context, ref object.Ref) ([]byte, error) {
-	body, err := c.send(ctx, c.request(http.MethodGet, ref))
-	if apierrors.IsNotFound(err) {
-		return nil, nil
-	}
-	return body, err
+	request := c.request(http.MethodGet, ref)
+	return c.repeat(ctx, func() ([]byte, error) {
+		result := do(ctx, request)
+		// An install finds each of its objects missing, and need not decode why.
+		if _, err := result.Raw(); apierrors.IsNotFound(err) {
+			return nil, nil
+		}
+		return c.bodyOf(request, result)
+	})
 }
 
 // List returns the JSON of the objects of a collection that have some labels.

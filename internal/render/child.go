@@ -8,6 +8,7 @@ import (
 	"log"
 	"net/http"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"strings"
 
@@ -40,6 +41,7 @@ const leastGarbage = 8 << 20
 func serve() {
 	fmt.Print("\n" + marker + "\n")
 	memory.Pace(leastGarbage)
+	runtime.MemProfileRate = 0
 	c := &child{pipe: pipe{os.Stdin, os.Stdout}, orders: make(chan order)}
 	go func() {
 		for {
