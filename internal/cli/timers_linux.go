@@ -7,7 +7,8 @@ import (
 
 // timerSlack is how late the kernel may end a sleep, so as to end several at once. While any goroutine runs, Go's
 // runtime keeps a thread that sleeps 20 µs at a time. With the usual slack of 50 µs, that is a tenth of an install's CPU.
-const timerSlack = time.Millisecond
+// It has to stay below the interval at which a render's memory is read.
+const timerSlack = 4 * time.Millisecond
 
 // relaxTimers sets the slack of all threads, which later threads and child processes inherit. It fails in a build with cgo.
 func relaxTimers() error {

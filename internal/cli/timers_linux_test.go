@@ -14,7 +14,7 @@ func TestChildrenInheritRelaxedTimers(t *testing.T) {
 		t.Skip("this is a build with cgo")
 	}
 	slack, readErr := exec.CommandContext(t.Context(), "cat", "/proc/self/timerslack_ns").Output()
-	if err := errors.Join(err, readErr); err != nil || strings.TrimSpace(string(slack)) != "1000000" {
+	if err := errors.Join(err, readErr); err != nil || strings.TrimSpace(string(slack)) != "4000000" {
 		t.Errorf("a child's slack is %q, with the error %v", slack, err)
 	}
 }
