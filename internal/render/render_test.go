@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"helm.sh/helm/v3/pkg/chart/loader"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/skeg-operator/skeg/internal/object"
@@ -19,24 +18,6 @@ import (
 )
 
 type files map[string]string
-
-func chartYAML(name string) string {
-	return "apiVersion: v2\nname: " + name + "\nversion: 1.0.0\n"
-}
-
-func recipeOf(t *testing.T, all files) *recipe.Recipe {
-	t.Helper()
-	all["Chart.yaml"] = chartYAML("top") + all["Chart.yaml"]
-	var buffered []*loader.BufferedFile
-	for name, text := range all {
-		buffered = append(buffered, &loader.BufferedFile{Name: name, Data: []byte(text)})
-	}
-	c, err := loader.LoadFiles(buffered)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return recipe.New(c, "top", recipe.Settings{})
-}
 
 func configMap(name, data string) string {
 	return fmt.Sprintf("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: %s}\ndata:\n  %s\n", name, data)
@@ -65,9 +46,9 @@ func TestRendersAtOnceDoNotShareSubcharts(t *testing.T) {
 	for _, name := range sides {
 		all["Chart.yaml"] += fmt.Sprintf("- {name: %s, version: 1.0.0, condition: %[1]s.enabled}\n", name)
 		dir := "charts/" + name
-		all[dir+"/Chart.yaml"], all[dir+"/values.yaml"], all[dir+"/templates/all.yaml"] = chartYAML(name), "enabled: false", configMap(name, "{}")
+		all[dir+"/Chart.yaml"], all[dir+"/values.yaml"], all[dir+"/templates/all.yaml"] = render.ChartYAML(name), "enabled: false", configMap(name, "{}")
 	}
-	shared, renderer := recipeOf(t, all), newRenderer(t, render.Limits{})
+	shared, renderer := render.RecipeOf(t, all), newRenderer(t, render.Limits{})
 	var renders sync.WaitGroup
 	for i := range 16 {
 		renders.Go(func() {
@@ -90,7 +71,7 @@ func TestATwinShowsWhatIsRandom(t *testing.T) {
 		"the time, in a value": `{{ tpl .Values.stamp . }}`,
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := recipeOf(t, files{"templates/all.yaml": configMap("r", "file: |\n    zone={{ .Values.zone }} {{ \"now\" }}\n    key="+random) +
+			r := render.RecipeOf(t, files{"templates/all.yaml": configMap("r", "file: |\n    zone={{ .Values.zone }} {{ \"now\" }}\n    key="+random) +
 				"---\n" + configMap("job-{{ randAlpha 8 | lower }}", "{}")})
 			at := func(zone, shift string, later bool) []*unstructured.Unstructured {
 				values := map[string]any{"zone": zone, "shift": shift, "stamp": `{{ dateModify .Values.shift now | date "Jan" }}`}
@@ -112,7 +93,7 @@ func TestARunawayIsStoppedAndHarmsNoOther(t *testing.T) {
 		loop   = `{{ range until 100000 }}{{ range until 100000 }}{{ end }}{{ end }}`
 		growth = `{{ $s := "x" }}{{ range until 40 }}{{ $s = print $s $s }}{{ end }}`
 	)
-	sound := recipeOf(t, files{"templates/all.yaml": configMap("sound", "{}")})
+	sound := render.RecipeOf(t, files{"templates/all.yaml": configMap("sound", "{}")})
 	for name, c := range map[string]struct {
 		files   files
 		timeout time.Duration
@@ -132,7 +113,7 @@ func TestARunawayIsStoppedAndHarmsNoOther(t *testing.T) {
 			var beside sync.WaitGroup
 			defer beside.Wait()
 			beside.Go(func() { objects(t, renderer, sound, render.Inputs{}) })
-			_, err := renderer.Render(t.Context(), render.Request{Recipe: recipeOf(t, c.files)})
+			_, err := renderer.Render(t.Context(), render.Request{Recipe: render.RecipeOf(t, c.files)})
 			if _, stopped := errors.AsType[*render.LimitError](err); !stopped || !strings.Contains(err.Error(), c.want) {
 				t.Errorf("got %v", err)
 			}
@@ -142,7 +123,7 @@ func TestARunawayIsStoppedAndHarmsNoOther(t *testing.T) {
 }
 
 func TestTheParentAnswersLookups(t *testing.T) {
-	r := recipeOf(t, files{"templates/all.yaml": configMap("c", `found: {{ (lookup "v1" "Secret" "ns" "key").type }}`)})
+	r := render.RecipeOf(t, files{"templates/all.yaml": configMap("c", `found: {{ (lookup "v1" "Secret" "ns" "key").type }}`)})
 	result, err := newRenderer(t, render.Limits{}).Render(t.Context(), render.Request{Recipe: r, Lookup: func(_ context.Context, path string) ([]byte, error) {
 		return []byte(map[string]string{
 			"/api/v1":                           `{"kind": "APIResourceList", "groupVersion": "v1", "resources": [{"name": "secrets", "kind": "Secret", "namespaced": true}]}`,
@@ -155,7 +136,7 @@ func TestTheParentAnswersLookups(t *testing.T) {
 }
 
 func TestPreview(t *testing.T) {
-	r := recipeOf(t, files{
+	r := render.RecipeOf(t, files{
 		"Chart.yaml":  "kubeVersion: '>=1.30'\n",
 		"values.yaml": "level: info",
 		"templates/all.yaml": `{{ $_ := set .Values.nested "touched" true }}

@@ -5,27 +5,10 @@ import (
 	"errors"
 	"strings"
 	"testing"
-
-	"helm.sh/helm/v3/pkg/chart/loader"
-
-	"github.com/skeg-operator/skeg/internal/recipe"
 )
 
-// recipeOfTemplate returns the recipe of a chart that has only this template.
-func recipeOfTemplate(t *testing.T, name, text string) *recipe.Recipe {
-	t.Helper()
-	c, err := loader.LoadFiles([]*loader.BufferedFile{
-		{Name: "Chart.yaml", Data: []byte("{apiVersion: v2, name: top, version: 1.0.0}")},
-		{Name: name, Data: []byte(text)},
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return recipe.New(c, "top", recipe.Settings{})
-}
-
 func TestAKilledProcessIsNotTheChartsFault(t *testing.T) {
-	chart := recipeOfTemplate(t, "templates/all.yaml", `{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ (lookup "v1" "Secret" "ns" "key").type }} }}`)
+	chart := RecipeOf(t, map[string]string{"templates/all.yaml": `{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ (lookup "v1" "Secret" "ns" "key").type }} }}`})
 	for name, test := range map[string]struct {
 		killsIdle bool
 		// kills is the number of processes that are killed while they render.
@@ -67,7 +50,7 @@ func TestAKilledProcessIsNotTheChartsFault(t *testing.T) {
 }
 
 func TestNoProcessIsKeptAfterALargeRender(t *testing.T) {
-	chart := recipeOfTemplate(t, "templates/NOTES.txt", `{{ repeat (int .Values.size) "x" }}`)
+	chart := RecipeOf(t, map[string]string{"templates/NOTES.txt": `{{ repeat (int .Values.size) "x" }}`})
 	for size, wantKept := range map[int]bool{largeOutput - 1: true, largeOutput: false} {
 		renderer := New(Limits{})
 		t.Cleanup(renderer.Close)
