@@ -73,6 +73,12 @@ func (in *instance) start(ctx context.Context, s *situation, d release.Decision)
 			return err
 		}
 	}
+	if d.Step.ChangesObjects() && d.Step != release.Uninstall {
+		// The same goes for the policy, which has no say in an uninstall.
+		if err := in.kind.confirmTerms(ctx, s.terms); err != nil {
+			return err
+		}
+	}
 	input := job.Input{
 		Step: d.Step, Resource: s.resource, Values: s.values, ValuesError: s.valuesErr, Shaping: in.kind.operator.shapingOf(s.resource),
 		Stamp: in.stored.stamp, Attempts: d.Attempts,

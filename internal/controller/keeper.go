@@ -6,9 +6,11 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/skeg-operator/skeg/internal/backoff"
@@ -26,6 +28,8 @@ type keeper struct {
 	// shelf is set before the first pass. It is nil if the operator cannot keep recipes.
 	shelf *shelf.Shelf
 	woken chan struct{}
+	// doubted is set while the shelf has to be read again.
+	doubted atomic.Bool
 
 	mu sync.Mutex
 	// uses holds the IDs that each release runs, may go back to, or is on its way to. Unknown are those that have not said.
@@ -103,9 +107,14 @@ func (p *keeper) wake() {
 
 // tend makes no request if all is as it should be.
 func (p *keeper) tend(ctx context.Context) error {
+	// A namespace that has yet to be listed again may have releases that are back, with the recipes that they use.
+	seesAll := p.kind.pacer.seesAll()
+	if err := p.reload(ctx); err != nil {
+		return err
+	}
 	failures := p.shelf.Keep(ctx, p.kind.own.latest, shelf.Mark{Latest: true, Good: p.kind.pacer.isFinished()})
 	p.mu.Lock()
-	chosen, complete := slices.Collect(maps.Values(p.chosen)), p.counted && len(p.unknown) == 0
+	chosen, complete := slices.Collect(maps.Values(p.chosen)), seesAll && p.counted && len(p.unknown) == 0
 	p.mu.Unlock()
 	for _, r := range chosen {
 		failures = errors.Join(failures, p.shelf.Keep(ctx, r, shelf.Mark{}))
@@ -118,6 +127,37 @@ func (p *keeper) tend(ctx context.Context) error {
 		defer p.mu.Unlock()
 		return p.users[id] > 0
 	}))
+}
+
+// doubt takes the list that follows a broken watch. etcd may have been restored
+// meanwhile, which removes recipes that have been kept and brings back others.
+func (p *keeper) doubt(resources []*unstructured.Unstructured) {
+	for _, resource := range resources {
+		p.enter(nameOf(resource))
+	}
+	p.doubted.Store(true)
+	p.wake()
+}
+
+// reload reads a shelf that is in doubt. If it has changed, each release has to say again what it uses.
+func (p *keeper) reload(ctx context.Context) error {
+	if !p.doubted.Swap(false) {
+		return nil
+	}
+	changed, err := p.shelf.Reload(ctx)
+	if err != nil {
+		p.doubted.Store(true)
+	}
+	if !changed {
+		return err
+	}
+	p.mu.Lock()
+	for name := range p.uses {
+		p.unknown[name] = true
+	}
+	p.mu.Unlock()
+	p.kind.enqueueAll(priorityInput)
+	return nil
 }
 
 // enter holds off any deletion until a resource has said what it uses.

@@ -89,8 +89,9 @@ type operator struct {
 	stopWork context.CancelFunc
 
 	leading atomic.Bool
-	// key is set once prepared is closed.
+	// key and policy are set once prepared is closed. Policy is nil if there is no ConfigMap to follow.
 	key      hashKey
+	policy   *policyFollower
 	prepared chan struct{}
 }
 

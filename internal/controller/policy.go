@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -23,13 +24,17 @@ type policy struct {
 	fault   error
 }
 
-// policyFollower keeps the kinds on the last good version of the policy's ConfigMap. One goroutine owns it.
+// policyFollower keeps the kinds on the last good version of the policy's ConfigMap. It is safe for concurrent use.
 type policyFollower struct {
 	operator *operator
 	ref      object.Ref
 	changed  chan struct{}
 
+	// mu is held through each reading.
+	mu      sync.Mutex
 	inForce policy
+	// readAt is the count of interruptions from before the server's last answer.
+	readAt uint64
 	// content is the digest of the data that was judged last, and complaint the last fault that was logged.
 	content, complaint string
 }
@@ -43,6 +48,7 @@ func (o *operator) followPolicy(ctx context.Context) {
 		operator: o, changed: make(chan struct{}, 1),
 		ref: object.Ref{Resource: object.ConfigMaps, Namespace: o.namespace(), Name: o.options.PolicyConfigMap},
 	}
+	o.policy = f
 	o.cache.Subscribe(func() { signal(f.changed) }).Set(kube.Versions(f.ref))
 	again := f.refresh(ctx)
 	go func() {
@@ -69,20 +75,50 @@ func signal(wake chan<- struct{}) {
 // refresh reads the ConfigMap. It returns a timer if the watch cannot be relied on to bring the next reading.
 func (f *policyFollower) refresh(ctx context.Context) <-chan time.Time {
 	_, watched := f.operator.cache.Stamp(ctx, kube.Versions(f.ref))
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	err := f.read(ctx)
+	if err != nil {
+		f.content = ""
+		f.refuse(err)
+	}
+	if err != nil || !watched {
+		return time.After(policyPoll)
+	}
+	return nil
+}
+
+// confirm reads the ConfigMap if etcd may have been restored since the last reading: its watch
+// may be the last to come back. It returns an error only if the server gives no answer.
+func (f *policyFollower) confirm(ctx context.Context) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.readAt == f.operator.cluster.Operator.Interruptions() {
+		return nil
+	}
+	if err := f.read(ctx); kube.Transient(err) {
+		return err
+	}
+	// If the server refuses, the last good policy stays in force.
+	return nil
+}
+
+// read reads the ConfigMap, and judges it. The caller holds f.mu.
+func (f *policyFollower) read(ctx context.Context) error {
+	client := f.operator.cluster.Operator
+	interruptions := client.Interruptions()
+	text, err := client.Read(ctx, f.ref)
+	if !kube.Transient(err) {
+		f.readAt = interruptions
+	}
 	var source corev1.ConfigMap
-	text, err := f.operator.cluster.Operator.Read(ctx, f.ref)
 	if text != nil {
 		err = jsonvalue.DecodeInto(text, &source)
 	}
 	if err != nil {
-		f.content = ""
-		f.refuse(fmt.Errorf("reading %s: %w", f.ref, err))
-		return time.After(policyPoll)
+		return fmt.Errorf("reading %s: %w", f.ref, err)
 	}
 	f.judge(ctx, &source)
-	if !watched {
-		return time.After(policyPoll)
-	}
 	return nil
 }
 
@@ -137,4 +173,16 @@ func (f *policyFollower) enforce(p policy) {
 		k.pacer.setTerms(newTerms(k.own, p))
 		k.enqueueAll(priorityInput)
 	}
+}
+
+// confirmTerms returns [errOutdated] unless the terms that a pass has gone by are still in force.
+func (k *kind) confirmTerms(ctx context.Context, t *terms) error {
+	if k.operator.policy == nil {
+		return nil
+	}
+	err := k.operator.policy.confirm(ctx)
+	if err == nil && k.pacer.view().terms != t {
+		return errOutdated
+	}
+	return err
 }

@@ -20,6 +20,13 @@ func (p *pacer) loseSight(namespace string) {
 	p.unseen[namespace] = true
 }
 
+// seesAll reports whether every namespace has been listed since its watch last broke.
+func (p *pacer) seesAll() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.unseen) == 0
+}
+
 // recount takes a namespace's new list. A member keeps the place or the failure that either
 // the list or the fleet gives it, until its own pass has asked the server.
 func (p *pacer) recount(namespace string, resources []*unstructured.Unstructured) {
@@ -29,6 +36,7 @@ func (p *pacer) recount(namespace string, resources []*unstructured.Unstructured
 		return
 	}
 	delete(p.unseen, namespace)
+	p.kind.keeper.doubt(resources)
 	if p.terms.pace == nil {
 		return
 	}

@@ -70,6 +70,12 @@ func (c *Client) As(account types.NamespacedName) *Client {
 	return &impersonating
 }
 
+// Interruptions counts the broken watches and the unanswered requests. What was read at
+// a lower count may have been taken back since, by a restore of etcd.
+func (c *Client) Interruptions() uint64 {
+	return c.interruptions.Load()
+}
+
 // Patient returns a client that repeats a request a few times after a [Transient] error. It is for
 // work that should not be given up, and so rolled back, over one lost request.
 func (c *Client) Patient() *Client {

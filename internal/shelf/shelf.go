@@ -37,6 +37,32 @@ func Open(ctx context.Context, store Store) (*Shelf, error) {
 	return &Shelf{store: store, entries: entries, loaded: map[string]*recipe.Recipe{}}, nil
 }
 
+// Reload reads what is kept again, and reports whether any recipe has come or gone.
+func (s *Shelf) Reload(ctx context.Context) (changed bool, err error) {
+	defer s.lock(ctx)()
+	entries, err := s.store.list(ctx)
+	if err != nil {
+		return false, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	changed = !slices.Equal(wholeNames(s.entries), wholeNames(entries))
+	s.entries = entries
+	return changed, nil
+}
+
+// wholeNames returns the name of each whole entry's first Secret, in order.
+func wholeNames(entries []Entry) []string {
+	var names []string
+	for _, e := range entries {
+		if e.whole {
+			names = append(names, e.secretName(0))
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
 func (s *Shelf) all() []Entry {
 	if s == nil {
 		return nil

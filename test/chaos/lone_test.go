@@ -12,9 +12,16 @@ func startLone(t *testing.T, template, watchKeys string) (*harness.Cluster, *har
 	harness.Bin(t)
 	cluster := harness.StartCluster(t)
 	cluster.DefineKind(t, harness.Kind{Name: "Lone"})
-	chart := harness.WriteFiles(t, cluster.TempDir(t), map[string]string{"Chart.yaml": "{apiVersion: v2, name: lone, version: 1.0.0}", "templates/all.yaml": template})
-	watches := fmt.Sprintf("- {group: %s, version: v1, kind: Lone, chart: %q, %s}", harness.Group, chart, watchKeys)
+	watches := loneWatches(t, cluster, "1.0.0", template, watchKeys)
 	return cluster, cluster.NewOperator(t, harness.OperatorOptions{Watches: watches, Args: []string{"--reconcile-period=24h", "--max-concurrent-reconciles=2"}})
+}
+
+// loneWatches writes a version of the chart, and returns a watches.yaml for it.
+func loneWatches(t *testing.T, cluster *harness.Cluster, version, template, watchKeys string) string {
+	chart := harness.WriteFiles(t, cluster.TempDir(t), map[string]string{
+		"Chart.yaml": "{apiVersion: v2, name: lone, version: " + version + "}", "templates/all.yaml": template,
+	})
+	return fmt.Sprintf("- {group: %s, version: v1, kind: Lone, chart: %q, %s}", harness.Group, chart, watchKeys)
 }
 
 func lone(name, spec string) string {

@@ -3,6 +3,7 @@ package chaos
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"testing"
 
 	"github.com/skeg-operator/skeg/test/harness"
@@ -128,4 +129,82 @@ func TestARestoreOfEtcdDoesNotWidenARollout(t *testing.T) {
 		ns.Patch("cm/"+name, "{data: {seen: by all}}")
 		ns.Expect("lone/"+name, settled(1, 2))
 	}
+}
+
+func TestNothingIsDeployedByAPolicyThatARestoreHasTakenBack(t *testing.T) {
+	cluster, operator := startLone(t, play, "")
+	p, user := startProxy(t, cluster, operator.User)
+	operator.User, operator.Args = user, append(operator.Args, "--policy-configmap="+policyName)
+	patchIn := func(text string) {
+		entry := fmt.Sprintf("- {group: %s, kind: Lone, patches: [{match: {kind: ConfigMap}, patch: {data: {text: %s}}}]}", harness.Group, text)
+		cluster.In(t, "default").Apply(fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s}, data: {policy.yaml: %q}}", policyName, entry))
+	}
+	patchIn("backed-up")
+	operator.Start(t)
+	ns := cluster.Namespace(t)
+	ns.Create(lone("ann", "act: first"))
+	ns.Expect("lone/ann", settled(1, 1))
+	harness.Must(t, cluster.Backup(t.Context()))
+	patchIn("lost")
+	ns.Expect("lone/ann", settled(1, 2))
+
+	// The policy's watch is the last to come back.
+	p.spoil.Store(new(func(r *http.Request) http.HandlerFunc {
+		if r.URL.Query().Get("fieldSelector") != "metadata.name="+policyName {
+			return nil
+		}
+		return func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
+	}))
+	harness.Must(t, cluster.Restore(t.Context(), 0))
+	ns.Create(lone("bob", "act: first"))
+	ns.Expect("cm/bob", nil)
+	operator.AwaitIdle(t)
+	for _, name := range []string{"ann", "bob"} {
+		harness.Must(t, ns.Check("cm/"+name, harness.Fields{"/data/text": "backed-up"}))
+		ns.Expect("lone/"+name, settled(1, 1))
+	}
+}
+
+// The restore removes the latest recipe, and brings back one that the operator has deleted since the backup.
+func TestTheRecipesInUseAreKeptAfterARestoreOfEtcd(t *testing.T) {
+	cluster, operator := startLone(t, play, "")
+	operator.Start(t)
+	ship := func(version string) {
+		operator.Stop(t)
+		operator.Watches = loneWatches(t, cluster, version, play, "")
+		operator.Start(t)
+	}
+	expectKept := func(want ...string) {
+		t.Helper()
+		harness.Eventually(t, func() error {
+			var kept []string
+			for _, secret := range cluster.In(t, "default").List("secret", "skeg.dev/recipe-of") {
+				kept = append(kept, secret.GetAnnotations()["skeg.dev/chart-version"])
+			}
+			if slices.Sort(kept); !slices.Equal(kept, want) {
+				return fmt.Errorf("the recipes of %q are kept, want those of %q", kept, want)
+			}
+			return nil
+		})
+	}
+	ns := cluster.Namespace(t)
+	ns.Create(lone("ann", "act: first"))
+	ns.Expect("lone/ann", settled(1, 1))
+	ns.Patch("lone/ann", "{metadata: {annotations: {skeg.dev/pin: 1.0.0}}}")
+	kept := []string{"1.0.0"}
+	for _, version := range []string{"2.0.0", "3.0.0", "4.0.0"} {
+		ship(version)
+		kept = append(kept, version)
+		expectKept(kept...)
+	}
+	harness.Must(t, cluster.Backup(t.Context()))
+	ship("5.0.0")
+	ns.Patch("lone/ann", "{metadata: {annotations: {skeg.dev/pin: null}}}")
+	expectKept("3.0.0", "4.0.0", "5.0.0")
+
+	harness.Must(t, cluster.Restore(t.Context(), 0))
+	expectKept("1.0.0", "3.0.0", "4.0.0", "5.0.0")
+	ns.Patch("lone/ann", "{spec: {act: second}}")
+	ns.Expect("lone/ann", settled(2, 2))
+	harness.Must(t, ns.Check("lone/ann", harness.Fields{"/status/deployedRelease/chartVersion": "1.0.0"}))
 }
