@@ -31,6 +31,7 @@ func TestAProgramThatFailsToStartIsUnavailable(t *testing.T) {
 		"endless-line":    "a line of over 32768 bytes",
 		"no-certificate":  "no certificate",
 		"bad-certificate": "error parsing server cert",
+		"no-listener":     "connecting to it failed: connection error",
 		"net-rpc":         "does not offer grpc",
 		"other-socket":    "neither a socket in PLUGIN_UNIX_SOCKET_DIR nor a loopback port",
 		"other-version":   "it speaks protocol version 2, and this operator speaks version 1",

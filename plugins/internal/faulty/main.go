@@ -5,6 +5,8 @@ package main
 
 import (
 	"context"
+	"encoding/base64"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"net"
@@ -16,6 +18,7 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-plugin"
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -44,6 +47,9 @@ func main() {
 		hang()
 	case "bad-certificate":
 		fmt.Printf("1|1|unix|%s|grpc|%s\n", listen(), strings.Repeat("A", 80))
+		hang()
+	case "no-listener":
+		fmt.Printf("1|1|unix|%s/socket|grpc|%s\n", os.Getenv(plugin.EnvUnixSocketDir), hostsCertificate())
 		hang()
 	case "net-rpc":
 		fmt.Printf("1|1|unix|%s|netrpc|\n", listen())
@@ -78,6 +84,12 @@ func listen() string {
 		panic(err)
 	}
 	return path
+}
+
+// hostsCertificate returns a valid certificate, in the form that a handshake has.
+func hostsCertificate() string {
+	block, _ := pem.Decode([]byte(os.Getenv("PLUGIN_CLIENT_CERT")))
+	return base64.RawStdEncoding.EncodeToString(block.Bytes)
 }
 
 type faulty struct{ name string }
@@ -201,7 +213,18 @@ func drifted(object strategy.Object) (strategy.Answer, error) {
 }
 
 func serveRaw(plugins map[int]plugin.PluginSet) {
-	plugin.Serve(&plugin.ServeConfig{HandshakeConfig: protocol.Handshake, VersionedPlugins: plugins, GRPCServer: plugin.DefaultGRPCServer})
+	plugin.Serve(&plugin.ServeConfig{HandshakeConfig: protocol.Handshake, VersionedPlugins: plugins, GRPCServer: serveOnlyCheck})
+}
+
+// serveOnlyCheck has no other call, not even go-plugin's health check, which programs in other languages leave out.
+func serveOnlyCheck(options []grpc.ServerOption) *grpc.Server {
+	intercept := func(ctx context.Context, in any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
+		if info.FullMethod != protocol.Strategy_Check_FullMethodName {
+			return nil, status.Error(codes.Unimplemented, info.FullMethod)
+		}
+		return handle(ctx, in)
+	}
+	return grpc.NewServer(append(options, grpc.UnaryInterceptor(intercept))...)
 }
 
 // raw makes the mistakes that the SDK rules out.

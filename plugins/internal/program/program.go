@@ -16,7 +16,6 @@ import (
 	"github.com/hashicorp/go-plugin/runner"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/connectivity"
 	"google.golang.org/grpc/status"
 
 	"github.com/skeg-operator/skeg/plugins/internal/protocol"
@@ -126,14 +125,12 @@ func (p *Program) connect(client *plugin.Client) error {
 	if err != nil {
 		return p.process.explainStart(err)
 	}
-	conn := connection.(*plugin.GRPCClient).Conn
-	p.client = protocol.NewStrategyClient(conn)
-	if conn.GetState() != connectivity.Ready {
-		// go-plugin hides a failure to connect. A call brings out the reason.
-		if _, err := p.client.Describe(p.process.life, &protocol.DescribeRequest{}); err != nil {
-			return fmt.Errorf("connecting to it failed: %s", status.Convert(err).Message())
-		}
+	// go-plugin hides a failure to connect, and a call brings out the reason. Any answer shows
+	// that there is a connection, also that of a program without a health service.
+	if err := connection.Ping(); status.Code(err) == codes.Unavailable {
+		return fmt.Errorf("connecting to it failed: %s", status.Convert(err).Message())
 	}
+	p.client = protocol.NewStrategyClient(connection.(*plugin.GRPCClient).Conn)
 	return nil
 }
 
