@@ -108,7 +108,7 @@ func (s *Strategies) forecast(ctx context.Context, release *apply.Release, n New
 // workload. That takes the place of the dry run that a later write of the memo would need.
 func expected(ctx context.Context, release *apply.Release, o apply.Object) (object.Live, error) {
 	if fields.Get(o.Body.Object, podTemplate, nil) == nil {
-		return object.Live{Object: o.Body.Object, Managers: []object.Manager{{Name: object.FieldManager}}}, nil
+		return object.Live{Object: object.WithSecretType(o.Body.Object), Managers: []object.Manager{{Name: object.FieldManager}}}, nil
 	}
 	stored, err := release.Create(ctx, o, kube.DryRun)
 	if err != nil {

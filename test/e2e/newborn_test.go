@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/skeg-operator/skeg/test/controlplane"
 	"github.com/skeg-operator/skeg/test/harness"
 )
 
@@ -64,6 +65,26 @@ func TestAWorkloadIsCreatedWithItsMemo(t *testing.T) {
 			r.want("deploy/api", fields{"/spec/minReadySeconds": nil, rollouts: "1"})
 		})
 	}
+}
+
+func TestASecretWithoutATypeIsCreatedWithItsMemo(t *testing.T) {
+	t.Parallel()
+	w := newWatch(t, "drift: {strategy: spec-hash}")
+	operator := w.operate(t, withoutTimer)
+	var writes []controlplane.Request
+	for range forecastTries {
+		mark := len(operator.Requests(t))
+		r := w.release(t).install("", login)
+		r.operator = operator
+		r.wantDrifted("False", "InSync")
+		r.want("secret/login", fields{hashRecord: harness.Present, "/type": "Opaque"})
+		_, writes = r.requestsFor("secrets", mark)
+		// The release's records are Secrets too.
+		if writes = filter(writes, func(write controlplane.Request) bool { return write.Name == "login" }); len(writes) == 1 {
+			return
+		}
+	}
+	t.Errorf("the install made %v, want one write", writes)
 }
 
 func TestAnObjectThatIsStoredAsForecastIsJudgedOnce(t *testing.T) {
