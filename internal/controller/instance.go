@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -51,6 +52,8 @@ type instance struct {
 	// place is the turn for the step that is due, and running the job that has been started.
 	place   *pool.Place
 	running *running
+	// muted is set while a job runs beside which a pass would do nothing. Any goroutine may read it.
+	muted atomic.Bool
 	// last is the job that was started last. Repeats paces those that are just like it.
 	last    jobIdentity
 	repeats *rate.Limiter
@@ -124,8 +127,12 @@ func (in *instance) follow(t *tools) {
 
 // notifier returns a function that asks for a pass. Any goroutine may call it.
 func (in *instance) notifier(priority int) func() {
-	k, name := in.kind, in.name
-	return func() { k.enqueue(name, priority, 0) }
+	return func() {
+		// The job's end brings a pass, which sees whatever has changed meanwhile.
+		if !in.muted.Load() {
+			in.kind.enqueue(in.name, priority, 0)
+		}
+	}
 }
 
 // background returns the context for work that outlasts a pass.

@@ -106,7 +106,9 @@ func (in *instance) start(ctx context.Context, s *situation, d release.Decision)
 		metrics.finished(time.Since(began), result.Err)
 		return result
 	}
+	in.muted.Store(isExclusive(d.Step))
 	in.running = &running{identity: in.last, job: pool.Start(in.background(), in.place, work, func() {
+		in.muted.Store(false)
 		notify()
 		metrics.active.Dec()
 	})}
