@@ -11,16 +11,15 @@ import (
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
-	"helm.sh/helm/v3/pkg/engine"
 	"helm.sh/helm/v3/pkg/releaseutil"
-	"k8s.io/client-go/rest"
 
+	"github.com/skeg-operator/skeg/internal/generated"
 	"github.com/skeg-operator/skeg/internal/recipe"
 )
 
 // execute renders as Helm's install and upgrade do. It runs in the child, and changes the chart
-// and the values. It notes in asked what the templates want to know about the cluster's APIs.
-func execute(c *chart.Chart, schemas *recipe.Schemas, in Inputs, lookups http.RoundTripper, asked *Result) (Output, error) {
+// and the values. It notes in result what the templates drew, and what they asked about the cluster's APIs.
+func execute(c *chart.Chart, schemas *recipe.Schemas, in Inputs, lookups http.RoundTripper, result *Result) (Output, error) {
 	if in.Values == nil {
 		in.Values = map[string]any{}
 	}
@@ -45,18 +44,14 @@ func execute(c *chart.Chart, schemas *recipe.Schemas, in Inputs, lookups http.Ro
 		shiftChart(c)
 		shiftValues(values.AsMap())
 	}
-	current = asked
+	current = result
 	top["Capabilities"] = &capabilities{
 		KubeVersion: chartutil.KubeVersion{Version: in.Capabilities.Version, Major: in.Capabilities.Major, Minor: in.Capabilities.Minor},
 		APIVersions: in.Capabilities.APIs, HelmVersion: chartutil.DefaultCapabilities.HelmVersion,
 	}
-	var templates engine.Engine
-	if lookups != nil {
-		// No request leaves the process, so the host is only a name.
-		templates = engine.New(&rest.Config{Host: "http://parent.invalid", Transport: lookups, QPS: -1})
-	}
-	templates.EnableDNS = in.Options.EnableDNS
-	files, err := templates.Render(c, top)
+	recorder := generated.NewRecorder(in.Replay)
+	files, err := templateEngine{funcs: recorder.Funcs(), lookups: lookups, enableDNS: in.Options.EnableDNS}.render(c, top)
+	result.Draws = recorder.Draws()
 	if err != nil {
 		return Output{}, err
 	}

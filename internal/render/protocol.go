@@ -45,7 +45,8 @@ type report struct {
 }
 
 // Messages are CBOR. JSON would not do: templates print 1000000 and 1000000.0 differently, and a
-// chart's values hold both. The options are constant and valid, so making the modes cannot fail.
+// chart's values hold both. Strings keep their bytes, since a password need not be UTF-8.
+// The options are constant and valid, so making the modes cannot fail.
 var (
 	encoding, _ = cbor.EncOptions{}.EncMode()
 	decoding, _ = cbor.DecOptions{

@@ -11,6 +11,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/skeg-operator/skeg/internal/generated"
 	"github.com/skeg-operator/skeg/internal/recipe"
 )
 
@@ -34,7 +35,9 @@ type Inputs struct {
 	Install         bool
 	Capabilities    Capabilities
 	// Later sets the clock forward, so that whatever is read off it differs from another render's.
-	Later   bool
+	Later bool
+	// Replay has the random functions repeat an earlier render, with the values in use. If it is nil, every value is new.
+	Replay  *generated.Replay
 	Options Options
 }
 
@@ -62,6 +65,8 @@ type Result struct {
 	// Asked holds the answer to each question about an API. AskedAll is set if the whole list was printed.
 	Asked    map[string]bool
 	AskedAll bool
+	// Draws is what the random functions returned. It holds passwords.
+	Draws generated.Draws
 	// Warnings are Helm's. They may quote values.
 	Warnings []string
 }

@@ -2,6 +2,7 @@ package render_test
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"runtime"
@@ -10,8 +11,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/skeg-operator/skeg/internal/generated"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/internal/render"
@@ -132,6 +135,33 @@ func TestTheParentAnswersLookups(t *testing.T) {
 	}})
 	if err != nil || !strings.Contains(result.Output.Manifest, "found: Opaque") {
 		t.Errorf("got %v and %s", err, result.Output.Manifest)
+	}
+}
+
+func TestAReplayRendersTheValuesInUse(t *testing.T) {
+	const inUse = "\xff\x00 is not UTF-8 \xc3"
+	r := render.RecipeOf(t, files{"templates/NOTES.txt": `{{ randAlphaNum 16 | b64enc }} {{ uuidv4 }}`})
+	renderer := newRenderer(t, render.Limits{})
+	first, err := renderer.Render(t.Context(), render.Request{Recipe: r})
+	if err != nil || len(first.Draws.Calls) != 2 {
+		t.Fatalf("got %v and %v", err, first.Draws)
+	}
+	password, id := first.Draws.Calls[0].Value, first.Draws.Calls[1].Value
+
+	replay := &generated.Replay{Draws: first.Draws, Swaps: map[string]string{password: inUse}}
+	second, err := renderer.Render(t.Context(), render.Request{Recipe: r, Inputs: render.Inputs{Replay: replay}})
+	if want := base64.StdEncoding.EncodeToString([]byte(inUse)) + " " + id; err != nil || second.Output.Notes != want {
+		t.Errorf("got %v and %q, want %q", err, second.Output.Notes, want)
+	}
+	want := generated.Draws{Seed: first.Draws.Seed, Calls: []generated.Draw{{Call: "randAlphaNum 16", Value: inUse}, {Call: "uuidv4", Value: id}}}
+	if diff := cmp.Diff(want, second.Draws); diff != "" {
+		t.Errorf("the draws differ:\n%s", diff)
+	}
+
+	// The same process renders again, and must have forgotten the replay.
+	third, err := renderer.Render(t.Context(), render.Request{Recipe: r})
+	if err != nil || strings.Contains(third.Output.Notes, id) {
+		t.Errorf("with no replay, got %v and %q", err, third.Output.Notes)
 	}
 }
 

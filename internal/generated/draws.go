@@ -1,0 +1,62 @@
+package generated
+
+import (
+	"maps"
+	"slices"
+)
+
+// minLength is the length under which a value turns up in a Secret by chance, and so never counts.
+const minLength = 4
+
+// Draws is what the random functions of one render returned.
+type Draws struct {
+	// Seed orders the results of `keys` and `values`.
+	Seed uint64
+	// Calls are in the order in which the templates made them.
+	Calls []Draw
+}
+
+// Draw is one call of a random function.
+type Draw struct {
+	// Call is the function with its numeric arguments, such as "randAlphaNum 16".
+	Call string
+	// Value is empty if it was too large to note.
+	Value string
+	// Conversions lead from Value to the values that were derived from it.
+	Conversions []Conversion
+	// Incomplete is set if there was no room to note one of the conversions.
+	Incomplete bool
+}
+
+// Conversion is one call of a function such as `lower` or `sha256sum`.
+type Conversion struct {
+	From, To string
+}
+
+// Secret is the decoded data of a Secret.
+type Secret struct {
+	// ID is namespace/name.
+	ID   string
+	Data map[string]string
+}
+
+// keys are sorted, so that the same one is always first.
+func (s Secret) keys() []string {
+	return slices.Sorted(maps.Keys(s.Data))
+}
+
+// Holders returns the sorted IDs of the rendered Secrets that hold a generated value. It never returns nil.
+func (d Draws) Holders(rendered []Secret) []string {
+	noted := newIndex(d)
+	holders := []string{}
+	for _, secret := range rendered {
+		for _, text := range secret.Data {
+			if noted.holds(text) {
+				holders = append(holders, secret.ID)
+				break
+			}
+		}
+	}
+	slices.Sort(holders)
+	return slices.Compact(holders)
+}
