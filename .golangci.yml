@@ -56,23 +56,24 @@ linters:
             - {pkg: github.com/skeg-operator/skeg/internal/cli, desc: &down "imports point down the table in docs/architecture.md"}
             - {pkg: github.com/skeg-operator/skeg$, desc: *down}
         controller:
-          files: ["**/internal/{controller,job,status,drift,helm,lookup,pull,apply,render,rollout,shelf,values,kube,mask,recipe,release,backoff,config,health,memory,pool,expression,object,jsonvalue}/**", "!$test"]
+          files: ["**/internal/{controller,job,status,drift,helm,lookup,pull,retained,apply,render,rollout,shelf,values,kube,mask,recipe,release,backoff,config,fate,generated,health,memory,pool,expression,object,jsonvalue}/**", "!$test"]
           deny:
             - {pkg: github.com/skeg-operator/skeg/internal/controller, desc: *down}
         job-status:
-          files: ["**/internal/{job,status,drift,helm,lookup,pull,apply,render,rollout,shelf,values,kube,mask,recipe,release,backoff,config,health,memory,pool,expression,object,jsonvalue}/**", "!$test"]
+          files: ["**/internal/{job,status,drift,helm,lookup,pull,retained,apply,render,rollout,shelf,values,kube,mask,recipe,release,backoff,config,fate,generated,health,memory,pool,expression,object,jsonvalue}/**", "!$test"]
           deny:
             - {pkg: github.com/skeg-operator/skeg/internal/job, desc: *down}
             - {pkg: github.com/skeg-operator/skeg/internal/status, desc: *down}
-        drift-helm-lookup-pull:
-          files: ["**/internal/{drift,helm,lookup,pull,apply,render,rollout,shelf,values,kube,mask,recipe,release,backoff,config,health,memory,pool,expression,object,jsonvalue}/**", "!$test"]
+        drift-helm-lookup-pull-retained:
+          files: ["**/internal/{drift,helm,lookup,pull,retained,apply,render,rollout,shelf,values,kube,mask,recipe,release,backoff,config,fate,generated,health,memory,pool,expression,object,jsonvalue}/**", "!$test"]
           deny:
             - {pkg: github.com/skeg-operator/skeg/internal/drift, desc: *down}
             - {pkg: github.com/skeg-operator/skeg/internal/helm, desc: *down}
             - {pkg: github.com/skeg-operator/skeg/internal/lookup, desc: *down}
             - {pkg: github.com/skeg-operator/skeg/internal/pull, desc: *down}
+            - {pkg: github.com/skeg-operator/skeg/internal/retained, desc: *down}
         apply-render-rollout-shelf-values:
-          files: ["**/internal/{apply,render,rollout,shelf,values,kube,mask,recipe,release,backoff,config,health,memory,pool,expression,object,jsonvalue}/**", "!$test"]
+          files: ["**/internal/{apply,render,rollout,shelf,values,kube,mask,recipe,release,backoff,config,fate,generated,health,memory,pool,expression,object,jsonvalue}/**", "!$test"]
           deny:
             - {pkg: github.com/skeg-operator/skeg/internal/apply, desc: *down}
             - {pkg: github.com/skeg-operator/skeg/internal/render, desc: *down}
@@ -80,17 +81,19 @@ linters:
             - {pkg: github.com/skeg-operator/skeg/internal/shelf, desc: *down}
             - {pkg: github.com/skeg-operator/skeg/internal/values, desc: *down}
         kube-mask-recipe-release:
-          files: ["**/internal/{kube,mask,recipe,release,backoff,config,health,memory,pool,expression,object,jsonvalue}/**", "!$test"]
+          files: ["**/internal/{kube,mask,recipe,release,backoff,config,fate,generated,health,memory,pool,expression,object,jsonvalue}/**", "!$test"]
           deny:
             - {pkg: github.com/skeg-operator/skeg/internal/kube, desc: *down}
             - {pkg: github.com/skeg-operator/skeg/internal/mask, desc: *down}
             - {pkg: github.com/skeg-operator/skeg/internal/recipe, desc: *down}
             - {pkg: github.com/skeg-operator/skeg/internal/release, desc: *down}
-        backoff-config-health-memory-pool:
-          files: ["**/internal/{backoff,config,health,memory,pool,expression,object,jsonvalue}/**", "!$test"]
+        backoff-config-fate-generated-health-memory-pool:
+          files: ["**/internal/{backoff,config,fate,generated,health,memory,pool,expression,object,jsonvalue}/**", "!$test"]
           deny:
             - {pkg: github.com/skeg-operator/skeg/internal/backoff, desc: *down}
             - {pkg: github.com/skeg-operator/skeg/internal/config, desc: *down}
+            - {pkg: github.com/skeg-operator/skeg/internal/fate, desc: *down}
+            - {pkg: github.com/skeg-operator/skeg/internal/generated, desc: *down}
             - {pkg: github.com/skeg-operator/skeg/internal/health, desc: *down}
             - {pkg: github.com/skeg-operator/skeg/internal/memory, desc: *down}
             - {pkg: github.com/skeg-operator/skeg/internal/pool, desc: *down}
@@ -105,7 +108,7 @@ linters:
             - {pkg: helm.sh/helm, desc: &helm "Helm stays inside render, recipe and helm"}
             - {pkg: github.com/operator-framework/helm-operator-plugins, desc: *helm}
         pure:
-          files: ["**/internal/{health,object,release,rollout,status}/**", "!$test"]
+          files: ["**/internal/{fate,generated,health,object,release,rollout,status}/**", "!$test"]
           deny:
             - {pkg: github.com/skeg-operator/skeg/internal/kube, desc: &pure "this package decides, and makes no request"}
             - {pkg: k8s.io/client-go, desc: *pure}

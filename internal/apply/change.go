@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
@@ -27,6 +28,8 @@ type Change struct {
 	DefinedAhead []Object
 	// Force drops what others have added. Returning is set for a rollback.
 	Force, Returning bool
+	// Pruner deals with the former objects that are not wanted.
+	Pruner *Pruner
 	// Rules gives an object's policy.
 	Rules func(context.Context, Object) Rules
 	// Memos are annotations that objects get if they are created, though they are no part of the release.
@@ -57,10 +60,14 @@ type Former struct {
 	Deployed, Taken bool
 	// Trusted is set if the record that it comes from cannot have been forged.
 	Trusted bool
-	// Disposable is set if it may be deleted when it is no longer wanted. It is otherwise left behind, untied.
-	Disposable bool
-	// NamedOnly is as in [Deletion].
+	// Origin and NamedOnly are as in [Unwanted].
+	Origin    fate.Origin
 	NamedOnly bool
+}
+
+// IsMade reports whether the release has made the object, and not just adopted it.
+func (f Former) IsMade() bool {
+	return f.Origin != fate.Adopted
 }
 
 // Rules are how an object is treated.
@@ -94,6 +101,11 @@ func (c *Change) formers(key object.Key) []Former {
 	return versions
 }
 
+// isDeployed reports whether an object is in the manifest of the deployed revision.
+func (c *Change) isDeployed(key object.Key) bool {
+	return slices.ContainsFunc(c.formers(key), func(former Former) bool { return former.Deployed })
+}
+
 func contains(objects []Object, key object.Key) bool {
 	return slices.ContainsFunc(objects, func(o Object) bool { return o.Ref.Key() == key })
 }
@@ -102,15 +114,14 @@ func contains(objects []Object, key object.Key) bool {
 // release's to write. The change passes over it, and the drift check reports it.
 func (c *Change) hold(ctx context.Context, ref object.Ref, live *kube.Snapshot) (*Held, error) {
 	relation, key := Wanted, ref.Key()
-	deployed := slices.ContainsFunc(c.formers(key), func(former Former) bool { return former.Deployed })
 	switch {
 	case slices.ContainsFunc(c.formers(key), func(former Former) bool { return former.Deployed && former.Trusted }):
 		relation = Deployed
-	case contains(c.FormerHooks, key), contains(c.Hooks, key):
+	case contains(c.FormerHooks, key):
 		relation = FormerHook
 	}
 	held, err := c.Release.Hold(ctx, ref, live, relation)
-	if notOwn, ok := errors.AsType[*NotOwnError](err); ok && (relation == Deployed || deployed && notOwn.Holder != "") {
+	if notOwn, ok := errors.AsType[*NotOwnError](err); ok && (relation == Deployed || c.isDeployed(key) && notOwn.Holder != "") {
 		return nil, nil
 	}
 	return held, err
@@ -162,8 +173,7 @@ func (c *Change) Survey(ctx context.Context) (Survey, error) {
 	return survey, blocked
 }
 
-// Apply writes the wanted objects, and then deletes the former ones that are not wanted. It leaves
-// the deployed revision's that hold data to [Change.DeleteData], for when there is no going back.
+// Apply writes the wanted objects, and then prunes the former ones that are not wanted.
 //
 // An upgrade that has been rehearsed stops at the first write that fails. Anything else goes on, so
 // that a rollback restores all that it can.
@@ -191,17 +201,15 @@ func (c *Change) Apply(ctx context.Context) error {
 	if len(failures) > 0 && !c.Returning {
 		return errors.Join(failures...)
 	}
-	strays := c.Strays()
-	return errors.Join(append(failures, c.deleteLeftovers(ctx, func(o Object) bool { return !holdsData(o) || contains(strays, o.Ref.Key()) }))...)
+	return errors.Join(append(failures, c.prune(ctx, everything))...)
 }
 
 // Strays returns the objects that an unfinished revision has created, and that neither the deployed nor the
-// wanted one has. They go whether the change succeeds or is rolled back. A rollback has none.
+// wanted one has. They are pruned whether the change succeeds or is rolled back. A rollback has none.
 func (c *Change) Strays() []Object {
 	var strays []Object
 	for _, leftover := range c.leftovers() {
-		deployed := slices.ContainsFunc(c.formers(leftover.Object.Ref.Key()), func(former Former) bool { return former.Deployed })
-		if leftover.Disposable && !leftover.NamedOnly && !deployed && !c.Returning {
+		if leftover.IsMade() && !leftover.NamedOnly && !c.isDeployed(leftover.Object.Ref.Key()) && !c.Returning {
 			strays = append(strays, leftover.Object)
 		}
 	}
@@ -222,7 +230,7 @@ func (c *Change) writeLate(ctx context.Context, i int) error {
 		_, err := c.write(ctx, i, kube.Store)
 		if err != nil && !madeWay {
 			madeWay = true
-			if err := c.deleteLeftovers(ctx, func(leftover Object) bool { return standsInWay(leftover, c.Wanted[i], err) }); err != nil {
+			if err := c.prune(ctx, func(leftover Object) bool { return standsInWay(leftover, c.Wanted[i], err) }); err != nil {
 				return false, err
 			}
 		}
@@ -230,14 +238,12 @@ func (c *Change) writeLate(ctx context.Context, i int) error {
 	})
 }
 
-// DeleteData deletes the former objects that hold data, and are not wanted.
-func (c *Change) DeleteData(ctx context.Context) error {
-	return c.deleteLeftovers(ctx, holdsData)
+// PruneData is the part of [Change.Apply] that the pruner may have postponed.
+func (c *Change) PruneData(ctx context.Context) error {
+	return c.prune(ctx, Object.MayBeRetained)
 }
 
-func holdsData(o Object) bool {
-	return object.Irreplaceable(o.Ref.GroupKind(), o.Body.Object) != ""
-}
+func everything(Object) bool { return true }
 
 // leftovers returns the former objects that are neither wanted nor a hook now, last first.
 func (c *Change) leftovers() []Former {
@@ -247,26 +253,32 @@ func (c *Change) leftovers() []Former {
 		if contains(c.Wanted, key) || contains(c.Hooks, key) {
 			continue
 		}
-		if at := slices.IndexFunc(found, func(later Former) bool { return later.Object.Ref.Key() == key }); at >= 0 {
-			found[at].Disposable = found[at].Disposable || former.Disposable
-		} else {
+		at := slices.IndexFunc(found, func(later Former) bool { return later.Object.Ref.Key() == key })
+		if at < 0 {
 			found = append(found, former)
+			continue
 		}
+		// The first revision that is known to have made it is the one that counts.
+		if former.IsMade() {
+			found[at].Origin = former.Origin
+		}
+		found[at].Object.Credentials = found[at].Object.Credentials || former.Object.Credentials
 	}
 	return found
 }
 
-func (c *Change) deleteLeftovers(ctx context.Context, chosen func(Object) bool) error {
-	var failures []error
+// prune has the pruner deal with some of the leftovers, and with the data of hooks that the chart no longer has.
+func (c *Change) prune(ctx context.Context, chosen func(Object) bool) error {
+	wanted := slices.Concat(c.Wanted, c.Hooks)
+	var unwanted []Unwanted
 	for _, leftover := range c.leftovers() {
-		switch {
-		case !chosen(leftover.Object):
-		case leftover.Disposable:
-			_, err := c.Release.Delete(ctx, leftover.Object, Deletion{NamedOnly: leftover.NamedOnly})
-			failures = appendError(failures, err)
-		default:
-			failures = appendError(failures, c.Release.Spare(ctx, leftover.Object.Ref))
+		unwanted = append(unwanted, Unwanted{Object: leftover.Object, Origin: leftover.Origin, NamedOnly: leftover.NamedOnly})
+	}
+	for _, hook := range c.FormerHooks {
+		if key := hook.Ref.Key(); hook.Ref.Name != "" && hook.MayBeRetained() && !contains(wanted, key) && len(c.formers(key)) == 0 {
+			unwanted = append(unwanted, UnwantedHook(hook))
 		}
 	}
-	return errors.Join(failures...)
+	c.Pruner.Wanted = wanted
+	return c.Pruner.Prune(ctx, slices.DeleteFunc(unwanted, func(u Unwanted) bool { return !chosen(u.Object) }))
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/object/fields"
 	"github.com/skeg-operator/skeg/internal/recipe"
+	"github.com/skeg-operator/skeg/internal/release"
 )
 
 // Definitions is what a look at a chart's crds/ has found.
@@ -115,7 +116,7 @@ func (d *definer) objectsOf(file recipe.DefinitionFile) ([]Object, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s %s in crds/: %w", one.GetKind(), one.GetName(), err)
 		}
-		objects[i] = d.release.place(one, resource, object.Untied)
+		objects[i] = d.release.place(one, resource, release.Data{}, object.Untied)
 	}
 	return objects, nil
 }
@@ -172,6 +173,10 @@ func (d *definer) compare(ctx context.Context, o Object, snapshot *kube.Snapshot
 	if err != nil {
 		return err
 	}
+	snapshot, err = d.takeBack(ctx, o, snapshot)
+	if err != nil {
+		return err
+	}
 	live, err := snapshot.Unstructured()
 	if err != nil {
 		return err
@@ -204,6 +209,19 @@ func (d *definer) compare(ctx context.Context, o Object, snapshot *kube.Snapshot
 	return nil
 }
 
+// takeBack takes the label off a retained CRD. It is in use again, and must not be cleared away with what is not.
+func (d *definer) takeBack(ctx context.Context, o Object, live *kube.Snapshot) (*kube.Snapshot, error) {
+	if live.RetainedFrom == "" || o.Ref.GroupKind() != object.Definitions.GroupKind() {
+		return live, nil
+	}
+	d.settled = false
+	written, err := d.release.patchMetadata(ctx, o.Ref, live, notRetained())
+	if apierrors.IsForbidden(err) {
+		return live, nil
+	}
+	return written, err
+}
+
 // differences reports whether a live definition differs from the chart's, and what keeps it from being updated.
 func (d *definer) differences(o Object, live *unstructured.Unstructured) (outdated bool, obstacle string) {
 	outdated, obstacle = object.CompareDefinition(o.Body, live, d.chart)
@@ -223,7 +241,7 @@ func (d *definer) noteVersion(ctx context.Context, o Object, snapshot *kube.Snap
 		return nil
 	}
 	d.settled = false
-	_, err := d.release.patchMetadata(ctx, o.Ref, snapshot, kube.Metadata{Annotations: note})
+	_, err := d.release.patchMetadata(ctx, o.Ref, snapshot, kube.Metadata{Annotations: kube.Set(note)})
 	if apierrors.IsForbidden(err) {
 		return nil
 	}
@@ -274,7 +292,7 @@ func (r *Release) SpareDefinitions(ctx context.Context, files []recipe.Definitio
 	for _, file := range files {
 		// What cannot be parsed was never installed.
 		rendered, _ := file.Objects()
-		objects, err := r.PlaceStored(rendered)
+		objects, err := r.PlaceStored(rendered, release.Data{})
 		if err != nil {
 			return err
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/recipe"
@@ -12,13 +13,14 @@ import (
 // Action is what a change would do to one object.
 type Action string
 
-// The actions. An object that is Left has dropped out of the release, and stays in the cluster.
+// The actions. An object that is Left or Retained has dropped out of the release, and stays in the cluster.
 const (
 	Created   Action = "create"
 	Changed   Action = "change"
 	Recreated Action = "recreate"
 	Deleted   Action = "delete"
 	Left      Action = "leave"
+	Retained  Action = "retain"
 )
 
 // Effect is what a change would do to one object. Nothing in it is masked.
@@ -81,31 +83,18 @@ func (c *Change) noteUpdate(o Object, live, sent map[string]any, stored *kube.Sn
 	c.foreseen[o.Ref.Key()] = effect
 }
 
+var actions = map[fate.Verdict]Action{fate.Leave: Left, fate.Retain: Retained, fate.Delete: Deleted}
+
+// foreseeLeftovers tells what becomes of the leftovers in the end, if the upgrade succeeds.
 func (c *Change) foreseeLeftovers(ctx context.Context) ([]Effect, error) {
 	var effects []Effect
-	for _, leftover := range c.leftovers() {
-		o := leftover.Object
-		err := c.Release.withLive(ctx, o.Ref, func(live *kube.Snapshot) error {
-			effect := Effect{Object: o, Action: Left}
-			held, err := c.Release.Hold(ctx, o.Ref, live, Unrelated)
-			switch {
-			case IsNotOwn(err), err == nil && !leftover.Disposable:
-				effect.Note = "it may be someone else's"
-			case err != nil:
-				return err
-			case isKept(o, held):
-				effect.Note = "its resource policy is keep"
-			default:
-				effect.Action, effect.Note = Deleted, object.Irreplaceable(o.Ref.GroupKind(), o.Body.Object)
-			}
-			effects = append(effects, effect)
-			return nil
-		})
-		if err != nil {
-			return nil, fmt.Errorf("reading %s: %w", o.Ref, err)
-		}
+	c.Pruner.Effect = kube.DryRun
+	c.Pruner.Standing.Settled = true
+	c.Pruner.Report = func(outcome Outcome) {
+		effects = append(effects, Effect{Object: outcome.Object, Action: actions[outcome.Fate.Verdict], Note: outcome.Fate.Reason})
 	}
-	return effects, nil
+	err := c.prune(ctx, everything)
+	return effects, err
 }
 
 // ForeseeDefinitions returns what [Release.Define] would do. A definition that differs and would stay so is Left.

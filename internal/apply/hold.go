@@ -3,11 +3,12 @@ package apply
 import (
 	"context"
 	"errors"
-	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
 )
@@ -22,8 +23,12 @@ const (
 	Wanted
 	// Deployed objects are in its manifest. One that has lost its marks is held, unless it holds data.
 	Deployed
-	// FormerHook objects may have been left by one of its hooks, which do not all carry marks.
+	// FirstHook objects are hooks of a release that has no revision yet. An unmarked one is held if a hook of this chart made it.
+	FirstHook
+	// FormerHook objects are hooks of one that has. An unmarked one is held if any hook made it, since the Helm CLI marks none.
 	FormerHook
+	// setClaim objects are the claims of one of its StatefulSets. They have no marks.
+	setClaim
 )
 
 // Held is one version of a live object that the release may write.
@@ -61,7 +66,7 @@ func (r *Release) Hold(ctx context.Context, ref object.Ref, live *kube.Snapshot,
 	case object.Own:
 		own = true
 	case object.Unmarked:
-		own = relation == FormerHook || relation != Unrelated && r.Adopt || relation == Deployed && !object.HoldsData(ref.GroupKind())
+		own = r.holdsUnmarked(ref, marks, relation)
 	case object.Copied:
 		listed, err := r.Lists(ctx, live.Release, ref.Key())
 		if err != nil && !apierrors.IsForbidden(err) {
@@ -70,11 +75,42 @@ func (r *Release) Hold(ctx context.Context, ref object.Ref, live *kube.Snapshot,
 		// If the other release cannot be read, the object may well be its.
 		own = err == nil && !listed
 	case object.Elsewhere:
+		// A cluster has one CRD for a kind, so whichever release needs a retained one takes it.
+		own = relation == Wanted && ref.GroupKind() == object.Definitions.GroupKind() && object.IsRetained(marks)
 	}
 	if !own {
 		return nil, &NotOwnError{ref, claim.Holder}
 	}
 	return &Held{ref, live, marks}, nil
+}
+
+func (r *Release) holdsUnmarked(ref object.Ref, marks metav1.Object, relation Relation) bool {
+	switch relation {
+	case Unrelated:
+		return false
+	case setClaim:
+		return true
+	case Deployed:
+		return r.Adopt || !object.IsData(ref.GroupKind())
+	case FirstHook:
+		return r.Adopt || object.IsHook(marks) && marks.GetLabels()[object.ChartLabel] == r.Chart
+	case FormerHook:
+		return r.Adopt || object.IsHook(marks)
+	default:
+		return r.Adopt
+	}
+}
+
+// facts adds to what the chart tells of an object's fate what the live object does.
+func (h *Held) facts(o Object) (fate.Object, error) {
+	facts := o.facts()
+	facts.Kept = facts.Kept || object.IsKeptLive(h.marks)
+	if facts.Kind != object.StatefulSets.GroupKind() {
+		return facts, nil
+	}
+	set, err := h.live.Unstructured()
+	facts.DeletesClaims = object.ClaimsOf(set).DeletedWithSet
+	return facts, err
 }
 
 // IsNotOwn reports whether an error is a [*NotOwnError].
@@ -94,80 +130,6 @@ func (r *Release) ConfirmResource(ctx context.Context) error {
 		return ErrResourceGoing
 	}
 	return err
-}
-
-// references returns the owner references that a held object should have, and whether they
-// differ from those that it has. The garbage collector must not get one that is to be kept.
-func (r *Release) references(o Object, held *Held) ([]metav1.OwnerReference, bool) {
-	return r.Owner.References(held.marks, r.Owner.IsReferencedBy(o.Body) && !object.IsKeptLive(held.marks))
-}
-
-// Tie puts the resource's owner reference on a held object that should have it, and takes it off
-// one that should not. It returns nil if there was nothing to do, and else whether it put one on.
-func (r *Release) Tie(ctx context.Context, o Object, held *Held) (written *kube.Snapshot, added bool, err error) {
-	owners, changed := r.references(o, held)
-	if !changed {
-		return nil, false, nil
-	}
-	added = r.Owner.IsReferencedBy(&metav1.ObjectMeta{Namespace: held.ref.Namespace, OwnerReferences: owners})
-	if added {
-		if err := r.ConfirmResource(ctx); err != nil {
-			return nil, false, err
-		}
-	}
-	written, err = r.patchMetadata(ctx, held.ref, held.live, kube.Metadata{OwnerReferences: &owners})
-	return written, added, err
-}
-
-// isMarked reports whether a held object has all the marks that an install would give it.
-func (r *Release) isMarked(o Object, held *Held) bool {
-	labels, annotations := object.MissingMarks(o.Body, held.marks)
-	_, changed := r.references(o, held)
-	return !changed && len(labels)+len(annotations) == 0
-}
-
-// Mark gives one of a taken-over release's objects the marks that an install would, and changes
-// nothing else. It reports whether the object exists, and whether it is new to the resource.
-func (r *Release) Mark(ctx context.Context, o Object) (found, adopted bool, err error) {
-	err = r.withLive(ctx, o.Ref, func(live *kube.Snapshot) error {
-		found = true
-		held, err := r.Hold(ctx, o.Ref, live, Unrelated)
-		if err != nil || r.isMarked(o, held) {
-			return err
-		}
-		owners, _ := r.references(o, held)
-		labels, annotations := object.MissingMarks(o.Body, held.marks)
-		_, err = r.patchMetadata(ctx, o.Ref, live, kube.Metadata{Labels: labels, Annotations: annotations, OwnerReferences: &owners})
-		adopted = !r.Owner.IsNamedBy(held.marks)
-		return err
-	})
-	return found, adopted, err
-}
-
-// Untie takes the resource's owner reference off a live object, whoever's it is, so that the garbage
-// collector leaves it. That is the one change that is ever made to an object of someone else's.
-func (r *Release) Untie(ctx context.Context, ref object.Ref, live *kube.Snapshot) (*kube.Snapshot, error) {
-	marks, err := live.Marks()
-	if err != nil {
-		return nil, err
-	}
-	owners, changed := r.Owner.References(marks, false)
-	if !changed {
-		return live, nil
-	}
-	return r.patchMetadata(ctx, ref, live, kube.Metadata{OwnerReferences: &owners})
-}
-
-// Spare reads an object and unties it.
-func (r *Release) Spare(ctx context.Context, ref object.Ref) error {
-	err := r.withLive(ctx, ref, func(live *kube.Snapshot) error {
-		_, err := r.Untie(ctx, ref, live)
-		return err
-	})
-	if err != nil {
-		return fmt.Errorf("taking the owner off %s: %w", ref, err)
-	}
-	return nil
 }
 
 func (r *Release) patchMetadata(ctx context.Context, ref object.Ref, live *kube.Snapshot, change kube.Metadata) (*kube.Snapshot, error) {
@@ -192,4 +154,12 @@ func (r *Release) withLive(ctx context.Context, ref object.Ref, work func(*kube.
 			return err
 		}
 	}
+}
+
+// IsNamespaceGoing reports whether the release's namespace is being deleted. It asks by a dry run
+// of a Secret, since the operator need not be allowed to read namespaces.
+func (r *Release) IsNamespaceGoing(ctx context.Context) bool {
+	probe := corev1.Secret{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: object.Secrets.Kind}, ObjectMeta: metav1.ObjectMeta{GenerateName: "skeg-"}}
+	_, err := r.Cluster.Operator.Create(ctx, object.Ref{Resource: object.Secrets, Namespace: r.Owner.Release.Namespace}, probe, kube.DryRun)
+	return apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
 }

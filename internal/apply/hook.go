@@ -10,25 +10,22 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/health"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/release"
 )
 
-// PlaceHook prepares the objects of a hook. One that holds data gets no owner: Helm leaves a
-// hook's objects at an uninstall, and the garbage collector would not.
-func (r *Release) PlaceHook(rendered []*unstructured.Unstructured, tie object.Tie) ([]Object, error) {
+// PlaceHook prepares the objects of a hook.
+func (r *Release) PlaceHook(rendered []*unstructured.Unstructured, data release.Data, tie object.Tie) ([]Object, error) {
 	objects := make([]Object, len(rendered))
 	for i, one := range rendered {
 		resource, err := r.Cluster.Discovery.Resource(one.GroupVersionKind())
 		if err != nil && !meta.IsNoMatchError(err) {
 			return nil, fmt.Errorf("%s %s: %w", one.GetKind(), one.GetName(), err)
 		}
-		if object.HoldsData(resource.GroupKind()) {
-			objects[i] = r.place(one, resource, object.Untied)
-		} else {
-			objects[i] = r.place(one, resource, tie)
-		}
+		objects[i] = r.place(one, resource, data, tie)
 		if err := r.confined(objects[i].Ref); err != nil {
 			return nil, err
 		}
@@ -36,25 +33,42 @@ func (r *Release) PlaceHook(rendered []*unstructured.Unstructured, tie object.Ti
 	return objects, nil
 }
 
-// Hook is one run of a hook. Its methods are called by Helm, which gives them no context.
+// HookOptions are what all hooks of an action have in common.
+type HookOptions struct {
+	// Relation is [FirstHook] or [FormerHook].
+	Relation Relation
+	// Abort ends any wait when it is closed.
+	Abort <-chan struct{}
+	// Report is as in [Pruner].
+	Report func(Outcome)
+}
+
+// Hook is one run of a hook, at one event. Its methods are called by Helm, which gives them no context.
 type Hook struct {
 	ctx     context.Context
 	release *Release
 	objects []Object
-	// abort ends any wait.
-	abort <-chan struct{}
+	options HookOptions
 
+	// started is set once the run has begun to create its objects.
+	started bool
 	// created and deleted hold each object as this run has created or deleted it, by its index.
 	created, deleted map[int]*kube.Snapshot
+	// reused holds the indexes of those in created that were there before.
+	reused map[int]bool
 }
 
-// NewHook returns a run that has done nothing yet. Closing abort ends its waits.
-func (r *Release) NewHook(ctx context.Context, objects []Object, abort <-chan struct{}) *Hook {
-	return &Hook{ctx: ctx, release: r, objects: objects, abort: abort, created: map[int]*kube.Snapshot{}, deleted: map[int]*kube.Snapshot{}}
+// NewHook returns a run that has done nothing yet.
+func (r *Release) NewHook(ctx context.Context, objects []Object, options HookOptions) *Hook {
+	return &Hook{
+		ctx: ctx, release: r, objects: objects, options: options,
+		created: map[int]*kube.Snapshot{}, deleted: map[int]*kube.Snapshot{}, reused: map[int]bool{},
+	}
 }
 
 // Create creates the hook's objects.
 func (h *Hook) Create() error {
+	h.started = true
 	for i, o := range h.objects {
 		if !o.Ref.Served() {
 			return &meta.NoKindMatchError{GroupKind: o.Ref.GroupKind(), SearchedVersions: []string{o.Ref.Version}}
@@ -62,6 +76,7 @@ func (h *Hook) Create() error {
 		o.Ref.Name = o.Body.GetName()
 		created, err := h.release.Create(h.ctx, o, kube.Store)
 		if apierrors.IsAlreadyExists(err) {
+			h.reused[i] = true
 			created, err = h.reuse(o, err)
 		}
 		if err != nil {
@@ -73,25 +88,30 @@ func (h *Hook) Create() error {
 	return nil
 }
 
-// reuse takes an existing object for the hook's if this run has made it, by a request whose answer
-// was lost. One that is to be kept is brought up to date where it stands.
+// reuse takes an existing object for the hook's if it cannot be replaced, or if it has been retained for this.
+// It also takes one that this run has made, by a request whose answer was lost.
 func (h *Hook) reuse(o Object, exists error) (existing *kube.Snapshot, err error) {
 	r := h.release
 	err = r.withLive(h.ctx, o.Ref, func(live *kube.Snapshot) error {
-		held, err := r.Hold(h.ctx, o.Ref, live, FormerHook)
+		held, err := r.Hold(h.ctx, o.Ref, live, h.options.Relation)
+		if err != nil {
+			return err
+		}
+		facts, err := held.facts(o)
+		isReplaceable := fate.Decide(fate.HookStarting, facts, fate.Release{}).Verdict == fate.Delete
 		switch {
 		case err != nil:
 			return err
-		case errors.Is(exists, kube.ErrRepeated) && live.Chart == r.Chart && !live.Terminating:
+		case live.Terminating:
+			return exists
+		case !isReplaceable, object.IsRetained(held.marks):
+			existing = live
+			return h.update(o, held, facts)
+		case errors.Is(exists, kube.ErrRepeated) && live.Chart == r.Chart:
 			existing = live
 			return nil
-		case !isKept(o, held) || object.Runs(o.Ref.GroupKind()):
-			return exists
 		}
-		change := Change{Release: r, FormerHooks: []Object{o}}
-		existing = live
-		_, err = change.update(h.ctx, o, live, Rules{}, kube.Store)
-		return err
+		return exists
 	})
 	if existing == nil && err == nil {
 		return nil, exists
@@ -99,18 +119,45 @@ func (h *Hook) reuse(o Object, exists error) (existing *kube.Snapshot, err error
 	return existing, err
 }
 
-// Delete deletes the objects that this run has created or, before that, those of the hook's last run.
+// update brings an object up to date where it stands. What is kept keeps its values, and data serves as it is if it cannot be changed.
+func (h *Hook) update(o Object, held *Held, facts fate.Object) error {
+	r := h.release
+	if facts.Kept {
+		live, err := held.live.Decode()
+		if err != nil {
+			return err
+		}
+		o.Body = object.WithValuesOf(o.Body, live.Object)
+	}
+	change := Change{Release: r, FormerHooks: []Object{o}}
+	_, err := change.update(h.ctx, o, held.live, Rules{}, kube.Store)
+	if object.IsData(facts.Kind) && RefusalOf(err).isAboutContent() {
+		_, err = r.Protect(h.ctx, o.Ref, held.live, false)
+	}
+	return err
+}
+
+// Delete deletes the objects of the hook's last run or, once this one has started, those of this one.
 func (h *Hook) Delete() error {
+	pruner := &Pruner{Release: h.release, Cause: fate.HookStarting, Report: h.options.Report}
+	if h.started {
+		pruner.Cause = fate.HookEnded
+	}
 	for i, o := range h.objects {
 		if o.Ref.Name == "" {
 			continue
 		}
-		// A Job that is kept would otherwise never run again.
-		deleted, err := h.release.Delete(h.ctx, o, Deletion{relation: FormerHook, evenIfKept: h.created[i] == nil && object.Runs(o.Ref.GroupKind())})
+		unwanted := Unwanted{Object: o, Origin: fate.EarlierHook, relation: h.options.Relation}
+		if h.created[i] != nil && !h.reused[i] {
+			unwanted.Origin = fate.ThisHook
+		}
+		outcome, err := pruner.prune(h.ctx, unwanted)
 		if err != nil {
 			return err
 		}
-		h.deleted[i] = deleted
+		if outcome.Fate.Verdict == fate.Delete {
+			h.deleted[i] = outcome.live
+		}
 	}
 	return nil
 }
@@ -141,9 +188,6 @@ func (h *Hook) Await(timeout time.Duration) error {
 // AwaitGone waits until the objects that were deleted are gone.
 func (h *Hook) AwaitGone(timeout time.Duration) error {
 	for i, deleted := range h.deleted {
-		if deleted == nil {
-			continue
-		}
 		if err := h.await(h.objects[i].Ref, deleted, timeout, func(version *kube.Snapshot) (bool, error) { return version == nil, nil }); err != nil {
 			return err
 		}
@@ -152,7 +196,7 @@ func (h *Hook) AwaitGone(timeout time.Duration) error {
 }
 
 func (h *Hook) await(ref object.Ref, from *kube.Snapshot, timeout time.Duration, done func(*kube.Snapshot) (bool, error)) error {
-	ctx, cancel := Abortable(h.ctx, h.abort)
+	ctx, cancel := Abortable(h.ctx, h.options.Abort)
 	defer cancel()
 	ctx, stop := context.WithTimeout(ctx, timeout)
 	defer stop()
@@ -179,21 +223,6 @@ func Abortable(parent context.Context, abort <-chan struct{}) (context.Context, 
 		}
 	}()
 	return ctx, func() { cancel(nil) }
-}
-
-// SpareHook unties an object that a hook has left, if the garbage collector must not take it
-// with the resource: one that holds data, is to be kept, or is no longer the release's own.
-func (r *Release) SpareHook(ctx context.Context, o Object) error {
-	if o.Ref.Name == "" || !r.Owner.CanReference(o.Ref.Namespace) {
-		return nil
-	}
-	return r.withLive(ctx, o.Ref, func(live *kube.Snapshot) error {
-		held, err := r.Hold(ctx, o.Ref, live, FormerHook)
-		if IsNotOwn(err) || err == nil && (isKept(o, held) || object.HoldsData(o.Ref.GroupKind())) {
-			_, err = r.Untie(ctx, o.Ref, live)
-		}
-		return err
-	})
 }
 
 // Objects returns the hook's objects, with the names that they were given.

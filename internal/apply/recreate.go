@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/skeg-operator/skeg/internal/backoff"
+	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
@@ -62,16 +63,17 @@ func withoutAllocations(replacement, live map[string]any) map[string]any {
 }
 
 // Irreplaceable says why a held object is never recreated, or returns "".
-func Irreplaceable(o Object, held *Held, pair *object.Pair) string {
-	if isKept(o, held) {
-		return "its resource policy is keep"
+func Irreplaceable(o Object, held *Held) string {
+	facts, err := held.facts(o)
+	if err != nil {
+		return "it cannot be read: " + err.Error()
 	}
-	return object.Irreplaceable(o.Ref.GroupKind(), pair.View.Live)
+	return fate.Decide(fate.Recreated, facts, fate.Release{}).Reason
 }
 
 // Recreate deletes a held object that is not [Irreplaceable], and creates its replacement.
 func (r *Release) Recreate(ctx context.Context, held *Held, replacement map[string]any) (*kube.Snapshot, error) {
-	if err := r.deleteHeld(ctx, held, ""); err != nil {
+	if err := r.deleteVersion(ctx, held.ref, held.live, ""); err != nil {
 		return nil, fmt.Errorf("deleting it to recreate it: %w", err)
 	}
 	// Once the object is deleted, creating it again must not be cut short.

@@ -101,7 +101,7 @@ func (c *Change) helpedByItself(i int, refusal error) bool {
 		return true
 	}
 	return slices.ContainsFunc(c.leftovers(), func(leftover Former) bool {
-		return leftover.Disposable && standsInWay(leftover.Object, refused, refusal)
+		return leftover.IsMade() && standsInWay(leftover.Object, refused, refusal)
 	})
 }
 
@@ -149,7 +149,7 @@ func helps(other Object, extent write, refused Object, refusal error) bool {
 func standsInWay(leftover, refused Object, refusal error) bool {
 	switch kind := leftover.Ref.GroupKind(); RefusalOf(refusal) {
 	case NoRoom:
-		return !holdsData(leftover) && (kind == refused.Ref.GroupKind() || kind.String() == "ResourceQuota")
+		return !leftover.MayBeRetained() && (kind == refused.Ref.GroupKind() || kind.String() == "ResourceQuota")
 	case Denied, DeniedAsImmutable, WebhookDown:
 		return object.IsAdmissionRule(kind)
 	default:

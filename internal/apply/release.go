@@ -2,8 +2,9 @@
 // the one place that checks whose they are: a live object can be written only as a [Held], and
 // [Release.Hold] alone makes those.
 //
-// A [Change] takes the objects from one revision to another. The other functions each deal with one
-// object: a repair, a hook, a deletion or a definition.
+// A [Change] takes the objects from one revision to another, and a [Pruner] deals with those that are no
+// longer wanted. The other functions each deal with one object: a repair, a hook or a definition.
+// Nothing is deleted, or given an owner reference, unless package fate allows it.
 package apply
 
 import (
@@ -18,9 +19,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/pool"
+	"github.com/skeg-operator/skeg/internal/release"
 )
 
 // Cluster is what all releases share.
@@ -61,6 +64,8 @@ type Object struct {
 	Ref object.Ref
 	// Body has the namespace, the labels and the owner filled in. It is never changed.
 	Body *unstructured.Unstructured
+	// Credentials is as in [fate.Object].
+	Credentials bool
 	// rendered is the object as the chart gave it.
 	rendered *unstructured.Unstructured
 }
@@ -71,7 +76,7 @@ func (o Object) Outmoded() bool {
 }
 
 // Place prepares a fresh render's objects. It refuses one that the release cannot have.
-func (r *Release) Place(rendered []*unstructured.Unstructured) ([]Object, error) {
+func (r *Release) Place(rendered []*unstructured.Unstructured, data release.Data) ([]Object, error) {
 	objects := make([]Object, len(rendered))
 	for i, one := range rendered {
 		if one.GetName() == "" {
@@ -81,7 +86,7 @@ func (r *Release) Place(rendered []*unstructured.Unstructured) ([]Object, error)
 		if err != nil && !meta.IsNoMatchError(err) {
 			return nil, fmt.Errorf("%s %s: %w", one.GetKind(), one.GetName(), err)
 		}
-		objects[i] = r.place(one, resource, object.ByReference)
+		objects[i] = r.place(one, resource, data, object.ByReference)
 		r.Owner.MarkForHelm(objects[i].Body)
 		if err := r.confined(objects[i].Ref); err != nil {
 			return nil, err
@@ -92,14 +97,14 @@ func (r *Release) Place(rendered []*unstructured.Unstructured) ([]Object, error)
 
 // PlaceStored is [Release.Place] for a stored manifest, which must stay usable after a version or a
 // kind has gone. What the release cannot have is left out, in case the record is forged.
-func (r *Release) PlaceStored(rendered []*unstructured.Unstructured) ([]Object, error) {
+func (r *Release) PlaceStored(rendered []*unstructured.Unstructured, data release.Data) ([]Object, error) {
 	var objects []Object
 	for _, one := range rendered {
 		resource, err := r.Cluster.Discovery.AnyVersion(one.GroupVersionKind())
 		if err != nil && !meta.IsNoMatchError(err) && !errors.Is(err, kube.ErrUnreachable) {
 			return nil, err
 		}
-		placed := r.place(one, resource, object.ByReference)
+		placed := r.place(one, resource, data, object.ByReference)
 		r.Owner.MarkForHelm(placed.Body)
 		if one.GetName() != "" && r.confined(placed.Ref) == nil {
 			objects = append(objects, placed)
@@ -109,14 +114,35 @@ func (r *Release) PlaceStored(rendered []*unstructured.Unstructured) ([]Object, 
 }
 
 // place takes a kind that is not served for a namespaced one.
-func (r *Release) place(rendered *unstructured.Unstructured, resource object.Resource, tie object.Tie) Object {
+func (r *Release) place(rendered *unstructured.Unstructured, resource object.Resource, data release.Data, tie object.Tie) Object {
 	placed := Object{Ref: object.Ref{Resource: resource, Name: rendered.GetName()}, Body: object.WithOwnMetadata(rendered), rendered: rendered}
 	if resource.Namespaced || !resource.Served() {
 		placed.Ref.Namespace = cmp.Or(rendered.GetNamespace(), r.Owner.Release.Namespace)
 	}
 	placed.Body.SetNamespace(placed.Ref.Namespace)
+	placed.Credentials = data.IsCredentials(placed.Ref)
+	collected := fate.Decide(fate.Collected, placed.facts(), fate.Release{ClaimStays: data.Claims})
+	if tie == object.ByReference && collected.Verdict != fate.Delete {
+		tie = object.ByAnnotations
+	}
 	r.Owner.Mark(placed.Body, r.Chart, tie)
 	return placed
+}
+
+// facts returns what the chart alone tells of an object's fate.
+func (o Object) facts() fate.Object {
+	return fate.Object{
+		Kind:          o.Ref.GroupKind(),
+		Own:           true,
+		Kept:          object.IsKept(o.Body),
+		Credentials:   o.Credentials,
+		DeletesClaims: object.ClaimsOf(o.Body).DeletedWithSet,
+	}
+}
+
+// MayBeRetained reports whether an object is data or credentials, or would take claims with it.
+func (o Object) MayBeRetained() bool {
+	return o.Credentials || object.IsData(o.Ref.GroupKind()) || object.ClaimsOf(o.Body).DeletedWithSet
 }
 
 // Rendered returns the object as the chart gave it. It is shared, and must not be changed.

@@ -111,7 +111,7 @@ func (r *Release) Annotate(ctx context.Context, held *Held, name, value string) 
 	if written, err := r.Client.PatchJSON(ctx, held.ref, patch); err == nil {
 		return r.remember(held.ref, written, nil)
 	}
-	return r.patchMetadata(ctx, held.ref, held.live, kube.Metadata{Annotations: map[string]string{name: value}})
+	return r.patchMetadata(ctx, held.ref, held.live, kube.Metadata{Annotations: kube.Entries{name: &value}})
 }
 
 // stillHeld tests that an object has been neither replaced nor handed to another release. A test for null is one for absence.

@@ -73,6 +73,11 @@ func (c *Change) create(ctx context.Context, o Object, effect kube.Effect) error
 		o.Body = object.WithOwnMetadata(o.Body)
 		object.Annotate(o.Body, memo.Name, memo.Value)
 	}
+	if effect == kube.Store {
+		if err := c.Release.takeBackClaims(ctx, o.Body); err != nil {
+			return err
+		}
+	}
 	created, err := c.Release.Create(ctx, o, effect)
 	if err == nil && effect == kube.Store {
 		c.Created[o.Ref.Key()] = created
@@ -88,7 +93,7 @@ func (c *Change) resolve(i int) error {
 	if _, err := c.Release.Cluster.Discovery.Resource(c.Wanted[i].Ref.GroupVersionKind); err != nil {
 		return err
 	}
-	placed, err := c.Release.Place([]*unstructured.Unstructured{c.Wanted[i].rendered})
+	placed, err := c.Release.Place([]*unstructured.Unstructured{c.Wanted[i].rendered}, release.Data{})
 	if err == nil {
 		c.Wanted[i] = placed[0]
 		delete(c.absent, placed[0].Ref.Key())
@@ -98,9 +103,8 @@ func (c *Change) resolve(i int) error {
 
 // isUnchanged reports whether an object is deployed as it is wanted, and no revision since has had it otherwise.
 func (c *Change) isUnchanged(o Object) bool {
-	formers := c.formers(o.Ref.Key())
-	return slices.ContainsFunc(formers, func(former Former) bool { return former.Deployed }) &&
-		!slices.ContainsFunc(formers, func(former Former) bool { return !jsonvalue.Equal(former.Object.Body.Object, o.Body.Object) })
+	return c.isDeployed(o.Ref.Key()) &&
+		!slices.ContainsFunc(c.formers(o.Ref.Key()), func(former Former) bool { return !jsonvalue.Equal(former.Object.Body.Object, o.Body.Object) })
 }
 
 func (c *Change) transition(o Object) object.Transition {
@@ -133,12 +137,10 @@ func (c *Change) update(ctx context.Context, o Object, live *kube.Snapshot, rule
 		return nothing, err
 	}
 	transition := c.transition(o)
-	owners, _ := r.references(o, held)
 	var refused map[string]any
 	var refusal error
 	for version := range pair.Upgrades(transition) {
-		version["metadata"] = maps.Clone(jsonvalue.Map(version, "metadata"))
-		(&unstructured.Unstructured{Object: version}).SetOwnerReferences(nilIfEmpty(owners))
+		c.markVersion(version, o, held)
 		if jsonvalue.Equal(version, pair.View.Live) {
 			return nothing, nil
 		}
@@ -157,6 +159,19 @@ func (c *Change) update(ctx context.Context, o Object, live *kube.Snapshot, rule
 		}
 	}
 	return create, c.replace(ctx, o, held, pair, pair.Replacement(transition, refused), refusal, rules.Recreate, effect)
+}
+
+// markVersion gives the next version of a held object its owner references, and the marks that its fate will go by.
+func (c *Change) markVersion(version map[string]any, o Object, held *Held) {
+	version["metadata"] = jsonvalue.Clone(version["metadata"])
+	marked := &unstructured.Unstructured{Object: version}
+	owners, _ := c.Release.references(o, held)
+	marked.SetOwnerReferences(nilIfEmpty(owners))
+	object.ClearRetained(marked)
+	isNew := !c.Release.Owner.IsNamedBy(held.marks) && !c.isDeployed(o.Ref.Key())
+	if object.IsData(o.Ref.GroupKind()) && isNew || object.IsAdopted(held.marks) {
+		object.Annotate(marked, object.AdoptedAnnotation, "true")
+	}
 }
 
 func nilIfEmpty[T any](list []T) []T {
@@ -183,7 +198,7 @@ func (c *Change) replace(ctx context.Context, o Object, held *Held, pair *object
 		return refusal
 	}
 	blocked := &BlockedError{Blockers: []release.Blocker{{Ref: o.Ref, UID: held.live.UID}}}
-	switch reason := Irreplaceable(o, held, pair); {
+	switch reason := Irreplaceable(o, held); {
 	case allowed && reason != "":
 		blocked.Err = fmt.Errorf("%w; it is not recreated, because %s", refusal, reason)
 	case reason != "":

@@ -19,9 +19,11 @@ const (
 	PinAnnotation = "skeg.dev/pin"
 	// ReconcileNowAnnotation has everything read and tried anew whenever its value changes.
 	ReconcileNowAnnotation = "skeg.dev/reconcile-now"
+	// RegenerateAnnotation has the chart's generated values drawn anew whenever it gets a new value.
+	RegenerateAnnotation = "skeg.dev/regenerate"
 )
 
-var resourceAnnotations = []string{ModeAnnotation, PausedAnnotation, PausedUntilAnnotation, PinAnnotation, ReconcileNowAnnotation}
+var resourceAnnotations = []string{ModeAnnotation, PausedAnnotation, PausedUntilAnnotation, PinAnnotation, ReconcileNowAnnotation, RegenerateAnnotation}
 
 // Ceiling is what a custom resource's annotations allow.
 type Ceiling struct {

@@ -28,12 +28,13 @@ var (
 		stock: []string{"group", "version", "kind", "chart", "watchDependentResources", "selector", "reconcilePeriod", "dryRunOption", "overrideValues"},
 		own: []string{
 			"maxHistory", "confine", "valuesFrom", "drift", "adopt", "serviceAccountName", "releaseNamespace", "upgrade", "rollout",
-			"fixedValues", "patches", "relatedImages", "health", "outputs",
+			"fixedValues", "patches", "relatedImages", "health", "outputs", "data",
 		},
 	}
 	upgradeShape = shape{what: "upgrade", own: []string{"crds", "retries", "healthTimeout", "onUnhealthy"}}
+	dataShape    = shape{what: "data", own: []string{"whenDropped", "whenDeleted"}}
 	rolloutShape = shape{what: "rollout", own: []string{"first", "maxConcurrent", "maxFailures", "soak", "paused"}}
-	entryShape   = shape{what: "a policy entry", own: []string{"group", "version", "kind", "namespaces", "selector", "drift", "upgrade", "rollout", "adopt", "patches"}}
+	entryShape   = shape{what: "a policy entry", own: []string{"group", "version", "kind", "namespaces", "selector", "drift", "upgrade", "rollout", "adopt", "patches", "data"}}
 	healthShape  = shape{what: "an entry of health", own: []string{"match", "healthy", "failed"}}
 	outputShape  = shape{what: "an output", own: []string{"match", "value"}}
 	patchShape   = shape{what: "an entry of patches", own: []string{"match", "patch"}}
@@ -86,13 +87,14 @@ func (r *reader) fields(s shape, node *yaml.Node) map[string]*yaml.Node {
 
 // neighbours are the shapes whose keys end up in another by a slip of indentation.
 var neighbours = map[string][]shape{
-	watchShape.what:   {driftShape, ruleShape, upgradeShape, rolloutShape},
-	upgradeShape.what: {watchShape, rolloutShape},
+	watchShape.what:   {driftShape, ruleShape, upgradeShape, rolloutShape, dataShape},
+	upgradeShape.what: {watchShape, rolloutShape, dataShape},
+	dataShape.what:    {watchShape},
 	rolloutShape.what: {watchShape, upgradeShape},
 	driftShape.what:   {ruleShape, ignoreShape, watchShape},
 	ruleShape.what:    {matchShape, ignoreShape},
 	matchShape.what:   {ruleShape, patchShape},
-	entryShape.what:   {driftShape, ruleShape, upgradeShape, rolloutShape},
+	entryShape.what:   {driftShape, ruleShape, upgradeShape, rolloutShape, dataShape},
 	healthShape.what:  {matchShape},
 	outputShape.what:  {matchShape},
 	patchShape.what:   {matchShape},

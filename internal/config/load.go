@@ -15,9 +15,8 @@ import (
 	"time"
 	"unicode"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"go.yaml.in/yaml/v3"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 )
@@ -131,6 +130,7 @@ func (r *reader) watch(node *yaml.Node, fields map[string]*yaml.Node, charts map
 		ServiceAccountName:      r.validText("serviceAccountName", fields["serviceAccountName"], validation.IsDNS1123Subdomain),
 		ReleaseNamespace:        cmp.Or(r.validText("releaseNamespace", fields["releaseNamespace"], validation.IsDNS1123Label), metav1.NamespaceDefault),
 		Upgrade:                 r.upgrade(fields["upgrade"]).over(Upgrade{Retries: NoLimit}),
+		Data:                    r.data(fields["data"]).over(Data{}),
 		Rollout:                 r.rollout(fields["rollout"]).over(nil),
 		Digest:                  digestOf(fields),
 		Position:                r.position(node),

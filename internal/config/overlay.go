@@ -7,14 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	kubeyaml "sigs.k8s.io/yaml"
-
-	corev1 "k8s.io/api/core/v1"
-
 	"go.yaml.in/yaml/v3"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	kubeyaml "sigs.k8s.io/yaml"
 
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 )
@@ -41,6 +39,7 @@ type Entry struct {
 	adopt      *bool
 	upgrade    upgradeLayer
 	rollout    rolloutLayer
+	data       dataLayer
 	digest     string
 }
 
@@ -101,6 +100,7 @@ func (r *reader) overlayEntry(node *yaml.Node, fields map[string]*yaml.Node, wat
 		Position: r.position(node), Patches: r.patches(fields["patches"]), selector: r.ruleSelector(fields["selector"]),
 		upgrade: r.upgrade(fields["upgrade"]), rollout: r.rollout(fields["rollout"]), digest: digestOf(fields, "group", "version", "kind"),
 	}
+	e.data = r.data(fields["data"])
 	e.Drift, e.locked = r.drift(fields["drift"])
 	e.Kind.Group, _ = r.text("group", fields["group"])
 	e.Kind.Kind, _ = r.text("kind", fields["kind"])
@@ -190,6 +190,7 @@ func (o *Overlay) Apply(watch *Watch, selection Selection) *Watch {
 		e := &o.Entries[i]
 		changed.Drift.Rules = slices.Concat(changed.Drift.Rules, e.rules())
 		changed.Patches, changed.Upgrade = slices.Concat(changed.Patches, e.Patches), e.upgrade.over(changed.Upgrade)
+		changed.Data = e.data.over(changed.Data)
 		if e.locked != nil {
 			changed.Locked = *e.locked
 		}

@@ -83,3 +83,24 @@ func TestARolloutBringsAHealthTimeout(t *testing.T) {
 		}
 	}
 }
+
+func TestAPolicyReplacesOnlyTheKeysOfDataThatItGives(t *testing.T) {
+	for _, c := range []struct {
+		watch, policy string
+		want          Data
+	}{
+		{"adopt: false", "adopt: false", Data{}},
+		{"data: {whenDropped: delete}", "adopt: false", Data{DeleteWhenDropped: true}},
+		{"data: {whenDropped: delete}", "data: {whenDeleted: delete}", Data{DeleteWhenDropped: true, DeleteWhenDeleted: true}},
+		{"data: {whenDropped: delete, whenDeleted: delete}", "data: {whenDropped: retain}", Data{DeleteWhenDeleted: true}},
+	} {
+		watches := mustRead(t, with(c.watch))
+		overlay, problems := ParseOverlay(PolicyKey, []byte(entryWith(c.policy)), watches)
+		if len(problems) > 0 {
+			t.Fatal(problems)
+		}
+		if got := overlay.Apply(&watches[0], overlay.Select(&watches[0], &metav1.ObjectMeta{})).Data; got != c.want {
+			t.Errorf("%s under %s: got %+v, want %+v", c.watch, c.policy, got, c.want)
+		}
+	}
+}

@@ -42,6 +42,7 @@ type Watch struct {
 	// ReleaseNamespace holds the new releases of a cluster-scoped kind.
 	ReleaseNamespace string
 	Upgrade          Upgrade
+	Data             Data
 	// Rollout is nil if a new recipe is to reach every release at once.
 	Rollout *Rollout
 	// Digest changes with the watch's settings, but not with its pace, its comments or its place in the file.

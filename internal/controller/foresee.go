@@ -6,11 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"k8s.io/apimachinery/pkg/labels"
-
-	"github.com/skeg-operator/skeg/internal/status"
-
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/config"
@@ -20,6 +17,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/rollout"
+	"github.com/skeg-operator/skeg/internal/status"
 	"github.com/skeg-operator/skeg/internal/values"
 )
 
@@ -83,7 +81,13 @@ func (v *view) walk(ctx context.Context, p *Prospect) error {
 	if err != nil {
 		return err
 	}
-	target := release.Target{Values: values.Digest(wanted), Undefined: v.heading.recipe.HasDefinitions()}
+	target := release.Target{
+		Values:       values.Digest(wanted),
+		Regeneration: release.RegenerationOf(v.resource.GetAnnotations()[config.RegenerateAnnotation]),
+		Undefined:    v.heading.recipe.HasDefinitions(),
+		// That step changes nothing that a plan shows.
+		Protected: true,
+	}
 	history := t.store.History(v.records)
 	if deployed := history.Deployed; deployed != nil {
 		// Whatever comes of a trial, the next upgrade starts from what is running.
@@ -96,7 +100,10 @@ func (v *view) walk(ctx context.Context, p *Prospect) error {
 			return err
 		}
 	}
-	input := job.Input{DryRun: true, Resource: v.resource, Values: wanted, Shaping: v.shaping, Stamp: v.records.Stamp, Ceiling: v.settings.ceiling, Traces: status.Traces(v.resource)}
+	input := job.Input{
+		DryRun: true, Resource: v.resource, Values: wanted, Shaping: v.shaping, Stamp: v.records.Stamp, Ceiling: v.settings.ceiling,
+		Traces: status.Traces(v.resource), Data: t.job.Watch.Data, Retained: status.Retained(v.resource),
+	}
 	for {
 		d := release.Plan(target, &history, nil, time.Now())
 		if !job.HasDryRun(d.Step) {

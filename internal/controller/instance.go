@@ -57,6 +57,8 @@ type instance struct {
 	// last is the job that was started last. Repeats paces those that are just like it.
 	last    jobIdentity
 	repeats *rate.Limiter
+	// orphaned is set once the resource has been seen in an orphaning deletion. Any goroutine may use it.
+	orphaned atomic.Bool
 	// abort closes aborted, when the resource is deleted.
 	abort   func()
 	aborted chan struct{}

@@ -35,7 +35,7 @@ type running struct {
 
 // isExclusive reports whether a step writes the objects or changes which are desired, so that no repair may run beside it.
 func isExclusive(step release.Step) bool {
-	return step.ChangesObjects() || step == release.TakeOver || step == release.Abandon
+	return step.ChangesObjects() || step == release.TakeOver || step == release.Protect || step == release.Abandon
 }
 
 // takeTurn joins the pool's queue if a step is due, and leaves it if none is. It notes whether
@@ -73,8 +73,8 @@ func (in *instance) start(ctx context.Context, s *situation, d release.Decision)
 			return err
 		}
 	}
-	if d.Step.ChangesObjects() && d.Step != release.Uninstall {
-		// The same goes for the policy, which has no say in an uninstall.
+	if d.Step.ChangesObjects() && d.Step != release.Uninstall || s.mayDeleteData(d.Step) {
+		// The same goes for the policy, whose only say in an uninstall is about data.
 		if err := in.kind.confirmTerms(ctx, s.terms); err != nil {
 			return err
 		}
@@ -83,6 +83,7 @@ func (in *instance) start(ctx context.Context, s *situation, d release.Decision)
 		Step: d.Step, Resource: s.resource, Values: s.values, ValuesError: s.valuesErr, Shaping: in.kind.operator.shapingOf(s.resource),
 		Stamp: in.stored.stamp, Attempts: d.Attempts,
 		Trusted: in.trusted(s), Ceiling: s.settings.ceiling, Traces: status.Traces(s.resource), WasDeployed: in.removal.wasDeployed,
+		Data: s.dataSettings(), Retained: s.retained, Orphaned: in.orphaned.Load,
 	}
 	in.last = jobIdentity{step: d.Step, inputs: s.target.Inputs, definitions: in.definitionInputs(s.target.Values), stamp: in.stored.stamp}
 	if s.history != nil && s.history.Deployed != nil {

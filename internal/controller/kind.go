@@ -174,6 +174,9 @@ func (k *kind) changed(before, after *unstructured.Unstructured) {
 		k.pacer.enter(after)
 		k.keeper.enter(nameOf(after))
 	}
+	if after != nil {
+		k.noteOrphaning(after)
+	}
 	if before == nil || after == nil || needsPass(before, after) {
 		k.enqueue(nameOf(cmp.Or(after, before)), priorityInput, 0)
 	}

@@ -30,10 +30,16 @@ type learnt struct {
 	// definitions is what was found of crds/, with some inputs.
 	definitions *apply.Definitions
 	definedWith string
+
+	// protected is set once [release.Protect] has succeeded.
+	protected bool
+	// retained are the objects that the last job has retained.
+	retained []object.Ref
 }
 
 // takeIn notes how a job went. The failure's message must be set.
 func (l *learnt) takeIn(of jobIdentity, result job.Result, now time.Time) {
+	l.retained = result.Retained
 	if result.Definitions != nil {
 		l.definitions, l.definedWith = result.Definitions, of.definitions
 	}
@@ -51,6 +57,8 @@ func (l *learnt) takeIn(of jobIdentity, result job.Result, now time.Time) {
 		l.failedTrials = release.Attempts{}
 	case release.TakeOver:
 		l.review, l.reviewed, l.trusted = result.Review, of, result.Trusted
+	case release.Protect:
+		l.protected = true
 	case release.Verify:
 		if result.ChangedRender {
 			l.changedRenderOfContent = of.content

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/skeg-operator/skeg/internal/drift"
+	"github.com/skeg-operator/skeg/internal/object"
 )
 
 // No label names a resource or an object, so the number of series stays bounded.
@@ -34,6 +35,9 @@ var (
 	renders = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
 		Name: "skeg_renders_total", Help: "Steps that rendered a chart.",
 	}, []string{"kind"})
+	retainedObjects = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
+		Name: "skeg_retained_objects", Help: "Objects that are retained from resources of a kind, deleted ones included, by their own kind.",
+	}, []string{"kind", "object_kind"})
 	rolloutHalted = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
 		Name: "skeg_rollout_halted", Help: "1 while the rollout of a kind's latest recipe is halted.",
 	}, []string{"kind"})
@@ -53,6 +57,7 @@ func asNumber(set bool) float64 {
 func initMetrics(kind string) {
 	renders.WithLabelValues(kind)
 	rolloutHalted.WithLabelValues(kind)
+	retainedObjects.WithLabelValues(kind, object.Claims.Kind)
 	for _, reason := range drift.Reasons {
 		driftedObjects.WithLabelValues(kind, string(reason))
 	}

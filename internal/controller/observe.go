@@ -13,9 +13,11 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/drift"
+	"github.com/skeg-operator/skeg/internal/job"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/rollout"
 	"github.com/skeg-operator/skeg/internal/status"
 	"github.com/skeg-operator/skeg/internal/values"
 )
@@ -31,6 +33,8 @@ type situation struct {
 	target   release.Target
 	// ailments is set only for a revision on trial.
 	ailments []drift.Ailment
+	// retained are the objects that are retained from the resource.
+	retained []object.Ref
 	// history is nil if it is unknown.
 	history *release.History
 
@@ -61,7 +65,7 @@ func (s *situation) unusable() error {
 // isOutdated reports whether the deployed revision is not what its recipe and the values call for.
 func (s *situation) isOutdated() bool {
 	deployed := s.history.Deployed
-	return !deployed.SameChart || deployed.Values != s.target.Values || !deployed.Taken()
+	return !deployed.SameChart || deployed.Values != s.target.Values || !deployed.Taken() || deployed.Inputs.NeedsRegeneration(s.target.Regeneration)
 }
 
 func (in *instance) newSituation(resource *unstructured.Unstructured, now time.Time) *situation {
@@ -87,12 +91,19 @@ func (s *situation) unreadable(step release.Step) error {
 // observe brings up to date what is known of the release's inputs and records. With nothing changed, it makes no request.
 func (in *instance) observe(ctx context.Context, s *situation) {
 	resource, now := s.resource, s.now
-	s.target = release.Target{Paused: s.settings.pause != nil, Retries: s.offer.watch.Upgrade.Retries}
+	s.target = release.Target{
+		Paused:       s.settings.pause != nil,
+		Retries:      s.offer.watch.Upgrade.Retries,
+		Regeneration: release.RegenerationOf(resource.GetAnnotations()[config.RegenerateAnnotation]),
+		Protected:    in.learnt.protected,
+	}
+	s.retained = in.observeRetained(ctx, resource)
 	s.recordsErr = in.setCourse(ctx, s)
 	if s.recordsErr != nil {
 		return
 	}
 	s.target.Queued = s.heading.course.Queued || in.stored.origin == nil && in.mayBeHalted(s)
+	s.target.Behind = s.heading.course.Reason == rollout.NotAdmitted
 	if in.learnt.attempts == nil {
 		in.learnt.attempts = status.Of(resource, in.masks, now).Attempts(in.stored.deployed.objects())
 		in.learnt.recallTrial(in.stored.history, s.target.Values)
@@ -103,6 +114,10 @@ func (in *instance) observe(ctx context.Context, s *situation) {
 	}
 	history := *in.stored.history
 	history.Review = in.learnt.reviewOf(in.stored.stamp, s.target.Inputs)
+	if history.Deployed == nil && len(history.Unfinished) == 0 && job.ReportedManifest(resource) != "" {
+		// The records are lost, so nothing says which operator has written the objects.
+		history.Unprotected = true
+	}
 	s.history = &history
 	in.observeSurroundings(ctx, s)
 	in.followObstacles()

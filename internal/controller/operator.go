@@ -33,6 +33,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/pull"
 	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/internal/render"
+	"github.com/skeg-operator/skeg/internal/retained"
 	"github.com/skeg-operator/skeg/internal/values"
 	"github.com/skeg-operator/skeg/plugins/host"
 	"github.com/skeg-operator/skeg/plugins/strategy"
@@ -78,6 +79,7 @@ type operator struct {
 	cluster    *apply.Cluster
 	strategies *drift.Strategies
 	renderer   *render.Renderer
+	retained   *retained.Index
 	events     *eventWriter
 	warnings   *warningLog
 	watches    []config.Watch
@@ -159,6 +161,7 @@ func newOperator(access *rest.Config, book recipe.Book, options Options, log log
 	}
 	slices.Sort(charts)
 	o.cluster = &apply.Cluster{Operator: client, Discovery: discovery, Objects: kube.NewObjects(o.cache, slices.Compact(charts), o.manages, o.hurry)}
+	o.retained = retained.NewIndex(o.cache, client)
 	o.work, o.stopWork = context.WithCancel(context.Background())
 	images := pull.Start(o.work, options.StrategyImages, o.pullSecrets, o.log.WithName("strategy"))
 	programs, err := host.New(host.Options{Dirs: options.StrategyDirs, Pulled: images.Programs, Log: o.log.WithName("strategy"), Redact: o.masks.Text, Metrics: metrics.Registry})
@@ -175,6 +178,7 @@ func (o *operator) lead(ctx context.Context) error {
 	o.leading.Store(true)
 	defer o.close()
 	go o.fence.Start(ctx)
+	go o.followRetained(ctx)
 	var following sync.WaitGroup
 	following.Go(func() {
 		o.cluster.Discovery.Follow(ctx, func() {

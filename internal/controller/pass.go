@@ -159,7 +159,7 @@ func (in *instance) trusted(s *situation) map[object.Key]bool {
 func (in *instance) facts(s *situation, d release.Decision, report *drift.Report, course *status.Course) status.Facts {
 	f := status.Facts{
 		Pause: s.settings.pause, Decision: d.AsUpgrade(in.learnt.attempts[release.Upgrade]), Course: course,
-		Unusable: s.unusable(), Unreadable: s.unreadable(d.Step), Drift: report,
+		Unusable: s.unusable(), Unreadable: s.unreadable(d.Step), Drift: report, Retained: s.retained,
 	}
 	if s.history == nil {
 		f.Decision = d

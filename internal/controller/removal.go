@@ -96,6 +96,7 @@ func (in *instance) uninstall(ctx context.Context, s *situation) (time.Time, err
 	// The values matter only if the delete hooks have to be rendered anew.
 	digest, err := in.values.Digest(ctx, s.resource)
 	in.setValues(s, digest, err)
+	s.retained = in.observeRetained(ctx, s.resource)
 	d, turnAt := in.plan(ctx, s)
 	err = in.startAfter(ctx, s, d, func() error {
 		return in.writeStatus(ctx, s, func(st *status.Status) { st.DescribeRemoval(status.Removal{Attempts: d.Attempts}) })

@@ -96,7 +96,7 @@ func (in *instance) inputsOf(resource *unstructured.Unstructured, valuesDigest s
 	annotations, hybrid := resource.GetAnnotations(), options.Helm.AnnotationNames()
 	maps.DeleteFunc(annotations, func(name, _ string) bool {
 		setsHelm := strings.HasPrefix(name, helm.StockPrefix) && name != periodAnnotation || slices.Contains(hybrid, name)
-		return !setsHelm && name != config.ReconcileNowAnnotation
+		return !setsHelm && name != config.ReconcileNowAnnotation && name != config.RegenerateAnnotation
 	})
 	hash := hmac.New(sha256.New, k.operator.key.secret)
 	_, _ = fmt.Fprintf(hash, "%s %s %s %v %v %q", in.recipe().Digest, valuesDigest, in.tools.job.Watch.Digest, options.Helm.Timeout, options.Render, annotations)

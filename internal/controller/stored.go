@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"reflect"
 	"slices"
 	"time"
 
@@ -41,8 +42,10 @@ type stored struct {
 type deployedRevision struct {
 	// content is as in [helm.Record].
 	content string
-	refs    []object.Ref
-	shown   status.Release
+	// data decides which objects have an owner reference. It is nil if the record does not say.
+	data  *release.Data
+	refs  []object.Ref
+	shown status.Release
 }
 
 func (d *deployedRevision) objects() []object.Ref {
@@ -124,7 +127,11 @@ func (in *instance) expect(resource *unstructured.Unstructured, record *helm.Rec
 		return nil
 	}
 	isSame := s.deployed != nil && s.deployed.content == record.Content && s.deployed.shown.Revision == record.Revision.Number
-	if isSame && !s.replace {
+	var data *release.Data
+	if inputs := record.Revision.Inputs; inputs != nil {
+		data = inputs.Data
+	}
+	if isSame && !s.replace && reflect.DeepEqual(data, s.deployed.data) {
 		return nil
 	}
 	parser := s.fromJob.Parser
@@ -142,7 +149,7 @@ func (in *instance) expect(resource *unstructured.Unstructured, record *helm.Rec
 		writes.Created, writes.Memos = s.fromJob.Created, s.fromJob.Memos
 	}
 	in.monitor.Expect(desired, writes, status.Traces(resource))
-	revision := &deployedRevision{content: record.Content}
+	revision := &deployedRevision{content: record.Content, data: data}
 	for _, d := range desired {
 		revision.refs = append(revision.refs, d.Ref())
 	}
@@ -176,7 +183,7 @@ func (t *tools) desired(resource *unstructured.Unstructured, record *helm.Record
 	masks.PutRendered("deployed", secretive)
 	t.values.MaskStored(record.Values, resource, current)
 	masks.SpareNames(rendered, name.Name, name.Namespace)
-	objects, err := t.release.PlaceStored(rendered)
+	objects, err := t.release.PlaceStored(rendered, record.Data(rendered))
 	desired := make([]*drift.Desired, len(objects))
 	for i, o := range objects {
 		desired[i] = drift.NewDesired(o, t.job.Watch)

@@ -29,7 +29,8 @@ type statusWriter struct {
 // report writes the status of a resource that is not being deleted. If it puts that off, it returns until when.
 func (in *instance) report(ctx context.Context, s *situation, f status.Facts) (time.Time, error) {
 	d, w := f.Decision, &in.writer
-	if (d.Step == release.TakeOver || d.Step == release.Accept) && d.Hold == release.Due && d.Attempts.Count == 0 {
+	isBrief := d.Step == release.Protect || d.Step == release.TakeOver || d.Step == release.Accept
+	if isBrief && d.Hold == release.Due && d.Attempts.Count == 0 {
 		// What is there stands for the moment that it takes to check the record, or to finish it.
 		return time.Time{}, nil
 	}

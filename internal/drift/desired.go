@@ -29,6 +29,8 @@ type Desired struct {
 	// fault is why the object cannot be checked, such as a bad annotation.
 	fault                         error
 	expires, hasReplicas, hasPods bool
+	// referenced is set if the object is placed with an owner reference.
+	referenced bool
 }
 
 // NewDesired returns an object to keep as it is.
@@ -36,7 +38,8 @@ func NewDesired(o apply.Object, watch *config.Watch) *Desired {
 	d := &Desired{
 		ref: o.Ref, kind: o.Body.GroupVersionKind(),
 		expires: object.Expires(o.Ref.GroupKind(), o.Body.Object), hasReplicas: apply.HasReplicas(o.Ref, o.Body.Object),
-		hasPods: o.Ref.Namespaced && jsonvalue.Map(o.Body.Object, "spec", "template", "spec")["containers"] != nil,
+		hasPods:    o.Ref.Namespaced && jsonvalue.Map(o.Body.Object, "spec", "template", "spec")["containers"] != nil,
+		referenced: len(o.Body.GetOwnerReferences()) > 0,
 	}
 	d.policy, d.fault = watch.Drift.Resolve(o.Body)
 	for i := range watch.Health {

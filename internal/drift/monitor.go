@@ -240,6 +240,10 @@ func (m *Monitor) observe(ctx context.Context, o *monitored, limits Limits, now 
 	if err == nil {
 		err = d.unserved()
 	}
+	if err == nil && live != nil && o.lane == nil && !o.memory.holds(current, now) {
+		live, err = m.protect(ctx, d, live)
+		current.digest = live.Digest
+	}
 	switch {
 	case o.lane != nil:
 		o.lane.notice(o, current)

@@ -6,9 +6,24 @@ import (
 	"fmt"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/skeg-operator/skeg/internal/apply"
-	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/kube"
 )
+
+// protect does as [apply.Release.Protect], whatever the object's mode is. It always returns a version of the object.
+func (m *Monitor) protect(ctx context.Context, d *Desired, live *kube.Snapshot) (*kube.Snapshot, error) {
+	written, err := m.checker.Release.Protect(ctx, d.ref, live, d.referenced)
+	switch {
+	case apierrors.IsConflict(err), apierrors.IsNotFound(err):
+		// The event for the newer version brings another look.
+		return live, nil
+	case err != nil:
+		return live, fmt.Errorf("keeping it from being deleted with the resource: %w", err)
+	}
+	return written, nil
+}
 
 // takeHold reports whether the live object is the release's to check. If it is, it gets the owner
 // reference that it should have. If it is not, the check is concluded.
@@ -16,7 +31,8 @@ func (c *check) takeHold(ctx context.Context) (bool, error) {
 	release, ref := c.checker.Release, c.desired.ref
 	held, err := release.Hold(ctx, ref, c.live, apply.Deployed)
 	if notOwn, ok := errors.AsType[*apply.NotOwnError](err); ok {
-		return false, c.giveUp(ctx, notOwn)
+		c.giveUp(notOwn)
+		return false, nil
 	}
 	c.held = held
 	if err != nil || !c.mayWrite() {
@@ -39,21 +55,13 @@ func (c *check) takeHold(ctx context.Context) (bool, error) {
 	return err == nil, err
 }
 
-// giveUp reports an object that is not the release's, and keeps the garbage collector from taking it with the resource.
-func (c *check) giveUp(ctx context.Context, notOwn *apply.NotOwnError) error {
+// giveUp reports an object that is not the release's.
+func (c *check) giveUp(notOwn *apply.NotOwnError) {
 	finding := Finding{Ref: c.desired.ref, Strategy: c.desired.policy.Strategy, Reason: OwnedElsewhere, Holder: notOwn.Holder}
 	if notOwn.Holder == "" {
 		finding.Reason, finding.Paths = DriftDetected, []string{"/metadata/annotations"}
 		finding.Cause = "it holds data and has no owner, so it may be someone else's; `adopt: true` in watches.yaml takes it over"
 	}
-	if c.state.mode == config.Correct {
-		untied, err := c.checker.Release.Untie(ctx, c.desired.ref, c.live)
-		if err != nil {
-			return fmt.Errorf("taking off the owner reference: %w", err)
-		}
-		c.advanceTo(untied)
-	}
 	c.checker.Observer.Checked(finding.Strategy, "drifted")
 	c.conclude(&finding)
-	return nil
 }

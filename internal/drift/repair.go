@@ -144,7 +144,7 @@ func (c *check) handleRefusal(ctx context.Context, finding Finding, refusal erro
 		return err
 	}
 	finding.Reason, finding.Cause = ImmutableField, refusal.Error()
-	switch reason := apply.Irreplaceable(c.object, c.held, c.pair); {
+	switch reason := apply.Irreplaceable(c.object, c.held); {
 	case !immutable:
 		finding.Reason = RepairFailed
 	case !c.desired.policy.Recreate:

@@ -149,11 +149,15 @@ func (s *Store) Deploy(ctx context.Context, records *Records, d Deployment, o Op
 		} else if outcome.Complete {
 			delete(marks.Annotations, createsAnnotation)
 		}
-		secret, err := s.put(ctx, revision, marks)
+		put := s.put
+		if outcome.Record != nil {
+			// Only this action writes the record's content from now on, so a repeated write need not conflict.
+			put = s.overwrite
+		}
+		secret, err := put(ctx, revision, marks)
 		lastWrite = err
 		if err == nil {
-			// Only this action writes the record from now on, so a repeated write need not conflict.
-			marks.UID, marks.ResourceVersion = secret.UID, ""
+			marks.UID, marks.ResourceVersion, marks.OwnerReferences = secret.UID, secret.ResourceVersion, secret.OwnerReferences
 			outcome.Record = &Record{secret: secret, stored: revision, Output: d.Output, Content: marks.Labels[sealLabel], Revision: release.Revision{Number: number, Sealed: true}}
 		}
 		return err
@@ -223,22 +227,13 @@ func (s *Store) Rollback(hooks []render.Hook, o Options, work Work) error {
 	return c.explain(rollback.Run(s.Owner.Release.Name))
 }
 
-// Uninstall runs the work of deleting between the delete hooks. It deletes no record. The last
-// one, if there is any, notes that the pre-delete hooks have run: they may need what is deleted
-// next, so an uninstall that is cut short does not run them again.
-func (s *Store) Uninstall(ctx context.Context, last *Record, hooks []render.Hook, o Options, work Work) error {
-	hasPreDelete := slices.ContainsFunc(hooks, func(hook render.Hook) bool { return hook.RunsAt(render.PreDelete) })
+// Uninstall runs the work of deleting between the delete hooks. It deletes no record.
+// It leaves out the pre-delete hooks if the last record, which may be nil, says that they have run.
+func (s *Store) Uninstall(last *Record, hooks []render.Hook, o Options, work Work) error {
 	if last != nil && last.Removing() {
 		hooks = slices.Clone(hooks)
 		for i := range hooks {
 			hooks[i].Events = slices.DeleteFunc(slices.Clone(hooks[i].Events), func(event string) bool { return event == render.PreDelete })
-		}
-	} else if remove := work.Objects; last != nil && hasPreDelete {
-		work.Objects = func() error {
-			if err := s.setStatus(ctx, last, helmrelease.StatusUninstalling); err != nil {
-				return err
-			}
-			return remove()
 		}
 	}
 	c := s.configure(o, s.inMemory(s.standIn(1, helmrelease.StatusDeployed, hooks)), hooks, work)

@@ -97,21 +97,27 @@ func (c *client) either(standIns helmkube.ResourceList, toHook func(HookRun) err
 	return c.noted(toObjects())
 }
 
+// objects does the work on the release's objects. A hook that runs both before and after it gets a new run.
+func (c *client) objects() error {
+	clear(c.runs)
+	return c.work.Objects()
+}
+
 // Create implements [helmkube.Interface].
 func (c *client) Create(standIns helmkube.ResourceList) (*helmkube.Result, error) {
 	// Helm has started a goroutine for this.
 	pool.GrowStack()
-	return &helmkube.Result{}, c.either(standIns, HookRun.Create, c.work.Objects)
+	return &helmkube.Result{}, c.either(standIns, HookRun.Create, c.objects)
 }
 
 // Update implements [helmkube.Interface].
 func (c *client) Update(_, _ helmkube.ResourceList, _ bool) (*helmkube.Result, error) {
-	return &helmkube.Result{}, c.noted(c.work.Objects())
+	return &helmkube.Result{}, c.noted(c.objects())
 }
 
 // Delete implements [helmkube.Interface].
 func (c *client) Delete(standIns helmkube.ResourceList) (*helmkube.Result, []error) {
-	if err := c.either(standIns, HookRun.Delete, c.work.Objects); err != nil {
+	if err := c.either(standIns, HookRun.Delete, c.objects); err != nil {
 		return nil, []error{err}
 	}
 	return &helmkube.Result{}, nil

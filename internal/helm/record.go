@@ -1,9 +1,13 @@
 package helm
 
 import (
+	"slices"
+
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/render"
@@ -41,6 +45,16 @@ func (r *Record) Removing() bool {
 // Removed reports whether the record is all that `helm uninstall --keep-history` has left.
 func (r *Record) Removed() bool {
 	return r.stored.Info.Status == helmrelease.StatusUninstalled
+}
+
+// Data returns what is known of the revision's data. Rendered are the objects of its manifest.
+func (r *Record) Data(rendered []*unstructured.Unstructured) release.Data {
+	if r.Revision.Inputs.IsComplete() {
+		return *r.Revision.Inputs.Data
+	}
+	data := release.UnknownData(rendered)
+	data.Claims = data.Claims || slices.ContainsFunc(r.Output.Hooks, func(hook render.Hook) bool { return hook.Kind == object.Claims.Kind })
+	return data
 }
 
 func (s *Store) open(secret *corev1.Secret) *Record {

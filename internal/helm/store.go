@@ -61,6 +61,23 @@ func (r *Records) All() []*Record {
 	return all
 }
 
+// Current returns the records whose objects may be in the cluster, oldest first.
+func (r *Records) Current() []*Record {
+	current := slices.DeleteFunc(slices.Clone(r.Older), func(old *Record) bool { return !old.Unretired() })
+	if r.Deployed != nil {
+		current = append(current, r.Deployed)
+	}
+	return append(current, r.Unfinished...)
+}
+
+// Orphaned reports whether a record has lost its owner and nothing else, as it does at an orphaning deletion.
+// The Helm CLI drops the owner too, but it drops the inputs with it.
+func (r *Records) Orphaned() bool {
+	return slices.ContainsFunc(r.Current(), func(record *Record) bool {
+		return record.Revision.Sealed && record.Revision.Inputs != nil && !record.Revision.Named
+	})
+}
+
 // Rely adds the records that say which objects are wanted to the footing of a context.
 func (r *Records) Rely(ctx context.Context) {
 	for _, record := range append(slices.Clip(r.Unfinished), r.Deployed) {
@@ -204,6 +221,7 @@ func (s *Store) otherHolder(all, readable []*Record) string {
 // History returns what planning needs of the records.
 func (s *Store) History(records *Records) release.History {
 	history := release.History{Foreign: records.Foreign}
+	history.Unprotected = slices.ContainsFunc(records.Current(), func(record *Record) bool { return !record.Revision.Inputs.IsComplete() })
 	if records.Deployed != nil {
 		history.Deployed = new(records.Deployed.Revision)
 		untidy := len(records.Unreadable) > 0 || len(s.excess(records.Older)) > 0 || slices.ContainsFunc(records.Older, (*Record).Unretired)

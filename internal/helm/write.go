@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,6 +55,31 @@ func (s *Store) put(ctx context.Context, stored *helmrelease.Release, marks meta
 	return secret, nil
 }
 
+// maxOverwrites is how often [Store.overwrite] tries.
+const maxOverwrites = 5
+
+// overwrite is [Store.put] over whichever version the Secret has by now. It keeps that version's owners:
+// an orphaning deletion takes them off, and putting one back would hide that the release is to stay.
+func (s *Store) overwrite(ctx context.Context, stored *helmrelease.Release, marks metav1.ObjectMeta) (*corev1.Secret, error) {
+	ref := object.Ref{Resource: object.Secrets, Namespace: s.Owner.Release.Namespace, Name: recordName(stored.Name, stored.Version)}
+	for try := 1; ; try++ {
+		secret, conflict := s.put(ctx, stored, marks)
+		if !apierrors.IsConflict(conflict) || try == maxOverwrites {
+			return secret, conflict
+		}
+		live, err := s.Client.Get(ctx, ref)
+		if live == nil || live.UID != marks.UID {
+			return nil, cmp.Or(err, conflict)
+		}
+		liveMarks, err := live.Marks()
+		if err != nil {
+			return nil, err
+		}
+		marks.ResourceVersion = live.ResourceVersion
+		marks.OwnerReferences = liveMarks.GetOwnerReferences()
+	}
+}
+
 func (s *Store) patch(ctx context.Context, record *Record, change kube.Metadata) error {
 	change.ResourceVersion = record.secret.ResourceVersion
 	written, err := s.Client.PatchMetadata(ctx, refOf(record.secret), change)
@@ -90,7 +116,7 @@ func (s *Store) Relabel(ctx context.Context, record *Record) error {
 		return nil
 	}
 	labels := map[string]string{recipeLabel: s.Recipe.ID, sealLabel: s.seal(record.stored, s.Recipe.ID)}
-	if err := s.patch(ctx, record, kube.Metadata{Labels: labels}); err != nil {
+	if err := s.patch(ctx, record, kube.Metadata{Labels: kube.Set(labels)}); err != nil {
 		return fmt.Errorf("noting the release's recipe: %w", err)
 	}
 	return nil
@@ -106,7 +132,7 @@ func (s *Store) Note(ctx context.Context, record *Record, inputs *release.Inputs
 	owners, _ := s.Owner.References(record.secret, true)
 	change := kube.Metadata{OwnerReferences: &owners}
 	if inputs != nil {
-		change.Annotations = map[string]string{inputsAnnotation: inputs.String()}
+		change.Annotations = kube.Entries{inputsAnnotation: new(inputs.String())}
 	}
 	if err := s.patch(ctx, record, change); err != nil {
 		return fmt.Errorf("noting the release's inputs: %w", err)
@@ -129,14 +155,27 @@ func (s *Store) Disown(ctx context.Context, records ...*Record) error {
 	return nil
 }
 
+// withStatus returns a copy of the record's revision that has another status.
+func (r *Record) withStatus(status helmrelease.Status) *helmrelease.Release {
+	stored, info := *r.stored, *r.stored.Info
+	info.Status = status
+	stored.Info = &info
+	return &stored
+}
+
 // setStatus changes nothing else of a record. One that has gone needs no status.
 func (s *Store) setStatus(ctx context.Context, record *Record, status helmrelease.Status) error {
-	stored, info, marks := *record.stored, *record.stored.Info, record.secret.ObjectMeta
-	stored.Info, info.Status, marks.ResourceVersion = &info, status, ""
-	if _, err := s.put(ctx, &stored, marks); !apierrors.IsNotFound(err) {
-		return err
+	_, err := s.overwrite(ctx, record.withStatus(status), record.secret.ObjectMeta)
+	if apierrors.IsNotFound(err) {
+		return nil
 	}
-	return nil
+	return err
+}
+
+// MarkRemoving notes that an uninstall's pre-delete hooks have run. They may need what is deleted
+// next, so an uninstall that is cut short does not run them again.
+func (s *Store) MarkRemoving(ctx context.Context, record *Record) error {
+	return s.setStatus(ctx, record, helmrelease.StatusUninstalling)
 }
 
 // Reinstate marks as deployed a record that was left superseded with none after it.
@@ -147,27 +186,40 @@ func (s *Store) Reinstate(ctx context.Context, record *Record) error {
 // Delete deletes records, each by its UID.
 func (s *Store) Delete(ctx context.Context, records ...*Record) error {
 	for _, record := range records {
-		kube.StopRelying(ctx, refOf(record.secret))
-		err := s.Client.Delete(ctx, refOf(record.secret), metav1.Preconditions{UID: &record.secret.UID}, "")
-		s.trail.note(record.secret.Name, nil, err)
-		if err != nil {
-			return fmt.Errorf("deleting the record %s: %w", record.secret.Name, err)
+		if err := s.delete(ctx, record, metav1.Preconditions{UID: &record.secret.UID}); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
+func (s *Store) delete(ctx context.Context, record *Record, preconditions metav1.Preconditions) error {
+	kube.StopRelying(ctx, refOf(record.secret))
+	err := s.Client.Delete(ctx, refOf(record.secret), preconditions, "")
+	s.trail.note(record.secret.Name, nil, err)
+	if err != nil {
+		return fmt.Errorf("deleting the record %s: %w", record.secret.Name, err)
+	}
+	return nil
+}
+
 // Retire deals with the records before the deployed one: it deletes those past maxHistory, and marks the rest superseded.
+// It stops at a record that has changed since it was read, as that may be the only sign that [Records.Orphaned] has.
 func (s *Store) Retire(ctx context.Context, older []*Record) error {
 	excess := s.excess(older)
-	if err := s.Delete(ctx, excess...); err != nil {
-		return err
+	for _, record := range excess {
+		asRead := metav1.Preconditions{UID: &record.secret.UID, ResourceVersion: &record.secret.ResourceVersion}
+		if err := s.delete(ctx, record, asRead); err != nil {
+			return err
+		}
 	}
 	for _, record := range older[len(excess):] {
-		if record.Unretired() {
-			if err := s.setStatus(ctx, record, helmrelease.StatusSuperseded); err != nil {
-				return err
-			}
+		if !record.Unretired() {
+			continue
+		}
+		_, err := s.put(ctx, record.withStatus(helmrelease.StatusSuperseded), record.secret.ObjectMeta)
+		if err != nil && !apierrors.IsNotFound(err) {
+			return err
 		}
 	}
 	return nil

@@ -2,7 +2,6 @@ package job
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,9 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/health"
 	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/render"
 	"github.com/skeg-operator/skeg/internal/values"
 )
@@ -24,6 +25,8 @@ type deployment struct {
 	options   helm.Options
 	rendering rendering
 	output    render.Output
+	// inputs are what the output was rendered from.
+	inputs *release.Inputs
 	// resumed is set if the output is that of an unfinished revision.
 	resumed bool
 	// onTrial is set if the revision has to pass the gate.
@@ -61,22 +64,31 @@ func (j *job) survey(ctx context.Context, d *deployment) error {
 		return err
 	}
 	d.rendering.options, d.rendering.deployed = d.options.Render, deployed
+	for _, record := range j.records.Unfinished {
+		// The CRDs that an earlier attempt has created must not make this one render differently.
+		if inputs := record.Revision.Inputs; inputs != nil {
+			d.rendering.hiddenAPIs = append(d.rendering.hiddenAPIs, inputs.OwnAPIs...)
+		}
+	}
 	d.output, err = j.render(ctx, d.rendering)
 	if err != nil {
 		return err
 	}
+	d.inputs = j.result.Inputs
 	j.resume(d)
 	target := *j.tools.Release
 	target.Adopt = target.Adopt || d.options.TakeOwnership
-	d.change = &apply.Change{Release: &target, Former: slices.Concat(deployed, unfinished), DefinedAhead: d.definedAhead, Force: d.options.Force, Rules: j.rules}
-	for _, record := range j.records.All() {
-		// Anyone could name an unmarked object as a hook, in a record that is not sealed.
-		if record.Revision.Sealed {
-			d.change.FormerHooks = append(d.change.FormerHooks, j.storedHookObjects(record)...)
-		}
+	d.change = &apply.Change{
+		Release:      &target,
+		Former:       slices.Concat(deployed, unfinished),
+		FormerHooks:  j.sealedHookObjects(j.records.All()),
+		DefinedAhead: d.definedAhead,
+		Force:        d.options.Force,
+		Rules:        j.rules,
+		Pruner:       j.newPruner(fate.Dropped, d.inputs),
 	}
 	// A hook that `confine` forbids is refused now, and not with the release half applied.
-	d.change.Hooks, err = j.hookObjects(d.output.Hooks)
+	d.change.Hooks, err = j.hookObjects(d.output.Hooks, *d.inputs.Data)
 	if err != nil {
 		return err
 	}
@@ -88,17 +100,25 @@ func (j *job) survey(ctx context.Context, d *deployment) error {
 }
 
 // resume takes the output of an unfinished revision with the same inputs, if there is one.
-// The new render would change passwords that may be in use already.
+// The new render would change certificates that may be in use already.
 func (j *job) resume(d *deployment) {
 	digest := values.Digest(j.in.Values)
 	for _, record := range slices.Backward(j.records.Unfinished) {
 		r := record.Revision
-		if r.Sealed && r.SameChart && r.Values == digest && r.Number == d.rendering.revision && !record.Removing() &&
-			r.Inputs != nil && r.Inputs.SameSurroundings(j.result.Inputs) {
-			d.output, d.resumed, j.result.Inputs = record.Output, true, r.Inputs
-			j.maskOutput(d.output)
-			return
+		isSameRevision := r.Sealed && r.SameChart && r.Values == digest && r.Number == d.rendering.revision && !record.Removing()
+		if !isSameRevision || r.Inputs == nil || !r.Inputs.SameSurroundings(d.inputs) {
+			continue
 		}
+		inputs := r.Inputs.CompletedBy(d.inputs)
+		if inputs.Regenerated != d.inputs.Regenerated {
+			continue
+		}
+		d.output = record.Output
+		d.inputs = inputs
+		d.resumed = true
+		j.result.Inputs = inputs
+		j.maskOutput(d.output)
+		return
 	}
 }
 
@@ -108,7 +128,7 @@ func (j *job) want(ctx context.Context, d *deployment) error {
 	if err != nil {
 		return err
 	}
-	d.change.Wanted, err = j.tools.Release.Place(rendered)
+	d.change.Wanted, err = j.tools.Release.Place(rendered, *d.inputs.Data)
 	if err != nil {
 		return err
 	}
@@ -125,7 +145,7 @@ func (j *job) want(ctx context.Context, d *deployment) error {
 		if o.Ref.Served() || isDefined {
 			continue
 		}
-		awaitAPI(j.result.Inputs, apis, o.Ref.GroupVersion().String()+"/"+o.Ref.Kind)
+		awaitAPI(d.inputs, apis, o.Ref.GroupVersion().String()+"/"+o.Ref.Kind)
 		// A hook that runs first may be what installs the definition.
 		if d.options.NoHooks || !slices.ContainsFunc(d.output.Hooks, func(hook render.Hook) bool { return hook.RunsAt(d.firstEvent()) }) {
 			return fmt.Errorf("%s %s: %w", o.Ref.Kind, o.Ref.Name, &meta.NoKindMatchError{GroupKind: o.Ref.GroupKind(), SearchedVersions: []string{o.Ref.Version}})
@@ -149,17 +169,24 @@ func (j *job) deploy(ctx context.Context, d *deployment, objects func() error) e
 		switch key := former.Object.Ref.Key(); {
 		case former.Deployed && former.Trusted && !j.records.Deployed.Revision.Sealed:
 			vouched = append(vouched, key)
-		case !former.Deployed && former.Disposable && !d.isDeployed(key):
+		case !former.Deployed && former.IsMade() && !d.isDeployed(key):
 			// What an earlier attempt has created still did not exist before.
 			creates = append(creates, key)
 		}
 	}
+	strays := d.change.Strays()
+	for _, stray := range strays {
+		if stray.Credentials {
+			// The record that says so is about to be written over.
+			d.inputs.AddCredentials(stray.Ref)
+		}
+	}
 	j.giveMemos(ctx, d)
-	work := j.work(ctx, object.ByReference, objects, func(timeout time.Duration) error { return j.awaitAll(ctx, d.change.Wanted, health.Healthy, timeout) })
+	work := j.work(ctx, *d.inputs.Data, object.ByReference, objects, func(timeout time.Duration) error { return j.awaitAll(ctx, d.change.Wanted, health.Healthy, timeout) })
 	var err error
 	d.outcome, err = j.tools.Store.Deploy(ctx, j.records, helm.Deployment{
-		Values: j.in.Values, Output: d.output, Inputs: j.result.Inputs, OnTrial: d.onTrial,
-		Creates: creates, Strays: namesOf(d.change.Strays()), Vouched: vouched,
+		Values: j.in.Values, Output: d.output, Inputs: d.inputs, OnTrial: d.onTrial,
+		Creates: creates, Strays: namesOf(strays), Vouched: vouched,
 	}, d.options, work)
 	j.result.Written = d.change.Written
 	j.harmless = j.harmless && len(d.change.Written) == 0
@@ -184,13 +211,10 @@ func (j *job) conclude(ctx context.Context, d *deployment) {
 	}
 	// While the upgrade may be rolled back, the rest waits for [release.Accept].
 	final := !d.onTrial || !tools.Watch.Upgrade.RollBack
-	var err error
-	if final {
-		err = d.change.DeleteData(ctx)
-	}
-	err = errors.Join(err, tools.Store.Delete(ctx, j.records.Replaced(d.outcome.Record)...))
-	// An earlier upgrade may not have deleted all that it dropped, and only the record before it lists that.
-	if err == nil && final && !slices.ContainsFunc(j.records.Older, (*helm.Record).Unretired) {
+	// Only the record before an upgrade lists the data that it, or an earlier one, has still to delete.
+	isPruned := !d.change.Pruner.Postponed && !slices.ContainsFunc(j.records.Older, (*helm.Record).Unretired)
+	err := tools.Store.Delete(ctx, j.records.Replaced(d.outcome.Record)...)
+	if err == nil && final && isPruned {
 		err = tools.Store.Retire(ctx, older)
 	}
 	if err != nil {

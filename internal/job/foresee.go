@@ -15,14 +15,21 @@ import (
 // Forecast is what a step would do. Nothing in it is masked.
 type Forecast struct {
 	Objects, Definitions []apply.Effect
-	// Rolling are the workloads whose pods would be replaced, and Regenerated the objects that would
-	// get new random values. Those values are left out of the effects.
-	Rolling, Regenerated []object.Ref
-	Hooks                []render.Hook
+	// Rolling are the workloads whose pods would be replaced.
+	Rolling []object.Ref
+	// Regenerated are the fields that would get new random values. Those values are left out of the effects.
+	Regenerated []Regenerated
+	Hooks       []render.Hook
 	// Forgotten are the paths of the values that the deployed chart knew, and the new one does not.
 	Forgotten []string
 	// Refusal is why the step would fail, if that lies with no one object.
 	Refusal error
+}
+
+// Regenerated are the fields of one object that would get new random values.
+type Regenerated struct {
+	Ref   object.Ref
+	Paths []string
 }
 
 // dryRuns are the steps that can be taken with [Input.DryRun].
@@ -117,8 +124,9 @@ func (j *job) sift(ctx context.Context, d *deployment) error {
 		}
 		sifted := jsonvalue.Clone(effect.After)
 		fields.Copy(sifted, randomFields(effect.Before, o.Rendered().Object, renders.Second[twin].Object, schema.Fields), effect.Before, schema.Fields)
-		if !jsonvalue.Equal(sifted, effect.After) {
-			effect.After, forecast.Regenerated = sifted, append(forecast.Regenerated, o.Ref)
+		if changed := fields.Diff(sifted, effect.After, schema.Fields); len(changed) > 0 {
+			effect.After = sifted
+			forecast.Regenerated = append(forecast.Regenerated, Regenerated{o.Ref, fields.FormatAll(changed)})
 		}
 	}
 	return nil

@@ -1,95 +1,161 @@
 package job
 
 import (
+	"cmp"
 	"context"
-	"slices"
+	"encoding/base64"
+	"errors"
+	"fmt"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/generated"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/object"
-	"github.com/skeg-operator/skeg/internal/object/fields"
-	"github.com/skeg-operator/skeg/plugins/strategy"
+	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/render"
 )
 
-// keepGenerated replaces what is random in a render with the values that are in use, so that taking
-// in a running release changes no password and rolls nothing.
-func (j *job) keepGenerated(ctx context.Context, d *deployment) error {
-	documents, err := j.result.Parser.Documents(d.output.Manifest)
-	if err != nil {
-		return err
-	}
-	renders, err := j.renderTwin(ctx, d.rendering, object.ObjectsOf(documents))
-	if err != nil {
-		return err
-	}
-	var manifest strings.Builder
-	// The wanted objects are those of the documents, in order.
-	wanted := d.change.Wanted
-	for _, document := range documents {
-		edited, changed := slices.Clone(document.Objects), false
-		for i, rendered := range document.Objects {
-			twin := slices.IndexFunc(renders.Second, object.Is(rendered))
-			if twin < 0 || jsonvalue.Equal(rendered.Object, renders.Second[twin].Object) {
-				continue
-			}
-			kept, err := j.withGenerated(ctx, d, wanted[i], renders.Second[twin])
-			if err != nil {
-				return err
-			}
-			if kept != nil {
-				edited[i], changed = kept, true
-			}
-		}
-		wanted = wanted[len(document.Objects):]
-		if changed {
-			document = document.With(edited)
-		}
-		manifest.WriteString(document.String())
-	}
-	d.output.Manifest = manifest.String()
-	return j.want(ctx, d)
+// regeneration returns the resource's [release.RegenerationOf].
+func (j *job) regeneration() string {
+	return release.RegenerationOf(j.in.Resource.GetAnnotations()[config.RegenerateAnnotation])
 }
 
-// withGenerated returns a rendered object with the value in use of each field in which it
-// differs from its twin. It returns nil if there is none.
-func (j *job) withGenerated(ctx context.Context, d *deployment, o apply.Object, twin *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	inUse, err := d.inUse(o)
-	if inUse == nil || !o.Ref.Served() {
+// regenerated returns the last request for new values that the release has acted on. Without a record
+// that tells, that is the present one, so that neither a restore nor a take-over changes a password.
+func (j *job) regenerated() string {
+	if deployed := j.records.Deployed; deployed != nil && deployed.Revision.Inputs.IsComplete() {
+		return deployed.Revision.Inputs.Regenerated
+	}
+	return j.regeneration()
+}
+
+// keepGenerated returns a render's output with the generated values that are in use in place of the new ones.
+// It renders again with those values, so that all that the chart makes of one agrees with it.
+func (j *job) keepGenerated(ctx context.Context, how rendering, first rendered) (render.Output, error) {
+	secrets := j.secretsAmong(j.objectsIn(first.output))
+	inUse, err := j.secretsInUse(ctx, first.draws.Holders(secrets))
+	if err != nil || len(inUse) == 0 {
+		return first.output, err
+	}
+	replay := first.draws.Keep(secrets, inUse, textOf(first.output))
+	if replay == nil {
+		return first.output, nil
+	}
+	again := how
+	again.generated = replay
+	second, err := j.renderAt(ctx, again, false)
+	if err != nil {
+		return render.Output{}, fmt.Errorf("rendering with the generated values that are in use: %w", err)
+	}
+	fault := replay.Check(j.secretsAmong(j.objectsIn(second.output)))
+	if fault == nil && !replay.IsPlain() {
+		fault, err = j.checkStaysText(ctx, how, first.output, second.output)
+	}
+	if fault != nil {
+		return render.Output{}, &apply.InvalidError{Err: fmt.Errorf("%w; a new value of the annotation %s draws all generated values anew", fault, config.RegenerateAnnotation)}
+	}
+	return second.output, err
+}
+
+// checkStaysText finds fault with a kept value that the chart has written so that it is read as YAML.
+// Someone may have set it by hand, and the chart only expects what its random function gives.
+func (j *job) checkStaysText(ctx context.Context, how rendering, drawn, kept render.Output) (fault, err error) {
+	twin, err := j.renderAt(ctx, how, false)
+	if err != nil {
 		return nil, err
 	}
-	schema, err := j.tools.Release.Cluster.Discovery.Schema(ctx, o.Ref.GroupVersionKind)
-	if err != nil {
-		return nil, err
-	}
-	kept := o.Rendered().DeepCopy()
-	random := randomFields(inUse.Object, kept.Object, twin.Object, schema.Fields)
-	if len(random) == 0 {
-		return nil, nil
-	}
-	fields.Copy(kept.Object, random, inUse.Object, schema.Fields)
-	return kept, nil
-}
-
-// randomFields returns where two renders of an object differ, and the version in use does so only in what is random.
-func randomFields(inUse, first, second map[string]any, schema *strategy.Schema) []fields.Path {
-	// Text that is random in part may have another part that the user has just corrected.
-	return slices.DeleteFunc(fields.Diff(first, second, schema), func(path fields.Path) bool {
-		return object.FieldDiffers(fields.Get(inUse, path, schema), fields.Get(first, path, schema), fields.Get(second, path, schema))
-	})
-}
-
-// inUse returns the live object or, if a restore has left that out, the record's, in whichever namespace that has it.
-func (d *deployment) inUse(o apply.Object) (*unstructured.Unstructured, error) {
-	if live := d.survey.Existing[o.Ref.Key()]; live != nil {
-		return live.Unstructured()
-	}
-	for _, former := range slices.Backward(d.change.Former) {
-		if stored := former.Object; stored.Ref.GroupKind() == o.Ref.GroupKind() && stored.Ref.Name == o.Ref.Name && !former.NamedOnly {
-			return stored.Body, nil
-		}
+	j.maskOutput(kept)
+	renders := object.Renders{First: j.objectsIn(drawn), Second: j.objectsIn(twin.output)}
+	if renders.Differ(j.objectsIn(kept)) {
+		return errors.New("a generated value that is in use has characters that change what the chart renders around it"), nil
 	}
 	return nil, nil
+}
+
+// secretsInUse returns the values in use of some Secrets, by their IDs.
+// A live Secret counts if it is the release's own. The records make up for what it lacks.
+func (j *job) secretsInUse(ctx context.Context, ids []string) (map[string]generated.Secret, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	var versions []*unstructured.Unstructured
+	for _, record := range j.records.Current() {
+		versions = append(versions, j.objectsIn(record.Output)...)
+	}
+	for _, id := range ids {
+		live, err := j.readOwn(ctx, secretRef(id))
+		if err != nil {
+			return nil, err
+		}
+		if live != nil {
+			versions = append(versions, live)
+		}
+	}
+	j.tools.Masks.PutRendered("in use", versions)
+	inUse := map[string]generated.Secret{}
+	for _, version := range j.secretsAmong(versions) {
+		for key, earlier := range inUse[version.ID].Data {
+			version.Data[key] = cmp.Or(version.Data[key], earlier)
+		}
+		inUse[version.ID] = version
+	}
+	return inUse, nil
+}
+
+// readOwn returns a live object, or nil if there is none that the release may write.
+func (j *job) readOwn(ctx context.Context, ref object.Ref) (*unstructured.Unstructured, error) {
+	target := j.tools.Release
+	if target.Confine && ref.Namespace != target.Owner.Release.Namespace {
+		return nil, nil
+	}
+	live, err := target.Read(ctx, ref)
+	if live != nil {
+		_, err = target.Hold(ctx, ref, live, j.hookRelation())
+	}
+	switch {
+	case apply.IsNotOwn(err), err == nil && live == nil:
+		return nil, nil
+	case err != nil:
+		return nil, fmt.Errorf("reading %s for its generated values: %w", ref, err)
+	}
+	return live.Unstructured()
+}
+
+// secretsAmong decodes the Secrets among some objects.
+func (j *job) secretsAmong(objects []*unstructured.Unstructured) []generated.Secret {
+	var secrets []generated.Secret
+	for _, o := range objects {
+		if !object.IsSecret(o.Object) || o.GetName() == "" {
+			continue
+		}
+		namespace := cmp.Or(o.GetNamespace(), j.tools.Release.Owner.Release.Namespace)
+		secret := generated.Secret{ID: namespace + "/" + o.GetName(), Data: map[string]string{}}
+		for key, value := range jsonvalue.Map(o.Object, "data") {
+			encoded, _ := value.(string)
+			// What is not base64 is for the API server to refuse.
+			decoded, _ := base64.StdEncoding.DecodeString(encoded)
+			secret.Data[key] = string(decoded)
+		}
+		secrets = append(secrets, secret)
+	}
+	return secrets
+}
+
+// secretRef returns the address of the Secret with a [generated.Secret.ID].
+func secretRef(id string) object.Ref {
+	namespace, name, _ := strings.Cut(id, "/")
+	return object.Ref{Resource: object.Secrets, Namespace: namespace, Name: name}
+}
+
+// textOf returns all that a render writes to the cluster.
+func textOf(output render.Output) string {
+	texts := []string{output.Manifest}
+	for _, hook := range output.Hooks {
+		texts = append(texts, hook.Manifest)
+	}
+	return strings.Join(texts, "\n")
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
 )
@@ -20,13 +21,11 @@ func (j *job) install(ctx context.Context) (err error) {
 	if err := j.prepare(ctx, d); err != nil {
 		return err
 	}
-	if len(j.records.Unfinished) == 0 {
-		if err := j.takeUpLost(d); err != nil {
-			return err
-		}
+	if err := j.takeUpLost(d); err != nil {
+		return err
 	}
 	if len(d.survey.Existing) > 0 && !d.resumed {
-		if err := j.keepGenerated(ctx, d); err != nil {
+		if err := j.keepRandom(ctx, d); err != nil {
 			return err
 		}
 	}
@@ -49,27 +48,53 @@ func (j *job) takeUpLost(d *deployment) error {
 	if err != nil {
 		return err
 	}
-	for _, o := range d.change.Wanted {
-		live := d.survey.Existing[o.Ref.Key()]
-		if live == nil || live.Chart == "" || live.Terminating {
-			continue
-		}
-		marks, err := live.Marks()
-		if err != nil {
-			return err
-		}
-		// An uninstall leaves these too, and what follows one is a real install.
-		outlives := object.IsKeptLive(marks) || object.HoldsData(o.Ref.GroupKind()) && len(reported) == 0
-		isHook := marks.GetAnnotations()[object.ReleaseNameAnnotation] == ""
-		d.options.NoHooks = d.options.NoHooks || !outlives && !isHook
+	d.inputs.OverRunning, err = j.isOverRunning(d, len(reported) > 0)
+	if err != nil {
+		return err
 	}
-	if len(reported) > 0 {
+	d.options.NoHooks = d.options.NoHooks || d.inputs.OverRunning
+	if len(reported) > 0 && len(j.records.Unfinished) == 0 {
 		j.tools.Observer.Warn("ReleaseRecordLost", "The release's record is gone; a new install adopts its objects")
 	}
 	for _, o := range reported {
-		if !slices.ContainsFunc(d.change.Wanted, hasKey(o.Ref.Key())) {
-			d.change.Former = append(d.change.Former, apply.Former{Object: o, NamedOnly: true, Disposable: !object.HoldsData(o.Ref.GroupKind())})
+		if slices.ContainsFunc(d.change.Wanted, hasKey(o.Ref.Key())) {
+			continue
 		}
+		former := apply.Former{Object: o, NamedOnly: true}
+		if !object.IsData(o.Ref.GroupKind()) {
+			former.Origin = fate.Revision
+		}
+		d.change.Former = append(d.change.Former, former)
 	}
 	return nil
+}
+
+// isOverRunning reports whether the release was running before the first attempt at this install.
+// WasDeployed is set if the status says that it has been deployed.
+func (j *job) isOverRunning(d *deployment, wasDeployed bool) (bool, error) {
+	for _, record := range j.records.Unfinished {
+		switch r := record.Revision; {
+		case r.Inputs.IsComplete() && r.Inputs.Install:
+			// That attempt may have created objects since, so only it could tell.
+			return r.Inputs.OverRunning, nil
+		case r.Number == 1 && !wasDeployed:
+			return false, nil
+		}
+	}
+	for _, live := range d.survey.Existing {
+		if live.Chart == "" || live.Terminating {
+			continue
+		}
+		o, err := live.Unstructured()
+		if err != nil {
+			return false, err
+		}
+		// An uninstall leaves these too, and what follows one is a real install.
+		outlives := object.IsKeptLive(o) || object.IsRetained(o) || object.IsData(o.GroupVersionKind().GroupKind()) && !wasDeployed
+		isHook := live.Release.Name == ""
+		if !outlives && !isHook {
+			return true, nil
+		}
+	}
+	return false, nil
 }

@@ -79,6 +79,12 @@ type Input struct {
 	// WasDeployed is set for an uninstall if there was a deployed record until the deletion began.
 	WasDeployed bool
 
+	// Data is the watch's setting, or the zero value if it is not certain that data may be deleted.
+	Data config.Data
+	// Retained are the objects that have been retained from the resource so far.
+	Retained []object.Ref
+	// Orphaned is set for an uninstall. It reports whether the resource has been seen in an orphaning deletion.
+	Orphaned func() bool
 	// Checks end when the drift checks that were still running have.
 	Checks []<-chan struct{}
 	// Abort is closed if the resource is deleted meanwhile. It ends a render, and a wait for a hook.
@@ -112,6 +118,8 @@ type Result struct {
 	// FailedHooks has the errors of a hybrid operator's post hooks, by their indexes. It is nil unless they have run.
 	FailedHooks map[int]error
 
+	// Retained are the objects that the step has retained.
+	Retained []object.Ref
 	// Forecast is set by a dry run.
 	Forecast Forecast
 
@@ -145,6 +153,7 @@ var steps = map[release.Step]func(*job, context.Context) error{
 	release.Install: (*job).install, release.Upgrade: (*job).upgrade, release.Rollback: (*job).rollback, release.Uninstall: (*job).uninstall,
 	release.Accept: (*job).accept, release.Abandon: (*job).abandon,
 	release.TakeOver: (*job).takeOver, release.Verify: (*job).verify, release.Define: (*job).define, release.Tidy: (*job).tidy,
+	release.Protect: (*job).protect,
 }
 
 // Run takes one step.

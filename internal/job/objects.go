@@ -15,27 +15,29 @@ import (
 	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/drift"
+	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/health"
 	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/object/pointer"
 	"github.com/skeg-operator/skeg/internal/pool"
-	"github.com/skeg-operator/skeg/internal/render"
+	"github.com/skeg-operator/skeg/internal/release"
 )
 
 // stored returns the objects of a stored manifest. One that cannot be parsed has been tampered with, and has none.
-func (j *job) stored(origin, manifest string) ([]apply.Object, error) {
+func (j *job) stored(origin, manifest string, data release.Data) ([]apply.Object, error) {
 	rendered, _ := j.parse(origin, manifest)
-	return j.tools.Release.PlaceStored(rendered)
+	return j.tools.Release.PlaceStored(rendered, data)
 }
 
 // objectsOf returns the objects of a record's manifest. An unfinished one's follow the strays that it has still to delete.
 func (j *job) objectsOf(record *helm.Record) ([]apply.Object, error) {
-	objects, err := j.stored(fmt.Sprint("record ", slices.Index(j.records.All(), record)), record.Output.Manifest)
+	data := j.dataOf(record)
+	objects, err := j.stored(fmt.Sprint("record ", slices.Index(j.records.All(), record)), record.Output.Manifest, data)
 	if err != nil || record.Strays() == "" || !slices.Contains(j.records.Unfinished, record) {
 		return objects, err
 	}
-	strays, err := j.stored("strays", record.Strays())
+	strays, err := j.stored("strays", record.Strays(), data)
 	strays = slices.DeleteFunc(strays, func(o apply.Object) bool { return !j.tools.Store.Created(record, o.Ref.Key()) })
 	return append(strays, objects...), err
 }
@@ -61,16 +63,16 @@ func (j *job) deployedObjects() ([]apply.Former, error) {
 	formers := make([]apply.Former, len(objects))
 	for i, o := range objects {
 		trusted := record.Revision.Sealed || j.in.Trusted[o.Ref.Key()]
-		formers[i] = apply.Former{
-			Object: o, Deployed: true, Taken: record.Revision.Taken(), Trusted: trusted,
-			Disposable: trusted || !object.HoldsData(o.Ref.GroupKind()),
+		formers[i] = apply.Former{Object: o, Deployed: true, Taken: record.Revision.Taken(), Trusted: trusted}
+		if trusted || !object.IsData(o.Ref.GroupKind()) {
+			formers[i].Origin = fate.Revision
 		}
 	}
 	return formers, err
 }
 
-// unfinishedObjects returns the objects of the unfinished revisions. Only those that a revision
-// has created are disposable: the rest were there before it, and were only adopted.
+// unfinishedObjects returns the objects of the unfinished revisions. Those that a revision has not
+// created were there before it, and were only adopted.
 func (j *job) unfinishedObjects() ([]apply.Former, error) {
 	var formers []apply.Former
 	for _, record := range j.records.Unfinished {
@@ -80,10 +82,12 @@ func (j *job) unfinishedObjects() ([]apply.Former, error) {
 		}
 		for _, o := range objects {
 			// A record that is not sealed does not say, so there it goes by what a mistake would cost.
-			unknown := !record.Revision.Sealed && !object.HoldsData(o.Ref.GroupKind())
-			formers = append(formers, apply.Former{
-				Object: o, Trusted: record.Revision.Sealed, Disposable: unknown || j.tools.Store.Created(record, o.Ref.Key()),
-			})
+			unknown := !record.Revision.Sealed && !object.IsData(o.Ref.GroupKind())
+			former := apply.Former{Object: o, Trusted: record.Revision.Sealed}
+			if unknown || j.tools.Store.Created(record, o.Ref.Key()) {
+				former.Origin = fate.Attempt
+			}
+			formers = append(formers, former)
 		}
 	}
 	return formers, nil
@@ -99,52 +103,7 @@ func ReportedManifest(resource *unstructured.Unstructured) string {
 func (j *job) reportedObjects() ([]apply.Object, error) {
 	// Masks are not to be taken for secret values, so this goes past [job.parse].
 	rendered, _ := object.Parse(ReportedManifest(j.in.Resource))
-	return j.tools.Release.PlaceStored(rendered)
-}
-
-// hookObjects returns the objects of the hooks that run at some events or, with none given, at any but a test.
-func (j *job) hookObjects(hooks []render.Hook, events ...string) ([]apply.Object, error) {
-	var all []apply.Object
-	for _, hook := range hooks {
-		if hook.IsTest() || len(events) > 0 && !hook.RunsAt(events...) {
-			continue
-		}
-		objects, err := j.placeHook(hook, object.ByReference)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, objects...)
-	}
-	return all, nil
-}
-
-// storedHookObjects is [job.hookObjects] for a record. It passes over what cannot be placed, and so was never run.
-func (j *job) storedHookObjects(record *helm.Record) []apply.Object {
-	var all []apply.Object
-	for i := range record.Output.Hooks {
-		objects, _ := j.hookObjects(record.Output.Hooks[i : i+1])
-		all = append(all, objects...)
-	}
-	return all
-}
-
-func (j *job) placeHook(hook render.Hook, tie object.Tie) ([]apply.Object, error) {
-	documents, err := j.result.Parser.Documents(hook.Manifest)
-	if err != nil {
-		return nil, &apply.InvalidError{Err: fmt.Errorf("the hook in %s: %w", hook.Path, err)}
-	}
-	return j.tools.Release.PlaceHook(object.ObjectsOf(documents), tie)
-}
-
-// work is what Helm's action calls: objects between the hooks, and a run of each hook in its turn.
-func (j *job) work(ctx context.Context, tie object.Tie, objects func() error, await func(time.Duration) error) helm.Work {
-	return helm.Work{Objects: objects, Await: await, Hook: func(hook render.Hook) (helm.HookRun, error) {
-		// It is placed only now, since an earlier object may have defined its kind.
-		placed, err := j.placeHook(hook, tie)
-		run := j.tools.Release.NewHook(ctx, placed, j.in.Abort)
-		j.hooks, j.harmless = append(j.hooks, run), false
-		return run, err
-	}}
+	return j.tools.Release.PlaceStored(rendered, release.UnknownData(rendered))
 }
 
 // awaitAll waits until every object has the wanted health, for a hybrid operator that sets Helm's Wait.

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/generated"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/lookup"
@@ -33,36 +34,82 @@ type rendering struct {
 	replay *release.Inputs
 	// deployed are the objects to put back if the chart looks them up and they are missing.
 	deployed []apply.Former
+	// hiddenAPIs are left out of the capabilities: see [release.Inputs.OwnAPIs].
+	hiddenAPIs []string
+	// regenerates is set if the generated values are to be drawn anew.
+	regenerates bool
+	// generated is set to repeat another render's random values.
+	generated *generated.Replay
+}
+
+// replaying returns how to render as a revision with some inputs was rendered.
+func replaying(noted *release.Inputs) rendering {
+	return rendering{revision: noted.Revision, install: noted.Install, replay: noted, hiddenAPIs: noted.OwnAPIs}
+}
+
+// rendered is the result of one render. After a failure it has only its inputs, if those.
+type rendered struct {
+	output render.Output
+	inputs *release.Inputs
+	draws  generated.Draws
+	// apis are those that the templates were told of.
+	apis []string
 }
 
 // render renders the chart, and notes in the result what the render went by.
+// A render for a new revision keeps the generated values that are in use.
 func (j *job) render(ctx context.Context, how rendering) (render.Output, error) {
 	j.rendering = true
-	output, inputs, err := j.renderAt(ctx, how, false)
-	j.result.Inputs, j.rendering = inputs, err != nil
+	first, err := j.renderAt(ctx, how, false)
+	j.result.Inputs = first.inputs
+	if err != nil {
+		return render.Output{}, err
+	}
+	first.inputs.Data = j.dataIn(first)
+	first.inputs.OwnAPIs = slices.DeleteFunc(apisDefinedBy(j.objectsIn(first.output)), func(name string) bool { return slices.Contains(first.apis, name) })
+	first.inputs.Regenerated = j.regenerated()
+	output := first.output
+	switch {
+	case how.regenerates:
+		first.inputs.Regenerated = j.regeneration()
+	case how.replay == nil:
+		output, err = j.keepGenerated(ctx, how, first)
+	}
+	j.rendering = err != nil
 	return output, err
+}
+
+// apisDefinedBy returns the APIs that the CRDs among some objects add.
+func apisDefinedBy(objects []*unstructured.Unstructured) []string {
+	var names []string
+	for _, o := range objects {
+		names = append(names, object.APINames(o)...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // renderTwin renders again at another time, so that whatever is random or read off the clock differs.
 func (j *job) renderTwin(ctx context.Context, how rendering, first []*unstructured.Unstructured) (object.Renders, error) {
-	output, _, err := j.renderAt(ctx, how, true)
+	twin, err := j.renderAt(ctx, how, true)
 	if is[*render.ChartError](err) {
 		// Only a chart that does not survive the change of clock ends up here.
-		output, _, err = j.renderAt(ctx, how, false)
+		twin, err = j.renderAt(ctx, how, false)
 	}
 	if err != nil {
 		return object.Renders{}, err
 	}
-	second, err := j.parse("second render", output.Manifest)
+	second, err := j.parse("second render", twin.output.Manifest)
 	return object.Renders{First: first, Second: second}, err
 }
 
-func (j *job) renderAt(ctx context.Context, how rendering, later bool) (render.Output, *release.Inputs, error) {
+func (j *job) renderAt(ctx context.Context, how rendering, later bool) (rendered, error) {
 	tools := j.tools
 	apis, err := tools.Release.Cluster.Discovery.APIs(ctx, discoveryAge)
 	if err != nil {
-		return render.Output{}, nil, err
+		return rendered{}, err
 	}
+	shownAPIs := slices.DeleteFunc(slices.Clone(apis.Names), func(name string) bool { return slices.Contains(how.hiddenAPIs, name) })
 	recorder := &lookup.Recorder{Reader: tools.Lookups, APIs: apis, Replay: how.replay, Restore: func(ctx context.Context, ref object.Ref) ([]byte, error) {
 		return j.restore(ctx, how.deployed, ref)
 	}}
@@ -73,7 +120,8 @@ func (j *job) renderAt(ctx context.Context, how rendering, later bool) (render.O
 		Recipe: tools.Recipe, Lookup: recorder.Answer, Suspect: j.in.Attempts.Failure.Cause == release.Overrun,
 		Inputs: render.Inputs{
 			Values: j.in.Values, Name: name.Name, Namespace: name.Namespace, Revision: how.revision, Install: how.install, Later: later, Options: how.options,
-			Capabilities: render.Capabilities{Version: apis.Version.GitVersion, Major: apis.Version.Major, Minor: apis.Version.Minor, APIs: apis.Names},
+			Capabilities: render.Capabilities{Version: apis.Version.GitVersion, Major: apis.Version.Major, Minor: apis.Version.Minor, APIs: shownAPIs},
+			Replay:       how.generated,
 		},
 	})
 	if err == nil {
@@ -94,7 +142,7 @@ func (j *job) renderAt(ctx context.Context, how rendering, later bool) (render.O
 	for _, version := range recorder.Unserved {
 		awaitAPI(inputs, apis, version)
 	}
-	return result.Output, inputs, err
+	return rendered{output: result.Output, inputs: inputs, draws: result.Draws, apis: shownAPIs}, err
 }
 
 // maskOutput masks the Secrets among a render's objects and hooks. What cannot be parsed is reported when it is needed.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/render"
@@ -27,14 +28,11 @@ func (j *job) undo(ctx context.Context, failed *deployment) (err error) {
 	if err != nil {
 		return err
 	}
-	err = tools.Store.Rollback(j.rollbackHooks(failed), options, j.work(ctx, object.ByReference, func() error {
+	err = tools.Store.Rollback(j.rollbackHooks(failed), options, j.work(ctx, j.dataOf(deployed), object.ByReference, func() error {
 		if _, err := change.Survey(ctx); err != nil {
 			return err
 		}
-		if err := change.Apply(ctx); err != nil {
-			return err
-		}
-		return change.DeleteData(ctx)
+		return change.Apply(ctx)
 	}, func(time.Duration) error { return nil }))
 	j.result.Written = append(j.result.Written, change.Written...)
 	if err != nil {
@@ -88,11 +86,17 @@ func (j *job) wayBack(failed *deployment, force bool) (*apply.Change, error) {
 		attempted = failed.change.Wanted
 	}
 	for _, o := range attempted {
-		if key := o.Ref.Key(); slices.Contains(failed.change.Written, key) {
-			touched = append(touched, apply.Former{Object: o, Trusted: true, Disposable: slices.Contains(failed.survey.Absent, key)})
+		if !slices.Contains(failed.change.Written, o.Ref.Key()) {
+			continue
 		}
+		former := apply.Former{Object: o, Trusted: true}
+		if slices.Contains(failed.survey.Absent, o.Ref.Key()) {
+			former.Origin = fate.Attempt
+		}
+		touched = append(touched, former)
 	}
 	change := &apply.Change{Release: j.tools.Release, Force: force, Returning: true, Rules: j.rules}
+	change.Pruner = j.newPruner(fate.RolledBack, j.records.Deployed.Revision.Inputs)
 	for _, former := range deployed {
 		key := former.Object.Ref.Key()
 		isSame := func(other apply.Former) bool { return other.Object.Ref.Key() == key }

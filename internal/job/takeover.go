@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/generated"
 	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
@@ -27,13 +29,13 @@ func (j *job) takeOver(ctx context.Context) error {
 	record := j.records.Deployed
 	revision := record.Revision
 	stored, unparsable := j.parse("record's manifest", record.Output.Manifest)
-	objects, err := j.tools.Release.PlaceStored(stored)
+	objects, err := j.tools.Release.PlaceStored(stored, record.Data(stored))
 	if err != nil {
 		return err
 	}
 	current := j.in.Values != nil && revision.SameChart && revision.Values == values.Digest(j.in.Values)
 	var fresh *freshRender
-	if current && (!revision.Sealed || revision.Inputs == nil) {
+	if current && (!revision.Sealed || !revision.Inputs.IsComplete()) {
 		fresh, err = j.renderAsRecord(ctx, record, stored)
 		if err != nil {
 			return err
@@ -50,7 +52,7 @@ func (j *job) takeOver(ctx context.Context) error {
 		}
 	}
 	if !j.in.DryRun && (revision.Sealed || review == release.Confirmed && fresh != nil) {
-		if err := j.claim(ctx, record, objects, fresh); err != nil {
+		if err := j.claim(ctx, record, stored, fresh); err != nil {
 			return err
 		}
 	}
@@ -75,18 +77,37 @@ func (f *freshRender) matches() bool {
 // renderAsRecord renders as the record's revision was rendered. It returns nil if the chart does
 // not render any more: that is the failure of an upgrade that nobody has asked for.
 func (j *job) renderAsRecord(ctx context.Context, record *helm.Record, stored []*unstructured.Unstructured) (*freshRender, error) {
-	how := rendering{revision: record.Revision.Number, install: record.Revision.Number == 1}
-	how.replay = &release.Inputs{Install: how.install}
-	if noted := record.Revision.Inputs; noted != nil {
-		how.revision, how.install, how.replay = noted.Revision, noted.Install, noted
-	}
+	number := record.Revision.Number
+	noted := cmp.Or(record.Revision.Inputs, &release.Inputs{Revision: number, Install: number == 1})
+	how := replaying(noted)
 	fresh, err := j.compareRender(ctx, how, stored)
+	if err == nil && !fresh.matches() && !noted.IsComplete() && fresh.inputs.Capabilities != "" {
+		fresh, err = j.compareBeforeOwnCRDs(ctx, how, stored, fresh)
+	}
 	if err != nil && causeOf(err) != release.Accident && !errors.Is(err, apply.ErrResourceGoing) {
 		j.tools.Observer.Log("The release that is taken over does not render", err)
 		j.rendering = false
 		return nil, nil
 	}
 	return fresh, err
+}
+
+// compareBeforeOwnCRDs is for a record that does not say whether its render saw the APIs of its own CRDs.
+// It returns a render that does not see them if that gives the record, and else the one that does.
+func (j *job) compareBeforeOwnCRDs(ctx context.Context, how rendering, stored []*unstructured.Unstructured, seeing *freshRender) (*freshRender, error) {
+	how.hiddenAPIs = apisDefinedBy(stored)
+	if len(how.hiddenAPIs) == 0 {
+		return seeing, nil
+	}
+	before, err := j.compareRender(ctx, how, stored)
+	if err == nil && before.matches() {
+		return before, nil
+	}
+	if is[*render.ChartError](err) {
+		j.rendering, err = false, nil
+	}
+	j.result.Inputs = seeing.inputs
+	return seeing, err
 }
 
 // compareRender renders once or, if that differs from some stored objects, twice.
@@ -157,21 +178,55 @@ func isConfirmed(revision release.Revision, objects []apply.Object, stored []*un
 }
 
 // claim makes a record and its objects the resource's. The record goes last, so a claim that is cut short is made again.
-func (j *job) claim(ctx context.Context, record *helm.Record, objects []apply.Object, fresh *freshRender) error {
+func (j *job) claim(ctx context.Context, record *helm.Record, stored []*unstructured.Unstructured, fresh *freshRender) error {
 	tools := j.tools
-	if !record.Revision.Owned {
+	inputs := j.inputsToNote(record, stored, fresh)
+	data := record.Data(stored)
+	if inputs.IsComplete() {
+		data = *inputs.Data
+	}
+	objects, err := tools.Release.PlaceStored(stored, data)
+	if err != nil {
+		return err
+	}
+	// While it was not known which Secrets are credentials, all of them may have lost their owner references.
+	if !record.Revision.Owned || record.Data(stored).Unknown && data.Claims {
 		if err := j.markAll(ctx, record, objects); err != nil {
 			return err
 		}
 	}
-	inputs := record.Revision.Inputs
-	if fresh != nil && (inputs == nil || fresh.matches()) {
-		inputs = fresh.inputs
+	for _, other := range j.records.Current() {
+		// Any of them that has no owner would pass for a sign of an orphaning deletion.
+		if other != record && other.Revision.Sealed && !other.Revision.Owned {
+			if err := tools.Store.Note(ctx, other, nil); err != nil {
+				return err
+			}
+		}
 	}
 	if record.Revision.Sealed {
 		return tools.Store.Note(ctx, record, inputs)
 	}
 	return tools.Store.Seal(ctx, record, fresh.output.Hooks, inputs)
+}
+
+// inputsToNote returns what a record that is taken over is to say of its render. It returns nil if that is not known.
+func (j *job) inputsToNote(record *helm.Record, stored []*unstructured.Unstructured, fresh *freshRender) *release.Inputs {
+	noted := record.Revision.Inputs
+	if fresh == nil {
+		return noted
+	}
+	inputs := fresh.inputs
+	if noted != nil && !fresh.matches() {
+		inputs = noted.CompletedBy(fresh.inputs)
+	}
+	given := j.secretsAmong(fresh.renders.First)
+	for _, secret := range j.secretsAmong(stored) {
+		// No render has told what this one holds.
+		if !slices.ContainsFunc(given, func(other generated.Secret) bool { return other.ID == secret.ID }) {
+			inputs.AddCredentials(secretRef(secret.ID))
+		}
+	}
+	return inputs
 }
 
 func (j *job) markAll(ctx context.Context, record *helm.Record, objects []apply.Object) error {

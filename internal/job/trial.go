@@ -7,13 +7,13 @@ import (
 )
 
 // accept ends the trial of an upgrade whose objects are healthy. There is then no going back, so
-// what the upgrade has left for later is done now.
+// the older records are retired, unless data is still to be deleted.
 func (j *job) accept(ctx context.Context) error {
 	if err := j.tools.Store.Accept(ctx, j.records.Deployed); err != nil {
 		return err
 	}
 	j.tools.Observer.Finished(release.Upgrade, j.records.Deployed.Revision.Number, j.tools.Recipe, nil)
-	if err := j.tidy(ctx); err != nil {
+	if err := j.finishUpgrade(ctx, false); err != nil {
 		j.tools.Observer.Log("Cannot tidy up after the release", err)
 	}
 	return nil

@@ -1,7 +1,6 @@
 package job
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -15,7 +14,6 @@ import (
 	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/health"
 	"github.com/skeg-operator/skeg/internal/helm"
-	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/render"
@@ -30,12 +28,16 @@ type removal struct {
 	recorded, reported []apply.Object
 	// formerHooks are the objects that the records' hooks may have left.
 	formerHooks []apply.Object
+	// data is what is known of the last record's.
+	data release.Data
+	// pruner is that of the last try at deleting the objects.
+	pruner *apply.Pruner
 	// namespaceGoing is set once a refusal has been put down to the deletion of the namespace.
 	namespaceGoing bool
 }
 
 // uninstall removes the release, if the resource has taken it over and the deletion is not an orphaning one.
-func (j *job) uninstall(ctx context.Context) (err error) {
+func (j *job) uninstall(ctx context.Context) error {
 	tools := j.tools
 	if err := tools.Release.SpareDefinitions(ctx, tools.Recipe.AllDefinitions()); err != nil || j.records.Foreign != "" {
 		return err
@@ -48,12 +50,30 @@ func (j *job) uninstall(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if !taken || j.hasFinalizer(metav1.FinalizerOrphanDependents) {
+	if !taken || j.isOrphaned(j.records) {
+		return j.leave(ctx, r)
+	}
+	err = j.removeRelease(ctx, r)
+	if errors.Is(err, errOrphaned) {
 		return j.leave(ctx, r)
 	}
 	if r.last != nil || j.in.WasDeployed {
-		defer func() { tools.Observer.Finished(release.Uninstall, 0, tools.Recipe, err) }()
+		tools.Observer.Finished(release.Uninstall, 0, tools.Recipe, err)
 	}
+	return err
+}
+
+// errOrphaned ends an uninstall whose deletion has become an orphaning one.
+var errOrphaned = errors.New("the release is to be left")
+
+// isOrphaned reports whether the deletion is an orphaning one. The garbage collector may have
+// finished with it, and removed its finalizer, before the uninstall begins.
+func (j *job) isOrphaned(records *helm.Records) bool {
+	return j.hasFinalizer(metav1.FinalizerOrphanDependents) || j.in.Orphaned() || records.Orphaned()
+}
+
+// removeRelease runs the delete hooks, and deletes the objects and the records.
+func (j *job) removeRelease(ctx context.Context, r *removal) error {
 	hooks, err := j.deleteHooks(ctx, r)
 	if err == nil {
 		err = j.remove(ctx, r, hooks)
@@ -70,8 +90,11 @@ func (j *job) uninstall(ctx context.Context) (err error) {
 	if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
 		err = nil
 	}
+	if failure := j.pruneHookObjects(ctx, r); failure != nil {
+		return errors.Join(err, failure)
+	}
 	// As in Helm, a post-delete hook that fails is reported, and does not keep the release.
-	return errors.Join(err, tools.Store.Delete(ctx, j.records.All()...))
+	return errors.Join(err, j.tools.Store.Delete(ctx, j.records.All()...))
 }
 
 func (j *job) hasFinalizer(name string) bool {
@@ -83,7 +106,7 @@ func (j *job) isNamespaceGoing(ctx context.Context, err error) bool {
 }
 
 func (j *job) newRemoval() (r *removal, err error) {
-	r = &removal{}
+	r = &removal{data: release.Data{Unknown: true}}
 	r.options, err = j.tools.Helm.ForUninstall(j.in.Resource)
 	if err != nil {
 		return nil, err
@@ -99,7 +122,9 @@ func (j *job) newRemoval() (r *removal, err error) {
 		}
 		// The later record has the last word on an object.
 		r.recorded = append(slices.DeleteFunc(r.recorded, func(o apply.Object) bool { return slices.ContainsFunc(objects, hasKey(o.Ref.Key())) }), objects...)
-		r.last, r.formerHooks = record, append(r.formerHooks, j.storedHookObjects(record)...)
+		r.formerHooks = append(r.formerHooks, j.storedHookObjects(record)...)
+		r.last = record
+		r.data = j.dataOf(record)
 	}
 	r.reported, err = j.reportedObjects()
 	r.reported = slices.DeleteFunc(r.reported, func(o apply.Object) bool { return slices.ContainsFunc(r.recorded, hasKey(o.Ref.Key())) })
@@ -138,7 +163,7 @@ func (j *job) isTakenOver(ctx context.Context, r *removal) (bool, error) {
 // leave leaves an ordinary Helm release behind. The garbage collector takes the owner references
 // off too, but a write that was under way may have put one back.
 func (j *job) leave(ctx context.Context, r *removal) error {
-	for _, o := range slices.Concat(r.recorded, r.reported) {
+	for _, o := range slices.Concat(r.recorded, r.reported, j.hookObjectsOf(r)) {
 		if err := j.tools.Release.Spare(ctx, o.Ref); err != nil && !apierrors.IsForbidden(err) {
 			return err
 		}
@@ -185,57 +210,34 @@ func (j *job) remove(ctx context.Context, r *removal, hooks []render.Hook) error
 		// In a foreground deletion, the garbage collector would take a hook as soon as it was made.
 		tie = object.ByAnnotations
 	}
-	err := j.tools.Store.Uninstall(ctx, r.last, hooks, r.options, j.work(ctx, tie, func() error { return j.deleteAll(ctx, r) }, func(timeout time.Duration) error {
-		return j.awaitAll(ctx, r.recorded, health.Missing, timeout)
-	}))
-	if tie == object.ByReference || !j.result.Removed {
+	deleteObjects := func() error {
+		if err := j.afterPreDelete(ctx, r); err != nil {
+			return err
+		}
+		return j.pruneObjects(ctx, r)
+	}
+	await := func(timeout time.Duration) error {
+		deleted := slices.DeleteFunc(slices.Clone(r.recorded), func(o apply.Object) bool { return !slices.Contains(j.result.Remaining, o.Ref) })
+		return j.awaitAll(ctx, deleted, health.Missing, timeout)
+	}
+	return j.tools.Store.Uninstall(r.last, hooks, r.options, j.work(ctx, r.data, tie, deleteObjects, await))
+}
+
+// afterPreDelete notes that the pre-delete hooks have run, if any have. They may have taken
+// long enough for someone to delete the resource again, this time to orphan the release.
+func (j *job) afterPreDelete(ctx context.Context, r *removal) error {
+	if len(j.hooks) == 0 {
+		return nil
+	}
+	records, err := j.tools.Store.Read(ctx)
+	switch {
+	case err != nil:
 		return err
+	case j.isOrphaned(records):
+		j.records = records
+		return errOrphaned
+	case r.last == nil:
+		return nil
 	}
-	for _, run := range j.hooks {
-		for _, o := range run.Objects() {
-			if o.Ref.Name != "" && j.tools.Release.Owner.CanReference(o.Ref.Namespace) {
-				_, failure := j.tools.Release.Delete(ctx, o, apply.Deletion{NamedOnly: true})
-				err = errors.Join(err, failure)
-			}
-		}
-	}
-	return err
-}
-
-// deleteAll deletes the objects, last first. One that fails does not keep the rest from being tried.
-func (j *job) deleteAll(ctx context.Context, r *removal) error {
-	target := j.tools.Release
-	var failures []error
-	j.result.Remaining = nil
-	for i, o := range slices.Backward(slices.Concat(r.reported, r.recorded)) {
-		deleted, err := target.Delete(ctx, o, apply.Deletion{NamedOnly: i < len(r.reported), Propagation: r.options.Propagation})
-		switch {
-		case apierrors.IsForbidden(err) && r.namespaceGoing && j.tools.Watch.ServiceAccountName != "":
-			// The account's permissions go with its namespace, and nobody can give them back.
-			j.tools.Observer.Warn("ObjectLeft", err.Error())
-		case err != nil:
-			failures = append(failures, err)
-		case deleted != nil:
-			j.result.Remaining = append(j.result.Remaining, o.Ref)
-		}
-	}
-	for _, o := range r.formerHooks {
-		if err := target.SpareHook(ctx, o); err != nil && !apierrors.IsForbidden(err) {
-			failures = append(failures, fmt.Errorf("sparing %s: %w", o.Ref, err))
-		}
-	}
-	if j.mayHaveClaims() {
-		if err := target.SpareClaims(ctx); err != nil && !apierrors.IsForbidden(err) {
-			failures = append(failures, fmt.Errorf("sparing claims: %w", err))
-		}
-	}
-	j.result.Removed = len(failures) == 0
-	return errors.Join(failures...)
-}
-
-// mayHaveClaims spares most charts a request that their role does not allow. Values may hold templates too.
-func (j *job) mayHaveClaims() bool {
-	// They have been JSON before.
-	values, _ := jsonvalue.Encode(j.in.Values)
-	return j.tools.Recipe.Mentions(object.Claims.Kind) || bytes.Contains(values, []byte(object.Claims.Kind))
+	return j.tools.Store.MarkRemoving(ctx, r.last)
 }

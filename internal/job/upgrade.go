@@ -39,8 +39,10 @@ func (j *job) newUpgrade() (*deployment, error) {
 	deployed := j.records.Deployed.Revision
 	options, err := j.tools.Helm.ForUpgrade(j.in.Resource)
 	d := &deployment{options: options, rendering: rendering{revision: deployed.Number + 1}}
-	// With the same chart and values, the record has been edited, or copied from another namespace.
-	d.rewrite = j.in.Review == release.Doubted && deployed.SameChart && deployed.Values == values.Digest(j.in.Values)
+	d.rendering.regenerates = deployed.Inputs.NeedsRegeneration(j.regeneration())
+	// With the same inputs, the record has been edited, or copied from another namespace.
+	sameInputs := deployed.SameChart && deployed.Values == values.Digest(j.in.Values) && !d.rendering.regenerates
+	d.rewrite = j.in.Review == release.Doubted && sameInputs
 	d.options.NoHooks, d.onTrial = d.options.NoHooks || d.rewrite, j.tools.Watch.HealthTimeout() > 0 && !d.rewrite
 	return d, err
 }
@@ -52,8 +54,8 @@ func (j *job) attemptUpgrade(ctx context.Context, d *deployment) error {
 	// The record of the revision that is running may be lost, so that only an older one is left.
 	lost := j.records.Deployed.Revision.Superseded && len(j.records.Unfinished) == 0
 	unsealed := len(j.records.Unfinished) > 0 && !j.records.Unfinished[len(j.records.Unfinished)-1].Revision.Sealed
-	if (d.rewrite || lost || unsealed) && !d.resumed {
-		if err := j.keepGenerated(ctx, d); err != nil {
+	if (d.rewrite || lost || unsealed) && !d.resumed && !d.rendering.regenerates {
+		if err := j.keepRandom(ctx, d); err != nil {
 			return err
 		}
 	}
@@ -84,10 +86,10 @@ func (j *job) hooksToRun(d *deployment, events []string) (first, all []apply.Obj
 	if d.options.NoHooks {
 		return nil, nil, nil
 	}
-	first, err = j.hookObjects(d.output.Hooks, events[0])
+	first, err = j.hookObjects(d.output.Hooks, *d.inputs.Data, events[0])
 	if err != nil {
 		return nil, nil, err
 	}
-	all, err = j.hookObjects(d.output.Hooks, events...)
+	all, err = j.hookObjects(d.output.Hooks, *d.inputs.Data, events...)
 	return first, all, err
 }

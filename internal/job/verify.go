@@ -18,7 +18,9 @@ func (j *job) verify(ctx context.Context) error {
 		return err
 	}
 	noted := record.Revision.Inputs
-	fresh, err := j.compareRender(ctx, rendering{revision: noted.Revision, install: noted.Install, replay: noted, deployed: deployed}, stored)
+	how := replaying(noted)
+	how.deployed = deployed
+	fresh, err := j.compareRender(ctx, how, stored)
 	if err != nil {
 		return err
 	}

@@ -71,6 +71,8 @@ type View struct {
 	Summarize func([]byte) uint64
 	// Trouble tells what an object says about a workload. It is filed under that workload, and nothing else of it is kept.
 	Trouble func([]byte) health.Trouble
+	// Optional is set if many roles do not allow the watch, and the operator does well without it.
+	Optional bool
 	// Keep says whether to keep an object of a group that has no subscriber yet.
 	Keep func(*Snapshot) bool
 	// Unheard, if set, is shown each version that is kept with no subscriber to tell of it. It must not block.
@@ -110,6 +112,13 @@ var anyVersion = &View{MetadataOnly: true, Group: func(string, string) string { 
 // It caches no content, and the server sends nothing about other objects.
 func Versions(ref object.Ref) Interest {
 	return Interest{Scope: &Scope{Ref: ref, View: anyVersion}}
+}
+
+var optionalView = &View{MetadataOnly: true, Optional: true, Group: anyVersion.Group}
+
+// Labelled returns the interest in the metadata of the objects of a collection that have some labels. It is [View.Optional].
+func Labelled(collection object.Ref, labels string) Interest {
+	return Interest{Scope: &Scope{Ref: collection, Labels: labels, View: optionalView}}
 }
 
 // Subscription keeps the watches for a set of interests running, and tells of

@@ -64,6 +64,17 @@ func (a *APIs) Resources(version schema.GroupVersion) []object.Resource {
 	return found
 }
 
+// Namespaced returns every kind that lives in namespaces, under one of its versions.
+func (a *APIs) Namespaced() []object.Resource {
+	kinds := map[schema.GroupKind]object.Resource{}
+	for _, resource := range a.resources {
+		if resource.Namespaced {
+			kinds[resource.GroupKind()] = resource
+		}
+	}
+	return slices.SortedFunc(maps.Values(kinds), func(a, b object.Resource) int { return strings.Compare(a.Plural, b.Plural) })
+}
+
 // Discovery knows which kinds the server serves, and their schemas. All releases share it.
 type Discovery struct {
 	client    *Client

@@ -84,10 +84,22 @@ type Metadata struct {
 	// ResourceVersion is the version that the object must still have, if any.
 	ResourceVersion string `json:"resourceVersion,omitempty"`
 	// Labels and Annotations are merged into the object's.
-	Labels          map[string]string        `json:"labels,omitempty"`
-	Annotations     map[string]string        `json:"annotations,omitempty"`
+	Labels          Entries                  `json:"labels,omitempty"`
+	Annotations     Entries                  `json:"annotations,omitempty"`
 	OwnerReferences *[]metav1.OwnerReference `json:"ownerReferences,omitempty"`
 	Finalizers      *[]string                `json:"finalizers,omitempty"`
+}
+
+// Entries are labels or annotations to set. One that is nil is removed.
+type Entries map[string]*string
+
+// Set returns the entries that set some labels or annotations.
+func Set(values map[string]string) Entries {
+	entries := Entries{}
+	for name, value := range values {
+		entries[name] = &value
+	}
+	return entries
 }
 
 // PatchMetadata changes an object's metadata.

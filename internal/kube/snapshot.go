@@ -30,6 +30,8 @@ type Snapshot struct {
 	// Release is the Helm release that the object's annotations name, and Chart its chart label.
 	Release types.NamespacedName
 	Chart   string
+	// RetainedFrom is the value of [object.RetainedFromAnnotation].
+	RetainedFrom string
 	// Digest changes with the object's content and with who manages it, but not with its
 	// status. It means nothing to another process.
 	Digest uint64
@@ -66,7 +68,7 @@ func parseSnapshot(resource object.Resource, text []byte) (*Snapshot, error) {
 		Namespace: m.Namespace, Name: m.Name, UID: m.UID, ResourceVersion: m.ResourceVersion, Terminating: m.Deleted != "",
 		Release: types.NamespacedName{Namespace: m.Annotations[object.ReleaseNamespaceAnnotation], Name: m.Annotations[object.ReleaseNameAnnotation]},
 		Chart:   m.Labels[object.ChartLabel], Digest: parts.digest(), JSON: text, kind: resource.GroupVersionKind, hasStatus: parts.Status != 0,
-		HasOtherManagers: parts.hasOtherManagers(),
+		HasOtherManagers: parts.hasOtherManagers(), RetainedFrom: m.Annotations[object.RetainedFromAnnotation],
 	}, nil
 }
 

@@ -13,8 +13,8 @@ import (
 )
 
 var (
-	podView   = &View{Trouble: podTrouble}
-	eventView = &View{Trouble: eventTrouble}
+	podView   = &View{Trouble: podTrouble, Optional: true}
+	eventView = &View{Trouble: eventTrouble, Optional: true}
 )
 
 // podTrouble passes over a pod's spec and managers, which are most of it. What cannot be read tells of no trouble.

@@ -21,8 +21,7 @@ import (
 var (
 	watchBackoff     = backoff.Policy{First: time.Second / 4, Max: 15 * time.Second}
 	forbiddenBackoff = backoff.Policy{First: time.Second, Max: 5 * time.Minute}
-	// A watch for troubles only makes messages better, and many roles do not allow it.
-	optionalBackoff = backoff.Policy{First: 30 * time.Minute, Max: 30 * time.Minute}
+	optionalBackoff  = backoff.Policy{First: 30 * time.Minute, Max: 30 * time.Minute}
 )
 
 func (c *Cache) start(scope Scope, changed func(name string)) *feed {
@@ -58,18 +57,18 @@ func (c *Cache) fill(ctx context.Context, f *feed) {
 			// The watch broke. Whether the server can be reached, the list will tell.
 			err = nil
 		}
-		policy, instead := watchBackoff, "reading on each pass instead"
+		policy, log, instead := watchBackoff, c.log, "reading on each pass instead"
 		if apierrors.IsForbidden(last) {
 			err, policy = last, forbiddenBackoff
 		}
-		if apierrors.IsForbidden(last) && f.scope.View.Trouble != nil {
-			policy, instead = optionalBackoff, "conditions will not say why a workload is unhealthy"
+		if apierrors.IsForbidden(last) && f.scope.View.Optional {
+			policy, log, instead = optionalBackoff, c.log.V(1), "the status will say less"
 		}
 		if err == nil {
 			failures = 0
 		} else {
 			if failures == 0 {
-				c.log.Info("Cannot watch; "+instead, "resource", f.scope.Ref.Plural, "namespace", f.scope.Ref.Namespace, "cause", err.Error())
+				log.Info("Cannot watch; "+instead, "resource", f.scope.Ref.Plural, "namespace", f.scope.Ref.Namespace, "cause", err.Error())
 			}
 			failures++
 			f.settle(failing)

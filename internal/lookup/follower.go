@@ -162,7 +162,7 @@ func (f *Follower) Changed(in *release.Inputs) bool {
 	return f.apis != nil && f.apisDiffer(in, f.apis)
 }
 
-// apisDiffer does not count the kinds of a group whose server is down as gone.
+// apisDiffer does not count the kinds of a group whose server is down as gone, nor the release's own as new.
 func (f *Follower) apisDiffer(in *release.Inputs, apis *kube.APIs) bool {
 	switch {
 	case in.Capabilities == "", in.Capabilities == apis.Digest:
@@ -172,7 +172,7 @@ func (f *Follower) apisDiffer(in *release.Inputs, apis *kube.APIs) bool {
 	}
 	for name, served := range in.Asked {
 		group, _, _ := strings.Cut(name, "/")
-		if served != apis.Has(name) && !slices.Contains(apis.Unreachable, group) {
+		if served != apis.Has(name) && !slices.Contains(apis.Unreachable, group) && !slices.Contains(in.OwnAPIs, name) {
 			return true
 		}
 	}

@@ -88,7 +88,7 @@ func (r *Recorder) read(ctx context.Context, ref object.Ref) (text []byte, err e
 	read := release.Lookup{Path: ref.Path()}
 	read.Fingerprint, err = r.Reader.fingerprint(ref, text)
 	switch {
-	case err != nil, text == nil, !r.replays(read.Path):
+	case err != nil, text == nil, !r.hidesOwn(ref):
 	case ref.Name == "":
 		text, err = r.withoutOwn(text)
 	case read.Fingerprint == "":
@@ -101,9 +101,17 @@ func (r *Recorder) read(ctx context.Context, ref object.Ref) (text []byte, err e
 	return text, r.note(read)
 }
 
-func (r *Recorder) replays(path string) bool {
-	return r.Replay != nil && (r.Replay.Install ||
-		slices.ContainsFunc(r.Replay.Lookups, func(earlier release.Lookup) bool { return earlier.Path == path && earlier.Missing }))
+// hidesOwn reports whether the render that is replayed found none of the release's own objects at an address.
+// An install finds none, unless it has noted otherwise: it may have taken back a Secret that was retained.
+func (r *Recorder) hidesOwn(ref object.Ref) bool {
+	if r.Replay == nil {
+		return false
+	}
+	at := slices.IndexFunc(r.Replay.Lookups, func(earlier release.Lookup) bool { return earlier.Path == ref.Path() })
+	if at >= 0 && ref.Name != "" {
+		return r.Replay.Lookups[at].Missing
+	}
+	return r.Replay.Install
 }
 
 func (r *Recorder) withoutOwn(text []byte) ([]byte, error) {

@@ -54,6 +54,16 @@ func ServedKinds(definition *unstructured.Unstructured) []schema.GroupVersionKin
 	return kinds
 }
 
+// APINames returns what a CRD adds to .Capabilities.APIVersions: each group/version, and each group/version/Kind.
+func APINames(definition *unstructured.Unstructured) []string {
+	var names []string
+	for _, kind := range ServedKinds(definition) {
+		version := kind.GroupVersion().String()
+		names = append(names, version, version+"/"+kind.Kind)
+	}
+	return names
+}
+
 // IsEstablished reports whether the server has begun to serve a live definition.
 func IsEstablished(live *unstructured.Unstructured) bool {
 	conditions, _ := jsonvalue.Map(live.Object, "status")["conditions"].([]any)

@@ -9,29 +9,6 @@ import (
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 )
 
-// holdsData gives, for each kind whose deletion cannot be undone, the reason.
-var holdsData = map[string]string{
-	"PersistentVolumeClaim": "deleting a claim deletes its data",
-	"PersistentVolume":      "deleting a volume may delete its data",
-	"Namespace":             "deleting a namespace deletes all that is in it",
-	"CustomResourceDefinition.apiextensions.k8s.io": "deleting a definition deletes all objects of its kind",
-}
-
-// HoldsData reports whether a kind is a claim, a volume, a namespace or a definition.
-// Such an object is deleted last, and never when in doubt.
-func HoldsData(kind schema.GroupKind) bool {
-	return holdsData[kind.String()] != ""
-}
-
-// Irreplaceable says why an object must not be deleted to make room for another, or returns "".
-func Irreplaceable(kind schema.GroupKind, object map[string]any) string {
-	policy, _, _ := unstructured.NestedString(object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
-	if kind.String() == "StatefulSet.apps" && policy == "Delete" {
-		return "its retention policy would delete its claims"
-	}
-	return holdsData[kind.String()]
-}
-
 // IsJob reports whether a kind is Kubernetes' Job.
 func IsJob(kind schema.GroupKind) bool {
 	return kind.String() == "Job.batch"

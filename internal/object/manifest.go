@@ -126,10 +126,7 @@ func (d Document) With(objects []*unstructured.Unstructured) Document {
 func Abridge(documents []Document) []Document {
 	var abridged []Document
 	for _, object := range ObjectsOf(documents) {
-		stub := &unstructured.Unstructured{}
-		stub.SetGroupVersionKind(object.GroupVersionKind())
-		stub.SetNamespace(object.GetNamespace())
-		stub.SetName(object.GetName())
+		stub := Ref{Resource{GroupVersionKind: object.GroupVersionKind()}, object.GetNamespace(), object.GetName()}.Stub()
 		if IsKept(object) {
 			stub.SetAnnotations(map[string]string{resourcePolicy: "keep"})
 		}

@@ -20,6 +20,7 @@ import (
 const (
 	ReleaseNameAnnotation      = "meta.helm.sh/release-name"
 	ReleaseNamespaceAnnotation = "meta.helm.sh/release-namespace"
+	hookAnnotation             = "helm.sh/hook"
 	managedByLabel             = "app.kubernetes.io/managed-by"
 	// ChartLabel holds the chart's name.
 	ChartLabel = "helm.sdk.operatorframework.io/chart"
@@ -160,12 +161,29 @@ func (o Owner) Mark(rendered *unstructured.Unstructured, chart string, tie Tie) 
 	setMetadata(rendered, "labels", ChartLabel, chart)
 	switch {
 	case tie == Untied:
-	case tie == ByReference && o.CanReference(rendered.GetNamespace()) && !IsKept(rendered):
+	case tie == ByReference && o.CanReference(rendered.GetNamespace()):
 		rendered.SetOwnerReferences([]metav1.OwnerReference{o.Reference()})
 	default:
-		setMetadata(rendered, "annotations", ownerAnnotation, o.Resource.String())
-		setMetadata(rendered, "annotations", ownerTypeAnnotation, o.Kind.GroupKind().String())
+		for name, value := range o.Annotations() {
+			Annotate(rendered, name, value)
+		}
 	}
+}
+
+// Annotations returns those that name the resource on an object that has no owner reference.
+func (o Owner) Annotations() map[string]string {
+	return map[string]string{ownerAnnotation: o.Resource.String(), ownerTypeAnnotation: o.Kind.GroupKind().String()}
+}
+
+// Key returns the resource's identity.
+func (o Owner) Key() Key {
+	return Key{o.Kind.GroupKind(), o.Resource.Namespace, o.Resource.Name}
+}
+
+// IsHook reports whether a live object was made by a hook, and has not been in a manifest since.
+func IsHook(live metav1.Object) bool {
+	annotations := live.GetAnnotations()
+	return annotations[hookAnnotation] != "" && annotations[ReleaseNameAnnotation] == ""
 }
 
 // MarkForHelm adds what Helm puts on the objects of a manifest, though not on hooks.

@@ -7,6 +7,7 @@ import (
 	"path"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
@@ -25,6 +26,8 @@ var (
 	ServiceAccounts = Resource{schema.GroupVersionKind{Version: "v1", Kind: "ServiceAccount"}, "serviceaccounts", true}
 	Definitions     = Resource{schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"}, "customresourcedefinitions", false}
 	Claims          = Resource{schema.GroupVersionKind{Version: "v1", Kind: "PersistentVolumeClaim"}, "persistentvolumeclaims", true}
+	Volumes         = Resource{schema.GroupVersionKind{Version: "v1", Kind: "PersistentVolume"}, "persistentvolumes", false}
+	StatefulSets    = Resource{schema.GroupVersionKind{Group: "apps", Version: "v1", Kind: "StatefulSet"}, "statefulsets", true}
 	Pods            = Resource{schema.GroupVersionKind{Version: "v1", Kind: "Pod"}, "pods", true}
 	Events          = Resource{schema.GroupVersionKind{Version: "v1", Kind: "Event"}, "events", true}
 )
@@ -38,6 +41,15 @@ type Ref struct {
 // String names the object for people.
 func (r Ref) String() string {
 	return r.Kind + " " + path.Join(r.Namespace, r.Name)
+}
+
+// Stub returns an object that has nothing but this address.
+func (r Ref) Stub() *unstructured.Unstructured {
+	stub := &unstructured.Unstructured{}
+	stub.SetGroupVersionKind(r.GroupVersionKind)
+	stub.SetNamespace(r.Namespace)
+	stub.SetName(r.Name)
+	return stub
 }
 
 // Served reports whether the API server serves the kind, as far as was known when the address was made.

@@ -17,6 +17,8 @@ type History struct {
 	Fallback *Revision
 	// Untidy is set if there are older records to mark as superseded, or to delete.
 	Untidy bool
+	// Unprotected is set if some record is not this version's, so that its data may have owner references.
+	Unprotected bool
 	// Since is when the records were first seen as they are now.
 	Since time.Time
 	// Review is what a [TakeOver] found of the deployed revision, for the present inputs.
@@ -60,7 +62,7 @@ type Revision struct {
 
 // Settled reports whether the record is sealed, owned and complete, so that nothing about it has to be checked.
 func (r *Revision) Settled() bool {
-	return r.Sealed && r.Owned && r.Inputs != nil
+	return r.Sealed && r.Owned && r.Inputs.IsComplete()
 }
 
 // Taken reports whether the resource has had the revision, as against one that it has only found.

@@ -1,9 +1,16 @@
 package release
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/skeg-operator/skeg/internal/object"
 )
 
 // InputsFormat is the format of [Inputs]. Fields may be added to it, since readers pass over those that they do not know.
@@ -25,6 +32,99 @@ type Inputs struct {
 	Lookups  []Lookup `json:"lookups,omitempty"`
 	// Shaping is a digest of what a hybrid operator's post-renderer went by, if there was one.
 	Shaping string `json:"shaping,omitempty"`
+	// OwnAPIs are the APIs that the revision's own CRDs add, and that the render did not see. Their arrival changes nothing.
+	OwnAPIs []string `json:"ownAPIs,omitempty"`
+	// Data is nil in a record of format 1 or 2.
+	Data *Data `json:"data,omitempty"`
+	// Regenerated is the last [RegenerationOf] that the release has acted on.
+	Regenerated string `json:"regenerated,omitempty"`
+	// OverRunning is set for an install over a running release whose records were lost. No attempt at it runs a hook.
+	OverRunning bool `json:"overRunning,omitempty"`
+}
+
+// Data is what a render has shown about a revision's data.
+type Data struct {
+	// Credentials are the Secrets that hold a generated value or that the chart looks up, each as namespace/name.
+	Credentials []string `json:"credentials,omitempty"`
+	// Claims is set if this revision or an earlier one has claims or volumes.
+	Claims bool `json:"claims,omitempty"`
+	// Unknown is set if no render has told which Secrets are credentials. All then count as such.
+	Unknown bool `json:"-"`
+}
+
+// UnknownData is for the objects of a manifest whose render is not known.
+func UnknownData(rendered []*unstructured.Unstructured) Data {
+	return Data{Unknown: true, Claims: slices.ContainsFunc(rendered, object.HasClaims)}
+}
+
+// IsCredentials reports whether an object is one of the revision's credentials.
+func (d Data) IsCredentials(ref object.Ref) bool {
+	return ref.GroupKind() == object.Secrets.GroupKind() && (d.Unknown || slices.Contains(d.Credentials, ref.Namespace+"/"+ref.Name))
+}
+
+// RegenerationOf returns what stands for a value of the annotation skeg.dev/regenerate, or "" for none.
+func RegenerationOf(annotation string) string {
+	if annotation == "" {
+		return ""
+	}
+	digest := sha256.Sum256([]byte(annotation))
+	return hex.EncodeToString(digest[:8])
+}
+
+// IsComplete reports whether there are inputs, with all that this version notes in them.
+func (in *Inputs) IsComplete() bool {
+	return in != nil && in.Data != nil
+}
+
+// CompletedBy returns a copy of the inputs. What an earlier version did not note in them is taken from another render's.
+func (in *Inputs) CompletedBy(other *Inputs) *Inputs {
+	completed := *in
+	if !in.IsComplete() {
+		completed.Data = other.Data
+		completed.OwnAPIs = other.OwnAPIs
+		completed.Regenerated = other.Regenerated
+	}
+	return &completed
+}
+
+// NeedsRegeneration reports whether a [RegenerationOf] is new to the revision. If the inputs cannot tell,
+// it is not: a password that is drawn anew by mistake locks its users out.
+func (in *Inputs) NeedsRegeneration(asked string) bool {
+	return asked != "" && in.IsComplete() && in.Regenerated != asked
+}
+
+// LookedUp reports whether the render has looked an object up by its name.
+func (in *Inputs) LookedUp(ref object.Ref) bool {
+	return in != nil && slices.ContainsFunc(in.Lookups, func(lookup Lookup) bool { return lookup.Path == ref.Path() })
+}
+
+// MayHaveRead reports whether the render has looked an object up, or has listed a collection that would hold it.
+func (in *Inputs) MayHaveRead(ref object.Ref) bool {
+	inNamespace := object.Ref{Resource: ref.Resource, Namespace: ref.Namespace}
+	everywhere := object.Ref{Resource: ref.Resource}
+	return in.LookedUp(ref) || in.LookedUp(inNamespace) || in.LookedUp(everywhere)
+}
+
+// AddCredentials counts a Secret among the revision's credentials.
+func (in *Inputs) AddCredentials(ref object.Ref) {
+	if !in.Data.IsCredentials(ref) {
+		data := *in.Data
+		data.Credentials = append(slices.Clip(data.Credentials), ref.Namespace+"/"+ref.Name)
+		in.Data = &data
+	}
+}
+
+// AskedAbout reports whether the render has asked about any API of a group, or has read the list of all.
+func (in *Inputs) AskedAbout(group string) bool {
+	if in == nil {
+		return false
+	}
+	for name := range in.Asked {
+		if strings.HasPrefix(name, group+"/") {
+			return true
+		}
+	}
+	return in.Capabilities != "" && in.KubeVersion == ""
 }
 
 // Lookup is one object or list that a render read.

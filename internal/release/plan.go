@@ -21,11 +21,13 @@ const (
 	Abandon Step = "abandon"
 	// TakeOver checks a record that this operator did not write as it is, and seals it.
 	TakeOver Step = "take-over"
+	// Protect takes off data the owner references that an earlier operator has put on it.
+	Protect Step = "protect"
 	// Verify renders, to see whether new capabilities or looked-up objects call for an upgrade.
 	Verify Step = "verify"
 	// Define compares the definitions in crds/ with the cluster's, and creates or updates them.
 	Define Step = "define"
-	// Tidy finishes what comes after an upgrade: deleting old records, and dropped objects that hold data.
+	// Tidy finishes what comes after an upgrade: deleting old records, and dropped data if the watch asks for that.
 	Tidy Step = "tidy"
 )
 
@@ -41,6 +43,8 @@ type Target struct {
 	// Values is the digest of the values. It is empty if they are Unusable, or could not be read.
 	Values   string
 	Unusable bool
+	// Regeneration is the resource's [RegenerationOf].
+	Regeneration string
 	// Surroundings is how the capabilities and looked-up objects stand to the deployed revision.
 	Surroundings Surroundings
 	// Undefined is set until the definitions in crds/ have been compared with the cluster's as they are now.
@@ -58,6 +62,10 @@ type Target struct {
 	Health Health
 	// Queued is set if the release may not have the recipe yet.
 	Queued bool
+	// Behind is set if a later recipe is on its way to the release. That may want what the present one has dropped.
+	Behind bool
+	// Protected is set once [Protect] has been done.
+	Protected bool
 
 	Paused, Deleting bool
 }
@@ -108,7 +116,7 @@ type Decision struct {
 
 // IsFailing reports whether the step has failed in a way that bears on the release. Housekeeping does not.
 func (d Decision) IsFailing() bool {
-	return d.Attempts.Count > 0 && d.Step != Tidy && d.Step != Define
+	return d.Attempts.Count > 0 && d.Step != Tidy && d.Step != Define && d.Step != Protect
 }
 
 // Plan decides on a release's next step. A nil history is one that could not be read.
@@ -132,7 +140,7 @@ func Plan(target Target, history *History, attempts map[Step]Attempts, now time.
 		return Decision{Reason: history.Foreign}
 	}
 	d := decide(need(target, history))
-	if d.Step == Define && d.Hold == BackingOff && history.Untidy {
+	if d.Step == Define && d.Hold == BackingOff && mayTidy(target, history) {
 		d = decide(Tidy, untidy)
 	}
 	if d.Hold == Queued && history.Deployed != nil && history.halfway() && d.Attempts.Count == 0 {
@@ -143,15 +151,22 @@ func Plan(target Target, history *History, attempts map[Step]Attempts, now time.
 	if first := decide(afterTrial(target, history, trial, d)); first.Step != None && (first.Hold == Due || d.Step != Upgrade || d.Hold != Due) {
 		d = first
 	}
-	d.Trial, d.TrialUntil = trial, trialUntil
 	if until := history.cliUntil(); now.Before(until) && d.Hold != Paused {
 		d.Hold, d.Until = HelmCLI, until
 	}
+	if protect := decide(Protect, "data may have an owner reference"); history.Unprotected && !target.Protected && protect.Hold == Due {
+		d = protect
+	}
+	d.Trial, d.TrialUntil = trial, trialUntil
 	d.Repair = mayRepair(target, history, d)
 	return d
 }
 
 const untidy = "older records remain"
+
+func mayTidy(target Target, history *History) bool {
+	return history.Untidy && !target.Behind
+}
 
 // need classifies a release.
 func need(target Target, history *History) (Step, string) {
@@ -171,6 +186,8 @@ func need(target Target, history *History) (Step, string) {
 		return Upgrade, "the chart has changed"
 	case deployed.Values != target.Values:
 		return Upgrade, "the values have changed"
+	case deployed.Inputs.NeedsRegeneration(target.Regeneration):
+		return Upgrade, "the generated values are to be drawn anew"
 	case history.Review == Doubted:
 		return Upgrade, "the record is not what the chart renders"
 	case target.Surroundings == ChangedRender:
@@ -181,7 +198,7 @@ func need(target Target, history *History) (Step, string) {
 		return Rollback, "a revision is unfinished, and no longer wanted"
 	case target.Undefined:
 		return Define, "the definitions in crds/ have not been compared with the cluster's"
-	case history.Untidy:
+	case mayTidy(target, history):
 		return Tidy, untidy
 	}
 	return None, "the release is up to date"
@@ -193,7 +210,7 @@ func hold(target Target, d Decision, now time.Time) (Hold, time.Time) {
 	renewed := target.Unblocked || target.Resurrounded && tried.Failure.Harmless
 	switch {
 	case d.Step == None:
-	case target.Paused && d.Step != Uninstall:
+	case target.Paused && d.Step != Uninstall && d.Step != Protect:
 		return Paused, time.Time{}
 	case tried.Count == 0, renewed:
 	case d.Step == Upgrade && target.Retries >= 0 && tried.Count > target.Retries && tried.Failure.Cause != Accident,
@@ -215,7 +232,7 @@ func mayRepair(target Target, history *History, d Decision) bool {
 	case target.Paused:
 		// A pause allows no repair anyway, and drift is still to be reported.
 		return true
-	case d.Hold == HelmCLI, d.Step == TakeOver, !history.Deployed.Taken():
+	case d.Hold == HelmCLI, d.Step == TakeOver, d.Step == Protect, !history.Deployed.Taken():
 		return false
 	case history.halfway() && d.Hold == Due && d.Step != None:
 		// The step is about to settle which way the objects go.

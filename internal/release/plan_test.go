@@ -19,7 +19,7 @@ type change func(*world)
 func newWorld(changes ...change) *world {
 	w := &world{
 		target:   Target{Inputs: "inputs", Values: "values", Retries: -1},
-		history:  &History{Deployed: &Revision{Number: 3, Sealed: true, Named: true, Owned: true, SameChart: true, Values: "values", Inputs: &Inputs{}}, Since: now},
+		history:  &History{Deployed: &Revision{Number: 3, Sealed: true, Named: true, Owned: true, SameChart: true, Values: "values", Inputs: &Inputs{Data: &Data{}}}, Since: now},
 		attempts: map[Step]Attempts{},
 	}
 	for _, apply := range changes {
@@ -44,6 +44,18 @@ func halfway(w *world)    { w.history.Unfinished = []Revision{{Number: 4, Owned:
 func byTheCLI(w *world)   { w.history.Unfinished = []Revision{{Number: 4, Pending: true}} }
 func oneRetry(w *world)   { w.target.Retries = 1 }
 
+func protected(w *world) { w.target.Protected = true }
+
+// incomplete makes the deployed record one of format 2.
+func incomplete(w *world) {
+	w.history.Deployed.Inputs = &Inputs{}
+	w.history.Unprotected = true
+}
+
+func regeneration(asked string) change { return func(w *world) { w.target.Regeneration = asked } }
+func regenerated(done string) change {
+	return func(w *world) { w.history.Deployed.Inputs.Regenerated = done }
+}
 func reviewed(r Review) change           { return func(w *world) { w.history.Review = r } }
 func surroundings(s Surroundings) change { return func(w *world) { w.target.Surroundings = s } }
 
@@ -104,6 +116,17 @@ func TestPlan(t *testing.T) {
 		"a lookup reruns no hook":    {with(newValues, oneRetry, overdue, lookedUp), Upgrade, Exhausted, true},
 		"a lookup renews a render":   {with(newValues, oneRetry, lookedUp, failed(Upgrade, 2, time.Minute, Failure{Harmless: true})), Upgrade, Due, true},
 		"an install has no limit":    {with(undeployed, oneRetry, failed(Install, 9, 0, Failure{})), Install, Due, false},
+
+		"a request for new passwords":       {with(regeneration("new")), Upgrade, Due, true},
+		"one that has been acted on":        {with(regeneration("old"), regenerated("old")), None, Due, true},
+		"one that has been withdrawn":       {with(regenerated("old")), None, Due, true},
+		"a record of an earlier version":    {with(incomplete, protected), TakeOver, Due, false},
+		"its data is protected first":       {with(incomplete, newValues), Protect, Due, false},
+		"also under a pause":                {with(incomplete, paused), Protect, Due, true},
+		"but not for ever":                  {with(incomplete, failed(Protect, 1, time.Minute, Failure{})), TakeOver, Due, false},
+		"it cannot tell what is new":        {with(incomplete, protected, reviewed(Confirmed), regeneration("new")), None, Due, true},
+		"dropped data waits for new values": {with(untidied, newValues), Upgrade, Due, true},
+		"and for a later recipe":            {with(untidied, func(w *world) { w.target.Behind = true }), None, Due, true},
 
 		"paused":                    {with(paused, newValues), Upgrade, Paused, true},
 		"paused before a take-over": {with(paused, unsealed), TakeOver, Paused, true},

@@ -189,7 +189,7 @@ func (s Store) write(ctx context.Context, e Entry, r *recipe.Recipe) (Entry, err
 }
 
 func (s Store) annotate(ctx context.Context, e Entry) error {
-	if _, err := s.Client.PatchMetadata(ctx, s.ref(e.secretName(0)), kube.Metadata{Annotations: s.annotations(e)}); err != nil {
+	if _, err := s.Client.PatchMetadata(ctx, s.ref(e.secretName(0)), kube.Metadata{Annotations: kube.Set(s.annotations(e))}); err != nil {
 		return fmt.Errorf("marking the kept recipe of version %s: %w", e.Version, err)
 	}
 	return nil

@@ -35,6 +35,8 @@ type Facts struct {
 	// Defined is set if the definitions in crds/ have been compared. Undefined describes those that differ.
 	Defined   bool
 	Undefined []string
+	// Retained are the objects that the release no longer has, and that Skeg has not deleted.
+	Retained []object.Ref
 }
 
 // Pause is why upgrades and repairs are stopped: an annotation, perhaps Until some time, or else a fault in the admin's Policy.
@@ -66,6 +68,7 @@ func (s *Status) Describe(f Facts) {
 	s.describeFailures(f)
 	s.describeAttempts(f)
 	s.describeDefinitions(f)
+	s.describeRetained(f.Retained)
 	if f.Drift != nil {
 		s.describeDrift(*f.Drift)
 		s.describeOutputs(f.Drift.Outputs)

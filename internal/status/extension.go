@@ -14,7 +14,7 @@ const ExtensionFailed = "ExtensionFailed"
 // These are Skeg's own, which no extension can change.
 var (
 	ownFields = []string{
-		"attempts", "conditions", "deployedRelease", "drift", "eventScaled", "expiring", "observedGeneration", "outputs", "rollout", "tolerated",
+		"attempts", "conditions", "deployedRelease", "drift", "eventScaled", "expiring", "observedGeneration", "outputs", "retained", "rollout", "tolerated",
 	}
 	ownConditions = []string{
 		initialized, deployed, releaseFailed, irreconcilable, paused, drifted, definitionsOutdated, upToDate, ready, stalled, reconciling, ExtensionFailed,

@@ -9,7 +9,10 @@ import (
 )
 
 // releases has the commit of each earlier release of Skeg.
-var releases = map[string]string{"v0.1.0": "c0a264337c5b8644c2c5043b086e13e8373ddac4"}
+var releases = map[string]string{
+	"v0.1.0": "c0a264337c5b8644c2c5043b086e13e8373ddac4",
+	"v0.2.0": "111296bb7589c159b8cbb31d0a6ad06ff5e2a862",
+}
 
 // Released is a directory that holds skeg and the built-in strategies of an earlier release. They are built once on a
 // machine, from the checkout's history, with that release's go.mod and the flags that let them share compiled packages.

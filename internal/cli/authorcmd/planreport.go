@@ -38,8 +38,8 @@ type plannedChange struct {
 	Definitions []plannedObject `json:"definitions,omitempty"`
 	Rolling     []identity      `json:"rolling,omitempty"`
 	// Regenerated are the objects that get new random values.
-	Regenerated []identity    `json:"regenerated,omitempty"`
-	Hooks       []plannedHook `json:"hooks,omitempty"`
+	Regenerated []regeneratedObject `json:"regenerated,omitempty"`
+	Hooks       []plannedHook       `json:"hooks,omitempty"`
 	// Policy is where the entries that apply start.
 	Policy   []string `json:"policy,omitempty"`
 	Notes    []string `json:"notes,omitempty"`
@@ -57,6 +57,11 @@ type plannedObject struct {
 	Note string `json:"note,omitempty"`
 	// LosesData is set for a deletion that cannot be undone.
 	LosesData bool `json:"losesData,omitempty"`
+}
+
+type regeneratedObject struct {
+	identity
+	Paths []string `json:"paths"`
 }
 
 type plannedHook struct {
@@ -100,8 +105,8 @@ func (c *plannedChange) describe(p *controller.Prospect) (err error) {
 	for _, ref := range f.Rolling {
 		c.Rolling = append(c.Rolling, identityOf(ref))
 	}
-	for _, ref := range f.Regenerated {
-		c.Regenerated = append(c.Regenerated, identityOf(ref))
+	for _, o := range f.Regenerated {
+		c.Regenerated = append(c.Regenerated, regeneratedObject{identityOf(o.Ref), o.Paths})
 	}
 	for _, hook := range f.Hooks {
 		c.Hooks = append(c.Hooks, plannedHook{hook.Kind, hook.Name, hook.Events})

@@ -61,9 +61,19 @@ func (r planReport) summary() string {
 	if r.Failing > 0 {
 		text += fmt.Sprintf(", and %d would fail", r.Failing)
 	}
-	losses := 0
+	losses, retained := 0, 0
 	for _, item := range r.Items {
-		losses += len(slices.DeleteFunc(slices.Clone(item.Objects), func(o plannedObject) bool { return !o.LosesData }))
+		for _, o := range item.Objects {
+			if o.LosesData {
+				losses++
+			}
+			if o.Action == apply.Retained {
+				retained++
+			}
+		}
+	}
+	if retained > 0 {
+		text += fmt.Sprintf(". %s would be retained", count(retained, "object"))
 	}
 	if losses > 0 {
 		return text + fmt.Sprintf(". DATA WOULD BE LOST with %s.", count(losses, "object"))
@@ -88,6 +98,7 @@ func (r plannedRelease) heading() string {
 
 var actionLooks = map[apply.Action]struct{ sign, colour string }{
 	apply.Created: {"+", green}, apply.Changed: {"~", yellow}, apply.Recreated: {"!", red}, apply.Deleted: {"-", red}, apply.Left: {"=", ""},
+	apply.Retained: {"=", yellow},
 }
 
 func (r plannedRelease) text(others []plannedRelease, colours palette) string {
@@ -119,8 +130,8 @@ func (r plannedRelease) text(others []plannedRelease, colours palette) string {
 	for _, hook := range r.Hooks {
 		line("", "Hook:     %s/%s (%s)", hook.Kind, hook.Name, strings.Join(hook.Events, ", "))
 	}
-	if len(r.Regenerated) > 0 {
-		line("", "Random:   new values in %s, left out here; -o yaml names them", count(len(r.Regenerated), "object"))
+	for _, o := range r.Regenerated {
+		line("", "Random:   %s gets new values at %s", o.within(r.Namespace), strings.Join(o.Paths, ", "))
 	}
 	if len(r.Policy) > 0 {
 		line("", "Policy:   %s", strings.Join(r.Policy, ", "))

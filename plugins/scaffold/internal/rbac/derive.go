@@ -192,6 +192,9 @@ func (d *derivation) addObject(o object) {
 		}
 	}
 	gvk := o.GroupVersionKind()
+	if len(kubeobject.ClaimsOf(o.Unstructured).Templates) > 0 {
+		need(d.managed, rule("", kubeobject.Claims.Plural, setClaimVerbs...))
+	}
 	switch resource := d.resource(gvk); o.origin {
 	case manifest:
 		need(d.managed, rule(gvk.Group, resource, manageVerbs...))
@@ -202,6 +205,9 @@ func (d *derivation) addObject(o object) {
 		}
 	case hook:
 		need(d.hooks, rule(gvk.Group, resource, hookVerbs...))
+		if kubeobject.IsData(gvk.GroupKind()) || kubeobject.IsSecret(o.Object) || kubeobject.IsKept(o.Unstructured) {
+			need(d.hooks, rule(gvk.Group, resource, reuseVerbs...))
+		}
 		if o.GetAnnotations()[release.HookOutputLogAnnotation] != "" {
 			need(d.hooks, rule("", "pods", "list"))
 			need(d.hooks, rule("", "pods/log", "get"))

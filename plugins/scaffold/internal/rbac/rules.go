@@ -14,6 +14,10 @@ var (
 	manageVerbs = []string{"create", "delete", "get", "list", "patch", "update", "watch"}
 	// Helm creates a hook, waits for it and deletes it; it never changes one.
 	hookVerbs = []string{"create", "delete", "get", "list", "watch"}
+	// A hook's object that may stay is updated where it stands, and labelled if it is retained.
+	reuseVerbs = []string{"patch", "update"}
+	// A StatefulSet's claims are found, and labelled if they are retained.
+	setClaimVerbs = []string{"get", "list", "patch", "watch"}
 	// crds/ is never removed, and upgraded only on request.
 	installOnceVerbs = []string{"create", "get", "list", "watch"}
 )

@@ -1,0 +1,150 @@
+package job
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/fate"
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/release"
+)
+
+// This file says which objects an uninstall gives to its pruner.
+
+// pruneObjects deals with the release's objects, last first, and with all of its data.
+func (j *job) pruneObjects(ctx context.Context, r *removal) error {
+	j.result.Remaining = nil
+	r.pruner = j.newPruner(fate.Uninstalled, nil)
+	r.pruner.Propagation = r.options.Propagation
+	r.pruner.Report = func(outcome apply.Outcome) {
+		j.reportData(outcome)
+		if outcome.Fate.Verdict == fate.Delete {
+			j.result.Remaining = append(j.result.Remaining, outcome.Object.Ref)
+		}
+	}
+	r.pruner.Tolerate = func(u apply.Unwanted, err error) bool { return j.mayStay(r, u, err) }
+
+	unwanted := j.unwantedObjects(r)
+	claims, err := j.unlisted(ctx, r, object.Claims, unwanted)
+	if err == nil {
+		err = r.pruner.Prune(ctx, append(unwanted, claims...))
+	}
+	j.result.Removed = err == nil
+	return err
+}
+
+// unwantedObjects returns what is known by name, but for the hooks' objects that a post-delete hook may need.
+func (j *job) unwantedObjects(r *removal) []apply.Unwanted {
+	var unwanted []apply.Unwanted
+	add := func(u apply.Unwanted) {
+		if !slices.ContainsFunc(unwanted, func(known apply.Unwanted) bool { return known.Object.Ref.Key() == u.Object.Ref.Key() }) {
+			unwanted = append(unwanted, u)
+		}
+	}
+	for _, o := range slices.Backward(r.recorded) {
+		add(apply.Unwanted{Object: o, Origin: fate.Revision})
+	}
+	for _, o := range slices.Backward(r.reported) {
+		u := apply.Unwanted{Object: o, Origin: fate.Revision, NamedOnly: true}
+		if object.IsData(o.Ref.GroupKind()) && !j.in.WasDeployed {
+			u.Origin = fate.Adopted
+		}
+		add(u)
+	}
+	for _, o := range j.hookObjectsOf(r) {
+		if object.IsData(o.Ref.GroupKind()) {
+			add(apply.UnwantedHook(o))
+		}
+	}
+	if j.in.Data.DeleteWhenDeleted {
+		for _, ref := range j.in.Retained {
+			add(apply.Unwanted{Object: namedObject(ref), Origin: fate.Revision, NamedOnly: true})
+		}
+	}
+	return unwanted
+}
+
+// pruneHookObjects deals with what hooks have left, and with the Secrets that no record lists.
+// It leaves a hook's object in another namespace, as Helm does, unless it may have to be retained.
+func (j *job) pruneHookObjects(ctx context.Context, r *removal) error {
+	var unwanted []apply.Unwanted
+	for _, o := range j.hookObjectsOf(r) {
+		isRecorded := slices.ContainsFunc(r.recorded, hasKey(o.Ref.Key()))
+		if !isRecorded && (o.MayBeRetained() || j.tools.Release.Owner.CanReference(o.Ref.Namespace)) {
+			unwanted = append(unwanted, apply.UnwantedHook(o))
+		}
+	}
+	secrets, err := j.unlisted(ctx, r, object.Secrets, slices.Concat(unwanted, j.unwantedObjects(r)))
+	if err != nil {
+		return err
+	}
+	// Nobody waits for these to be gone.
+	r.pruner.Report = j.reportData
+	r.pruner.Propagation = ""
+	return r.pruner.Prune(ctx, append(unwanted, secrets...))
+}
+
+// hookObjectsOf returns the objects that the records' hooks, or this uninstall's, may have left. Each is there once.
+func (j *job) hookObjectsOf(r *removal) []apply.Object {
+	all := slices.Clone(r.formerHooks)
+	for _, run := range j.hooks {
+		all = append(all, run.Objects()...)
+	}
+	var distinct []apply.Object
+	for _, o := range slices.Backward(all) {
+		if o.Ref.Name != "" && !slices.ContainsFunc(distinct, hasKey(o.Ref.Key())) {
+			distinct = append(distinct, o)
+		}
+	}
+	return distinct
+}
+
+// unlisted finds the claims or Secrets of a release with claims that only a lost record has listed.
+func (j *job) unlisted(ctx context.Context, r *removal, kind object.Resource, known []apply.Unwanted) ([]apply.Unwanted, error) {
+	if !r.data.Claims && !r.pruner.Standing.ClaimStays && !j.mentionsClaims() {
+		// That spares most charts a request that their role does not allow.
+		return nil, nil
+	}
+	listed, err := j.tools.Release.Unlisted(ctx, kind, known)
+	if err != nil && !apierrors.IsForbidden(err) {
+		return nil, fmt.Errorf("listing the release's %s: %w", kind.Plural, err)
+	}
+	var unwanted []apply.Unwanted
+	for _, o := range listed {
+		ref := object.Ref{Resource: kind, Namespace: o.Namespace, Name: o.Name}
+		unwanted = append(unwanted, apply.Unwanted{Object: namedObject(ref), NamedOnly: true})
+	}
+	return unwanted, nil
+}
+
+// mentionsClaims looks at the values too, since they may hold templates.
+func (j *job) mentionsClaims() bool {
+	// They have been JSON before.
+	values, _ := jsonvalue.Encode(j.in.Values)
+	return j.tools.Recipe.Mentions(object.Claims.Kind) || bytes.Contains(values, []byte(object.Claims.Kind))
+}
+
+// namedObject is for an object of which only the name is known. A Secret may hold anything, so it counts as credentials.
+func namedObject(ref object.Ref) apply.Object {
+	return apply.Object{Ref: ref, Body: ref.Stub(), Credentials: release.Data{Unknown: true}.IsCredentials(ref)}
+}
+
+// mayStay reports whether an object that the uninstall is not allowed to deal with may simply stay.
+func (j *job) mayStay(r *removal, u apply.Unwanted, err error) bool {
+	switch {
+	case !apierrors.IsForbidden(err):
+		return false
+	case r.namespaceGoing && j.tools.Watch.ServiceAccountName != "":
+		// The account's permissions go with its namespace, and nobody can give them back.
+		j.tools.Observer.Warn("ObjectLeft", err.Error())
+		return true
+	}
+	// A role need not allow more of a hook than its runs take. But an earlier operator's data may have an owner reference.
+	return u.Origin == fate.EarlierHook && (!u.Object.MayBeRetained() || !r.data.Unknown)
+}
