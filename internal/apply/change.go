@@ -201,7 +201,14 @@ func (c *Change) Apply(ctx context.Context) error {
 	if len(failures) > 0 && !c.Returning {
 		return errors.Join(failures...)
 	}
-	return errors.Join(append(failures, c.prune(ctx, everything))...)
+	return errors.Join(append(failures, c.pruneAll(ctx))...)
+}
+
+func (c *Change) pruneAll(ctx context.Context) error {
+	if err := c.prune(ctx, func(Object) bool { return true }); err != nil {
+		return err
+	}
+	return c.retainClaimsOfDroppedTemplates(ctx)
 }
 
 // Strays returns the objects that an unfinished revision has created, and that neither the deployed nor the
@@ -240,10 +247,9 @@ func (c *Change) writeLate(ctx context.Context, i int) error {
 
 // PruneData is the part of [Change.Apply] that the pruner may have postponed.
 func (c *Change) PruneData(ctx context.Context) error {
-	return c.prune(ctx, Object.MayBeRetained)
+	// A StatefulSet that is gone may have left claims, which the fate of credentials depends on.
+	return c.prune(ctx, func(o Object) bool { return o.MayBeRetained() || object.HasClaims(o.Body) })
 }
-
-func everything(Object) bool { return true }
 
 // leftovers returns the former objects that are neither wanted nor a hook now, last first.
 func (c *Change) leftovers() []Former {
@@ -280,5 +286,7 @@ func (c *Change) prune(ctx context.Context, chosen func(Object) bool) error {
 		}
 	}
 	c.Pruner.Wanted = wanted
+	// The data in a claim that is still wanted may need credentials that are not.
+	c.Pruner.Standing.ClaimStays = c.Pruner.Standing.ClaimStays || slices.ContainsFunc(wanted, func(o Object) bool { return object.HasClaims(o.Body) })
 	return c.Pruner.Prune(ctx, slices.DeleteFunc(unwanted, func(u Unwanted) bool { return !chosen(u.Object) }))
 }

@@ -8,7 +8,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/skeg-operator/skeg/internal/fate"
@@ -18,8 +17,8 @@ import (
 
 // A StatefulSet's claims are in no manifest. This file finds them, so that they are treated as the release's other data is.
 
-// isSetToDelete reports whether an object is a StatefulSet that is to be deleted, if its claims allow that.
-func (p *Pruner) isSetToDelete(facts fate.Object) bool {
+// wouldDeleteStatefulSet reports whether an object is a StatefulSet that is to be deleted, if its claims allow that.
+func (p *Pruner) wouldDeleteStatefulSet(facts fate.Object) bool {
 	facts.DeletesClaims = false
 	return facts.Kind == object.StatefulSets.GroupKind() && !p.isForHook() && fate.Decide(p.Cause, facts, p.Standing).Verdict == fate.Delete
 }
@@ -29,9 +28,9 @@ func (p *Pruner) isForHook() bool {
 	return p.Cause == fate.HookStarting || p.Cause == fate.HookEnded
 }
 
-// detachClaims retains the claims of a StatefulSet that is about to be deleted, unless they are meant to go with
-// it. It reports whether the set would still take claims with it. If so, the set has the fate of data.
-func (p *Pruner) detachClaims(ctx context.Context, ref object.Ref, live *kube.Snapshot, facts fate.Object) (deletesClaims bool, _ error) {
+// prepareClaims retains the claims of a StatefulSet that is about to be deleted, unless they are meant to go with it.
+// For that it may change the set's retention policy. It reports whether the set would still take claims with it. If so, the set has the fate of data.
+func (p *Pruner) prepareClaims(ctx context.Context, ref object.Ref, live *kube.Snapshot, facts fate.Object) (deletesClaims bool, _ error) {
 	set, err := live.Unstructured()
 	if err != nil {
 		return false, err
@@ -76,7 +75,7 @@ func (p *Pruner) retainClaims(ctx context.Context, set *unstructured.Unstructure
 		if err := p.detach(ctx, &claims[i], set.GetUID()); err != nil {
 			return fmt.Errorf("keeping %s from being deleted with it: %w", ref, err)
 		}
-		if contains(p.Wanted, ref.Key()) {
+		if p.wantsClaim(ref) {
 			continue
 		}
 		if _, err := p.prune(ctx, Unwanted{Object: Object{Ref: ref, Body: ref.Stub()}, Origin: fate.StatefulSet, relation: setClaim}); err != nil {
@@ -84,6 +83,27 @@ func (p *Pruner) retainClaims(ctx context.Context, set *unstructured.Unstructure
 		}
 	}
 	return err
+}
+
+// wantsClaim reports whether a claim is one of the wanted objects, or belongs to a StatefulSet among them.
+func (p *Pruner) wantsClaim(claim object.Ref) bool {
+	return slices.ContainsFunc(p.Wanted, func(o Object) bool {
+		return o.Ref.Key() == claim.Key() || o.Ref.Namespace == claim.Namespace && object.ClaimsOf(o.Body).Has(claim.Name)
+	})
+}
+
+// retainClaimsOfDroppedTemplates is for a StatefulSet that stays in the release, and has been made anew with other claim templates.
+func (c *Change) retainClaimsOfDroppedTemplates(ctx context.Context) error {
+	for _, former := range c.Former {
+		at := slices.IndexFunc(c.Wanted, func(o Object) bool { return o.Ref.Key() == former.Object.Ref.Key() })
+		if at < 0 || slices.Equal(object.ClaimsOf(former.Object.Body).Templates, object.ClaimsOf(c.Wanted[at].Body).Templates) {
+			continue
+		}
+		if err := c.Pruner.retainClaims(ctx, former.Object.Body); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // retainLeftClaims is for a StatefulSet that someone else has deleted, such as the garbage collector.
@@ -132,7 +152,8 @@ func (r *Release) claimsOf(ctx context.Context, set *unstructured.Unstructured) 
 		return nil, nil
 	}
 	collection := object.Ref{Resource: object.Claims, Namespace: set.GetNamespace()}
-	listed, err := r.Client.ListMetadata(ctx, collection, labels.Set(claims.Labels).String())
+	// Kubernetes goes by their names alone. A claim that is restored by hand may have no labels.
+	listed, err := r.Client.ListMetadata(ctx, collection, "")
 	return slices.DeleteFunc(listed, func(claim metav1.PartialObjectMetadata) bool { return !claims.Has(claim.Name) }), err
 }
 

@@ -93,7 +93,7 @@ func (c *Change) foreseeLeftovers(ctx context.Context) ([]Effect, error) {
 	c.Pruner.Report = func(outcome Outcome) {
 		effects = append(effects, Effect{Object: outcome.Object, Action: actions[outcome.Fate.Verdict], Note: outcome.Fate.Reason})
 	}
-	err := c.prune(ctx, everything)
+	err := c.pruneAll(ctx)
 	return effects, err
 }
 

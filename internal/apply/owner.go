@@ -14,14 +14,13 @@ import (
 
 // references returns the owner references that a held object should have, and whether they differ from those that it has.
 func (r *Release) references(o Object, held *Held) ([]metav1.OwnerReference, bool) {
-	return r.Owner.References(held.marks, r.Owner.IsReferencedBy(o.Body) && r.isCollectable(o.Ref, held.marks))
+	return r.Owner.References(held.marks, r.Owner.IsReferencedBy(o.Body) && held.isCollectable())
 }
 
-// isCollectable reports whether a live object's own marks let the garbage collector take it with the resource.
-func (r *Release) isCollectable(ref object.Ref, marks metav1.Object) bool {
-	// A held object that names another owner is about to be written, and then names this one.
-	facts := fate.Object{Kind: ref.GroupKind(), Own: true, Kept: object.IsKeptLive(marks)}
-	return fate.Decide(fate.Collected, facts, fate.Release{}).Verdict == fate.Delete
+// isCollectable reports whether the live object itself lets the garbage collector take it with the resource.
+func (h *Held) isCollectable() bool {
+	facts, err := h.facts(Object{Ref: h.ref, Body: h.ref.Stub()})
+	return err == nil && fate.Decide(fate.Collected, facts, fate.Release{}).Verdict == fate.Delete
 }
 
 // Protect keeps one of the release's present objects from being deleted by mistake, and returns it as it is then.
@@ -41,7 +40,7 @@ func (r *Release) Protect(ctx context.Context, ref object.Ref, live *kube.Snapsh
 	if live.RetainedFrom == r.Owner.Key().String() {
 		change = notRetained()
 	}
-	if !referenced || !r.isCollectable(ref, marks) {
+	if held := (&Held{ref, live, marks}); !referenced || !held.isCollectable() {
 		r.replaceReference(&change, marks)
 	}
 	if len(change.Annotations) == 0 {
@@ -88,6 +87,14 @@ func (r *Release) Tie(ctx context.Context, o Object, held *Held) (written *kube.
 	}
 	written, err = r.patchMetadata(ctx, held.ref, held.live, kube.Metadata{OwnerReferences: &owners})
 	return written, added, err
+}
+
+// NoteAdoption marks data that has no marks as adopted, so that it is never deleted. It returns nil for anything else.
+func (r *Release) NoteAdoption(ctx context.Context, held *Held) (*kube.Snapshot, error) {
+	if !object.IsData(held.ref.GroupKind()) || object.IsAdopted(held.marks) || r.Owner.Judge(held.marks).Standing != object.Unmarked {
+		return nil, nil
+	}
+	return r.patchMetadata(ctx, held.ref, held.live, kube.Metadata{Annotations: kube.Entries{object.AdoptedAnnotation: new("true")}})
 }
 
 // isMarked reports whether a held object has all the marks that an install would give it.

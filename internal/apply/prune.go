@@ -109,10 +109,7 @@ func (p *Pruner) Prune(ctx context.Context, unwanted []Unwanted) error {
 // prune deals with one object. The outcome is the zero value if there is none.
 func (p *Pruner) prune(ctx context.Context, u Unwanted) (outcome Outcome, err error) {
 	err = p.Release.withLive(ctx, u.Object.Ref, func(live *kube.Snapshot) (err error) {
-		outcome, err = p.decide(ctx, u, live)
-		if err == nil && p.Effect == kube.Store {
-			err = p.carryOut(ctx, &outcome)
-		}
+		outcome, err = p.pruneVersion(ctx, u, live)
 		return err
 	})
 	if err == nil && (outcome.live == nil || outcome.live.Terminating) {
@@ -143,26 +140,38 @@ func (p *Pruner) noteStaying(o Object) {
 	p.Standing.ClaimStays = p.Standing.ClaimStays || object.HasClaims(o.Body)
 }
 
-// decide finds an object's fate. It looks at what would go with the object only if that would otherwise be deleted.
-func (p *Pruner) decide(ctx context.Context, u Unwanted, live *kube.Snapshot) (Outcome, error) {
+// pruneVersion deals with one version of a live object.
+func (p *Pruner) pruneVersion(ctx context.Context, u Unwanted, live *kube.Snapshot) (Outcome, error) {
 	outcome := Outcome{Object: u.Object, live: live}
 	facts, err := p.facts(ctx, u, live)
 	if err != nil {
 		return outcome, err
 	}
 	if facts.Own && live.Terminating {
-		outcome.Fate, outcome.Repeated = fate.Fate{Verdict: fate.Delete}, true
+		outcome.Fate = fate.Fate{Verdict: fate.Delete}
+		outcome.Repeated = true
 		return outcome, nil
 	}
-	if p.isSetToDelete(facts) {
-		facts.DeletesClaims, err = p.detachClaims(ctx, u.Object.Ref, live, facts)
+	if p.wouldDeleteStatefulSet(facts) {
+		facts.DeletesClaims, err = p.prepareClaims(ctx, u.Object.Ref, live, facts)
+		if err != nil {
+			return outcome, err
+		}
 	}
-	if err == nil && fate.Decide(p.Cause, facts, p.Standing).Verdict == fate.Delete {
-		facts.Needed, err = p.occupant(ctx, u.Object.Ref, live)
-	}
-	outcome.Fate = fate.Decide(p.Cause, facts, p.Standing)
+	outcome.Fate, err = p.decide(ctx, u.Object.Ref, live, facts)
 	outcome.Repeated = outcome.Fate.Verdict == fate.Retain && live.RetainedFrom == p.Release.Owner.Key().String()
+	if err == nil && p.Effect == kube.Store {
+		err = p.carryOut(ctx, &outcome)
+	}
 	return outcome, err
+}
+
+// decide returns an object's fate. It looks at what would go with the object only if that would otherwise be deleted.
+func (p *Pruner) decide(ctx context.Context, ref object.Ref, live *kube.Snapshot, facts fate.Object) (_ fate.Fate, err error) {
+	if fate.Decide(p.Cause, facts, p.Standing).Verdict == fate.Delete {
+		facts.Needed, err = p.occupant(ctx, ref, live)
+	}
+	return fate.Decide(p.Cause, facts, p.Standing), err
 }
 
 // facts returns all that an object's fate depends on, but for what would go with it.

@@ -168,7 +168,8 @@ func (c *Change) markVersion(version map[string]any, o Object, held *Held) {
 	owners, _ := c.Release.references(o, held)
 	marked.SetOwnerReferences(nilIfEmpty(owners))
 	object.ClearRetained(marked)
-	isNew := !c.Release.Owner.IsNamedBy(held.marks) && !c.isDeployed(o.Ref.Key())
+	owner := c.Release.Owner
+	isNew := owner.Judge(held.marks).Standing == object.Unmarked || !owner.IsNamedBy(held.marks) && !c.isDeployed(o.Ref.Key())
 	if object.IsData(o.Ref.GroupKind()) && isNew || object.IsAdopted(held.marks) {
 		object.Annotate(marked, object.AdoptedAnnotation, "true")
 	}
@@ -208,6 +209,9 @@ func (c *Change) replace(ctx context.Context, o Object, held *Held, pair *object
 	case effect == kube.DryRun:
 		return nil
 	default:
+		if err := c.Release.takeBackClaims(ctx, o.Body); err != nil {
+			return err
+		}
 		_, err := c.Release.Recreate(ctx, held, replacement)
 		return err
 	}

@@ -38,6 +38,12 @@ func (c *check) takeHold(ctx context.Context) (bool, error) {
 	if err != nil || !c.mayWrite() {
 		return err == nil, err
 	}
+	if adopted, err := release.NoteAdoption(ctx, held); err != nil {
+		return false, fmt.Errorf("marking it as adopted: %w", err)
+	} else if adopted != nil {
+		c.advanceTo(adopted)
+		return c.takeHold(ctx)
+	}
 	written, added, err := release.Tie(ctx, c.object, held)
 	if err != nil {
 		return false, fmt.Errorf("setting the owner reference: %w", err)

@@ -34,7 +34,7 @@ const (
 type Origin int
 
 const (
-	// Adopted objects were there before the release took them, or may have been.
+	// Adopted objects were there before the release took them. It also stands for an origin that is not known, as the safe guess.
 	Adopted Origin = iota
 	// Revision is a revision that was deployed.
 	Revision
@@ -191,14 +191,14 @@ func ofCredentials(cause Cause, o Object, r Release) Fate {
 		return Fate{Retain, reasonClaimStays}
 	case o.Kept:
 		return Fate{Leave, reasonKept}
-	case cause == Uninstalled:
+	case cause == Uninstalled && o.Origin != Adopted:
 		return Fate{Verdict: Delete}
 	case o.Needed != "":
 		return Fate{Retain, o.Needed}
 	case !r.DeletesData:
 		return Fate{Retain, "it may hold credentials that cannot be made again"}
 	}
-	return onRequest(cause, o, r, "")
+	return onRequest(cause, o, r, "its generated values cannot be made again")
 }
 
 // onRequest is for an object that the settings ask to have deleted.

@@ -74,6 +74,7 @@ func TestDecide(t *testing.T) {
 		{"dropped credentials", Dropped, credentials, byDefault, Retain},
 		{"credentials at an uninstall that leaves no claim", Uninstalled, credentials, byDefault, Delete},
 		{"credentials at an uninstall that leaves a claim", Uninstalled, credentials, claimStays, Retain},
+		{"adopted credentials", Uninstalled, Object{Kind: secret, Own: true, Credentials: true}, byDefault, Retain},
 		{"kept credentials", Uninstalled, kept(credentials), byDefault, Leave},
 		{"on request, dropped credentials", Dropped, credentials, onRequest, Delete},
 		{"on request, dropped credentials before the gate", Dropped, credentials, beforeGate, Postpone},

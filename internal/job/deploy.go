@@ -181,6 +181,12 @@ func (j *job) deploy(ctx context.Context, d *deployment, objects func() error) e
 			d.inputs.AddCredentials(stray.Ref)
 		}
 	}
+	if deployed := j.records.Deployed; deployed != nil && d.inputs.Data.Claims && !j.dataOf(deployed).Claims {
+		// The release gains claims, so the credentials that its hooks have made lose their owner references too.
+		if err := j.protectAll(ctx, d.change.Hooks); err != nil {
+			return err
+		}
+	}
 	j.giveMemos(ctx, d)
 	work := j.work(ctx, *d.inputs.Data, object.ByReference, objects, func(timeout time.Duration) error { return j.awaitAll(ctx, d.change.Wanted, health.Healthy, timeout) })
 	var err error

@@ -51,29 +51,32 @@ func (j *job) keepGenerated(ctx context.Context, how rendering, first rendered) 
 	if err != nil {
 		return render.Output{}, fmt.Errorf("rendering with the generated values that are in use: %w", err)
 	}
-	fault := replay.Check(j.secretsAmong(j.objectsIn(second.output)))
-	if fault == nil && !replay.IsPlain() {
-		fault, err = j.checkStaysText(ctx, how, first.output, second.output)
+	if err := replay.Check(j.secretsAmong(j.objectsIn(second.output))); err != nil {
+		return render.Output{}, cannotKeep(err)
 	}
-	if fault != nil {
-		return render.Output{}, &apply.InvalidError{Err: fmt.Errorf("%w; a new value of the annotation %s draws all generated values anew", fault, config.RegenerateAnnotation)}
+	if replay.IsPlain() {
+		return second.output, nil
 	}
-	return second.output, err
+	return second.output, j.checkStaysText(ctx, how, first.output, second.output)
 }
 
-// checkStaysText finds fault with a kept value that the chart has written so that it is read as YAML.
+func cannotKeep(cause error) error {
+	return &apply.InvalidError{Err: fmt.Errorf("%w; a new value of the annotation %s draws all generated values anew", cause, config.RegenerateAnnotation)}
+}
+
+// checkStaysText refuses a kept value that the chart has written so that it is read as YAML.
 // Someone may have set it by hand, and the chart only expects what its random function gives.
-func (j *job) checkStaysText(ctx context.Context, how rendering, drawn, kept render.Output) (fault, err error) {
+func (j *job) checkStaysText(ctx context.Context, how rendering, drawn, kept render.Output) error {
 	twin, err := j.renderAt(ctx, how, false)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	j.maskOutput(kept)
 	renders := object.Renders{First: j.objectsIn(drawn), Second: j.objectsIn(twin.output)}
 	if renders.Differ(j.objectsIn(kept)) {
-		return errors.New("a generated value that is in use has characters that change what the chart renders around it"), nil
+		return cannotKeep(errors.New("a generated value that is in use has characters that change what the chart renders around it"))
 	}
-	return nil, nil
+	return nil
 }
 
 // secretsInUse returns the values in use of some Secrets, by their IDs.

@@ -60,7 +60,7 @@ func (j *job) takeUpLost(d *deployment) error {
 		if slices.ContainsFunc(d.change.Wanted, hasKey(o.Ref.Key())) {
 			continue
 		}
-		former := apply.Former{Object: o, NamedOnly: true}
+		former := apply.Former{Object: o, Origin: fate.Adopted, NamedOnly: true}
 		if !object.IsData(o.Ref.GroupKind()) {
 			former.Origin = fate.Revision
 		}

@@ -48,7 +48,8 @@ func (j *job) protectAll(ctx context.Context, objects []apply.Object) error {
 	return nil
 }
 
-// warnIfRefused keeps a refusal from holding the release up. An uninstall does not end while data has the owner reference.
+// warnIfRefused turns a refusal into a warning, so that it does not hold up the release. Only a foreground
+// deletion is then a danger: any other waits for the uninstall, which fails while it cannot take the reference off.
 func (j *job) warnIfRefused(err error) error {
 	if refusal := apply.RefusalOf(err); refusal == apply.NotRefused || refusal == apply.WebhookDown {
 		return err

@@ -112,13 +112,22 @@ func (j *job) unlisted(ctx context.Context, r *removal, kind object.Resource, kn
 		return nil, nil
 	}
 	listed, err := j.tools.Release.Unlisted(ctx, kind, known)
-	if err != nil && !apierrors.IsForbidden(err) {
+	if apierrors.IsForbidden(err) {
+		// The claims of a StatefulSet that an earlier revision had may well be there.
+		r.pruner.Standing.ClaimStays = r.pruner.Standing.ClaimStays || kind == object.Claims && r.data.Claims
+		return nil, nil
+	}
+	if err != nil {
 		return nil, fmt.Errorf("listing the release's %s: %w", kind.Plural, err)
+	}
+	origin := fate.Revision
+	if object.IsData(kind.GroupKind()) {
+		origin = fate.Adopted
 	}
 	var unwanted []apply.Unwanted
 	for _, o := range listed {
 		ref := object.Ref{Resource: kind, Namespace: o.Namespace, Name: o.Name}
-		unwanted = append(unwanted, apply.Unwanted{Object: namedObject(ref), NamedOnly: true})
+		unwanted = append(unwanted, apply.Unwanted{Object: namedObject(ref), Origin: origin, NamedOnly: true})
 	}
 	return unwanted, nil
 }
@@ -145,6 +154,8 @@ func (j *job) mayStay(r *removal, u apply.Unwanted, err error) bool {
 		j.tools.Observer.Warn("ObjectLeft", err.Error())
 		return true
 	}
-	// A role need not allow more of a hook than its runs take. But an earlier operator's data may have an owner reference.
-	return u.Origin == fate.EarlierHook && (!u.Object.MayBeRetained() || !r.data.Unknown)
+	// An earlier operator may have put an owner reference on a hook's data, and that has to come off first.
+	mayBeCollected := u.Object.MayBeRetained() && r.data.Unknown
+	// A role need not let the operator read or delete what a hook has left.
+	return u.Origin == fate.EarlierHook && !mayBeCollected
 }

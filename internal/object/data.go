@@ -44,8 +44,6 @@ func HasClaims(o *unstructured.Unstructured) bool {
 type SetClaims struct {
 	// Templates are the names of its volumeClaimTemplates.
 	Templates []string
-	// Labels are those that Kubernetes puts on each claim.
-	Labels map[string]string
 	// DeletedWithSet is set if the set's retention policy has the claims deleted with it.
 	DeletedWithSet bool
 
@@ -60,7 +58,6 @@ func ClaimsOf(set *unstructured.Unstructured) SetClaims {
 		return SetClaims{}
 	}
 	claims := SetClaims{set: set.GetName()}
-	claims.Labels, _, _ = unstructured.NestedStringMap(spec, "selector", "matchLabels")
 	claims.DeletedWithSet = jsonvalue.Map(spec, "persistentVolumeClaimRetentionPolicy")["whenDeleted"] == "Delete"
 	for _, template := range templates {
 		name, _ := jsonvalue.Map(template, "metadata")["name"].(string)

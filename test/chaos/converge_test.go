@@ -93,13 +93,13 @@ func checkRelease(p past, release string) error {
 	return nil
 }
 
-// leftovers names the objects that a release has made and should have deleted.
+// leftovers names the objects that a release has made and should have deleted or retained.
 func leftovers(p past) error {
 	var names []string
 	for name, o := range p.objects {
 		_, isRelease := p.resources[o.holder]
 		listed := slices.ContainsFunc(p.revisions[o.holder], func(r revision) bool { return slices.Contains(r.objects, name) })
-		if isRelease && !o.gone && !o.kept && !listed {
+		if isRelease && !o.gone && !o.kept && !o.retained && !listed {
 			names = append(names, name+" of "+o.holder)
 		}
 	}

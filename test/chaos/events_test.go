@@ -70,7 +70,8 @@ func (w *witness) objectOf(name string, written *unstructured.Unstructured) even
 	case written != nil && written.GetLabels()["witnessed"] != "":
 		o = object{
 			name: name, uid: string(written.GetUID()), holder: holderOf(written), kept: isKept(written),
-			healthy: harness.Field(written, "/status/observedGeneration") == written.GetGeneration() && harness.Field(written, "/status/crashed") == false,
+			retained: written.GetLabels()[retainedLabel] == "true",
+			healthy:  harness.Field(written, "/status/observedGeneration") == written.GetGeneration() && harness.Field(written, "/status/crashed") == false,
 		}
 		o.edition, o.essence = contentOf(written)
 	case !known:

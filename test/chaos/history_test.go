@@ -35,7 +35,7 @@ type object struct {
 	// holder is the release that Helm's annotations name, if any.
 	holder string
 	// gone is set as soon as its deletion has begun, and byUser if that was the test's doing.
-	kept, gone, byUser bool
+	kept, retained, gone, byUser bool
 	// edition is zero for a kind that does not show it.
 	edition edition
 	// essence is what must not change by itself: a Secret's data, or a workload's pods.

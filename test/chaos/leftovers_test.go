@@ -11,15 +11,25 @@ import (
 	"github.com/skeg-operator/skeg/test/harness"
 )
 
-// roleLast adds to [contended] an object that is written after the claims, and changes with each turn.
-const roleLast = contended + `
+const deletesData = "data: {whenDropped: delete, whenDeleted: delete}"
+
+// roleLast renders the claims that its values name, and a hook that fails at the event that they name.
+// Its role is written after the claims, and changes with each turn.
+const roleLast = `
+{{- range .Values.claims }}
+{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: "{{ . }}"}, spec: ` + claimSpec + `}
+---
+{{- end }}
+{{- with .Values.failAt }}
+{apiVersion: v1, kind: ConfigMap, metadata: {name: doomed, namespace: nowhere, annotations: {helm.sh/hook: "{{ . }}"}}}
+{{- end }}
 ---
 {apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: last}, rules: [{apiGroups: [""], resources: [pods], verbs: ["turn{{ .Values.turn }}"]}]}
 `
 
 // In each case, the one record that lists the claim red is written over or deleted while the claim is still there.
 func TestWhatAReleaseHasMadeIsNotForgotten(t *testing.T) {
-	cluster, operator := startLone(t, roleLast, "")
+	cluster, operator := startLone(t, roleLast, deletesData)
 	p, user := startProxy(t, cluster, operator.User)
 	operator.User = user
 	operator.Start(t)
@@ -31,6 +41,7 @@ func TestWhatAReleaseHasMadeIsNotForgotten(t *testing.T) {
 			return func(w http.ResponseWriter, _ *http.Request) { refuse(w, code, reason) }
 		}))
 	}
+	isRetained := harness.Fields{"/metadata/labels/skeg.dev~1retained": "true"}
 	expectFailure := func(ns *harness.Namespace, generation int) {
 		ns.Expect("lone/main", harness.Fields{"/status/observedGeneration": generation, "/status/conditions/[type=ReleaseFailed]/status": "True"})
 	}
@@ -48,8 +59,8 @@ func TestWhatAReleaseHasMadeIsNotForgotten(t *testing.T) {
 			}
 			p.spoil.Store(nil)
 			ns.Apply(lone("main", last))
-			ns.ExpectGone("pvc/red")
-			ns.ExpectGone("pvc/green")
+			ns.Expect("pvc/red", isRetained)
+			ns.Expect("pvc/green", isRetained)
 			harness.Must(t, ns.Check("pvc/blue", harness.Fields{"/metadata/deletionTimestamp": nil}))
 		})
 	}
@@ -61,7 +72,7 @@ func TestWhatAReleaseHasMadeIsNotForgotten(t *testing.T) {
 		expectFailure(ns, 2)
 		harness.Must(t, ns.Check("pvc/red", harness.Fields{"/metadata/deletionTimestamp": nil}))
 		ns.Apply(lone("main", "claims: [green]"))
-		ns.ExpectGone("pvc/red")
+		ns.Expect("pvc/red", isRetained)
 	})
 	t.Run("an upgrade follows one that could not delete what it dropped", func(t *testing.T) {
 		ns := cluster.Namespace(t)

@@ -50,7 +50,10 @@ var prizes = []prize{
 			"versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}"},
 }
 
-var resourceNames = []string{"ann", "bob", "cy"}
+var (
+	claimNames    = []string{"red", "green", "blue"}
+	resourceNames = []string{"ann", "bob", "cy"}
+)
 
 // TestNoDataIsLostAndNoneIsTakenFromItsHolder lets three releases and a person contend for some data, under default
 // settings. After each move, it compares every object with what it was before the operator could act.

@@ -32,6 +32,7 @@ func (c chart) watches(t *testing.T, cluster *harness.Cluster) string {
   kind: Ledger
   chart: %[2]q
   drift: {rules: [{match: {kind: Deployment}, strategy: spec-hash}, {match: {kind: ConfigMap}, strategy: dry-run-hash}]}
+  data: {whenDropped: delete, whenDeleted: delete}
   upgrade: {healthTimeout: 1h, onUnhealthy: rollback}
   health:
     - {match: {kind: PersistentVolumeClaim}, healthy: "true"}

@@ -43,7 +43,7 @@ func TestAfterEtcdIsRestoredWhatTheServerListsIsTheTruth(t *testing.T) {
 
 // Each release has only the claim red at the backup. At the restore, it is amid a step that would go on to delete red.
 func TestAStepThatSpansARestoreOfEtcdDeletesNothing(t *testing.T) {
-	cluster, operator := startLone(t, roleLast, "")
+	cluster, operator := startLone(t, roleLast, deletesData)
 	p, user := startProxy(t, cluster, operator.User)
 	operator.User = user
 	operator.Start(t)

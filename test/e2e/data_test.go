@@ -128,6 +128,46 @@ var dataScenarios = []scenario{
 				r.want(r.cr, fields{"/status/retained": nil})
 				r.expectHookRuns(1)
 			})},
+	{name: "a claim that was restored by hand is the set's too", under: once, objects: objects(ledgerThat("Retain"), token), revision: uninstalled,
+		given: func(r *release) { r.Create(strings.Replace(plainDisk, "disk", "data-ledger-0", 1)) },
+		steps: steps(func(r *release) {
+			r.remove()
+			r.wantRetained(ledgerClaim)
+			r.wantRetained("secret/token")
+		})},
+	{name: "a set that is made anew without its claim template leaves the claims retained", under: once, revision: 2,
+		rules:   []string{rule("kind: StatefulSet", "onImmutable: recreate")},
+		objects: objects(onlyIn("nowhere", ledgerThat("Retain")), onlyIn("west", workload("StatefulSet", "ledger", "serviceName: ledger,", serverContainer))),
+		steps: steps(func(r *release) {
+			r.spared(ledgerClaim)
+			r.set("region: west")
+			r.wantRetained(ledgerClaim)
+		})},
+	{name: "a set that is told to delete its claims loses its owner", under: once, objects: objects(ledgerThat("Retain")), steps: steps(func(r *release) {
+		r.pause()
+		r.Patch("sts/ledger", "{spec: {persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}}}")
+		r.want("sts/ledger", fields{owners: nil})
+	})},
+	{name: "a hook's credentials lose their owner when the release gains a claim", under: once, revision: 2,
+		objects: objects(asHook(token, "token", "helm.sh/hook: pre-install"), onlyIn("west", plainDisk)),
+		steps: steps(func(r *release) {
+			r.Expect("secret/token", fields{owners: harness.Present})
+			r.set("region: west")
+			r.want("secret/token", fields{owners: nil})
+		})},
+	{name: "the credentials of a wanted claim are not deleted on request", under: once, watchKeys: deletesData, revision: 2,
+		objects: objects(plainDisk, onlyIn("nowhere", token)),
+		steps: steps(func(r *release) {
+			r.set("region: west")
+			r.wantRetained("secret/token")
+		})},
+	{name: "a claim that a repair adopts is not deleted on request", under: once, watchKeys: deletesData + ", adopt: true", objects: objects(plainDisk), revision: uninstalled,
+		steps: steps(func(r *release) {
+			r.Patch("pvc/disk", "{metadata: {labels: null, annotations: null}}")
+			r.Expect("pvc/disk", fields{"/metadata/annotations/meta.helm.sh~1release-name": r.name})
+			r.remove()
+			r.wantRetained("pvc/disk")
+		})},
 	{name: "credentials go with a release that has no claim", under: once, objects: objects(credentials), revision: uninstalled, steps: steps(func(r *release) {
 		r.want("secret/db", fields{owners + "/0/name": r.name})
 		clear(r.wanted)
@@ -140,7 +180,7 @@ var dataScenarios = []scenario{
 			r.set("region: west")
 			r.wantRevision(2)
 			if r.wantOnePassword("west") != before {
-				r.t.Fatal("an unrelated value has changed the password")
+				r.t.Fatalf("an unrelated value has changed the password")
 			}
 		},
 		func(r *release) {
@@ -148,7 +188,7 @@ var dataScenarios = []scenario{
 			r.annotate("skeg.dev/regenerate: once")
 			r.wantRevision(3)
 			if r.wantOnePassword("west") == before {
-				r.t.Fatal("the password was not drawn anew")
+				r.t.Fatalf("the password was not drawn anew")
 			}
 			r.keep("secret/db", "/data")
 			r.annotate("skeg.dev/regenerate: null")
