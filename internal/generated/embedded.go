@@ -1,130 +1,130 @@
 package generated
 
 import (
-	"cmp"
-	"slices"
+	"regexp"
 	"strings"
-	"sync"
 )
 
-// embedded is what the live text has in the place of a form.
-type embedded struct {
-	form form
-	live string
-	// line and hole say where the rendered text has the form.
-	line, hole int
+// maxSearchedBytes bounds the work for a key whose text has changed, since each search reads all of it.
+// The values that there is no time for are drawn anew.
+const maxSearchedBytes = 32 << 20
+
+// match is a noted value, and what a live text has in its place.
+type match struct {
+	value, inUse string
 }
 
-// cursor is a line of which the start has been matched.
-type cursor struct {
-	line int
-	rest string
+// hole is a noted value in a rendered text.
+type hole struct {
+	value  string
+	offset int
+	// before and after are the fixed text up to the neighbouring holes, or to the ends of the text.
+	before, after string
 }
 
-// search matches the lines of a pattern from left to right. Lines that begin alike are matched
-// together, and nothing is tried twice, so a large text takes little time.
-type search struct {
-	anchors func() []anchor
-	found   []embedded
-}
-
-// findEmbedded returns what a live text has in the holes of a pattern, in the order of the pattern.
-func findEmbedded(p pattern, liveText string) []embedded {
-	if len(p.holed) == 0 {
+// findEmbedded returns what a live text has in the place of the noted values of a rendered one.
+func findEmbedded(noted index, rendered, live string) []match {
+	// With a newline at either end, the first and the last line need no rules of their own.
+	rendered = "\n" + strings.TrimSuffix(rendered, "\n") + "\n"
+	live = "\n" + strings.TrimSuffix(live, "\n") + "\n"
+	holes := findHoles(noted, rendered)
+	if len(holes) == 0 {
 		return nil
 	}
-	live := splitLines(liveText)
-	s := search{anchors: sync.OnceValue(func() []anchor { return findAnchors(p.lines, live) })}
-	s.match(p.holed, 0, cursorsOf(p.lines), cursorsOf(live))
-	slices.SortStableFunc(s.found, func(a, b embedded) int {
-		return cmp.Or(cmp.Compare(a.line, b.line), cmp.Compare(a.hole, b.hole))
-	})
-	return s.found
-}
 
-func cursorsOf(lines []string) []cursor {
-	var cursors []cursor
-	for number, line := range lines {
-		if len(line) > minLength {
-			cursors = append(cursors, cursor{number, line})
+	// Most often, the texts differ in nothing but the values.
+	if rest, found := strings.CutPrefix(live, holes[0].before); found {
+		if matches, rest := read(holes, rest); matches != nil && rest == holes[len(holes)-1].after {
+			return matches
 		}
 	}
-	return cursors
+
+	var matches []match
+	groups := group(holes)
+	searches := min(len(groups), maxSearchedBytes/(len(rendered)+len(live)))
+	for _, holes := range groups[:searches] {
+		matches = append(matches, search(holes, rendered, live)...)
+	}
+	return matches
 }
 
-// match reads the nth hole of some lines, and then their later ones.
-// The cursors are all the lines of either text that look like those up to that hole.
-func (s *search) match(lines []holedLine, n int, rendered, live []cursor) {
-	groups := map[shape][]holedLine{}
-	for _, line := range lines {
-		groups[line.holes[n].shape] = append(groups[line.holes[n].shape], line)
+func findHoles(noted index, text string) []hole {
+	var holes []hole
+	end := 0
+	for offset, value := range noted.scan(text) {
+		if len(holes) > 0 {
+			holes[len(holes)-1].after = text[end:offset]
+		}
+		holes = append(holes, hole{value: value, offset: offset, before: text[end:offset], after: text[offset+len(value):]})
+		end = offset + len(value)
 	}
-	byRest := func(a, b cursor) int { return strings.Compare(a.rest, b.rest) }
-	slices.SortFunc(rendered, byRest)
-	slices.SortFunc(live, byRest)
-	for shape, group := range groups {
-		renderedAt := shape.reach(rendered)
-		liveAt := shape.reach(live)
-		pairs := pair(shape.fitting(renderedAt), shape.fitting(liveAt), shape.width, s.anchors)
-		var longer []holedLine
-		for _, line := range group {
-			if text, paired := pairs[line.number]; paired {
-				s.read(line, n, text)
+	return holes
+}
+
+var word = regexp.MustCompile(`\w`)
+
+// group joins holes that have only punctuation between them, such as those of a list of keys.
+// Nothing but their order tells them apart, so they are found together or not at all.
+func group(holes []hole) [][]hole {
+	var groups [][]hole
+	start := 0
+	for i, h := range holes {
+		if i == len(holes)-1 || word.MatchString(h.after) {
+			groups = append(groups, holes[start:i+1])
+			start = i + 1
+		}
+	}
+	return groups
+}
+
+// read matches consecutive holes to the start of a text, and returns what follows the last.
+// If they do not all fit, it returns no matches and the whole text.
+func read(holes []hole, text string) ([]match, string) {
+	var matches []match
+	rest := text
+	for i, h := range holes {
+		if i > 0 {
+			var found bool
+			if rest, found = strings.CutPrefix(rest, h.before); !found {
+				return nil, text
 			}
-			if len(line.holes) > n+1 {
-				longer = append(longer, line)
-			}
 		}
-		if len(longer) > 0 && len(liveAt) > 0 {
-			s.match(longer, n+1, shape.pass(renderedAt), shape.pass(liveAt))
+		inUse := h.readValue(rest)
+		if inUse == "" {
+			return nil, text
 		}
+		matches = append(matches, match{h.value, inUse})
+		rest = rest[len(inUse):]
 	}
+	return matches, rest
 }
 
-// read divides the start of a live text among the parts of the nth hole of a line.
-func (s *search) read(line holedLine, n int, text string) {
-	for _, part := range line.holes[n].parts {
-		s.found = append(s.found, embedded{form: part.form, live: text[:part.width], line: line.number, hole: n})
-		text = text[part.width:]
+// readValue returns the value at the start of a text, or "" if it is not clear where that ends.
+func (h hole) readValue(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	size := len(h.value)
+	// The value has the same length, and its line goes on in the same way. Then it may hold any character.
+	if size <= len(line) && strings.HasPrefix(text[size:], firstLine(h.after)) {
+		return text[:size]
 	}
-}
-
-// reach moves cursors up to the hole, and drops those with another text before it.
-// It takes them sorted by their text, and returns them sorted by line.
-func (s shape) reach(cursors []cursor) []cursor {
-	first, _ := slices.BinarySearchFunc(cursors, s.before, func(c cursor, before string) int { return strings.Compare(c.rest, before) })
-	var reached []cursor
-	for _, c := range cursors[first:] {
-		rest, found := strings.CutPrefix(c.rest, s.before)
-		if !found {
-			break
-		}
-		reached = append(reached, cursor{c.line, rest})
+	if h.after == "" {
+		return ""
 	}
-	slices.SortFunc(reached, func(a, b cursor) int { return cmp.Compare(a.line, b.line) })
-	return reached
-}
-
-// fits reports whether a cursor is at a value of the hole's width.
-func (s shape) fits(c cursor) bool {
-	return len(c.rest) > s.width && c.rest[s.width] == s.next
-}
-
-func (s shape) fitting(cursors []cursor) []cursor {
-	return slices.DeleteFunc(slices.Clone(cursors), func(c cursor) bool { return !s.fits(c) })
-}
-
-// pass moves cursors over the hole. A value of another width is passed too, so that the later ones are not lost with it.
-func (s shape) pass(cursors []cursor) []cursor {
-	var passed []cursor
-	for _, c := range cursors {
-		width := s.width
-		if !s.fits(c) {
-			width = strings.IndexByte(c.rest, s.next)
-		}
-		if width > 0 {
-			passed = append(passed, cursor{c.line, c.rest[width:]})
-		}
+	// Otherwise it must be plain, and have the same character after it.
+	value := plainPrefix(line)
+	if len(value) > size && strings.HasPrefix(value[size:], h.after[:1]) {
+		return value[:size]
 	}
-	return passed
+	if strings.HasPrefix(text[len(value):], h.after[:1]) {
+		return value
+	}
+	return ""
+}
+
+// firstLine includes the newline.
+func firstLine(text string) string {
+	for line := range strings.Lines(text) {
+		return line
+	}
+	return ""
 }

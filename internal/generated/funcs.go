@@ -38,7 +38,7 @@ func (r *Recorder) Funcs() template.FuncMap {
 			return r.draw(fmt.Sprint(name, " ", count), func() string { return random(count) })
 		}
 	}
-	for _, name := range []string{"lower", "upper", "nospace", "sha1sum", "sha256sum", "sha512sum", "b32enc"} {
+	for _, name := range []string{"lower", "upper", "nospace", "sha1sum", "sha256sum", "sha512sum", "b32enc", "b64enc"} {
 		conversion := original[func(string) string](name)
 		funcs[name] = func(text string) string {
 			return r.convert(text, conversion(text))

@@ -74,8 +74,8 @@ func shownValues(noted index, rendered []Secret, text string) map[string]bool {
 	}
 	shown := map[string]bool{}
 	for _, text := range texts {
-		for _, f := range noted.scan(text) {
-			shown[f.value] = true
+		for _, value := range noted.scan(text) {
+			shown[value] = true
 		}
 	}
 	return shown

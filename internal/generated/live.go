@@ -2,53 +2,65 @@ package generated
 
 // liveValues is what the Secrets in use have in the place of the noted values.
 type liveValues struct {
+	noted index
 	// values holds the value in use, which is never empty, by the noted value.
 	values map[string]string
 	// places holds the keys that have the value in use, by the noted value.
 	places map[string][]Place
-	// owners holds the position of the draw that each value in use has gone to.
-	owners map[string]int
 }
 
 // findLive goes through the whole values before the embedded ones, since those cannot be misread.
 func findLive(noted index, rendered []Secret, inUse map[string]Secret) liveValues {
-	live := liveValues{values: map[string]string{}, places: map[string][]Place{}, owners: map[string]int{}}
+	live := liveValues{noted: noted, values: map[string]string{}, places: map[string][]Place{}}
 	for _, secret := range rendered {
-		for _, key := range secret.keys() {
-			if f, whole := noted.whole[secret.Data[key]]; whole {
-				live.add(f, Place{ID: secret.ID, Key: key, Text: inUse[secret.ID].Data[key]})
-			}
-		}
+		live.addWhole(secret, inUse[secret.ID])
 	}
 	for _, secret := range rendered {
-		for _, key := range secret.keys() {
-			text := secret.Data[key]
-			liveText := inUse[secret.ID].Data[key]
-			if _, whole := noted.whole[text]; whole || liveText == "" {
-				continue
-			}
-			for _, found := range findEmbedded(parse(noted, text, live.values), liveText) {
-				live.add(found.form, Place{ID: secret.ID, Key: key, Text: found.live, Embedded: true})
-			}
-		}
+		live.addEmbedded(secret, inUse[secret.ID])
 	}
 	return live
 }
 
-// add notes what a place has in the stead of a form. The first value for each wins.
-func (l liveValues) add(f form, place Place) {
-	value := f.encoding.read(place.Text)
-	if value == "" {
+// addWhole reads the keys that hold one value and nothing else.
+func (l liveValues) addWhole(rendered, live Secret) {
+	for _, key := range rendered.keys() {
+		place := Place{ID: rendered.ID, Key: key, Text: live.Data[key]}
+		switch text := rendered.Data[key]; {
+		case l.noted.values[text]:
+			l.add(text, place.Text, place)
+		case l.noted.isDecoded(text):
+			l.add(toBase64(text), toBase64(place.Text), place)
+		}
+	}
+}
+
+// addEmbedded reads the keys that hold values in a longer text, such as a URL or a configuration file.
+func (l liveValues) addEmbedded(rendered, live Secret) {
+	for _, key := range rendered.keys() {
+		text := rendered.Data[key]
+		if l.noted.values[text] {
+			continue
+		}
+		for _, m := range findEmbedded(l.noted, text, live.Data[key]) {
+			l.add(m.value, m.inUse, Place{ID: rendered.ID, Key: key, Text: m.inUse, Embedded: true})
+		}
+	}
+}
+
+// add notes the value in use for a noted value. If two places disagree, the first wins.
+func (l liveValues) add(value, inUse string, place Place) {
+	if inUse == "" {
 		return
 	}
-	if owner, taken := l.owners[value]; taken && owner != f.draw && place.Embedded {
+	if l.values[value] == "" {
+		l.values[value] = inUse
+	}
+	if l.values[value] != inUse {
 		return
 	}
-	if l.values[f.value] == "" {
-		l.values[f.value] = value
-		l.owners[value] = f.draw
-	}
-	if l.values[f.value] == value {
-		l.places[f.value] = append(l.places[f.value], place)
+	l.places[value] = append(l.places[value], place)
+	// Of all conversions, only b64enc can be undone.
+	if source := fromBase64(value); l.noted.values[source] {
+		l.add(source, fromBase64(inUse), place)
 	}
 }

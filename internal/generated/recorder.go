@@ -18,8 +18,8 @@ const maxRedraws = 10
 // Recorder notes the draws of one render. It is not safe for concurrent use.
 type Recorder struct {
 	draws Draws
-	// origins holds the noted values, under each text that a conversion may be given.
-	origins     map[string]origin
+	// origins holds, for each noted value, the position of the draw that it comes from.
+	origins     map[string]int
 	conversions map[Conversion]bool
 	bytes       int
 	// pending holds the values that a replay has yet to repeat, by call.
@@ -28,17 +28,11 @@ type Recorder struct {
 	swaps   map[string]string
 }
 
-// origin is a noted value, and the position of the draw that it comes from.
-type origin struct {
-	value string
-	draw  int
-}
-
 // NewRecorder returns a recorder for one render. With a nil replay, every value is new.
 func NewRecorder(replay *Replay) *Recorder {
 	r := &Recorder{
 		draws:       Draws{Seed: rand.Uint64()},
-		origins:     map[string]origin{},
+		origins:     map[string]int{},
 		conversions: map[Conversion]bool{},
 		pending:     map[string][]string{},
 	}
@@ -71,7 +65,7 @@ func (r *Recorder) draw(call string, random func() string) string {
 	draw := Draw{Call: call}
 	if r.reserve(len(value)) {
 		draw.Value = value
-		r.remember(origin{value, len(r.draws.Calls)})
+		r.remember(value, len(r.draws.Calls))
 	}
 	r.draws.Calls = append(r.draws.Calls, draw)
 	return value
@@ -102,19 +96,19 @@ func (r *Recorder) distinct(random func() string) string {
 // convert returns the value for one call of a conversion, which has made result from input.
 func (r *Recorder) convert(input, result string) string {
 	result = r.swap(result)
-	from, noted := r.origins[input]
-	conversion := Conversion{From: from.value, To: result}
-	if !noted || result == from.value || len(result) < minLength || r.conversions[conversion] {
+	origin, noted := r.origins[input]
+	conversion := Conversion{From: input, To: result}
+	if !noted || result == input || len(result) < minLength || r.conversions[conversion] {
 		return result
 	}
-	draw := &r.draws.Calls[from.draw]
-	if len(r.conversions) == maxConversions || !r.reserve(len(from.value)+len(result)) {
+	draw := &r.draws.Calls[origin]
+	if len(r.conversions) == maxConversions || !r.reserve(len(input)+len(result)) {
 		draw.Incomplete = true
 		return result
 	}
 	r.conversions[conversion] = true
 	draw.Conversions = append(draw.Conversions, conversion)
-	r.remember(origin{result, from.draw})
+	r.remember(result, origin)
 	return result
 }
 
@@ -134,14 +128,9 @@ func (r *Recorder) reserve(size int) bool {
 	return true
 }
 
-// remember knows a value by its base64 too, since `b64enc | trunc 32` is a common way to make a password.
-func (r *Recorder) remember(o origin) {
-	if len(o.value) < minLength {
-		return
-	}
-	for _, text := range []string{o.value, toBase64(o.value)} {
-		if _, known := r.origins[text]; !known {
-			r.origins[text] = o
-		}
+// remember has the conversions of a value noted for a draw.
+func (r *Recorder) remember(value string, draw int) {
+	if _, known := r.origins[value]; !known && len(value) >= minLength {
+		r.origins[value] = draw
 	}
 }

@@ -2,7 +2,6 @@ package generated
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 )
 
@@ -24,7 +23,11 @@ type Place struct {
 	Embedded bool
 }
 
-var plain = regexp.MustCompile(`^[A-Za-z0-9+/=_.-]*$`)
+// plainPrefix returns the letters, digits and +/=_.- at the start of a text.
+func plainPrefix(text string) string {
+	const plain = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=_.-"
+	return text[:len(text)-len(strings.TrimLeft(text, plain))]
+}
 
 // IsPlain reports whether all kept values have only letters, digits and +/=_.- so that they cannot break out of YAML.
 func (r *Replay) IsPlain() bool {
@@ -32,7 +35,7 @@ func (r *Replay) IsPlain() bool {
 		return true
 	}
 	for _, kept := range r.Swaps {
-		if !plain.MatchString(kept) {
+		if plainPrefix(kept) != kept {
 			return false
 		}
 	}
