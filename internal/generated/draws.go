@@ -33,6 +33,15 @@ type Conversion struct {
 	From, To string
 }
 
+// prefix returns the value of the draw before the ith, if that is too short to be found by itself.
+// Charts write `randAlpha 1` before `randAlphaNum 15` to make a password that starts with a letter.
+func (d Draws) prefix(i int) string {
+	if i == 0 || len(d.Calls[i-1].Value) >= minLength || len(d.Calls[i].Value) < minLength {
+		return ""
+	}
+	return d.Calls[i-1].Value
+}
+
 // Secret is the decoded data of a Secret.
 type Secret struct {
 	// ID is namespace/name.

@@ -17,8 +17,9 @@ type index struct {
 
 func newIndex(d Draws) index {
 	x := index{values: map[string]bool{}, byStart: map[string][]string{}}
-	for _, draw := range d.Calls {
+	for i, draw := range d.Calls {
 		x.add(draw.Value)
+		x.add(d.prefix(i) + draw.Value)
 		for _, conversion := range draw.Conversions {
 			x.add(conversion.To)
 		}

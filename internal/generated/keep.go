@@ -12,8 +12,19 @@ func (d Draws) Keep(rendered []Secret, inUse map[string]Secret, text string) *Re
 	live := findLive(noted, rendered, inUse)
 	// The output may be large, and only derived values need it.
 	shown := sync.OnceValue(func() map[string]bool { return shownValues(noted, rendered, text) })
-	replay := &Replay{Draws: d, Swaps: map[string]string{}}
-	for _, draw := range d.Calls {
+	replay := &Replay{Draws: Draws{Seed: d.Seed, Calls: slices.Clone(d.Calls)}, Swaps: map[string]string{}}
+	for i, draw := range d.Calls {
+		prefix := d.prefix(i)
+		joined := prefix + draw.Value
+		if kept := live.values[joined]; prefix != "" && len(kept) > len(prefix) {
+			// Other draws may equal a short one, so the prefix is changed in place and not swapped.
+			replay.Draws.Calls[i-1].Value = kept[:len(prefix)]
+			replay.Swaps[draw.Value] = kept[len(prefix):]
+			// IsPlain has to see all of the value.
+			replay.Swaps[joined] = kept
+			replay.Places = append(replay.Places, live.places[joined]...)
+			continue
+		}
 		for _, value := range draw.toSwap(live.values, shown) {
 			if kept := live.values[value]; kept != value {
 				replay.Swaps[value] = kept
