@@ -150,10 +150,14 @@ func TestAReplayRendersTheValuesInUse(t *testing.T) {
 
 	replay := &generated.Replay{Draws: first.Draws, Swaps: map[string]string{password: inUse}}
 	second, err := renderer.Render(t.Context(), render.Request{Recipe: r, Inputs: render.Inputs{Replay: replay}})
-	if want := base64.StdEncoding.EncodeToString([]byte(inUse)) + " " + id; err != nil || second.Output.Notes != want {
+	encoded := base64.StdEncoding.EncodeToString([]byte(inUse))
+	if want := encoded + " " + id; err != nil || second.Output.Notes != want {
 		t.Errorf("got %v and %q, want %q", err, second.Output.Notes, want)
 	}
-	want := generated.Draws{Seed: first.Draws.Seed, Calls: []generated.Draw{{Call: "randAlphaNum 16", Value: inUse}, {Call: "uuidv4", Value: id}}}
+	want := generated.Draws{Seed: first.Draws.Seed, Calls: []generated.Draw{
+		{Call: "randAlphaNum 16", Value: inUse, Conversions: []generated.Conversion{{From: inUse, To: encoded}}},
+		{Call: "uuidv4", Value: id},
+	}}
 	if diff := cmp.Diff(want, second.Draws); diff != "" {
 		t.Errorf("the draws differ:\n%s", diff)
 	}
