@@ -136,6 +136,9 @@ func (in *instance) collect(now time.Time) error {
 	if result.Inputs != nil {
 		in.lookups.Rendered(result.Inputs)
 	}
+	for _, ref := range result.Retained {
+		in.kind.operator.retained.Watch(ref.Resource)
+	}
 	if result.FailedHooks != nil {
 		in.postHooks = postHooks{failed: result.FailedHooks}
 	}

@@ -18,6 +18,9 @@ import (
 
 // followRetained keeps the gauge and the statuses up with the retained objects, until ctx ends.
 func (o *operator) followRetained(ctx context.Context) {
+	for _, k := range o.kinds {
+		o.retained.WatchKindsOf(k.own.latest)
+	}
 	o.retained.Follow(ctx, func(change retained.Change) {
 		for _, k := range o.kinds {
 			k.retainedChanged(change)

@@ -10,26 +10,63 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/recipe"
 )
-
-// watchedKinds are those that are retained as a matter of course.
-var watchedKinds = []object.Resource{object.Claims, object.Volumes, object.Namespaces, object.Definitions, object.Secrets}
 
 // Index holds the retained objects by the resource that they came from. It is safe for concurrent use.
 type Index struct {
 	cache  *kube.Cache
 	client *kube.Client
+	// woken is signalled when a watch has news, or another kind is to be watched.
+	woken chan struct{}
 
 	mu sync.Mutex
+	// kinds are those to watch. A role seldom allows all, so each is added only when there is cause.
+	kinds []object.Resource
 	// byOrigin is keyed by the value of [object.RetainedFromAnnotation].
 	byOrigin map[string][]object.Ref
-	// watched are the collections that byOrigin covers. A role need not allow all.
+	// watched are the collections that byOrigin covers.
 	watched map[object.Ref]bool
 }
 
 // NewIndex returns an index that watches nothing until [Index.Follow] is called.
 func NewIndex(cache *kube.Cache, client *kube.Client) *Index {
-	return &Index{cache: cache, client: client}
+	return &Index{cache: cache, client: client, woken: make(chan struct{}, 1)}
+}
+
+// Watch has the index cover a kind from now on.
+func (x *Index) Watch(kind object.Resource) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if !slices.Contains(x.kinds, kind) {
+		x.kinds = append(x.kinds, kind)
+		x.wake()
+	}
+}
+
+// signs gives, for each kind that is retained as a matter of course, the texts by which a chart shows that it may make one.
+var signs = map[object.Resource][]string{
+	object.Claims:      {"PersistentVolumeClaim", "volumeClaimTemplates"},
+	object.Volumes:     {"kind: PersistentVolume\n"},
+	object.Namespaces:  {"kind: Namespace"},
+	object.Definitions: {"kind: CustomResourceDefinition"},
+	object.Secrets:     {"kind: Secret"},
+}
+
+// WatchKindsOf has the index cover the kinds that a chart may have left behind.
+func (x *Index) WatchKindsOf(chart *recipe.Recipe) {
+	for kind, texts := range signs {
+		if slices.ContainsFunc(texts, chart.Mentions) {
+			x.Watch(kind)
+		}
+	}
+}
+
+func (x *Index) wake() {
+	select {
+	case x.woken <- struct{}{}:
+	default:
+	}
 }
 
 // Change is a change to the objects that are retained from one resource.
@@ -41,31 +78,27 @@ type Change struct {
 
 // Follow keeps the index up to date until ctx ends, and reports each change to it.
 func (x *Index) Follow(ctx context.Context, changed func(Change)) {
-	woken := make(chan struct{}, 1)
-	subscription := x.cache.Subscribe(func() {
-		select {
-		case woken <- struct{}{}:
-		default:
-		}
-	})
-	interests := x.interests()
-	subscription.Set(interests...)
+	subscription := x.cache.Subscribe(x.wake)
 	defer subscription.Set()
 	for {
+		interests := x.interests()
+		subscription.Set(interests...)
 		for _, change := range x.refresh(ctx, interests) {
 			changed(change)
 		}
 		select {
 		case <-ctx.Done():
 			return
-		case <-woken:
+		case <-x.woken:
 		}
 	}
 }
 
 func (x *Index) interests() []kube.Interest {
+	x.mu.Lock()
+	defer x.mu.Unlock()
 	var interests []kube.Interest
-	for _, kind := range watchedKinds {
+	for _, kind := range x.kinds {
 		namespaces := []string{""}
 		if kind.Namespaced {
 			namespaces = x.cache.Namespaces()
@@ -131,6 +164,7 @@ func (x *Index) Of(ctx context.Context, resource object.Key, reported []object.R
 		if isWatched || slices.Contains(refs, ref) {
 			continue
 		}
+		x.Watch(ref.Resource)
 		live, err := x.client.Get(ctx, ref)
 		if err != nil || live != nil && live.RetainedFrom == origin {
 			refs = append(refs, ref)

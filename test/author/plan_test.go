@@ -59,17 +59,24 @@ func TestPlan(t *testing.T) {
 	next, user := edition(t, "Mill", "2.0.0", newParts).as(t, "*")
 	next.skeg(t, 1, "plan", "-A").says(
 		"upgrade from chart version 1.0.0 to 2.0.0", "The same for 3 releases in all", "+ create ConfigMap/one", "image: web:2.0.0",
-		"- delete PersistentVolumeClaim/one DATA LOSS", "Rolls: Deployment/one", "Hook: ConfigMap/one-migrate (pre-upgrade)",
-		"Warning:", "disk.class", "password: '*** (after)'", "DATA WOULD BE LOST with 3 objects",
-	).omits("hunter2", "token: '*** (after)'", "Deployment/two")
+		"= retain PersistentVolumeClaim/one", "Rolls: Deployment/one", "Hook: ConfigMap/one-migrate (pre-upgrade)",
+		"Warning:", "disk.class", "password: '*** (after)'", "3 objects would be retained",
+	).omits("hunter2", "Random:", "token: '*** (after)'", "Deployment/two")
 	next.skeg(t, 1, "plan", "mill/two", "-n", ns.Name, "-o", "json").reports(harness.Fields{
-		"/changing": 1, "/items/0/to": "2.0.0", "/items/0/objects/[kind=PersistentVolumeClaim]/losesData": true, "/items/0/rolling/0/name": "two",
+		"/changing": 1, "/items/0/to": "2.0.0", "/items/0/objects/[kind=PersistentVolumeClaim]/action": "retain", "/items/0/rolling/0/name": "two",
+	})
+	harness.WriteFiles(t, next.dir, map[string]string{"policy.yaml": "- {group: " + harness.Group + ", kind: Mill, data: {whenDropped: delete}}"})
+	next.skeg(t, 1, "plan", "-A", "--policy-file", "policy.yaml").says("- delete PersistentVolumeClaim/one DATA LOSS", "DATA WOULD BE LOST with 3 objects")
+	next.skeg(t, 1, "plan", "mill/two", "-n", ns.Name, "--policy-file", "policy.yaml", "-o", "json").reports(harness.Fields{
+		"/items/0/objects/[kind=PersistentVolumeClaim]/losesData": true,
 	})
 	expectNoWrites(t, user)
 
 	resource := "{apiVersion: " + harness.Group + "/v1, kind: Mill, metadata: {name: %s}, spec: {disk: {class: fast}, pull: %s}}"
 	current.stdin = fmt.Sprintf(resource, "one", "Sometimes")
 	current.skeg(t, 2, "plan", "-f", "-", "-n", ns.Name).says("Refused:", `Unsupported value: "Sometimes"`, "1 would fail")
+	current.stdin = strings.Replace(fmt.Sprintf(resource, "one", "Never"), "name: one", "name: one, annotations: {skeg.dev/regenerate: now}", 1)
+	current.skeg(t, 1, "plan", "-f", "-", "-n", ns.Name).says("Random: Secret/one gets new values at /data/token")
 	current.stdin = fmt.Sprintf(resource, "four", "Always")
 	current.skeg(t, 1, "plan", "-f", "-", "-n", ns.Name).says("install, chart version 1.0.0", "+ create Deployment/four")
 	ns.ExpectGone("mill/four")

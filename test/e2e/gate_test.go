@@ -76,7 +76,7 @@ func TestAnUnhealthyUpgradeIsRolledBackAndNotTriedAgain(t *testing.T) {
 
 func TestATrialKeepsTheLastGoodRevisionThroughRestartsAndNewValues(t *testing.T) {
 	t.Parallel()
-	w := newWatch(t, patientGate)
+	w := newWatch(t, patientGate, deletesData)
 	operator := w.operate(t, withoutTimer)
 	r := w.release(t).installReady("", front, note("page"), onlyIn("nowhere", plainDisk), countedHook("post-rollback"))
 	r.keep("pvc/disk", uid)

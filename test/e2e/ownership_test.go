@@ -99,7 +99,8 @@ var ownershipScenarios = []scenario{
 		},
 		steps: steps(func(r *release) {
 			r.ExpectEvent("Adopted", "/page", "/disk")
-			r.want("pvc/disk", fields{owners + "/0/name": r.name})
+			r.want("pvc/disk", fields{"/metadata/annotations/meta.helm.sh~1release-name": r.name, owners: nil})
+			r.want("cm/page", fields{owners + "/0/name": r.name})
 		})},
 	{name: "a rollback neither deletes an adopted claim nor loses a dropped one", under: once, watchKeys: "adopt: true", revision: anyRevision,
 		objects: objects(onlyIn("nowhere", plainDisk), onlyIn("west", strings.Replace(plainDisk, "disk", "found", 1)), onlyIn("west", note("page")), failingHook("post-upgrade")),

@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -69,11 +70,15 @@ func TestAFleetThatAnEarlierReleaseStoredIsOpened(t *testing.T) {
 		for _, r := range deployed {
 			r.verify()
 		}
-		e.waiting.expectNoObjectWrite(e.operator.Requests(t))
+		e.waiting.expectNoObjectWrite(slices.DeleteFunc(e.operator.Requests(t), isNoteOnRecord))
 		// dry-run-hash stores no memo.
 		if dryRuns := filter(e.operator.Requests(t), func(q controlplane.Request) bool { return q.IsDryRun() && q.Resource != "configmaps" }); len(dryRuns) > 0 {
 			t.Errorf("the stored hashes were not accepted: %v", dryRuns)
 		}
+		// The first start has rendered each release once, to find its credentials.
+		e.operator.Stop(t)
+		e.operator.Start(t)
+		e.operator.AwaitPasses(t, 10)
 		if e.operator.Metrics(t).Sum("skeg_renders_total") > 0 {
 			t.Error("the stored seals or inputs were not accepted: a chart was rendered")
 		}

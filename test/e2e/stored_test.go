@@ -42,11 +42,11 @@ func TestWhatEarlierReleasesStoredIsOpened(t *testing.T) {
 		operator.AwaitPasses(t, 2)
 		r.verify()
 		r.wantDrifted("False", "InSync")
-		// A record without a seal is checked by a render, and sealed. That happens once, and only the recipe is stored beside it.
+		// A render adds to the record's inputs, and seals it if it has no seal. That happens once, and only the recipe is stored beside it.
 		r.Expect("secret/"+record, fields{seal: harness.Present})
 		r.expectNoObjectWrite(filter(operator.Requests(t), func(q controlplane.Request) bool {
 			keepsRecipe := q.Verb == "create" && strings.HasPrefix(q.Name, "skeg-recipe-")
-			return !keepsRecipe && (sealed || q.Name != record)
+			return !keepsRecipe && !isNoteOnRecord(q) && (sealed || q.Name != record)
 		}))
 		operator.Stop(t)
 		mark := len(operator.Requests(t))
@@ -70,6 +70,11 @@ func TestWhatEarlierReleasesStoredIsOpened(t *testing.T) {
 		r.verify()
 		r.expectHistory("3 deployed")
 	})
+}
+
+// isNoteOnRecord picks out a write of a record's metadata. Sealing a record anew would take an update.
+func isNoteOnRecord(q controlplane.Request) bool {
+	return q.Verb == "patch" && strings.HasPrefix(q.Name, "sh.helm.release.v1.")
 }
 
 func eachStoredFile(t *testing.T, dir string, test func(t *testing.T, version, file string)) {
