@@ -14,6 +14,9 @@ type Draws struct {
 	Seed uint64
 	// Calls are in the order in which the templates made them.
 	Calls []Draw
+	// Hashed holds the texts with a noted value in them that were given to `sha256sum` or its kin.
+	// Their base64 is decoded where it hid such a value.
+	Hashed []string
 }
 
 // Draw is one call of a random function.

@@ -22,15 +22,16 @@ func original[Func any](name string) Func {
 // Funcs returns the template functions that take the place of sprig's.
 func (r *Recorder) Funcs() template.FuncMap {
 	funcs := template.FuncMap{
-		"randBytes": r.randBytes,
-		"randInt":   r.randInt,
-		"uuidv4":    r.uuidv4,
-		"shuffle":   r.shuffle,
-		"trunc":     r.trunc,
-		"substr":    r.substr,
-		"replace":   r.replace,
-		"keys":      r.keys,
-		"values":    r.values,
+		"randBytes":  r.randBytes,
+		"randInt":    r.randInt,
+		"uuidv4":     r.uuidv4,
+		"shuffle":    r.shuffle,
+		"trunc":      r.trunc,
+		"substr":     r.substr,
+		"replace":    r.replace,
+		"adler32sum": r.adler32sum,
+		"keys":       r.keys,
+		"values":     r.values,
 	}
 	for _, name := range []string{"randAlphaNum", "randAlpha", "randAscii", "randNumeric"} {
 		random := original[func(int) string](name)
@@ -38,10 +39,17 @@ func (r *Recorder) Funcs() template.FuncMap {
 			return r.draw(fmt.Sprint(name, " ", count), func() string { return random(count) })
 		}
 	}
-	for _, name := range []string{"lower", "upper", "nospace", "sha1sum", "sha256sum", "sha512sum", "b32enc", "b64enc"} {
+	for _, name := range []string{"lower", "upper", "nospace", "b32enc", "b64enc"} {
 		conversion := original[func(string) string](name)
 		funcs[name] = func(text string) string {
 			return r.convert(text, conversion(text))
+		}
+	}
+	for _, name := range []string{"sha1sum", "sha256sum", "sha512sum"} {
+		sum := original[func(string) string](name)
+		funcs[name] = func(text string) string {
+			r.noteHashed(text)
+			return r.convert(text, sum(text))
 		}
 	}
 	return funcs
@@ -86,6 +94,12 @@ func (r *Recorder) substr(start, end int, text string) string {
 
 func (r *Recorder) replace(from, to, text string) string {
 	return r.convert(text, original[func(string, string, string) string]("replace")(from, to, text))
+}
+
+// adler32sum is no conversion, since different values too often have the same sum.
+func (r *Recorder) adler32sum(text string) string {
+	r.noteHashed(text)
+	return original[func(string) string]("adler32sum")(text)
 }
 
 // keys has a random order, as sprig's has, but a replay repeats it.

@@ -5,8 +5,9 @@ import (
 	"sync"
 )
 
-// Keep returns the replay that gives the rendered Secrets the values in use, or nil if there is nothing to swap.
-// The Secrets in use are given by their ID. Text is the whole rendered output.
+// Keep returns the replay that gives the rendered Secrets the values in use, and makes their checksums agree.
+// It returns nil if a replay would change nothing.
+// The Secrets in use are given by their ID, and there may be none. Text is the whole rendered output.
 func (d Draws) Keep(rendered []Secret, inUse map[string]Secret, text string) *Replay {
 	noted := newIndex(d)
 	live := findLive(noted, rendered, inUse)
@@ -32,7 +33,8 @@ func (d Draws) Keep(rendered []Secret, inUse map[string]Secret, text string) *Re
 			}
 		}
 	}
-	if len(replay.Swaps) == 0 {
+	aligned := d.alignChecksums(replay.Draws.Calls, noted, rendered, text)
+	if len(replay.Swaps) == 0 && !aligned {
 		return nil
 	}
 	return replay

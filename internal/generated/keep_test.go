@@ -66,9 +66,8 @@ func TestOtherRandomValuesStayNew(t *testing.T) {
 	for name, source := range map[string]string{
 		"an annotation that restarts pods": `{{ randAlphaNum 16 }}` + password,
 		"the name of a Job":                password + `migrate-{{ randAlpha 16 | lower }}`,
-		// An include runs the template again, so its checksum is of values that no Secret holds.
-		"the checksum of an include": `{{ define "secret" }}{{ randAlphaNum 16 }}{{ end }}{{ include "secret" . | put "password" }}{{ include "secret" . | sha256sum }}`,
-		"a UUID":                     password + `{{ uuidv4 }}`,
+		"the checksum of a random value":   password + `{{ randAlphaNum 16 | sha256sum }}`,
+		"a UUID":                           password + `{{ uuidv4 }}`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			live := render(t, source, nil, nil)

@@ -26,7 +26,7 @@ func (l liveValues) addWhole(rendered, live Secret) {
 	for _, key := range rendered.keys() {
 		place := Place{ID: rendered.ID, Key: key, Text: live.Data[key]}
 		switch text := rendered.Data[key]; {
-		case l.noted.values[text]:
+		case l.noted.has(text):
 			l.add(text, place.Text, place)
 		case l.noted.isDecoded(text):
 			l.add(toBase64(text), toBase64(place.Text), place)
@@ -38,7 +38,7 @@ func (l liveValues) addWhole(rendered, live Secret) {
 func (l liveValues) addEmbedded(rendered, live Secret) {
 	for _, key := range rendered.keys() {
 		text := rendered.Data[key]
-		if l.noted.values[text] {
+		if l.noted.has(text) {
 			continue
 		}
 		for _, m := range findEmbedded(l.noted, text, live.Data[key]) {
@@ -60,7 +60,7 @@ func (l liveValues) add(value, inUse string, place Place) {
 	}
 	l.places[value] = append(l.places[value], place)
 	// Of all conversions, only b64enc can be undone.
-	if source := fromBase64(value); l.noted.values[source] {
+	if source := fromBase64(value); l.noted.has(source) {
 		l.add(source, fromBase64(inUse), place)
 	}
 }

@@ -10,6 +10,7 @@ const (
 	maxConversions = 5000
 	maxValueBytes  = 8 << 10
 	maxTotalBytes  = 1 << 20
+	maxHashedBytes = 1 << 20
 )
 
 // maxRedraws ends the search for a distinct value where a function has few to give.
@@ -17,11 +18,11 @@ const maxRedraws = 10
 
 // Recorder notes the draws of one render. It is not safe for concurrent use.
 type Recorder struct {
-	draws Draws
-	// origins holds, for each noted value, the position of the draw that it comes from.
-	origins     map[string]int
+	draws       Draws
+	noted       index
 	conversions map[Conversion]bool
 	bytes       int
+	hashedBytes int
 	// pending holds the values that a replay has yet to repeat, by call.
 	// A queue for each call limits the harm if a kept value leads a template down another branch.
 	pending map[string][]string
@@ -32,7 +33,7 @@ type Recorder struct {
 func NewRecorder(replay *Replay) *Recorder {
 	r := &Recorder{
 		draws:       Draws{Seed: rand.Uint64()},
-		origins:     map[string]int{},
+		noted:       newIndex(Draws{}),
 		conversions: map[Conversion]bool{},
 		pending:     map[string][]string{},
 	}
@@ -65,7 +66,7 @@ func (r *Recorder) draw(call string, random func() string) string {
 	draw := Draw{Call: call}
 	if r.reserve(len(value)) {
 		draw.Value = value
-		r.remember(value, len(r.draws.Calls))
+		r.noted.add(value, origin{draw: len(r.draws.Calls)})
 	}
 	r.draws.Calls = append(r.draws.Calls, draw)
 	return value
@@ -85,7 +86,7 @@ func (r *Recorder) repeat(call string) string {
 func (r *Recorder) distinct(random func() string) string {
 	value := random()
 	for range maxRedraws {
-		if _, taken := r.origins[value]; !taken {
+		if !r.noted.has(value) {
 			break
 		}
 		value = random()
@@ -96,20 +97,31 @@ func (r *Recorder) distinct(random func() string) string {
 // convert returns the value for one call of a conversion, which has made result from input.
 func (r *Recorder) convert(input, result string) string {
 	result = r.swap(result)
-	origin, noted := r.origins[input]
+	from, noted := r.noted.origins[input]
 	conversion := Conversion{From: input, To: result}
 	if !noted || result == input || len(result) < minLength || r.conversions[conversion] {
 		return result
 	}
-	draw := &r.draws.Calls[origin]
+	draw := &r.draws.Calls[from.draw]
 	if len(r.conversions) == maxConversions || !r.reserve(len(input)+len(result)) {
 		draw.Incomplete = true
 		return result
 	}
 	r.conversions[conversion] = true
 	draw.Conversions = append(draw.Conversions, conversion)
-	r.remember(result, origin)
+	r.noted.add(result, from)
 	return result
+}
+
+// noteHashed notes the input of a checksum, if it has a noted value and other text too.
+func (r *Recorder) noteHashed(text string) {
+	if len(r.draws.Calls) == 0 || r.noted.has(text) || r.hashedBytes+len(text) > maxHashedBytes {
+		return
+	}
+	if decoded := r.noted.decode(text); r.noted.holds(decoded) {
+		r.hashedBytes += len(text)
+		r.draws.Hashed = append(r.draws.Hashed, decoded)
+	}
 }
 
 func (r *Recorder) swap(value string) string {
@@ -126,11 +138,4 @@ func (r *Recorder) reserve(size int) bool {
 	}
 	r.bytes += size
 	return true
-}
-
-// remember has the conversions of a value noted for a draw.
-func (r *Recorder) remember(value string, draw int) {
-	if _, known := r.origins[value]; !known && len(value) >= minLength {
-		r.origins[value] = draw
-	}
 }

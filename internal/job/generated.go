@@ -35,10 +35,15 @@ func (j *job) regenerated() string {
 
 // keepGenerated returns a render's output with the generated values that are in use in place of the new ones.
 // It renders again with those values, so that all that the chart makes of one agrees with it.
+// An install or a regeneration keeps no value, but may have to render again for the checksum of a Secret.
 func (j *job) keepGenerated(ctx context.Context, how rendering, first rendered) (render.Output, error) {
 	secrets := j.secretsAmong(j.objectsIn(first.output))
-	inUse, err := j.secretsInUse(ctx, first.draws.Holders(secrets))
-	if err != nil || len(inUse) == 0 {
+	var holders []string
+	if !how.regenerates {
+		holders = first.draws.Holders(secrets)
+	}
+	inUse, err := j.secretsInUse(ctx, holders)
+	if err != nil {
 		return first.output, err
 	}
 	replay := first.draws.Keep(secrets, inUse, textOf(first.output))

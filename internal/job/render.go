@@ -68,11 +68,11 @@ func (j *job) render(ctx context.Context, how rendering) (render.Output, error) 
 	first.inputs.Data = j.dataIn(first)
 	first.inputs.OwnAPIs = slices.DeleteFunc(apisDefinedBy(j.objectsIn(first.output)), func(name string) bool { return slices.Contains(first.apis, name) })
 	first.inputs.Regenerated = j.regenerated()
-	output := first.output
-	switch {
-	case how.regenerates:
+	if how.regenerates {
 		first.inputs.Regenerated = j.regeneration()
-	case how.replay == nil:
+	}
+	output := first.output
+	if how.replay == nil {
 		output, err = j.keepGenerated(ctx, how, first)
 	}
 	j.rendering = err != nil
