@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
-	"github.com/skeg-operator/skeg/internal/controller"
-	"github.com/skeg-operator/skeg/internal/job"
+	"github.com/skeg-operator/skeg/internal/action"
+	"github.com/skeg-operator/skeg/internal/engine"
 	"github.com/skeg-operator/skeg/internal/values"
 )
 
@@ -80,22 +80,22 @@ type Rendered struct {
 // made again with back-off. The context ends after [Options.HelmTimeout].
 type Extension func(ctx context.Context, resource *unstructured.Unstructured) error
 
-func (k Kind) internal() (controller.Hybrid, error) {
-	h := controller.Hybrid{
+func (k Kind) internal() (engine.Hybrid, error) {
+	h := engine.Hybrid{
 		Translator: values.Translator(k.Translator), Watches: k.Watches, PauseAnnotation: k.PauseAnnotation, BriefStatus: k.BriefStatus,
-		Extensions: map[controller.Stage][]controller.Extension{},
+		Extensions: map[engine.Stage][]engine.Extension{},
 	}
-	for stage, extensions := range map[controller.Stage][]Extension{
-		controller.Before: k.Before, controller.After: k.After, controller.BeforeUninstall: k.BeforeUninstall, controller.AfterUninstall: k.AfterUninstall,
+	for stage, extensions := range map[engine.Stage][]Extension{
+		engine.Before: k.Before, engine.After: k.After, engine.BeforeUninstall: k.BeforeUninstall, engine.AfterUninstall: k.AfterUninstall,
 	} {
 		for _, extension := range extensions {
-			h.Extensions[stage] = append(h.Extensions[stage], controller.Extension(extension))
+			h.Extensions[stage] = append(h.Extensions[stage], engine.Extension(extension))
 		}
 	}
 	if k.PostRenderer == nil {
 		return h, nil
 	}
-	h.PostRenderer = func(ctx context.Context, rendered job.Rendered) ([]*unstructured.Unstructured, error) {
+	h.PostRenderer = func(ctx context.Context, rendered action.Rendered) ([]*unstructured.Unstructured, error) {
 		return k.PostRenderer(ctx, Rendered(rendered))
 	}
 	var err error

@@ -15,22 +15,21 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skeg-operator/skeg/plugins/host"
-
-	"k8s.io/apimachinery/pkg/util/validation"
-
 	"github.com/operator-framework/helm-operator-plugins/pkg/annotation"
 	"github.com/operator-framework/helm-operator-plugins/pkg/hook"
 	"github.com/operator-framework/helm-operator-plugins/pkg/values"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/skeg-operator/skeg/internal/config"
-	"github.com/skeg-operator/skeg/internal/controller"
+	"github.com/skeg-operator/skeg/internal/engine"
 	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/operator"
 	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/internal/render"
+	"github.com/skeg-operator/skeg/plugins/host"
 )
 
 // The defaults of [Options].
@@ -129,11 +128,11 @@ func AddToManager(mgr manager.Manager, options Options) error {
 	for _, warning := range file.Warnings {
 		mgr.GetLogger().Info("The watches file has a problem", "warning", warning.String())
 	}
-	return controller.Add(mgr, file, book, resolved)
+	return operator.Add(mgr, file, book, resolved)
 }
 
 // resolve checks the options, and fills in their defaults.
-func (options Options) resolve() (config.Input, controller.Options, error) {
+func (options Options) resolve() (config.Input, engine.Options, error) {
 	input := config.Input{Path: cmp.Or(options.WatchesFile, DefaultWatchesFile), Content: options.Watches, Kinds: map[schema.GroupVersionKind]fs.FS{}}
 	resolved, err := options.settings()
 	if err != nil {
@@ -152,23 +151,23 @@ func (options Options) resolve() (config.Input, controller.Options, error) {
 	return input, resolved, nil
 }
 
-func (options Options) settings() (controller.Options, error) {
+func (options Options) settings() (engine.Options, error) {
 	mode, err := config.ParseMode(cmp.Or(options.MaxDriftMode, os.Getenv("SKEG_MAX_DRIFT_MODE"), config.Correct.String()))
 	if err != nil {
-		return controller.Options{}, fmt.Errorf("the maximum drift mode: %w", err)
+		return engine.Options{}, fmt.Errorf("the maximum drift mode: %w", err)
 	}
 	if options.MaxConcurrentReconciles < 0 || options.HelmTimeout < 0 || options.RenderTimeout < 0 || options.RenderMemory < 0 {
-		return controller.Options{}, errors.New("the number of concurrent reconciles, the time-outs and the render memory cannot be negative")
+		return engine.Options{}, errors.New("the number of concurrent reconciles, the time-outs and the render memory cannot be negative")
 	}
 	policy := cmp.Or(options.PolicyConfigMap, os.Getenv("SKEG_POLICY_CONFIGMAP"))
 	if policy != "" && len(validation.IsDNS1123Subdomain(policy)) > 0 {
-		return controller.Options{}, fmt.Errorf("the policy's ConfigMap cannot have the name %q; it is looked for in the operator's namespace", policy)
+		return engine.Options{}, fmt.Errorf("the policy's ConfigMap cannot have the name %q; it is looked for in the operator's namespace", policy)
 	}
 	namespaces := slices.Compact(slices.Sorted(slices.Values(options.Namespaces)))
 	if slices.Contains(namespaces, "") {
 		namespaces = nil
 	}
-	return controller.Options{
+	return engine.Options{
 		Namespaces:              namespaces,
 		OperatorNamespace:       options.OperatorNamespace,
 		PolicyConfigMap:         policy,
@@ -180,7 +179,7 @@ func (options Options) settings() (controller.Options, error) {
 		SuppressOverrideValues:  options.SuppressOverrideValues,
 		Render:                  render.Limits{Timeout: cmp.Or(options.RenderTimeout, DefaultRenderTimeout), Memory: options.RenderMemory},
 		Translator:              translate(options.Translator),
-		Kinds:                   map[schema.GroupVersionKind]controller.Hybrid{},
+		Kinds:                   map[schema.GroupVersionKind]engine.Hybrid{},
 		Helm: helm.Extensions{
 			Timeout:              cmp.Or(options.HelmTimeout, DefaultHelmTimeout),
 			PreHooks:             options.PreHooks,

@@ -14,7 +14,7 @@ import (
 )
 
 // Change takes a release's objects from the revisions that may have been written to another. It is
-// an install, an upgrade or a rollback. Call [Change.Survey], then [Change.Rehearse] if the server is
+// an install, an upgrade or a rollback. Call [Change.Survey], then [Change.DryRun] if the server is
 // to be asked first, then [Change.Apply]. One goroutine owns it.
 type Change struct {
 	Release *Release
@@ -24,16 +24,14 @@ type Change struct {
 	Former []Former
 	// Hooks are the objects of the wanted revision's hooks, and FormerHooks those of the deployed one's.
 	Hooks, FormerHooks []Object
-	// DefinedAhead are the definitions that will have been written by the time that the change is made.
-	DefinedAhead []Object
+	// CRDsAhead are the definitions that will have been written by the time that the change is made.
+	CRDsAhead []Object
 	// Force drops what others have added. Returning is set for a rollback.
 	Force, Returning bool
 	// Pruner deals with the former objects that are not wanted.
 	Pruner *Pruner
 	// Rules gives an object's policy.
 	Rules func(context.Context, Object) Rules
-	// Memos are annotations that objects get if they are created, though they are no part of the release.
-	Memos map[object.Key]Annotation
 
 	// Written are the objects that have been created or changed, or may have been.
 	Written []object.Key
@@ -46,12 +44,9 @@ type Change struct {
 	writes map[int]write
 	// doubtful are the objects whose dry run was refused for a cause that may yet pass.
 	doubtful []int
-	// foreseen is set by [Change.Foresee], and holds the last dry run of each update.
-	foreseen map[object.Key]Effect
+	// planned is set by [Change.Plan], and holds the last dry run of each update.
+	planned map[object.Key]Effect
 }
-
-// Annotation is one annotation of an object.
-type Annotation struct{ Name, Value string }
 
 // Former is an object of an earlier revision.
 type Former struct {
@@ -211,16 +206,16 @@ func (c *Change) pruneAll(ctx context.Context) error {
 	return c.retainClaimsOfDroppedTemplates(ctx)
 }
 
-// Strays returns the objects that an unfinished revision has created, and that neither the deployed nor the
+// ToPrune returns the objects that an unfinished revision has created, and that neither the deployed nor the
 // wanted one has. They are pruned whether the change succeeds or is rolled back. A rollback has none.
-func (c *Change) Strays() []Object {
-	var strays []Object
-	for _, leftover := range c.leftovers() {
-		if leftover.IsMade() && !leftover.NamedOnly && !c.isDeployed(leftover.Object.Ref.Key()) && !c.Returning {
-			strays = append(strays, leftover.Object)
+func (c *Change) ToPrune() []Object {
+	var toPrune []Object
+	for _, dropped := range c.dropped() {
+		if dropped.IsMade() && !dropped.NamedOnly && !c.isDeployed(dropped.Object.Ref.Key()) && !c.Returning {
+			toPrune = append(toPrune, dropped.Object)
 		}
 	}
-	return strays
+	return toPrune
 }
 
 func appendError(failures []error, err error) []error {
@@ -233,11 +228,11 @@ func appendError(failures []error, err error) []error {
 // writeLate writes an object that had to wait for the others, or for a leftover to make way.
 func (c *Change) writeLate(ctx context.Context, i int) error {
 	madeWay := false
-	return persist(ctx, func() (bool, error) {
+	return c.Release.persist(ctx, func() (bool, error) {
 		_, err := c.write(ctx, i, kube.Store)
 		if err != nil && !madeWay {
 			madeWay = true
-			if err := c.prune(ctx, func(leftover Object) bool { return standsInWay(leftover, c.Wanted[i], err) }); err != nil {
+			if err := c.prune(ctx, func(dropped Object) bool { return standsInWay(dropped, c.Wanted[i], err) }); err != nil {
 				return false, err
 			}
 		}
@@ -251,8 +246,8 @@ func (c *Change) PruneData(ctx context.Context) error {
 	return c.prune(ctx, func(o Object) bool { return o.MayBeRetained() || object.HasClaims(o.Body) })
 }
 
-// leftovers returns the former objects that are neither wanted nor a hook now, last first.
-func (c *Change) leftovers() []Former {
+// dropped returns the former objects that are neither wanted nor a hook now, last first.
+func (c *Change) dropped() []Former {
 	var found []Former
 	for _, former := range slices.Backward(c.Former) {
 		key := former.Object.Ref.Key()
@@ -277,8 +272,8 @@ func (c *Change) leftovers() []Former {
 func (c *Change) prune(ctx context.Context, chosen func(Object) bool) error {
 	wanted := slices.Concat(c.Wanted, c.Hooks)
 	var unwanted []Unwanted
-	for _, leftover := range c.leftovers() {
-		unwanted = append(unwanted, Unwanted{Object: leftover.Object, Origin: leftover.Origin, NamedOnly: leftover.NamedOnly})
+	for _, dropped := range c.dropped() {
+		unwanted = append(unwanted, Unwanted{Object: dropped.Object, Origin: dropped.Origin, NamedOnly: dropped.NamedOnly})
 	}
 	for _, hook := range c.FormerHooks {
 		if key := hook.Ref.Key(); hook.Ref.Name != "" && hook.MayBeRetained() && !contains(wanted, key) && len(c.formers(key)) == 0 {

@@ -76,7 +76,7 @@ func (r *Release) Hold(ctx context.Context, ref object.Ref, live *kube.Snapshot,
 		own = err == nil && !listed
 	case object.Elsewhere:
 		// A cluster has one CRD for a kind, so whichever release needs a retained one takes it.
-		own = relation == Wanted && ref.GroupKind() == object.Definitions.GroupKind() && object.IsRetained(marks)
+		own = relation == Wanted && ref.GroupKind() == object.CRDs.GroupKind() && object.IsRetained(marks)
 	}
 	if !own {
 		return nil, &NotOwnError{ref, claim.Holder}

@@ -18,14 +18,14 @@ import (
 )
 
 // PlaceHook prepares the objects of a hook.
-func (r *Release) PlaceHook(rendered []*unstructured.Unstructured, data release.Data, tie object.Tie) ([]Object, error) {
+func (r *Release) PlaceHook(rendered []*unstructured.Unstructured, data release.Data, link object.OwnerLink) ([]Object, error) {
 	objects := make([]Object, len(rendered))
 	for i, one := range rendered {
 		resource, err := r.Cluster.Discovery.Resource(one.GroupVersionKind())
 		if err != nil && !meta.IsNoMatchError(err) {
 			return nil, fmt.Errorf("%s %s: %w", one.GetKind(), one.GetName(), err)
 		}
-		objects[i] = r.place(one, resource, data, tie)
+		objects[i] = r.place(one, resource, data, link)
 		if err := r.confined(objects[i].Ref); err != nil {
 			return nil, err
 		}

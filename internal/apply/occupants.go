@@ -19,7 +19,7 @@ func (p *Pruner) occupant(ctx context.Context, ref object.Ref, live *kube.Snapsh
 	switch ref.GroupKind() {
 	case object.Namespaces.GroupKind():
 		return p.occupantOfNamespace(ctx, ref.Name)
-	case object.Definitions.GroupKind():
+	case object.CRDs.GroupKind():
 		return p.occupantOfCRD(ctx, live)
 	}
 	return "", nil

@@ -34,7 +34,7 @@ func (r *Release) Protect(ctx context.Context, ref object.Ref, live *kube.Snapsh
 		return nil, err
 	}
 	if r.Owner.Judge(marks).Standing == object.Elsewhere {
-		return r.Untie(ctx, ref, live)
+		return r.RemoveOwnerReference(ctx, ref, live)
 	}
 	change := kube.Metadata{Annotations: kube.Entries{}}
 	if live.RetainedFrom == r.Owner.Key().String() {
@@ -72,9 +72,9 @@ func (r *Release) ProtectByName(ctx context.Context, o Object) error {
 	return nil
 }
 
-// Tie puts the resource's owner reference on a held object that should have it, and takes it off
+// SyncOwnerReference puts the resource's owner reference on a held object that should have it, and takes it off
 // one that should not. It returns nil if there was nothing to do, and else whether it put one on.
-func (r *Release) Tie(ctx context.Context, o Object, held *Held) (written *kube.Snapshot, added bool, err error) {
+func (r *Release) SyncOwnerReference(ctx context.Context, o Object, held *Held) (written *kube.Snapshot, added bool, err error) {
 	owners, changed := r.references(o, held)
 	if !changed {
 		return nil, false, nil
@@ -122,9 +122,9 @@ func (r *Release) Mark(ctx context.Context, o Object) (found, adopted bool, err 
 	return found, adopted, err
 }
 
-// Untie takes the resource's owner reference off a live object, whoever's it is, so that the garbage
+// RemoveOwnerReference takes the resource's owner reference off a live object, whoever's it is, so that the garbage
 // collector leaves it. That is the one change that is ever made to an object of someone else's.
-func (r *Release) Untie(ctx context.Context, ref object.Ref, live *kube.Snapshot) (*kube.Snapshot, error) {
+func (r *Release) RemoveOwnerReference(ctx context.Context, ref object.Ref, live *kube.Snapshot) (*kube.Snapshot, error) {
 	marks, err := live.Marks()
 	if err != nil {
 		return nil, err
@@ -136,10 +136,10 @@ func (r *Release) Untie(ctx context.Context, ref object.Ref, live *kube.Snapshot
 	return r.patchMetadata(ctx, ref, live, kube.Metadata{OwnerReferences: &owners})
 }
 
-// Spare reads an object and unties it.
-func (r *Release) Spare(ctx context.Context, ref object.Ref) error {
+// RemoveOwnerByName reads an object and unties it.
+func (r *Release) RemoveOwnerByName(ctx context.Context, ref object.Ref) error {
 	err := r.withLive(ctx, ref, func(live *kube.Snapshot) error {
-		_, err := r.Untie(ctx, ref, live)
+		_, err := r.RemoveOwnerReference(ctx, ref, live)
 		return err
 	})
 	if err != nil {

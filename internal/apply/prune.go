@@ -192,7 +192,7 @@ func (p *Pruner) facts(ctx context.Context, u Unwanted, live *kube.Snapshot) (fa
 		// A chart may render an object only if it does not find it.
 		facts.Needed = "the chart looks it up"
 	}
-	if facts.Kind == object.Definitions.GroupKind() {
+	if facts.Kind == object.CRDs.GroupKind() {
 		facts.InCRDsDirectory = p.InCRDsDirectory != nil && p.InCRDsDirectory(ref.Name)
 		if _, group, _ := strings.Cut(ref.Name, "."); p.Inputs.AskedAbout(group) {
 			facts.Needed = "the chart asks whether its API is served"
@@ -223,7 +223,7 @@ func (p *Pruner) carryOut(ctx context.Context, outcome *Outcome) error {
 		return r.retain(ctx, outcome)
 	case fate.Leave, fate.Postpone:
 	}
-	_, err := r.Untie(ctx, ref, live)
+	_, err := r.RemoveOwnerReference(ctx, ref, live)
 	return err
 }
 

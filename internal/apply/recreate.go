@@ -14,7 +14,6 @@ import (
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
-	"github.com/skeg-operator/skeg/internal/pool"
 )
 
 // IsImmutable tells whether an update was refused only because it changes the object. Validation's
@@ -79,7 +78,7 @@ func (r *Release) Recreate(ctx context.Context, held *Held, replacement map[stri
 	// Once the object is deleted, creating it again must not be cut short.
 	ctx = context.WithoutCancel(ctx)
 	var created *kube.Snapshot
-	err := persist(ctx, func() (again bool, err error) {
+	err := r.persist(ctx, func() (again bool, err error) {
 		created, err = r.Client.Create(ctx, held.ref, replacement, kube.Store)
 		return apierrors.IsAlreadyExists(err) && !errors.Is(err, kube.ErrRepeated) || RefusalOf(err) == NoRoom, err
 	})
@@ -96,14 +95,14 @@ const settling = 10 * time.Second
 var settlingBackoff = backoff.Policy{First: 50 * time.Millisecond, Max: time.Second}
 
 // persist repeats a write while it asks for that, for as long as the cluster may be settling.
-func persist(ctx context.Context, write func() (again bool, err error)) error {
+func (r *Release) persist(ctx context.Context, write func() (again bool, err error)) error {
 	deadline := time.Now().Add(settling)
 	for failures := 1; ; failures++ {
 		again, err := write()
 		if !again || time.Now().After(deadline) {
 			return err
 		}
-		pool.Leave(ctx)
+		r.Client.Yielder().Yield()
 		if !backoff.Sleep(ctx, settlingBackoff.After(failures)) {
 			return errors.Join(err, ctx.Err())
 		}

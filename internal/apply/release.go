@@ -35,8 +35,8 @@ type Cluster struct {
 
 	// versionings holds the versioning of each resource, once there is cause for one.
 	versionings sync.Map
-	// definitionFiles holds what is known of each file in crds/.
-	definitionFiles sync.Map
+	// crdFiles holds what is known of each file in crds/.
+	crdFiles sync.Map
 }
 
 // Release writes the objects of one release. It remembers nothing, and is safe for concurrent use.
@@ -114,7 +114,7 @@ func (r *Release) PlaceStored(rendered []*unstructured.Unstructured, data releas
 }
 
 // place takes a kind that is not served for a namespaced one.
-func (r *Release) place(rendered *unstructured.Unstructured, resource object.Resource, data release.Data, tie object.Tie) Object {
+func (r *Release) place(rendered *unstructured.Unstructured, resource object.Resource, data release.Data, link object.OwnerLink) Object {
 	placed := Object{Ref: object.Ref{Resource: resource, Name: rendered.GetName()}, Body: object.WithOwnMetadata(rendered), rendered: rendered}
 	if resource.Namespaced || !resource.Served() {
 		placed.Ref.Namespace = cmp.Or(rendered.GetNamespace(), r.Owner.Release.Namespace)
@@ -122,10 +122,10 @@ func (r *Release) place(rendered *unstructured.Unstructured, resource object.Res
 	placed.Body.SetNamespace(placed.Ref.Namespace)
 	placed.Credentials = data.IsCredentials(placed.Ref)
 	collected := fate.Decide(fate.Collected, placed.facts(), fate.Release{ClaimStays: data.Claims})
-	if tie == object.ByReference && collected.Verdict != fate.Delete {
-		tie = object.ByAnnotations
+	if link == object.ByReference && collected.Verdict != fate.Delete {
+		link = object.ByAnnotations
 	}
-	r.Owner.Mark(placed.Body, r.Chart, tie)
+	r.Owner.Mark(placed.Body, r.Chart, link)
 	return placed
 }
 
@@ -157,11 +157,10 @@ func (r *Release) confined(ref object.Ref) error {
 	return nil
 }
 
-// Read returns a live object, or nil if there is none. A miss in the cache is confirmed with the server, and so is
-// a version that may be stale.
+// Read returns a live object, or nil if there is none. A miss in the cache is confirmed with the server.
 func (r *Release) Read(ctx context.Context, ref object.Ref) (*kube.Snapshot, error) {
 	if !r.Uncached {
-		if cached, _ := r.Cluster.Objects.Cached(ctx, ref); cached != nil && !cached.MayBeStale {
+		if cached, _ := r.Cluster.Objects.Cached(ctx, ref); cached != nil {
 			return cached, nil
 		}
 	}

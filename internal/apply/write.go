@@ -69,10 +69,6 @@ func (c *Change) write(ctx context.Context, i int, effect kube.Effect) (write, e
 }
 
 func (c *Change) create(ctx context.Context, o Object, effect kube.Effect) error {
-	if memo, ok := c.Memos[o.Ref.Key()]; ok {
-		o.Body = object.WithOwnMetadata(o.Body)
-		object.Annotate(o.Body, memo.Name, memo.Value)
-	}
 	if effect == kube.Store {
 		if err := c.Release.takeBackClaims(ctx, o.Body); err != nil {
 			return err

@@ -74,7 +74,7 @@ func TestRead(t *testing.T) {
 		Adopt:              true,
 		ServiceAccountName: "deployer",
 		ReleaseNamespace:   "shops",
-		Upgrade:            Upgrade{UpdateDefinitions: true, Retries: 0},
+		Upgrade:            Upgrade{UpdateCRDs: true, Retries: 0},
 		Selector:           selector,
 		ReconcilePeriod:    new(90 * time.Second),
 		OverrideValues:     map[string]string{"image.pullPolicy": "Always"},

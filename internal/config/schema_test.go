@@ -14,9 +14,9 @@ import (
 )
 
 type schemaNode struct {
-	Properties, Definitions map[string]schemaNode
-	Enum, Examples          []string
-	MaxItems, MaxLength     int
+	Properties, CRDs    map[string]schemaNode
+	Enum, Examples      []string
+	MaxItems, MaxLength int
 }
 
 func TestSchemaHasTheLoadersKeysChoicesAndLimits(t *testing.T) {
@@ -24,7 +24,7 @@ func TestSchemaHasTheLoadersKeysChoicesAndLimits(t *testing.T) {
 	if err := json.Unmarshal([]byte(Schema), &root); err != nil {
 		t.Fatal(err)
 	}
-	defined := root.Definitions
+	defined := root.CRDs
 	keys := func(name string) []string { return slices.Collect(maps.Keys(defined[name].Properties)) }
 	for _, pair := range [][2][]string{
 		{keys("watch"), watchShape.keys()},

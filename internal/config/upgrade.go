@@ -12,7 +12,7 @@ import (
 // Upgrade is a watch's `upgrade` section.
 type Upgrade struct {
 	// UpdateDefinitions is `crds: update`.
-	UpdateDefinitions bool
+	UpdateCRDs bool
 	// Retries is how often an upgrade is tried after its first attempt, or [NoLimit].
 	Retries int
 	// RollBack is `onUnhealthy: rollback`.
@@ -95,7 +95,7 @@ func (r *reader) upgrade(node *yaml.Node) upgradeLayer {
 	fields := r.fields(upgradeShape, node)
 	var layer upgradeLayer
 	if action, ok := r.choice("crds", fields["crds"], definitionActions); ok {
-		layer = append(layer, func(u *Upgrade) { u.UpdateDefinitions = definitionActions[action] == "update" })
+		layer = append(layer, func(u *Upgrade) { u.UpdateCRDs = definitionActions[action] == "update" })
 	}
 	if fields["retries"] != nil {
 		retries := r.number("retries", fields["retries"], 0, NoLimit)

@@ -2,65 +2,98 @@ package controller
 
 import (
 	"cmp"
-	"context"
+	"strings"
 	"time"
 
-	"github.com/go-logr/logr"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/tools/record/util"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+	ctrlreconcile "sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/skeg-operator/skeg/internal/kube"
-	"github.com/skeg-operator/skeg/internal/object"
-	"github.com/skeg-operator/skeg/internal/status"
+	"github.com/skeg-operator/skeg/internal/policy"
+	"github.com/skeg-operator/skeg/internal/reconcile"
+	"github.com/skeg-operator/skeg/internal/retained"
 )
 
-const (
-	maxEventMessage = 1024
-	maxQueuedEvents = 4096
-	// eventDrain is how long a stopping operator goes on writing the events it has queued.
-	eventDrain = 2 * time.Second
-)
+// This file has all that puts a resource into the queue from outside its own reconcile.
 
-// eventWriter creates events in the background. client-go's recorder does not fit:
-// it patches a repeated event, which the stock role forbids, and drops all but one
-// event in five minutes after a resource's first 25.
-type eventWriter struct {
-	client *kube.Client
-	log    logr.Logger
-	queue  chan *corev1.Event
+func (c *Controller) enqueue(name types.NamespacedName, priority reconcile.Priority, after time.Duration) {
+	c.queue.AddWithOpts(priorityqueue.AddOpts{Priority: new(int(priority)), After: after}, ctrlreconcile.Request{NamespacedName: name})
 }
 
-func newEventWriter(client *kube.Client, log logr.Logger) *eventWriter {
-	return &eventWriter{client: client, log: log, queue: make(chan *corev1.Event, maxQueuedEvents)}
-}
-
-// add drops the event if the queue is full.
-func (w *eventWriter) add(subject corev1.ObjectReference, eventType, reason, message string) {
-	now := metav1.Now()
-	select {
-	case w.queue <- &corev1.Event{
-		TypeMeta:       metav1.TypeMeta{APIVersion: "v1", Kind: object.Events.Kind},
-		ObjectMeta:     metav1.ObjectMeta{Namespace: cmp.Or(subject.Namespace, metav1.NamespaceDefault), Name: util.GenerateEventName(subject.Name, now.UnixNano())},
-		InvolvedObject: subject, Type: eventType, Reason: reason, Message: status.Clip(message, maxEventMessage),
-		Source: corev1.EventSource{Component: "skeg"}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
-	}:
-	default:
+// enqueueAll leaves out the resources whose first reconcile is still to come.
+func (c *Controller) enqueueAll(priority reconcile.Priority) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for name := range c.resources {
+		c.enqueue(name, priority, 0)
 	}
 }
 
-func (w *eventWriter) run(ctx context.Context) {
-	writing, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	defer cancel()
-	context.AfterFunc(ctx, func() { time.AfterFunc(eventDrain, cancel) })
-	for writing.Err() == nil && (ctx.Err() == nil || len(w.queue) > 0) {
-		select {
-		case event := <-w.queue:
-			ref := object.Ref{Resource: object.Events, Namespace: event.Namespace}
-			if _, err := w.client.Create(writing, ref, event, kube.Store); err != nil {
-				w.log.V(1).Info("Cannot write an event", "reason", event.Reason, "cause", err.Error())
-			}
-		case <-ctx.Done():
-		}
+// changed takes an informer's event. One of the versions is nil if there is none.
+func (c *Controller) changed(before, after *unstructured.Unstructured) {
+	name := kube.NameOf(cmp.Or(after, before))
+	if before == nil {
+		c.kind.Fleet.Enter(after)
 	}
+	if r := c.resource(name); r != nil && after != nil {
+		r.NoteVersion(after)
+	}
+	if before == nil || after == nil || reconcile.Differs(before, after) {
+		c.enqueue(name, reconcile.PriorityInput, 0)
+	}
+}
+
+// SetPolicy puts a policy into force.
+func (c *Controller) SetPolicy(p policy.Policy) {
+	c.kind.Fleet.Coordinator.SetConfig(p.Over(c.own))
+	c.enqueueAll(reconcile.PriorityInput)
+}
+
+// APIsChanged takes a change to what the server serves.
+func (c *Controller) APIsChanged() {
+	c.enqueueAll(reconcile.PriorityTimer)
+}
+
+// RetainedChanged takes a change to the objects that are retained from a resource of any kind.
+func (c *Controller) RetainedChanged(change retained.Change) {
+	resource, isOfKind := strings.CutPrefix(change.Origin, c.own.Watch.GVK.GroupKind().String()+"/")
+	if !isOfKind {
+		return
+	}
+	c.kind.Telemetry.CountRetained(change.Before, change.After)
+	var name types.NamespacedName
+	name.Namespace, name.Name, _ = strings.Cut(resource, "/")
+	if c.resource(name) != nil {
+		c.enqueue(name, reconcile.PriorityInput, 0)
+	}
+}
+
+// MayOwn reports whether a release may be that of a watched resource.
+func (c *Controller) MayOwn(release types.NamespacedName) bool {
+	_, may := c.informers.ownerOf(release)
+	return may
+}
+
+// ReleaseEdited brings forward the first reconcile for a release. After a restart, thousands of others may be ahead of it.
+func (c *Controller) ReleaseEdited(release types.NamespacedName) {
+	if name, may := c.informers.ownerOf(release); may && c.resource(name) == nil {
+		c.enqueue(name, reconcile.PriorityEdited, 0)
+	}
+}
+
+// Resources implements [fleet.Members].
+func (c *Controller) Resources() []*unstructured.Unstructured {
+	return c.informers.all()
+}
+
+// Wake implements [fleet.Members]. After a restart it queues behind the first reconciles, which repairs are waiting for.
+func (c *Controller) Wake(name types.NamespacedName) {
+	c.enqueue(name, reconcile.PriorityInput, 0)
+}
+
+// WakeAll implements [fleet.Members].
+func (c *Controller) WakeAll() {
+	c.enqueueAll(reconcile.PriorityInput)
 }

@@ -5,39 +5,31 @@ import (
 	"errors"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	ctrlreconcile "sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/skeg-operator/skeg/internal/pool"
+	"github.com/skeg-operator/skeg/internal/reconcile"
 )
 
-// conflictRetry is the wait after someone else has written the resource first.
-const conflictRetry = 20 * time.Millisecond
-
-// outcome is how a pass went. Next is when another is due, or the zero time.
+// outcome is how a reconcile went. Next is when another is due, or the zero time.
 type outcome struct {
 	next time.Time
 	err  error
 }
 
-// Reconcile implements [reconcile.Reconciler]. An error that it returns is logged, and counts in the error metric.
-func (k *kind) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	result := reconcile.Result{Priority: new(priorityTimer)}
-	select {
-	case <-k.watching:
-	case <-ctx.Done():
+// Reconcile implements controller-runtime's Reconciler. An error that it returns is logged, counted and retried with back-off.
+func (c *Controller) Reconcile(ctx context.Context, request ctrlreconcile.Request) (ctrlreconcile.Result, error) {
+	result := ctrlreconcile.Result{Priority: new(int(reconcile.PriorityTimer))}
+	if !await(ctx, c.informers.started) {
 		return result, nil
 	}
-	informer := k.informer(request.Namespace)
-	if informer == nil {
-		// A hybrid operator's watch has named a resource in another namespace.
+	// A hybrid operator's watch may name a resource in another namespace. And whether a rollout is halted is known only from the whole list.
+	if informer := c.informers.of(request.Namespace); informer == nil || !await(ctx, informer.Synced()) {
 		return result, nil
 	}
-	select {
-	case <-informer.Announced():
-		// Whether a rollout is halted is known only now.
-	case <-ctx.Done():
-		return result, nil
-	}
-	o := k.attend(ctx, request.NamespacedName)
+	o := c.reconcileUnlessSlow(ctx, request.NamespacedName)
 	switch wait := max(time.Until(o.next), time.Millisecond); {
 	case ctx.Err() != nil:
 		return result, nil
@@ -45,67 +37,55 @@ func (k *kind) Reconcile(ctx context.Context, request reconcile.Request) (reconc
 	case o.err == nil:
 		result.RequeueAfter = wait
 	default:
-		k.enqueue(request.NamespacedName, priorityTimer, wait)
+		c.enqueue(request.NamespacedName, reconcile.PriorityTimer, wait)
 	}
-	if o.err != nil {
-		return result, errors.New(k.operator.masks.Text(o.err.Error()))
-	}
-	return result, nil
+	return result, c.masked(o.err)
 }
 
-// visit makes a pass over a resource, if there is one. It returns when the next is due, or the zero time.
-func (k *kind) visit(ctx context.Context, name types.NamespacedName, now time.Time) (time.Time, error) {
-	in := k.instance(name)
-	resource, err := k.read(ctx, name)
-	if err != nil {
-		if in != nil {
-			in.leavePlace()
-		}
-		return time.Time{}, err
+func (c *Controller) masked(err error) error {
+	if err == nil {
+		return nil
 	}
-	if in != nil && (resource == nil || resource.GetUID() != in.uid || in.isRevived(resource, now)) {
-		if resource != nil {
-			in.abort()
+	return errors.New(c.kind.Engine.Masks.Text(err.Error()))
+}
+
+// reconcile gives a resource, if there is one, to its state. It releases worker if an answer is slow to come.
+func (c *Controller) reconcile(ctx context.Context, name types.NamespacedName, worker *pool.Permit) outcome {
+	state := c.resource(name)
+	resource, err := c.read(ctx, name, worker)
+	if err != nil {
+		if state != nil {
+			state.Postpone()
 		}
-		if in.running != nil && !in.running.job.Ended() {
-			// The job's end brings another pass. Two jobs must never work on one release.
-			return time.Time{}, nil
+		return outcome{err: err}
+	}
+	if state != nil && !state.IsFor(resource) {
+		if !state.Close(resource != nil) {
+			// The end of its action brings another reconcile. Two actions must never work on one release.
+			return outcome{}
 		}
-		in.close()
-		k.remember(name, nil)
-		in = nil
+		c.remember(name, nil)
+		state = nil
 	}
 	if resource == nil {
-		k.pacer.leave(name)
-		k.keeper.leave(name)
-		return time.Time{}, nil
+		c.kind.Fleet.Leave(name)
+		return outcome{}
 	}
-	if in == nil {
-		in = k.open(resource)
-		k.remember(name, in)
+	if state == nil {
+		state = c.kind.NewResource(resource)
+		c.remember(name, state)
 	}
-	failure := in.collect(now)
-	next, err := in.pass(ctx, in.newest.over(resource, now), now)
-	if isOutdated(err) {
-		next, err = time.Time{}, in.catchUp(ctx, resource, now)
-		if err == nil {
-			next = now.Add(conflictRetry)
-		}
-	}
-	if err != nil && in.place != nil && in.place.Ready() {
-		// The next pass may be a minute away.
-		in.leavePlace()
-	}
-	return next, errors.Join(failure, err)
+	next, err := state.Reconcile(ctx, resource, worker)
+	return outcome{next, err}
 }
 
-// earliest passes over zero times.
-func earliest(times ...time.Time) time.Time {
-	var first time.Time
-	for _, t := range times {
-		if !t.IsZero() && (first.IsZero() || t.Before(first)) {
-			first = t
-		}
+// read returns a resource, or nil if it is gone or no longer selected. It must not be changed.
+func (c *Controller) read(ctx context.Context, name types.NamespacedName, worker *pool.Permit) (*unstructured.Unstructured, error) {
+	informer := c.informers.of(name.Namespace)
+	if cached := informer.Get(name); cached == nil || informer.Failure() == nil {
+		return cached, nil
 	}
-	return first
+	// What the informer has may be old: the resource could be paused by now.
+	defer worker.ReleaseIfSlow()()
+	return c.kind.Fetch(ctx, name)
 }

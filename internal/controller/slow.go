@@ -8,64 +8,63 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/skeg-operator/skeg/internal/pool"
+	"github.com/skeg-operator/skeg/internal/reconcile"
 )
 
-// slowErrorWait is the wait after a slow pass has failed. It has taken long enough to need no more back-off.
+// slowErrorWait is the wait after a slow reconcile has failed. It has taken long enough to need no more back-off.
 const slowErrorWait = 5 * time.Second
 
-// attend makes a pass, and stays with it unless it has to wait for a slow answer, such as that of a webhook
-// on the resource itself. The worker is then free for others, and the pass keeps the resource until it ends.
-func (k *kind) attend(ctx context.Context, name types.NamespacedName) outcome {
-	if k.deferToSlowPass(name) {
+// reconcileUnlessSlow starts a reconcile, and waits for it unless it has to wait for a slow answer, such as that of a
+// webhook on the resource itself. The worker is then free for others, and the reconcile keeps the resource until it ends.
+func (c *Controller) reconcileUnlessSlow(ctx context.Context, name types.NamespacedName) outcome {
+	if c.deferToSlow(name) {
 		return outcome{}
 	}
-	pass := pool.Attend(ctx, func(ctx context.Context) outcome {
-		next, err := k.visit(ctx, name, time.Now())
-		return outcome{next, err}
-	})
-	if pass.Ended() {
-		return outcomeOf(pass)
+	task := pool.RunUntilItYields(ctx, func(ctx context.Context, worker *pool.Permit) outcome { return c.reconcile(ctx, name, worker) })
+	if task.Ended() {
+		return outcomeOf(task)
 	}
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	k.slow[name] = false
-	k.metrics.checking.Inc()
-	go k.finishSlowPass(ctx, name, pass)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.slow[name] = false
+	end := c.kind.Telemetry.Work.SlowReconcile()
+	go func() {
+		defer end()
+		c.finishSlow(ctx, name, outcomeOf(task))
+	}()
 	return outcome{}
 }
 
-func outcomeOf(pass *pool.Job[outcome]) outcome {
-	o, panicked := pass.Result()
+func outcomeOf(task *pool.Task[outcome]) outcome {
+	o, panicked := task.Result()
 	return outcome{o.next, errors.Join(o.err, panicked)}
 }
 
-// deferToSlowPass reports whether a slow pass has a resource. If so, another pass follows that one.
-func (k *kind) deferToSlowPass(name types.NamespacedName) bool {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	_, running := k.slow[name]
+// deferToSlow reports whether a slow reconcile has a resource. If so, another follows that one.
+func (c *Controller) deferToSlow(name types.NamespacedName) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	_, running := c.slow[name]
 	if running {
-		k.slow[name] = true
+		c.slow[name] = true
 	}
 	return running
 }
 
-// finishSlowPass does with a pass's outcome what controller-runtime would have.
-func (k *kind) finishSlowPass(ctx context.Context, name types.NamespacedName, pass *pool.Job[outcome]) {
-	defer k.metrics.checking.Dec()
-	o := outcomeOf(pass)
+// finishSlow does with an outcome what controller-runtime would have.
+func (c *Controller) finishSlow(ctx context.Context, name types.NamespacedName, o outcome) {
 	if o.err != nil && ctx.Err() == nil {
-		k.log.Error(errors.New(k.operator.masks.Text(o.err.Error())), "Reconciler error", "namespace", name.Namespace, "name", name.Name)
-		k.metrics.passErrors.Inc()
-		o.next = earliest(o.next, time.Now().Add(slowErrorWait))
+		c.kind.Telemetry.Log.Error(c.masked(o.err), "Reconciler error", "namespace", name.Namespace, "name", name.Name)
+		c.kind.Telemetry.Work.SlowReconcileFailed()
+		c.enqueue(name, reconcile.PriorityTimer, slowErrorWait)
 	}
-	k.mu.Lock()
-	defer k.mu.Unlock()
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	switch {
-	case k.slow[name]:
-		k.enqueue(name, priorityInput, 0)
+	case c.slow[name]:
+		c.enqueue(name, reconcile.PriorityInput, 0)
 	case !o.next.IsZero():
-		k.enqueue(name, priorityTimer, time.Until(o.next))
+		c.enqueue(name, reconcile.PriorityTimer, time.Until(o.next))
 	}
-	delete(k.slow, name)
+	delete(c.slow, name)
 }

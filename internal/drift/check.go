@@ -32,11 +32,11 @@ var (
 
 // check is one look at one object. Each of its steps reports whether the strategy has to be asked next.
 type check struct {
-	checker *Checker
-	desired *Desired
-	memory  memory
-	state   state
-	live    *kube.Snapshot
+	checker    *Checker
+	desired    *Desired
+	checkState checkState
+	state      state
+	live       *kube.Snapshot
 	// resource is the custom resource, for a strategy that asks.
 	resource strategy.Resource
 
@@ -44,17 +44,15 @@ type check struct {
 	object apply.Object
 
 	// Set by begin, for the present version of the live object.
-	hearing hearing
-	held    *apply.Held
-	pair    *object.Pair
+	chain chain
+	held  *apply.Held
+	pair  *object.Pair
 	// spare are the candidates to fall back on if the server refuses that of the request.
 	spare   []map[string]any
 	request strategy.Request
 	// fingerprint is that of the request, and trials are its dry runs.
 	fingerprint jsonvalue.Fingerprint
-	trials      []*trial
-	// foreseen are the trials that go along with the request, in case the strategy wants one.
-	foreseen []*trial
+	dryRuns     []*dryRunResult
 
 	conflicts int
 	// drifted and repaired are the visible part of a drifted object, before and after a repair.
@@ -79,8 +77,8 @@ func (c *check) step(ctx context.Context, run func() (bool, error)) (again bool)
 }
 
 func (c *check) start(ctx context.Context) (_ bool, err error) {
-	if seen := c.memory.seen; seen != (state{}) && seen.epoch != c.state.epoch {
-		c.memory.precedent = precedent{}
+	if seen := c.checkState.seen; seen != (state{}) && seen.epoch != c.state.epoch {
+		c.checkState.accepted = accepted{}
 	}
 	c.object, err = c.desired.object()
 	switch {
@@ -111,8 +109,8 @@ func (c *check) startOver(ctx context.Context) (bool, error) {
 
 // begin takes the present version of the object to its first strategy.
 func (c *check) begin(ctx context.Context) (bool, error) {
-	c.hearing = newHearing(c.checker.Strategies, c.desired.policy, c.resource, time.Now())
-	return c.open(ctx)
+	c.chain = newChain(c.checker.Strategies, c.desired.policy, c.resource, time.Now())
+	return c.present(ctx)
 }
 
 // present builds the request for the strategy that is to judge.
@@ -120,7 +118,7 @@ func (c *check) present(ctx context.Context) (bool, error) {
 	if own, err := c.takeHold(ctx); !own {
 		return false, err
 	}
-	leaves, err := c.hearing.leaves(ctx)
+	leaves, err := c.chain.leaves(ctx)
 	if err != nil {
 		return false, err
 	}
@@ -133,7 +131,7 @@ func (c *check) present(ctx context.Context) (bool, error) {
 		c.checker.Masks.Put("live "+c.desired.ref.String(), mask.SecretValues(live))
 	}
 	earlier, earlierFingerprint := c.request.DryRuns, c.fingerprint
-	c.request, c.spare = c.hearing.request(c.pair)
+	c.request, c.spare = c.chain.request(c.pair)
 	c.request.Key, err = c.key(ctx)
 	if err != nil {
 		return false, err
@@ -144,17 +142,14 @@ func (c *check) present(ctx context.Context) (bool, error) {
 	if c.fingerprint == earlierFingerprint {
 		c.request.DryRuns = earlier
 	} else {
-		c.trials = nil
+		c.dryRuns = nil
 	}
-	if c.memory.inSync == c.fingerprint && c.state.mode == c.memory.seen.mode && time.Now().Before(c.memory.due) {
-		c.setPrecedent()
-		c.conclude(c.memory.contest.inSync(time.Now()))
+	if c.checkState.inSync == c.fingerprint && c.state.mode == c.checkState.seen.mode && time.Now().Before(c.checkState.due) {
+		c.noteAccepted()
+		c.conclude(c.checkState.contest.inSync(time.Now()))
 		return false, nil
 	}
-	if c.memory.precedent.foretold == c.fingerprint {
-		return false, c.accept(ctx, c.request.Record)
-	}
-	c.request.Schema = c.hearing.schema(c.pair, c.request)
+	c.request.Schema = c.chain.schema(c.pair, c.request)
 	return true, nil
 }
 
@@ -166,7 +161,7 @@ func (c *check) key(ctx context.Context) ([]byte, error) {
 	if digest != "" && !fields.Lacks(c.request.Live, c.request.Desired) {
 		digest = ""
 	}
-	return strategyKey(c.checker.Key, c.hearing.judge().Name, digest), err
+	return strategyKey(c.checker.Key, c.chain.judge().Name, digest), err
 }
 
 // fingerprintOf covers all of a request that a verdict goes by, but for the dry runs and the schema.
@@ -182,12 +177,12 @@ func (c *check) advance(ctx context.Context, answer strategy.Answer) (bool, erro
 	if c.hasPredicted() && answer.Verdict != strategy.Drifted && answer.Verdict != strategy.NeedsDryRun {
 		return c.askServer(ctx)
 	}
-	answer, err := c.hearing.hear(answer, c.pair, c.request)
+	answer, err := c.chain.hear(answer, c.pair, c.request)
 	switch {
 	case err != nil:
 		return false, err
 	case answer.Verdict == strategy.HandOver:
-		return c.open(ctx)
+		return c.present(ctx)
 	case answer.Verdict == strategy.InSync:
 		return false, c.accept(ctx, answer.Record)
 	case answer.Verdict == strategy.NeedsDryRun && len(c.request.DryRuns) == strategy.MaxDryRuns:
@@ -221,13 +216,13 @@ func (c *check) accept(ctx context.Context, memo string) error {
 	}
 	if !c.request.Written {
 		c.checker.Observer.Checked(c.desired.policy.Strategy, "in_sync")
-		c.memory.recreatedFor = nil
+		c.checkState.recreatedFor = nil
 	}
-	c.setPrecedent()
-	c.conclude(c.memory.contest.inSync(time.Now()))
-	c.memory.inSync = c.fingerprint
+	c.noteAccepted()
+	c.conclude(c.checkState.contest.inSync(time.Now()))
+	c.checkState.inSync = c.fingerprint
 	if c.request.Record != before {
-		c.memory.inSync = fingerprintOf(c.request)
+		c.checkState.inSync = fingerprintOf(c.request)
 	}
 	return nil
 }
@@ -243,7 +238,7 @@ func failure(d *Desired, err error) *Finding {
 
 // conclude ends the check, with nil if there is nothing to report.
 func (c *check) conclude(finding *Finding) {
-	if c.memory.settle(c.state, finding, time.Now()) && finding.Reason.IsDrift() {
+	if c.checkState.settle(c.state, finding, time.Now()) && finding.Reason.IsDrift() {
 		c.checker.Observer.Found(*finding)
 	}
 	c.keepRemarks()
@@ -251,22 +246,22 @@ func (c *check) conclude(finding *Finding) {
 
 // keepRemarks remembers what the strategies have said, and reports what is new of it.
 func (c *check) keepRemarks() {
-	said, observer := c.hearing.remarks, c.checker.Observer
-	if said.Warning != "" && said.Warning != c.memory.warning {
+	said, observer := c.chain.remarks, c.checker.Observer
+	if said.Warning != "" && said.Warning != c.checkState.warning {
 		observer.Warned(c.desired.ref, said.Warning)
 	}
 	var tolerance *Tolerance
 	if len(said.Tolerated) > 0 {
 		tolerance = &Tolerance{Ref: c.desired.ref, Paths: c.shownPaths(said.Tolerated), Reason: said.Toleration}
 	}
-	if tolerance != nil && !reflect.DeepEqual(tolerance, c.memory.tolerance) {
+	if tolerance != nil && !reflect.DeepEqual(tolerance, c.checkState.tolerance) {
 		observer.Tolerated(*tolerance)
 	}
-	c.memory.tolerance, c.memory.warning, c.memory.isContextual = tolerance, said.Warning, c.hearing.isContextual
-	c.memory.recheckAt(said.RecheckAt, time.Now())
+	c.checkState.tolerance, c.checkState.warning, c.checkState.isContextual = tolerance, said.Warning, c.chain.isContextual
+	c.checkState.recheckAt(said.RecheckAt, time.Now())
 }
 
 // mayWrite reports whether the object's mode, and any fight over it, allow a write now.
 func (c *check) mayWrite() bool {
-	return c.state.mode == config.Correct && !c.memory.contest.holding(time.Now())
+	return c.state.mode == config.Correct && !c.checkState.contest.holding(time.Now())
 }

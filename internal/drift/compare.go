@@ -25,7 +25,7 @@ type Comparison struct {
 // is not empty, it replaces each object's own strategy.
 func (k *Checker) Compare(ctx context.Context, objects []*Desired, resource strategy.Resource, instead string) []Comparison {
 	comparisons := make([]Comparison, len(objects))
-	tasks, places := map[string][]task{}, map[string][]int{}
+	works, places := map[string][]work{}, map[string][]int{}
 	for i, known := range objects {
 		d := *known
 		if instead != "" && instead != d.policy.Strategy {
@@ -35,7 +35,7 @@ func (k *Checker) Compare(ctx context.Context, objects []*Desired, resource stra
 		if comparisons[i].Disabled {
 			continue
 		}
-		t := task{desired: &d, state: state{mode: config.Warn}, resource: resource}
+		t := work{desired: &d, state: state{mode: config.Warn}, resource: resource}
 		err := d.unserved()
 		if err == nil {
 			t.live, err = k.Release.Fetch(ctx, d.ref)
@@ -45,15 +45,15 @@ func (k *Checker) Compare(ctx context.Context, objects []*Desired, resource stra
 			comparisons[i].Finding = *failure(&d, err)
 		case t.live == nil && !d.expires, t.live != nil && !t.live.Terminating:
 			name := t.strategy()
-			tasks[name], places[name] = append(tasks[name], t), append(places[name], i)
+			works[name], places[name] = append(works[name], t), append(places[name], i)
 		}
 	}
-	for name := range tasks {
-		for at, c := range k.run(ctx, tasks[name]) {
+	for name := range works {
+		for at, c := range k.run(ctx, works[name]) {
 			comparison := &comparisons[places[name][at]]
-			comparison.Live, comparison.Repaired, comparison.Tolerance = c.drifted, c.repaired, c.memory.tolerance
-			if c.memory.finding != nil {
-				comparison.Finding = *c.memory.finding
+			comparison.Live, comparison.Repaired, comparison.Tolerance = c.drifted, c.repaired, c.checkState.tolerance
+			if c.checkState.finding != nil {
+				comparison.Finding = *c.checkState.finding
 			}
 		}
 	}

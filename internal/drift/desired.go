@@ -23,35 +23,29 @@ type Desired struct {
 	// text is JSON, which takes a fifth of the memory of maps.
 	text   []byte
 	policy config.Policy
-	// health is nil where kstatus judges. Outputs are those that the object matches.
-	health  *config.HealthRule
-	outputs []config.Output
 	// fault is why the object cannot be checked, such as a bad annotation.
-	fault                         error
-	expires, hasReplicas, hasPods bool
+	fault                error
+	expires, hasReplicas bool
 	// referenced is set if the object is placed with an owner reference.
 	referenced bool
 }
 
-// NewDesired returns an object to keep as it is.
-func NewDesired(o apply.Object, watch *config.Watch) *Desired {
+// NewDesired returns some objects to keep as they are, each with its policy.
+func NewDesired(objects []apply.Object, watch *config.Watch) []*Desired {
+	desired := make([]*Desired, len(objects))
+	for i, o := range objects {
+		desired[i] = newDesired(o, watch)
+	}
+	return desired
+}
+
+func newDesired(o apply.Object, watch *config.Watch) *Desired {
 	d := &Desired{
 		ref: o.Ref, kind: o.Body.GroupVersionKind(),
 		expires: object.Expires(o.Ref.GroupKind(), o.Body.Object), hasReplicas: apply.HasReplicas(o.Ref, o.Body.Object),
-		hasPods:    o.Ref.Namespaced && jsonvalue.Map(o.Body.Object, "spec", "template", "spec")["containers"] != nil,
 		referenced: len(o.Body.GetOwnerReferences()) > 0,
 	}
 	d.policy, d.fault = watch.Drift.Resolve(o.Body)
-	for i := range watch.Health {
-		if watch.Health[i].Match.Matches(o.Body) {
-			d.health = &watch.Health[i]
-		}
-	}
-	for _, output := range watch.Outputs {
-		if output.Match.Matches(o.Body) {
-			d.outputs = append(d.outputs, output)
-		}
-	}
 	text, err := jsonvalue.Encode(o.Body.Object)
 	d.text = bytes.Clone(text)
 	if err != nil {

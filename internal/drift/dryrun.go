@@ -12,8 +12,8 @@ import (
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
 
-// trial is a dry run of one visible part of the object.
-type trial struct {
+// dryRunResult is a dry run of one visible part of the object.
+type dryRunResult struct {
 	sent map[string]any
 	// refusal is why the server will not have it. If it is nil, result is what the server would store.
 	refusal error
@@ -36,7 +36,7 @@ const (
 	prediction
 )
 
-func (t *trial) forStrategy() strategy.DryRun {
+func (t *dryRunResult) forStrategy() strategy.DryRun {
 	if t.refusal != nil {
 		return strategy.DryRun{Rejection: t.refusal.Error()}
 	}
@@ -49,21 +49,21 @@ func isVerdict(err error) bool {
 }
 
 // try finds out what an update would do: from an earlier trial, from the precedent, or else by a dry run.
-func (c *check) try(ctx context.Context, visible map[string]any) (*trial, error) {
-	for _, earlier := range c.trials {
+func (c *check) try(ctx context.Context, visible map[string]any) (*dryRunResult, error) {
+	for _, earlier := range c.dryRuns {
 		if jsonvalue.Equal(earlier.sent, visible) {
 			return earlier, nil
 		}
 	}
 	if t := c.recall(visible); t != nil {
-		c.trials = append(c.trials, t)
+		c.dryRuns = append(c.dryRuns, t)
 		return t, nil
 	}
 	return c.dryRun(ctx, visible)
 }
 
-func (c *check) dryRun(ctx context.Context, visible map[string]any) (*trial, error) {
-	t := &trial{sent: visible}
+func (c *check) dryRun(ctx context.Context, visible map[string]any) (*dryRunResult, error) {
+	t := &dryRunResult{sent: visible}
 	result, err := c.checker.Release.DryRun(ctx, c.pair, visible)
 	switch {
 	case isVerdict(err):
@@ -81,7 +81,7 @@ func (c *check) dryRun(ctx context.Context, visible map[string]any) (*trial, err
 			t.result = c.request.Live
 		}
 	}
-	c.trials = append(c.trials, t)
+	c.dryRuns = append(c.dryRuns, t)
 	return t, nil
 }
 

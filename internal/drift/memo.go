@@ -32,8 +32,8 @@ func hasInjectedPods(request strategy.Request) bool {
 // keepMemo writes the strategy's memo, unless any write would change the object:
 // a webhook that stamps the pod template would turn bookkeeping into a rollout.
 func (c *check) keepMemo(ctx context.Context, memo string) error {
-	name, request := c.hearing.description.memoAnnotation, &c.request
-	if name == "" || memo == "" || memo == request.Record || c.state.mode != config.Correct || c.memory.spoiltMemos >= maxSpoiltMemos {
+	name, request := c.chain.description.memoAnnotation, &c.request
+	if name == "" || memo == "" || memo == request.Record || c.state.mode != config.Correct || c.checkState.spoiltMemos >= maxSpoiltMemos {
 		return nil
 	}
 	if c.checker.KeyIsTemporary && request.Record != "" {
@@ -42,10 +42,10 @@ func (c *check) keepMemo(ctx context.Context, memo string) error {
 	if harmless, err := c.isMemoHarmless(ctx); !harmless {
 		return err
 	}
-	if c.memory.memoAfter.IsZero() && hasInjectedPods(*request) {
-		c.memory.memoAfter = time.Now().Add(stampResolution)
+	if c.checkState.memoAfter.IsZero() && hasInjectedPods(*request) {
+		c.checkState.memoAfter = time.Now().Add(stampResolution)
 	}
-	if time.Now().Before(c.memory.memoAfter) {
+	if time.Now().Before(c.checkState.memoAfter) {
 		return nil
 	}
 	// A memo says what was verified, so it is harmless on any other version, and the
@@ -59,10 +59,10 @@ func (c *check) keepMemo(ctx context.Context, memo string) error {
 		return err
 	}
 	if !jsonvalue.Equal(c.pair.View.Of(stored.Object), request.Live) {
-		c.memory.spoiltMemos++
+		c.checkState.spoiltMemos++
 		return errChanged
 	}
-	request.Record, c.memory.spoiltMemos = memo, 0
+	request.Record, c.checkState.spoiltMemos = memo, 0
 	c.advanceTo(written)
 	return nil
 }
@@ -70,12 +70,12 @@ func (c *check) keepMemo(ctx context.Context, memo string) error {
 // isMemoHarmless reports whether a write of the annotation would change nothing else.
 func (c *check) isMemoHarmless(ctx context.Context) (bool, error) {
 	request := c.request
-	dryRuns := slices.DeleteFunc(slices.Clone(c.trials), func(t *trial) bool { return t.basis != dryRun })
+	dryRuns := slices.DeleteFunc(slices.Clone(c.dryRuns), func(t *dryRunResult) bool { return t.basis != dryRun })
 	if len(dryRuns) > 0 {
-		return slices.ContainsFunc(dryRuns, func(t *trial) bool { return t.quiet }), nil
+		return slices.ContainsFunc(dryRuns, func(t *dryRunResult) bool { return t.quiet }), nil
 	}
 	// With no pods to roll, the write is not worth a dry run if the object is new, or has no trace of a webhook.
-	isNew := slices.ContainsFunc(c.trials, func(t *trial) bool { return t.basis == creation })
+	isNew := slices.ContainsFunc(c.dryRuns, func(t *dryRunResult) bool { return t.basis == creation })
 	if fields.Get(request.Live, podTemplate, nil) == nil && (isNew || jsonvalue.Equal(request.Desired, request.Live)) {
 		return true, nil
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/config"
-	"github.com/skeg-operator/skeg/internal/health"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/mask"
@@ -28,43 +27,41 @@ type Checker struct {
 	// Masks is told the values of live Secrets.
 	Masks    *mask.Set
 	Observer Observer
-	// Pool runs the checks, but for the routine ones, which RoutinePool does.
-	Pool, RoutinePool *pool.Pool
+	// Pool runs the checks.
+	Pool *pool.Pool
 	// Watch is false if drift is to wait for the next pass.
 	Watch bool
 }
 
 // Monitor keeps one release's objects as its manifest says. One goroutine owns it.
 type Monitor struct {
-	checker *Checker
-	notify  func()
-	// subscription follows the objects, readings every version of those that expressions read, and troubles the pods of the unhealthy.
-	subscription, readings, troubles *kube.Subscription
-	objects                          []*monitored
-	ceiling                          config.Mode
+	checker      *Checker
+	notify       func()
+	subscription *kube.Subscription
+	objects      []*monitored
+	ceiling      config.Mode
 	// resource is as of the last check, and resourceDigest its digest.
 	resource       strategy.Resource
 	resourceDigest string
-	// lanes are the checks that have been started.
-	lanes map[route]*lane
+	// batches are the checks that have been started, by their strategy.
+	batches map[string]*batch
 }
 
 // monitored is one object, and what is known about it.
 type monitored struct {
-	desired *Desired
-	memory  memory
-	// lane is the one that has it, if any.
-	lane        *lane
-	trace       trace
-	lastReading reading
+	desired    *Desired
+	checkState checkState
+	// batch is the one that has it, if any.
+	batch *batch
+	trace trace
 }
 
 // NewMonitor returns a monitor with no objects. It calls notify when a [Monitor.Check] is due.
 func NewMonitor(checker *Checker, notify func()) *Monitor {
 	cache := checker.Release.Cluster.Objects
 	return &Monitor{
-		checker: checker, notify: notify, lanes: map[route]*lane{},
-		subscription: cache.Subscribe(notify), readings: cache.Subscribe(notify).ToEveryVersion(), troubles: cache.Subscribe(notify),
+		checker: checker, notify: notify, batches: map[string]*batch{},
+		subscription: cache.Subscribe(notify),
 	}
 }
 
@@ -76,7 +73,6 @@ func (m *Monitor) Use(checker *Checker) {
 // Close stops the monitor's checks and watches.
 func (m *Monitor) Close() {
 	m.Expect(nil, Writes{}, Traces{})
-	m.troubles.Set()
 }
 
 // Writes are what a step has just done to a release's objects.
@@ -85,8 +81,6 @@ type Writes struct {
 	Written []object.Key
 	// Created holds the server's answers for those that it has created just as they are now desired.
 	Created map[object.Key]*kube.Snapshot
-	// Memos are those that it has created them with.
-	Memos map[object.Key]FirstMemo
 }
 
 // Expect sets the desired objects. What is known about an unchanged one still holds. Traces are those of an earlier report.
@@ -102,58 +96,50 @@ func (m *Monitor) Expect(desired []*Desired, writes Writes, traces Traces) {
 		if o == nil || !o.desired.isAlike(d) {
 			o = &monitored{desired: d, trace: traces.of(d.ref.Key())}
 		}
-		o.memory.upgraded = o.memory.upgraded || slices.Contains(writes.Written, d.ref.Key())
+		o.checkState.upgraded = o.checkState.upgraded || slices.Contains(writes.Written, d.ref.Key())
 		if created := writes.Created[d.ref.Key()]; created != nil {
-			o.memory.precedent = precedent{stored: created, created: true, foretold: writes.Memos[d.ref.Key()].foretold}
+			o.checkState.accepted = accepted{stored: created, created: true}
 		}
 		// Where a chart renders an object twice, the last one is what Helm leaves.
 		objects = append(slices.DeleteFunc(objects, func(earlier *monitored) bool { return earlier.desired.ref == d.ref }), o)
 	}
 	m.objects = objects
 	cache := m.checker.Release.Cluster.Objects
-	var interests, read []kube.Interest
+	var selections []kube.Selection
 	for _, o := range objects {
 		if ref := o.desired.ref; m.checker.Watch && ref.Served() {
-			interests = append(interests, cache.Interest(ref))
-			if o.desired.isRead() {
-				read = append(read, cache.Interest(ref))
-			}
+			selections = append(selections, cache.Selection(ref))
 			if o.desired.hasReplicas {
-				interests = append(interests, cache.Autoscalers(ref.Namespace))
+				selections = append(selections, cache.Autoscalers(ref.Namespace))
 			}
 		}
 	}
-	m.subscription.Set(interests...)
-	m.readings.Set(read...)
+	m.subscription.Set(selections...)
 }
 
 // Forget drops all verdicts and back-off.
 func (m *Monitor) Forget() {
 	m.Halt()
 	for _, o := range m.objects {
-		o.memory = memory{finding: o.memory.finding, seen: o.memory.seen, tolerance: o.memory.tolerance}
+		o.checkState = checkState{finding: o.checkState.finding, seen: o.checkState.seen, tolerance: o.checkState.tolerance}
 	}
 }
 
 // Halt cancels the checks that are running, and will ignore what they return. Whoever
 // is about to write the objects must first wait for the channels that it gives.
 func (m *Monitor) Halt() []<-chan struct{} {
-	for _, l := range m.lanes {
-		l.job.Cancel()
+	for _, l := range m.batches {
+		l.task.Cancel()
 		l.halted = true
 	}
 	return m.Running()
 }
 
 // Running returns channels that are closed when the checks that have been started have ended.
-// Whoever waits for those need not wait for the routine checks of other releases.
 func (m *Monitor) Running() []<-chan struct{} {
 	var running []<-chan struct{}
-	for _, l := range m.lanes {
-		if !l.halted {
-			l.hurry()
-		}
-		running = append(running, l.job.Done())
+	for _, l := range m.batches {
+		running = append(running, l.task.Done())
 	}
 	return running
 }
@@ -180,22 +166,20 @@ func (m *Monitor) Check(ctx context.Context, limits Limits, now time.Time) Repor
 	m.collect(now)
 	var report Report
 	m.noteResource(limits.Resource)
-	batches := map[route][]*monitored{}
-	tasks := map[*monitored]task{}
+	chunks := map[string][]*monitored{}
+	works := map[*monitored]work{}
 	for _, o := range m.objects {
-		t, state := m.observe(ctx, o, limits, now, &report)
-		report.Unhealthy = appendAilment(report.Unhealthy, o.desired, state)
+		t := m.observe(ctx, o, limits, now, &report)
 		if t != nil {
-			r := route{strategy: t.strategy(), routine: t.isRoutine()}
-			tasks[o], batches[r] = *t, append(batches[r], o)
+			works[o] = *t
+			chunks[t.strategy()] = append(chunks[t.strategy()], o)
 		}
 	}
-	for r, batch := range batches {
-		if m.lanes[r] == nil {
-			m.start(ctx, r, batch, tasks)
+	for strategy, chunk := range chunks {
+		if m.batches[strategy] == nil {
+			m.start(ctx, strategy, chunk, works)
 		}
 	}
-	m.explain(ctx, report.Unhealthy)
 	m.gather(&report)
 	return report
 }
@@ -209,7 +193,7 @@ func (m *Monitor) noteResource(resource strategy.Resource) {
 }
 
 // observe reads an object, and deals with the cases that need no job. It returns a task if one is needed.
-func (m *Monitor) observe(ctx context.Context, o *monitored, limits Limits, now time.Time, report *Report) (*task, health.State) {
+func (m *Monitor) observe(ctx context.Context, o *monitored, limits Limits, now time.Time, report *Report) *work {
 	d, cluster := o.desired, m.checker.Release.Cluster
 	current := state{mode: min(d.policy.Mode, limits.Ceiling), epoch: cluster.Discovery.Epoch(d.ref.Group), resource: m.resourceDigest}
 	if limits.Trusted != nil && !limits.Trusted[d.ref.Key()] {
@@ -218,13 +202,13 @@ func (m *Monitor) observe(ctx context.Context, o *monitored, limits Limits, now 
 	if current.mode != config.Disabled {
 		report.Checked++
 	}
-	if known := o.memory; known.seen != (state{}) && known.seen.epoch != current.epoch || known.finding != nil && !now.Before(known.due) {
+	if known := o.checkState; known.seen != (state{}) && known.seen.epoch != current.epoch || known.finding != nil && !now.Before(known.due) {
 		// The kind may have come, gone or changed its version.
 		resource, err := cluster.Discovery.AnyVersion(d.kind)
 		report.Misplaced = report.Misplaced || resource != d.ref.Resource && !kube.Transient(err)
 	}
 	live, err := m.read(ctx, o, current.mode, now)
-	o.memory.precedent.follow(live)
+	o.checkState.accepted.follow(live)
 	current.digest = absent
 	if live != nil {
 		current.digest = live.Digest
@@ -235,31 +219,28 @@ func (m *Monitor) observe(ctx context.Context, o *monitored, limits Limits, now 
 		current.eventScaled = o.trace.eventScaled
 	}
 	expected := live == nil && o.expires()
-	wellbeing := o.health(live, err)
-	report.addOutputs(o, live)
+	report.Readings = append(report.Readings, o.reading(live, err))
 	if err == nil {
 		err = d.unserved()
 	}
-	if err == nil && live != nil && o.lane == nil && !o.memory.holds(current, now) {
+	if err == nil && live != nil && o.batch == nil && !o.checkState.holds(current, now) {
 		live, err = m.protect(ctx, d, live)
 		current.digest = live.Digest
 	}
 	switch {
-	case o.lane != nil:
-		o.lane.notice(o, current)
-	case o.memory.holds(current, now):
+	case o.batch != nil, o.checkState.holds(current, now):
 	case current.mode == config.Disabled, err == nil && (expected || live != nil && live.Terminating):
-		o.memory.settleUnheard(current, nil, now)
+		o.checkState.settleUnheard(current, nil, now)
 	case err != nil:
 		m.checker.Observer.Checked(d.policy.Strategy, "error")
-		o.memory.settleUnheard(current, failure(d, err), now)
+		o.checkState.settleUnheard(current, failure(d, err), now)
 	case live == nil && limits.Withheld != nil && limits.Withheld(d.ref.Key()):
-		o.memory, report.Withheld = memory{}, true
+		o.checkState, report.Withheld = checkState{}, true
 	default:
 		o.trace.noteExpiry(d, live)
-		return &task{desired: d, memory: o.memory, state: current, live: live, resource: m.resource}, wellbeing
+		return &work{desired: d, checkState: o.checkState, state: current, live: live, resource: m.resource}
 	}
-	return nil, wellbeing
+	return nil
 }
 
 // read returns the live object, or nil if it is gone. A miss in the cache is confirmed with the
@@ -271,12 +252,9 @@ func (m *Monitor) read(ctx context.Context, o *monitored, mode config.Mode, now 
 	}
 	if m.checker.Watch {
 		cached, watched := release.Cluster.Objects.Cached(ctx, ref)
-		known := o.memory
+		known := o.checkState
 		settled := known.seen.digest == absent && known.seen.mode == mode && now.Before(known.due) && (known.finding == nil || known.finding.Missing)
-		switch {
-		case cached != nil && cached.MayBeStale && o.desired.isRead():
-			// A repair tests what it replaces, but nothing would take back an upgrade that a health rule has passed.
-		case cached != nil, watched && settled:
+		if cached != nil || watched && settled {
 			return cached, nil
 		}
 	}
@@ -284,18 +262,36 @@ func (m *Monitor) read(ctx context.Context, o *monitored, mode config.Mode, now 
 }
 
 func (m *Monitor) gather(report *Report) {
-	report.Pending = len(m.lanes) > 0
+	report.Pending = len(m.batches) > 0
 	for _, o := range m.objects {
-		if o.memory.finding != nil {
-			report.Findings = append(report.Findings, *o.memory.finding)
+		if o.checkState.finding != nil {
+			report.Findings = append(report.Findings, *o.checkState.finding)
 		}
-		if o.memory.tolerance != nil {
-			report.Tolerated = append(report.Tolerated, *o.memory.tolerance)
+		if o.checkState.tolerance != nil {
+			report.Tolerated = append(report.Tolerated, *o.checkState.tolerance)
 		}
 		report.Traces.add(o.desired.ref.Key(), o.trace)
-		waits := o.memory.finding != nil || !o.memory.memoAfter.IsZero() || o.memory.isTimed
-		if waits && !report.Pending && (report.Retry.IsZero() || o.memory.due.Before(report.Retry)) {
-			report.Retry = o.memory.due
+		waits := o.checkState.finding != nil || !o.checkState.memoAfter.IsZero() || o.checkState.isTimed
+		if waits && !report.Pending && (report.Retry.IsZero() || o.checkState.due.Before(report.Retry)) {
+			report.Retry = o.checkState.due
 		}
 	}
+}
+
+// Read returns what [Report.Readings] would be, and starts no check.
+func (m *Monitor) Read(ctx context.Context, now time.Time) []Reading {
+	readings := make([]Reading, len(m.objects))
+	for i, o := range m.objects {
+		readings[i] = o.reading(m.read(ctx, o, o.checkState.seen.mode, now))
+	}
+	return readings
+}
+
+func (o *monitored) reading(live *kube.Snapshot, err error) Reading {
+	return Reading{Ref: o.desired.ref, Live: live, Err: err, Expires: o.expires()}
+}
+
+// expires reports whether the object is meant to go once it has finished.
+func (o *monitored) expires() bool {
+	return o.desired.expires || o.trace.expires
 }

@@ -44,7 +44,7 @@ func (c *check) takeHold(ctx context.Context) (bool, error) {
 		c.advanceTo(adopted)
 		return c.takeHold(ctx)
 	}
-	written, added, err := release.Tie(ctx, c.object, held)
+	written, added, err := release.SyncOwnerReference(ctx, c.object, held)
 	if err != nil {
 		return false, fmt.Errorf("setting the owner reference: %w", err)
 	}
@@ -52,10 +52,10 @@ func (c *check) takeHold(ctx context.Context) (bool, error) {
 		return true, nil
 	}
 	finding := Finding{Ref: ref, Strategy: c.desired.policy.Strategy, Paths: []string{"/metadata/ownerReferences"}}
-	if added && !c.memory.upgraded {
+	if added && !c.checkState.upgraded {
 		c.checker.Observer.Corrected(finding)
 	}
-	c.memory.contest.repaired(finding, time.Now())
+	c.checkState.contest.repaired(finding, time.Now())
 	c.advanceTo(written)
 	c.held, err = release.Hold(ctx, ref, written, apply.Deployed)
 	return err == nil, err

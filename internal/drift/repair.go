@@ -27,7 +27,7 @@ const (
 )
 
 // repair deals with drift that a dry run has confirmed.
-func (c *check) repair(ctx context.Context, answer strategy.Answer, t *trial) (bool, error) {
+func (c *check) repair(ctx context.Context, answer strategy.Answer, t *dryRunResult) (bool, error) {
 	c.checker.Observer.Checked(c.desired.policy.Strategy, "drifted")
 	changes, schema := t.changes, c.pair.View.Schema
 	c.drifted, c.repaired = c.request.Live, t.result
@@ -54,7 +54,7 @@ func (c *check) repair(ctx context.Context, answer strategy.Answer, t *trial) (b
 }
 
 // repairAsPredicted lets the write itself confirm the drift. If it does not, nothing is reported.
-func (c *check) repairAsPredicted(ctx context.Context, answer strategy.Answer, t *trial) (bool, error) {
+func (c *check) repairAsPredicted(ctx context.Context, answer strategy.Answer, t *dryRunResult) (bool, error) {
 	written, err := c.writeRepair(ctx, answer)
 	switch {
 	case apierrors.IsConflict(err), apierrors.IsNotFound(err):
@@ -78,7 +78,7 @@ func (c *check) repairAsPredicted(ctx context.Context, answer strategy.Answer, t
 // writeRepair writes the strategy's object, with its memo.
 func (c *check) writeRepair(ctx context.Context, answer strategy.Answer) (*kube.Snapshot, error) {
 	visible := answer.Object
-	if name := c.hearing.description.memoAnnotation; name != "" && answer.Record != "" {
+	if name := c.chain.description.memoAnnotation; name != "" && answer.Record != "" {
 		visible = jsonvalue.Clone(visible)
 		if err := unstructured.SetNestedField(visible, answer.Record, "metadata", "annotations", name); err != nil {
 			return nil, err
@@ -88,14 +88,14 @@ func (c *check) writeRepair(ctx context.Context, answer strategy.Answer) (*kube.
 }
 
 // afterRepair takes the written object to a strategy that keeps a memo.
-func (c *check) afterRepair(ctx context.Context, t *trial) (bool, error) {
+func (c *check) afterRepair(ctx context.Context, t *dryRunResult) (bool, error) {
 	if c.request.OwnershipUnknown {
 		// The repair may have left additions that cannot be told from defaults. It is for the strategy to say so.
 		c.recheck()
 		return false, nil
 	}
-	c.memory.precedent = precedent{stored: c.live, sent: jsonvalue.FingerprintOf(t.sent)}
-	if c.hearing.description.memoAnnotation == "" {
+	c.checkState.accepted = accepted{stored: c.live, sent: jsonvalue.FingerprintOf(t.sent)}
+	if c.chain.description.memoAnnotation == "" {
 		return false, nil
 	}
 	again, err := c.present(ctx)
@@ -109,7 +109,7 @@ func (c *check) describeDrift(paths []string, changes []fields.Path) Finding {
 	}
 	return Finding{
 		Ref: c.desired.ref, Strategy: c.desired.policy.Strategy, Reason: DriftDetected,
-		Paths: c.shownPaths(paths), Managers: c.pair.ChangedBy(changes), Remark: c.hearing.remarks.Reason,
+		Paths: c.shownPaths(paths), Managers: c.pair.ChangedBy(changes), Remark: c.chain.remarks.Reason,
 	}
 }
 
@@ -138,7 +138,7 @@ func (c *check) handleRefusal(ctx context.Context, finding Finding, refusal erro
 		return nil
 	}
 	release := c.checker.Release
-	replacement := c.hearing.tolerating(c.pair.Replacement(object.Transition{}, c.pair.View.Whole(c.request.Desired)), c.pair, c.request)
+	replacement := c.chain.tolerating(c.pair.Replacement(object.Transition{}, c.pair.View.Whole(c.request.Desired)), c.pair, c.request)
 	immutable, err := release.IsImmutable(ctx, c.pair, refusal, replacement)
 	if err != nil {
 		return err
@@ -150,7 +150,7 @@ func (c *check) handleRefusal(ctx context.Context, finding Finding, refusal erro
 	case !c.desired.policy.Recreate:
 	case reason != "":
 		finding.Cause += "; it is not recreated, because " + reason
-	case c.memory.recreatedFor != nil && slices.Equal(c.memory.recreatedFor, finding.Paths):
+	case c.checkState.recreatedFor != nil && slices.Equal(c.checkState.recreatedFor, finding.Paths):
 		finding.Cause += "; recreating it did not help"
 	case !c.mayRepair(finding):
 		return nil
@@ -159,7 +159,7 @@ func (c *check) handleRefusal(ctx context.Context, finding Finding, refusal erro
 		if apierrors.IsConflict(err) {
 			return err
 		}
-		c.memory.recreatedFor = append([]string{}, finding.Paths...)
+		c.checkState.recreatedFor = append([]string{}, finding.Paths...)
 		if c.wrote(finding, created, err) {
 			c.recheck()
 		}
@@ -184,7 +184,7 @@ func (c *check) restore(ctx context.Context) {
 		c.checker.Release.Cluster.Discovery.Recheck()
 	}
 	if apierrors.IsAlreadyExists(err) || c.wrote(finding, created, err) {
-		c.memory.precedent = precedent{stored: created, created: true}
+		c.checkState.accepted = accepted{stored: created, created: true}
 		c.recheck()
 	}
 }
@@ -213,11 +213,11 @@ func (c *check) wrote(finding Finding, written *kube.Snapshot, err error) bool {
 	}
 	if !c.isHousekeeping(finding) {
 		c.checker.Observer.Corrected(finding)
-		c.memory.contest.repaired(finding, time.Now())
+		c.checkState.contest.repaired(finding, time.Now())
 	}
 	c.advanceTo(written)
-	c.memory.inSync = 0
-	c.conclude(c.memory.contest.inSync(time.Now()))
+	c.checkState.inSync = 0
+	c.conclude(c.checkState.contest.inSync(time.Now()))
 	return true
 }
 
@@ -228,8 +228,8 @@ func (c *check) isHousekeeping(finding Finding) bool {
 	if finding.Missing || len(finding.Managers) > 0 {
 		return false
 	}
-	isFirstCheck := c.memory.seen == state{}
-	return c.memory.upgraded || isFirstCheck && !slices.ContainsFunc(finding.Paths, func(path string) bool {
+	isFirstCheck := c.checkState.seen == state{}
+	return c.checkState.upgraded || isFirstCheck && !slices.ContainsFunc(finding.Paths, func(path string) bool {
 		return !strings.HasPrefix(path, "/metadata/annotations/meta.helm.sh~1")
 	})
 }
@@ -241,5 +241,5 @@ func (c *check) advanceTo(live *kube.Snapshot) {
 
 // recheck has the next pass take the object to its strategy.
 func (c *check) recheck() {
-	c.memory.seen = state{}
+	c.checkState.seen = state{}
 }

@@ -3,6 +3,7 @@ package drift
 import (
 	"time"
 
+	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
 )
 
@@ -59,10 +60,8 @@ type Report struct {
 	Pending   bool
 	Findings  []Finding
 	Tolerated []Tolerance
-	// Outputs are the values of the watch's outputs, with nil for one that has none. They may quote Secrets.
-	Outputs map[string]any
-	// Unhealthy are the objects that are missing, or not current by kstatus.
-	Unhealthy []Ailment
+	// Readings has each object as it was before the checks that have been started.
+	Readings []Reading
 	// Retry is when a failed check, a held repair or a recheck is due, if there is one.
 	Retry  time.Time
 	Traces Traces
@@ -70,6 +69,16 @@ type Report struct {
 	Withheld bool
 	// Misplaced is set if a kind has come, gone or changed its version, so that the objects have to be given anew.
 	Misplaced bool
+}
+
+// Reading is the outcome of reading one of the release's objects.
+type Reading struct {
+	Ref object.Ref
+	// Live is nil if the object is missing, or if there is an Err.
+	Live *kube.Snapshot
+	Err  error
+	// Expires is set if the object is meant to go once it has finished.
+	Expires bool
 }
 
 // Observer hears what a [Monitor] does, possibly from several goroutines at once.

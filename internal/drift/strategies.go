@@ -24,7 +24,20 @@ import (
 type Strategies struct {
 	Host *host.Host
 	// found holds the names of those that have a program.
-	found sync.Map
+	found   *sync.Map
+	yielder *pool.Yielder
+}
+
+// NewStrategies returns the strategies that a host runs.
+func NewStrategies(programs *host.Host) *Strategies {
+	return &Strategies{Host: programs, found: &sync.Map{}}
+}
+
+// Yielding returns the same strategies, for work that gives up its permit if one is slow to answer.
+func (s *Strategies) Yielding(yielder *pool.Yielder) *Strategies {
+	yielding := *s
+	yielding.yielder = yielder
+	return &yielding
 }
 
 // Exists reports whether a strategy has been found so far. A chart can name any.
@@ -103,7 +116,7 @@ func extend(chain []strategy.Successor, next strategy.Successor) ([]strategy.Suc
 }
 
 func (s *Strategies) describe(ctx context.Context, asked strategy.Successor) (description, error) {
-	defer pool.Waiting(ctx)()
+	defer s.yielder.IfSlow()()
 	described, err := s.Host.Describe(ctx, asked.Name, asked.Options)
 	if !errors.Is(err, host.ErrNotFound) && !errors.Is(err, host.ErrNotPulled) {
 		s.found.Store(asked.Name, true)
@@ -128,7 +141,7 @@ func (s *Strategies) describe(ctx context.Context, asked strategy.Successor) (de
 }
 
 func (s *Strategies) ask(ctx context.Context, name string, questions []host.Question) ([]host.Result, error) {
-	defer pool.Waiting(ctx)()
+	defer s.yielder.IfSlow()()
 	return s.Host.Ask(ctx, name, questions)
 }
 

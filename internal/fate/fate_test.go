@@ -12,7 +12,7 @@ var (
 	claim     = object.Claims.GroupKind()
 	volume    = object.Volumes.GroupKind()
 	namespace = object.Namespaces.GroupKind()
-	crd       = object.Definitions.GroupKind()
+	crd       = object.CRDs.GroupKind()
 	secret    = object.Secrets.GroupKind()
 	configMap = object.ConfigMaps.GroupKind()
 	set       = object.StatefulSets.GroupKind()

@@ -23,7 +23,7 @@ func TestPodTrouble(t *testing.T) {
 		if err := yaml.UnmarshalStrict([]byte(ofDeployment+"status: {"+status+"}"), &pod); err != nil {
 			t.Fatal(err)
 		}
-		got := PodTrouble(&pod)
+		got := PodReason(&pod)
 		if got.Kind != "Deployment" || got.Name != "shop-web" || !strings.Contains(got.Cause, want) || want == "" && got.Cause != "" {
 			t.Errorf("%s: got %+v", status, got)
 		}

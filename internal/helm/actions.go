@@ -80,12 +80,12 @@ type Deployment struct {
 	Inputs *release.Inputs
 	// Creates are the objects that did not exist before, which a rollback may delete.
 	Creates []object.Key
-	// Strays names those of them that only earlier attempts had, as a manifest.
-	Strays string
-	// Vouched are the trusted objects of a deployed record that has no seal.
-	Vouched []object.Key
-	// OnTrial is set if the revision has to pass the gate.
-	OnTrial bool
+	// ToPrune names those of them that only earlier attempts had, as a manifest.
+	ToPrune string
+	// Verified are the trusted objects of a deployed record that has no seal.
+	Verified []object.Key
+	// Gated is set if the revision has to pass the gate.
+	Gated bool
 }
 
 // Outcome is how far an install or an upgrade has come.
@@ -142,10 +142,10 @@ func (s *Store) Deploy(ctx context.Context, records *Records, d Deployment, o Op
 		}
 		outcome.Complete = revision.Info.Status == helmrelease.StatusDeployed
 		if outcome.Complete {
-			delete(marks.Annotations, straysAnnotation)
+			delete(marks.Annotations, toPruneAnnotation)
 		}
-		if outcome.Complete && d.OnTrial {
-			marks.Labels[trialLabel] = s.trialMark(marks.Labels[sealLabel], time.Now())
+		if outcome.Complete && d.Gated {
+			marks.Labels[gateLabel] = s.gateMark(marks.Labels[sealLabel], time.Now())
 		} else if outcome.Complete {
 			delete(marks.Annotations, createsAnnotation)
 		}
@@ -167,11 +167,11 @@ func (s *Store) Deploy(ctx context.Context, records *Records, d Deployment, o Op
 		revision.Manifest, revision.Info.Notes, revision.Hooks = d.Output.Manifest, d.Output.Notes, render.HelmHooks(d.Output.Hooks)
 		marks = s.sealed(revision, d.Inputs, s.placeOf(records, number))
 		metav1.SetMetaDataAnnotation(&marks, createsAnnotation, s.listings("creates", marks.Labels[sealLabel], d.Creates))
-		if d.Strays != "" {
-			metav1.SetMetaDataAnnotation(&marks, straysAnnotation, d.Strays)
+		if d.ToPrune != "" {
+			metav1.SetMetaDataAnnotation(&marks, toPruneAnnotation, d.ToPrune)
 		}
-		if len(d.Vouched) > 0 {
-			metav1.SetMetaDataAnnotation(&marks, vouchedAnnotation, s.listings("vouched", records.Deployed.Content, d.Vouched))
+		if len(d.Verified) > 0 {
+			metav1.SetMetaDataAnnotation(&marks, verifiedAnnotation, s.listings("vouched", records.Deployed.Content, d.Verified))
 		}
 		return write(revision)
 	}
@@ -197,7 +197,7 @@ func (s *Store) Deploy(ctx context.Context, records *Records, d Deployment, o Op
 func (s *Store) predecessor(deployed *Record) *helmrelease.Release {
 	revision := s.standIn(deployed.Revision.Number, helmrelease.StatusDeployed, nil)
 	revision.Info.FirstDeployed, revision.Labels = deployed.stored.Info.FirstDeployed, maps.Clone(deployed.secret.Labels)
-	for _, label := range append(driver.GetSystemLabels(), sealLabel, recipeLabel, trialLabel) {
+	for _, label := range append(driver.GetSystemLabels(), sealLabel, recipeLabel, gateLabel) {
 		delete(revision.Labels, label)
 	}
 	return revision

@@ -16,7 +16,6 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/skeg-operator/skeg/internal/object"
-	"github.com/skeg-operator/skeg/internal/pool"
 	"github.com/skeg-operator/skeg/internal/render"
 )
 
@@ -105,8 +104,6 @@ func (c *client) objects() error {
 
 // Create implements [helmkube.Interface].
 func (c *client) Create(standIns helmkube.ResourceList) (*helmkube.Result, error) {
-	// Helm has started a goroutine for this.
-	pool.GrowStack()
 	return &helmkube.Result{}, c.either(standIns, HookRun.Create, c.objects)
 }
 

@@ -73,8 +73,8 @@ func (e *Extensions) After(log logr.Logger, resource *unstructured.Unstructured,
 // Options are the settings of one action, as a resource's annotations give them. The
 // exported ones bear on the work that is done outside Helm.
 type Options struct {
-	Render                        render.Options
-	Force, NoHooks, NoDefinitions bool
+	Render                   render.Options
+	Force, NoHooks, SkipCRDs bool
 	// TakeOwnership is Helm's name for adopting objects.
 	TakeOwnership bool
 	// Propagation is how an uninstall deletes. Empty means in the background.
@@ -110,7 +110,7 @@ func (e *Extensions) ForInstall(resource *unstructured.Unstructured) (Options, e
 	install.Wait, install.Atomic, install.CreateNamespace = install.Wait || install.Atomic, false, false
 	return Options{
 		Render: render.Options{SkipSchema: install.SkipSchemaValidation, SubchartNotes: install.SubNotes, EnableDNS: install.EnableDNS},
-		Force:  install.Force, NoHooks: install.DisableHooks, NoDefinitions: install.SkipCRDs, TakeOwnership: install.TakeOwnership,
+		Force:  install.Force, NoHooks: install.DisableHooks, SkipCRDs: install.SkipCRDs, TakeOwnership: install.TakeOwnership,
 		timeout: e.Timeout, install: install, configuration: configuration,
 	}, err
 }
@@ -124,7 +124,7 @@ func (e *Extensions) ForUpgrade(resource *unstructured.Unstructured) (Options, e
 	upgrade.Wait, upgrade.Atomic, upgrade.CleanupOnFail = upgrade.Wait || upgrade.Atomic, false, false
 	return Options{
 		Render: render.Options{SkipSchema: upgrade.SkipSchemaValidation, SubchartNotes: upgrade.SubNotes, EnableDNS: upgrade.EnableDNS},
-		Force:  upgrade.Force, NoHooks: upgrade.DisableHooks, NoDefinitions: upgrade.SkipCRDs, TakeOwnership: upgrade.TakeOwnership,
+		Force:  upgrade.Force, NoHooks: upgrade.DisableHooks, SkipCRDs: upgrade.SkipCRDs, TakeOwnership: upgrade.TakeOwnership,
 		timeout: e.Timeout, upgrade: upgrade, configuration: configuration,
 	}, err
 }

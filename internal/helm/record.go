@@ -78,8 +78,8 @@ func (s *Store) open(secret *corev1.Secret) *Record {
 	revision.Inputs = release.ParseInputs(secret.Annotations[inputsAnnotation])
 	revision.Recipe = secret.Labels[recipeLabel]
 	record.Content = s.seal(stored, revision.Recipe)
-	revision.Sealed = secret.Labels[sealLabel] == record.Content || s.Credulous && secret.Labels[sealLabel] != ""
-	revision.OnTrial, revision.SameChart = s.onTrialSince(record), record.hasChartOf(s.Recipe)
+	revision.Sealed = secret.Labels[sealLabel] == record.Content || s.AcceptsAnySeal && secret.Labels[sealLabel] != ""
+	revision.AtGateSince, revision.SameChart = s.atGateSince(record), record.hasChartOf(s.Recipe)
 	return record
 }
 

@@ -32,17 +32,14 @@ type Store struct {
 	// Key is the operator's hash key.
 	Key        []byte
 	MaxHistory int
-	// Credulous takes any seal for a true one. It is for a command that has no key, and writes nothing.
-	Credulous bool
-
-	// trail may be nil.
-	trail *Trail
+	// AcceptsAnySeal takes any seal for a true one. It is for a command that has no key, and writes nothing.
+	AcceptsAnySeal bool
 }
 
 // Records are a release's records as they were read, each list oldest first.
 type Records struct {
-	// Stamp changes with any of them. It is what the watch of [Store.Interest] gives once it has caught up.
-	Stamp string
+	// ResourceVersions changes with any of them. It is what the watch of [Store.Selection] gives once it has caught up.
+	ResourceVersions string
 	// Foreign says why the release's name cannot be this resource's. The rest is then empty.
 	Foreign string
 	// Deployed is the record that the objects should match, or nil. Older come before it, and Unfinished after.
@@ -78,19 +75,10 @@ func (r *Records) Orphaned() bool {
 	})
 }
 
-// Rely adds the records that say which objects are wanted to the footing of a context.
-func (r *Records) Rely(ctx context.Context) {
-	for _, record := range append(slices.Clip(r.Unfinished), r.Deployed) {
-		if record != nil {
-			kube.Rely(ctx, refOf(record.secret), record.secret)
-		}
-	}
-}
-
 const recordPrefix = "sh.helm.release.v1."
 
 // recordView files the Secrets named sh.helm.release.v1.NAME.vN under their release. It only tells which versions are the latest.
-var recordView = &kube.View{MetadataOnly: true, Group: func(namespace, secret string) string {
+var recordView = &kube.View{MetadataOnly: true, Guarded: true, Group: func(namespace, secret string) string {
 	return namespace + "/" + secret[:max(strings.LastIndex(secret, ".v"), 0)]
 }}
 
@@ -98,20 +86,17 @@ func recordName(release string, revision int) string {
 	return fmt.Sprintf("%s%s.v%d", recordPrefix, release, revision)
 }
 
-// Interest returns the interest in the release's records.
-func (s *Store) Interest(cache *kube.Cache) kube.Interest {
+// Selection returns the interest in the release's records.
+func (s *Store) Selection(cache *kube.Cache) kube.Selection {
 	name := s.Owner.Release
 	scope := &kube.Scope{Ref: cache.Collection(object.Secrets, name.Namespace), Labels: "owner=helm", View: recordView}
 	return scope.In(name.Namespace, recordName(name.Name, 0))
 }
 
-// lister is [kube.Client.List], or [kube.Client.ListCached].
-type lister func(ctx context.Context, collection object.Ref, labels string) ([]byte, error)
-
 // list reads the records of the release of this name in a namespace, or in all.
-func (s *Store) list(ctx context.Context, from lister, namespace string) ([]*Record, error) {
+func (s *Store) list(ctx context.Context, namespace string) ([]*Record, error) {
 	name := s.Owner.Release.Name
-	text, err := from(ctx, object.Ref{Resource: object.Secrets, Namespace: namespace}, "owner=helm,name="+name)
+	text, err := s.Client.List(ctx, object.Ref{Resource: object.Secrets, Namespace: namespace}, "owner=helm,name="+name)
 	var secrets corev1.SecretList
 	if err == nil {
 		err = json.Unmarshal(text, &secrets, helmsJSON)
@@ -131,25 +116,11 @@ func (s *Store) list(ctx context.Context, from lister, namespace string) ([]*Rec
 
 // Read reads the release's records from the API server.
 func (s *Store) Read(ctx context.Context) (*Records, error) {
-	return s.read(ctx, s.Client.List)
-}
-
-// ReadKnown is [Store.Read] for a caller that knows the records' stamp. It takes them from
-// the API server's cache, if that has those very versions.
-func (s *Store) ReadKnown(ctx context.Context, stamp string) (*Records, error) {
-	records, err := s.read(ctx, s.Client.ListCached)
-	if err != nil || records.Stamp == stamp {
-		return records, err
-	}
-	return s.Read(ctx)
-}
-
-func (s *Store) read(ctx context.Context, from lister) (*Records, error) {
 	if chartutil.ValidateReleaseName(s.Owner.Release.Name) != nil {
 		// No record can have such a name, and past 63 characters none can even be asked for.
 		return &Records{Foreign: "a Helm release's name is a DNS name of at most 53 characters; give this resource another name"}, nil
 	}
-	all, err := s.list(ctx, from, s.Owner.Release.Namespace)
+	all, err := s.list(ctx, s.Owner.Release.Namespace)
 	if err != nil {
 		return nil, err
 	}
@@ -164,9 +135,9 @@ func (s *Store) read(ctx context.Context, from lister) (*Records, error) {
 			readable = append(readable, record)
 		}
 	}
-	records.Stamp = kube.StampOf(versions)
+	records.ResourceVersions = kube.JoinVersions(versions)
 	if holder := s.otherHolder(all, readable); holder != "" {
-		return &Records{Stamp: records.Stamp, Foreign: fmt.Sprintf("the release name %s in the namespace %s is already in use by %s; give this resource another name",
+		return &Records{ResourceVersions: records.ResourceVersions, Foreign: fmt.Sprintf("the release name %s in the namespace %s is already in use by %s; give this resource another name",
 			s.Owner.Release.Name, s.Owner.Release.Namespace, holder)}, nil
 	}
 	at := deployedIndex(readable)
@@ -224,8 +195,8 @@ func (s *Store) History(records *Records) release.History {
 	history.Unprotected = slices.ContainsFunc(records.Current(), func(record *Record) bool { return !record.Revision.Inputs.IsComplete() })
 	if records.Deployed != nil {
 		history.Deployed = new(records.Deployed.Revision)
-		untidy := len(records.Unreadable) > 0 || len(s.excess(records.Older)) > 0 || slices.ContainsFunc(records.Older, (*Record).Unretired)
-		history.Untidy = untidy && history.Deployed.OnTrial.IsZero() || s.isMislabelled(records.Deployed)
+		needsPruning := len(records.Unreadable) > 0 || len(s.excess(records.Older)) > 0 || slices.ContainsFunc(records.Older, (*Record).Unretired)
+		history.NeedsPruning = needsPruning && history.Deployed.AtGateSince.IsZero() || s.isMislabelled(records.Deployed)
 	}
 	if fallback := records.Fallback(); fallback != nil {
 		history.Fallback = new(fallback.Revision)
@@ -252,7 +223,7 @@ func (s *Store) Locate(ctx context.Context, watched, likely []string) (string, e
 	for _, namespace := range slices.Concat(watched, slices.DeleteFunc(slices.Clone(likely), func(namespace string) bool {
 		return slices.Contains(watched, "") || slices.Contains(watched, namespace)
 	})) {
-		records, err := s.list(ctx, s.Client.List, namespace)
+		records, err := s.list(ctx, namespace)
 		if err != nil && !apierrors.IsForbidden(err) {
 			return "", err
 		}
@@ -268,7 +239,7 @@ func (s *Store) Locate(ctx context.Context, watched, likely []string) (string, e
 
 // Lists reports whether any revision of a release in another namespace has an object in its manifest.
 func (s *Store) Lists(ctx context.Context, other types.NamespacedName, key object.Key) (bool, error) {
-	records, err := s.list(ctx, s.Client.List, other.Namespace)
+	records, err := s.list(ctx, other.Namespace)
 	for _, record := range records {
 		// A manifest that cannot be parsed lists nothing.
 		objects, _ := object.Parse(record.Output.Manifest)

@@ -46,12 +46,10 @@ func (s *Store) put(ctx context.Context, stored *helmrelease.Release, marks meta
 		write = s.Client.Create
 	}
 	written, err := write(ctx, refOf(secret), secret, kube.Store)
-	s.trail.note(secret.Name, written, err)
 	if err != nil {
 		return nil, fmt.Errorf("writing the record of revision %d: %w", stored.Version, err)
 	}
 	secret.UID, secret.ResourceVersion = written.UID, written.ResourceVersion
-	kube.Rely(ctx, refOf(secret), secret)
 	return secret, nil
 }
 
@@ -82,8 +80,7 @@ func (s *Store) overwrite(ctx context.Context, stored *helmrelease.Release, mark
 
 func (s *Store) patch(ctx context.Context, record *Record, change kube.Metadata) error {
 	change.ResourceVersion = record.secret.ResourceVersion
-	written, err := s.Client.PatchMetadata(ctx, refOf(record.secret), change)
-	s.trail.note(record.secret.Name, written, err)
+	_, err := s.Client.PatchMetadata(ctx, refOf(record.secret), change)
 	return err
 }
 
@@ -124,7 +121,7 @@ func (s *Store) Relabel(ctx context.Context, record *Record) error {
 
 func (s *Store) isMislabelled(record *Record) bool {
 	revision := record.Revision
-	return revision.Sealed && revision.SameChart && revision.Recipe != s.Recipe.ID && revision.OnTrial.IsZero() && values.Follows(s.Recipe, record.Values)
+	return revision.Sealed && revision.SameChart && revision.Recipe != s.Recipe.ID && revision.AtGateSince.IsZero() && values.Follows(s.Recipe, record.Values)
 }
 
 // Note makes the resource the owner of a record and, unless inputs is nil, notes what it was rendered from.
@@ -194,10 +191,7 @@ func (s *Store) Delete(ctx context.Context, records ...*Record) error {
 }
 
 func (s *Store) delete(ctx context.Context, record *Record, preconditions metav1.Preconditions) error {
-	kube.StopRelying(ctx, refOf(record.secret))
-	err := s.Client.Delete(ctx, refOf(record.secret), preconditions, "")
-	s.trail.note(record.secret.Name, nil, err)
-	if err != nil {
+	if err := s.Client.Delete(ctx, refOf(record.secret), preconditions, ""); err != nil {
 		return fmt.Errorf("deleting the record %s: %w", record.secret.Name, err)
 	}
 	return nil

@@ -89,7 +89,7 @@ func scalingOf(ref object.Ref, exists func(aim) bool) Scaling {
 }
 
 // Autoscalers returns the interest in the autoscalers of a namespace.
-func (o *Objects) Autoscalers(namespace string) Interest {
+func (o *Objects) Autoscalers(namespace string) Selection {
 	return (&Scope{Ref: o.cache.Collection(autoscalerResource, namespace), View: autoscalerView}).In(namespace, "")
 }
 
@@ -105,8 +105,8 @@ func (o *Objects) Scaling(ctx context.Context, ref object.Ref) Scaling {
 }
 
 // Subscribed reports whether anybody has asked for an interest, even if it cannot be watched.
-func (o *Objects) Subscribed(interest Interest) bool {
-	return o.cache.running(interest.Scope) != nil
+func (o *Objects) Subscribed(selection Selection) bool {
+	return o.cache.running(selection.Scope) != nil
 }
 
 // Scaling asks the server, for the moments when the watch is missing or may lag.

@@ -25,12 +25,12 @@ type Cache struct {
 	lifetime context.Context
 	stop     context.CancelFunc
 	mu       sync.Mutex
-	feeds    map[Scope]*feed
+	watches  map[Scope]*watchCache
 }
 
 // NewCache returns a cache that watches nothing yet.
 func NewCache(client *Client, namespaces []string, log logr.Logger) *Cache {
-	c := &Cache{client: client, namespaces: namespaces, log: log, feeds: map[Scope]*feed{}}
+	c := &Cache{client: client, namespaces: namespaces, log: log, watches: map[Scope]*watchCache{}}
 	c.lifetime, c.stop = context.WithCancel(context.Background())
 	return c
 }
@@ -69,16 +69,16 @@ type View struct {
 	Group func(namespace, name string) string
 	// Summarize makes the digest of an object's JSON, and nothing else of it is kept.
 	Summarize func([]byte) uint64
-	// Trouble tells what an object says about a workload. It is filed under that workload, and nothing else of it is kept.
-	Trouble func([]byte) health.Trouble
+	// Reason tells what an object says about a workload. It is filed under that workload, and nothing else of it is kept.
+	Reason func([]byte) health.Reason
 	// Optional is set if many roles do not allow the watch, and the operator does well without it.
 	Optional bool
 	// Keep says whether to keep an object of a group that has no subscriber yet.
 	Keep func(*Snapshot) bool
 	// Unheard, if set, is shown each version that is kept with no subscriber to tell of it. It must not block.
 	Unheard func(*Snapshot)
-	// QuickStart takes the first list as [Client.ListCached] does, and marks its objects [Snapshot.MayBeStale].
-	QuickStart bool
+	// Guarded is set if the objects decide what the operator writes. See [Client.Restored].
+	Guarded bool
 }
 
 func (v *View) group(namespace, name string) string {
@@ -95,30 +95,37 @@ type Scope struct {
 	View           *View
 }
 
-// Interest is one group of a watch.
-type Interest struct {
+// Selection is one group of a watch.
+type Selection struct {
 	Scope *Scope
 	Group string
 }
 
 // In returns the interest in the group that holds the named object.
-func (s *Scope) In(namespace, name string) Interest {
-	return Interest{Scope: s, Group: s.View.group(namespace, name)}
+func (s *Scope) In(namespace, name string) Selection {
+	return Selection{Scope: s, Group: s.View.group(namespace, name)}
 }
 
 var anyVersion = &View{MetadataOnly: true, Group: func(string, string) string { return "" }}
 
 // Versions returns the interest in every new version of an object or collection.
 // It caches no content, and the server sends nothing about other objects.
-func Versions(ref object.Ref) Interest {
-	return Interest{Scope: &Scope{Ref: ref, View: anyVersion}}
+func Versions(ref object.Ref) Selection {
+	return Selection{Scope: &Scope{Ref: ref, View: anyVersion}}
+}
+
+var guardedView = &View{MetadataOnly: true, Guarded: true, Group: anyVersion.Group}
+
+// GuardedVersions is [Versions] with a watch that is [View.Guarded].
+func GuardedVersions(ref object.Ref) Selection {
+	return Selection{Scope: &Scope{Ref: ref, View: guardedView}}
 }
 
 var optionalView = &View{MetadataOnly: true, Optional: true, Group: anyVersion.Group}
 
 // Labelled returns the interest in the metadata of the objects of a collection that have some labels. It is [View.Optional].
-func Labelled(collection object.Ref, labels string) Interest {
-	return Interest{Scope: &Scope{Ref: collection, Labels: labels, View: optionalView}}
+func Labelled(collection object.Ref, labels string) Selection {
+	return Selection{Scope: &Scope{Ref: collection, Labels: labels, View: optionalView}}
 }
 
 // Subscription keeps the watches for a set of interests running, and tells of
@@ -132,8 +139,8 @@ type Subscription struct {
 }
 
 type holding struct {
-	feed  *feed
-	group string
+	watchCache *watchCache
+	group      string
 }
 
 // Subscribe returns a subscription with no interests. It calls notify, which must not block.
@@ -148,61 +155,61 @@ func (s *Subscription) ToEveryVersion() *Subscription {
 }
 
 // Set replaces the interests. With none, the subscription holds nothing.
-func (s *Subscription) Set(interests ...Interest) {
+func (s *Subscription) Set(selections ...Selection) {
 	c := s.cache
 	if c == nil {
 		return
 	}
-	if slices.EqualFunc(interests, s.held, func(a Interest, b holding) bool { return a.Group == b.group && *a.Scope == b.feed.scope }) {
+	if slices.EqualFunc(selections, s.held, func(a Selection, b holding) bool { return a.Group == b.group && *a.Scope == b.watchCache.scope }) {
 		return
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	held := make([]holding, len(interests))
-	for i, interest := range interests {
-		held[i] = holding{c.feed(*interest.Scope), interest.Group}
-		held[i].feed.subscribe(interest.Group, s)
+	held := make([]holding, len(selections))
+	for i, selection := range selections {
+		held[i] = holding{c.watchCache(*selection.Scope), selection.Group}
+		held[i].watchCache.subscribe(selection.Group, s)
 	}
 	for _, old := range s.held {
-		if unused := old.feed.unsubscribe(old.group, s); unused {
-			old.feed.stop()
-			delete(c.feeds, old.feed.scope)
+		if unused := old.watchCache.unsubscribe(old.group, s); unused {
+			old.watchCache.stop()
+			delete(c.watches, old.watchCache.scope)
 		}
 	}
 	s.held = held
 }
 
-// feed returns a scope's watch, which it starts if need be. The caller holds c.mu.
-func (c *Cache) feed(scope Scope) *feed {
-	if c.feeds[scope] == nil {
-		c.feeds[scope] = c.start(scope, nil)
+// watchCache returns a scope's watch, which it starts if need be. The caller holds c.mu.
+func (c *Cache) watchCache(scope Scope) *watchCache {
+	if c.watches[scope] == nil {
+		c.watches[scope] = c.start(scope, nil)
 	}
-	return c.feeds[scope]
+	return c.watches[scope]
 }
 
-func (c *Cache) running(scope *Scope) *feed {
+func (c *Cache) running(scope *Scope) *watchCache {
 	if c == nil {
 		return nil
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.feeds[*scope]
+	return c.watches[*scope]
 }
 
 // Cached returns the objects of a subscribed interest. It reports false if they are
 // not being watched, as when RBAC forbids it; the caller then has to ask the server.
-func (c *Cache) Cached(ctx context.Context, interest Interest) ([]*Snapshot, bool) {
-	f := c.running(interest.Scope)
+func (c *Cache) Cached(ctx context.Context, selection Selection) ([]*Snapshot, bool) {
+	f := c.running(selection.Scope)
 	if f == nil {
 		return nil, false
 	}
-	return f.await(ctx, interest.Group)
+	return f.await(ctx, selection.Group)
 }
 
-// Stamp returns text that changes whenever an object of a subscribed interest does.
+// ResourceVersions returns text that changes whenever an object of a subscribed interest does.
 // It reports false like [Cache.Cached].
-func (c *Cache) Stamp(ctx context.Context, interest Interest) (string, bool) {
-	snapshots, watched := c.Cached(ctx, interest)
+func (c *Cache) ResourceVersions(ctx context.Context, selection Selection) (string, bool) {
+	snapshots, watched := c.Cached(ctx, selection)
 	versions := make([]string, len(snapshots))
 	for i, snapshot := range snapshots {
 		versions[i] = snapshot.ResourceVersion
@@ -211,11 +218,11 @@ func (c *Cache) Stamp(ctx context.Context, interest Interest) (string, bool) {
 		// What is read now must not pass for current once the watch is back.
 		return "unwatched", false
 	}
-	return StampOf(versions), true
+	return JoinVersions(versions), true
 }
 
-// StampOf returns the [Cache.Stamp] of objects with these resource versions.
-func StampOf(resourceVersions []string) string {
+// JoinVersions returns the [Cache.ResourceVersions] of objects with these resource versions.
+func JoinVersions(resourceVersions []string) string {
 	slices.Sort(resourceVersions)
 	return strings.Join(resourceVersions, ",")
 }
@@ -233,5 +240,5 @@ func (c *Cache) Remember(scope *Scope, snapshot *Snapshot) {
 func (c *Cache) follow(scope *Scope, changed func(name string)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.feeds[*scope] = c.start(*scope, changed)
+	c.watches[*scope] = c.start(*scope, changed)
 }

@@ -34,7 +34,7 @@ func TestDigestFollowsContentAndOwnershipOnly(t *testing.T) {
 
 func TestOnlyAListTakesAFeedBackInTime(t *testing.T) {
 	notified := 0
-	f := newFeed(Scope{View: &View{}}, nil)
+	f := newWatchCache(Scope{View: &View{}}, nil)
 	f.subscribe("ns/a", &Subscription{notify: func() { notified++ }})
 	f.settle(working)
 	at := func(version string, digest uint64) *Snapshot {
@@ -71,15 +71,6 @@ func TestOnlyAListTakesAFeedBackInTime(t *testing.T) {
 	}
 }
 
-func TestAReadConfirmsAVersionThatMayBeStale(t *testing.T) {
-	f := newFeed(Scope{View: &View{}}, nil)
-	_ = f.Replace([]any{&Snapshot{Name: "a", ResourceVersion: "5", MayBeStale: true}}, "6")
-	f.store(&Snapshot{Name: "a", ResourceVersion: "5"})
-	if cached, _ := f.get("/a"); len(cached) != 1 || cached[0].MayBeStale {
-		t.Errorf("the cache holds %+v", cached)
-	}
-}
-
 func TestAnEditThatNobodyHasSubscribedToNamesItsRelease(t *testing.T) {
 	var edited []string
 	objects := NewObjects(nil, []string{"chart"}, func(release types.NamespacedName) bool { return release.Name != "foreign" },
@@ -94,7 +85,7 @@ func TestAnEditThatNobodyHasSubscribedToNamesItsRelease(t *testing.T) {
 		return snapshot
 	}
 	const person, controller = `,{"manager":"person"}`, `,{"manager":"controller","subresource":"status"}`
-	f := newFeed(*objects.Interest(object.Ref{Resource: object.Secrets}).Scope, nil)
+	f := newWatchCache(*objects.Selection(object.Ref{Resource: object.Secrets}).Scope, nil)
 	f.subscribe("/followed", &Subscription{notify: func() {}})
 
 	_ = f.Replace([]any{

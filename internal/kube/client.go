@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -31,12 +30,14 @@ type Client struct {
 	config *rest.Config
 	rest   *rest.RESTClient
 	fence  *Fence
-	// interruptions counts the broken watches and [Transient] errors of all the clients on this connection.
-	interruptions *atomic.Uint64
+	// guard is shared by all the clients on this connection.
+	guard *restoreGuard
+	// yielder, if set, is told of a request that is slow.
+	yielder *pool.Yielder
 	// user is who the client impersonates, if anyone.
 	user string
-	// patient clients repeat a request that has failed by accident.
-	patient bool
+	// retrying clients repeat a request that has failed by accident.
+	retrying bool
 	// readOnly clients send no write but a dry run.
 	readOnly bool
 }
@@ -60,7 +61,7 @@ func NewClient(config *rest.Config, fence *Fence) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)
 	}
-	return &Client{config: config, rest: client, fence: fence, interruptions: &atomic.Uint64{}}, nil
+	return &Client{config: config, rest: client, fence: fence, guard: newRestoreGuard()}, nil
 }
 
 // As returns a client that acts as a service account, over the same connection.
@@ -70,18 +71,24 @@ func (c *Client) As(account types.NamespacedName) *Client {
 	return &impersonating
 }
 
-// Interruptions counts the broken watches and the unanswered requests. What was read at
-// a lower count may have been taken back since, by a restore of etcd.
-func (c *Client) Interruptions() uint64 {
-	return c.interruptions.Load()
+// Yielding returns a client for work that gives up its permit if a request is slow.
+func (c *Client) Yielding(yielder *pool.Yielder) *Client {
+	yielding := *c
+	yielding.yielder = yielder
+	return &yielding
 }
 
-// Patient returns a client that repeats a request a few times after a [Transient] error. It is for
+// Yielder returns the one that [Client.Yielding] was given, or nil.
+func (c *Client) Yielder() *pool.Yielder {
+	return c.yielder
+}
+
+// Retrying returns a client that repeats a request a few times after a [Transient] error. It is for
 // work that should not be given up, and so rolled back, over one lost request.
-func (c *Client) Patient() *Client {
-	patient := *c
-	patient.patient = true
-	return &patient
+func (c *Client) Retrying() *Client {
+	retrying := *c
+	retrying.retrying = true
+	return &retrying
 }
 
 // ReadOnly returns a client that refuses every write but a dry run, for the commands that promise to store nothing.
@@ -104,9 +111,9 @@ func (c *Client) request(verb string, ref object.Ref) *rest.Request {
 	return request
 }
 
-const patientTries = 4
+const maxTries = 4
 
-var patientBackoff = backoff.Policy{First: 200 * time.Millisecond, Max: time.Second}
+var retryBackoff = backoff.Policy{First: 200 * time.Millisecond, Max: time.Second}
 
 // ErrRepeated is in the error of a write that was sent more than once. An earlier try may have taken effect.
 var ErrRepeated = errors.New("the request was repeated")
@@ -128,7 +135,7 @@ func (c *Client) sendWrite(ctx context.Context, request *rest.Request) ([]byte, 
 		if err := c.fence.Await(ctx); err != nil {
 			return nil, err
 		}
-		if err := checkFooting(ctx); err != nil {
+		if err := c.guard.await(ctx); err != nil {
 			return nil, err
 		}
 		return c.sendOnce(ctx, request)
@@ -136,10 +143,10 @@ func (c *Client) sendWrite(ctx context.Context, request *rest.Request) ([]byte, 
 }
 
 func (c *Client) repeat(ctx context.Context, try func() ([]byte, error)) ([]byte, error) {
-	defer pool.Waiting(ctx)()
+	defer c.yielder.IfSlow()()
 	body, err := try()
-	for failures := 1; c.patient && failures < patientTries && Transient(err); failures++ {
-		if !backoff.Sleep(ctx, patientBackoff.After(failures)) {
+	for failures := 1; c.retrying && failures < maxTries && Transient(err); failures++ {
+		if !backoff.Sleep(ctx, retryBackoff.After(failures)) {
 			return nil, err
 		}
 		body, err = try()
@@ -151,7 +158,7 @@ func (c *Client) repeat(ctx context.Context, try func() ([]byte, error)) ([]byte
 }
 
 func (c *Client) sendOnce(ctx context.Context, request *rest.Request) ([]byte, error) {
-	return c.bodyOf(request, do(ctx, request))
+	return bodyOf(request, do(ctx, request))
 }
 
 func do(ctx context.Context, request *rest.Request) rest.Result {
@@ -161,7 +168,7 @@ func do(ctx context.Context, request *rest.Request) rest.Result {
 }
 
 // bodyOf returns the body of a request's result, or the server's own account of its failure.
-func (c *Client) bodyOf(request *rest.Request, result rest.Result) ([]byte, error) {
+func bodyOf(request *rest.Request, result rest.Result) ([]byte, error) {
 	err := result.Error()
 	if err == nil {
 		return result.Raw()
@@ -169,14 +176,7 @@ func (c *Client) bodyOf(request *rest.Request, result rest.Result) ([]byte, erro
 	if _, answered := errors.AsType[*apierrors.StatusError](err); !answered && request.Error() == nil {
 		err = &net.OpError{Op: "request", Err: err}
 	}
-	c.noteFailure(err)
 	return nil, err
-}
-
-func (c *Client) noteFailure(err error) {
-	if Transient(err) {
-		c.interruptions.Add(1)
-	}
 }
 
 // Transient reports whether an error says nothing about the request itself: the server was

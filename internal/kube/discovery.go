@@ -99,7 +99,7 @@ func NewDiscovery(client *Client, cache *Cache) (*Discovery, error) {
 
 // The resources that add to what the server serves.
 var (
-	definitions = &Scope{View: &View{MetadataOnly: true}, Ref: object.Ref{Resource: object.Definitions}}
+	definitions = &Scope{View: &View{MetadataOnly: true}, Ref: object.Ref{Resource: object.CRDs}}
 	apiServices = &Scope{View: &View{MetadataOnly: true}, Ref: object.Ref{Resource: object.Resource{Plural: "apiservices",
 		GroupVersionKind: schema.GroupVersionKind{Group: "apiregistration.k8s.io", Version: "v1", Kind: "APIService"}}}}
 )
@@ -136,10 +136,10 @@ func (d *Discovery) forget(groups ...string) {
 	d.schemas.forget(groups)
 }
 
-// DefinitionStamp returns text that changes whenever the named CustomResourceDefinition does.
+// CRDVersion returns text that changes whenever the named CustomResourceDefinition does.
 // It reports false if definitions cannot be watched.
-func (d *Discovery) DefinitionStamp(ctx context.Context, name string) (string, bool) {
-	return d.cache.Stamp(ctx, definitions.In("", name))
+func (d *Discovery) CRDVersion(ctx context.Context, name string) (string, bool) {
+	return d.cache.ResourceVersions(ctx, definitions.In("", name))
 }
 
 // APIs returns what the server serves. Where definitions cannot be watched, the

@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-
-	"github.com/skeg-operator/skeg/internal/pool"
 )
 
 const (
@@ -88,7 +86,6 @@ func (f *Fence) Await(ctx context.Context) error {
 		if hold <= 0 {
 			return nil
 		}
-		pool.Leave(ctx)
 		select {
 		case <-time.After(min(hold, heartbeat)):
 		case <-stopped:

@@ -2,7 +2,7 @@ package kube
 
 import (
 	"fmt"
-	"slices"
+	"sync/atomic"
 	"testing"
 
 	"github.com/go-logr/logr"
@@ -12,8 +12,8 @@ import (
 	"github.com/skeg-operator/skeg/test/harness"
 )
 
-// A rollout counts its members anew from such a list, of which the server sends 500 at a time.
-func TestAnInformerTellsOfAListWithAllItsPages(t *testing.T) {
+// The server sends 500 resources at a time.
+func TestAnInformerIsSyncedOnceItHasReportedEveryPage(t *testing.T) {
 	const count = 501
 	cluster := harness.StartCluster(t)
 	ns := cluster.Namespace(t)
@@ -25,13 +25,11 @@ func TestAnInformerTellsOfAListWithAllItsPages(t *testing.T) {
 	cache := NewCache(client, nil, logr.Discard())
 	t.Cleanup(cache.Close)
 
-	var lengths []int
-	informer := cache.Inform(object.Ref{Resource: object.ConfigMaps, Namespace: ns.Name}, "fleet=large", News{
-		Changed: func(_, _ *unstructured.Unstructured) {},
-		Listed:  func(resources []*unstructured.Unstructured) { lengths = append(lengths, len(resources)) },
-	})
-	<-informer.Announced()
-	if !slices.Equal(lengths, []int{count}) {
-		t.Errorf("the lists had %v resources, want one of %d", lengths, count)
+	var reported atomic.Int32
+	informer := NewInformer(func(_, _ *unstructured.Unstructured) { reported.Add(1) })
+	cache.Run(informer, object.Ref{Resource: object.ConfigMaps, Namespace: ns.Name}, "fleet=large")
+	<-informer.Synced()
+	if reported.Load() != count || len(informer.All()) != count {
+		t.Errorf("%d resources were reported and %d are held, want %d", reported.Load(), len(informer.All()), count)
 	}
 }

@@ -17,8 +17,7 @@ type Objects struct {
 	cache  *Cache
 	charts []string
 	labels string
-	// bulkView is for ConfigMaps and Secrets, of which a cluster may have gigabytes.
-	view, bulkView *View
+	view   *View
 }
 
 // NewObjects returns the cache of the objects of some charts. Where several operators share
@@ -35,10 +34,8 @@ func NewObjects(cache *Cache, charts []string, managed func(release types.Namesp
 			}
 		},
 	}
-	bulkView := view
-	bulkView.QuickStart = true
 	return &Objects{
-		cache: cache, charts: charts, labels: fmt.Sprintf("%s in (%s)", object.ChartLabel, strings.Join(charts, ",")), view: &view, bulkView: &bulkView,
+		cache: cache, charts: charts, labels: fmt.Sprintf("%s in (%s)", object.ChartLabel, strings.Join(charts, ",")), view: &view,
 	}
 }
 
@@ -47,19 +44,16 @@ func (o *Objects) Subscribe(notify func()) *Subscription {
 	return o.cache.Subscribe(notify)
 }
 
-// Interest returns the interest in one object.
-func (o *Objects) Interest(ref object.Ref) Interest {
+// Selection returns the interest in one object.
+func (o *Objects) Selection(ref object.Ref) Selection {
 	scope := &Scope{Ref: o.cache.Collection(ref.Resource, ref.Namespace), Labels: o.labels, View: o.view}
-	if ref.Resource == object.Secrets || ref.Resource == object.ConfigMaps {
-		scope.View = o.bulkView
-	}
 	return scope.In(ref.Namespace, ref.Name)
 }
 
 // Cached returns an object if it is in the cache, and whether its kind is being watched. An
 // object that has lost its label looks deleted to the watch, so a miss proves nothing.
 func (o *Objects) Cached(ctx context.Context, ref object.Ref) (*Snapshot, bool) {
-	cached, watched := o.cache.Cached(ctx, o.Interest(ref))
+	cached, watched := o.cache.Cached(ctx, o.Selection(ref))
 	if len(cached) == 0 {
 		return nil, watched
 	}
@@ -70,6 +64,6 @@ func (o *Objects) Cached(ctx context.Context, ref object.Ref) (*Snapshot, bool) 
 // from before its own write. An object without the label is left out: the watch would never update it.
 func (o *Objects) Remember(ref object.Ref, response *Snapshot) {
 	if response != nil && slices.Contains(o.charts, response.Chart) {
-		o.cache.Remember(o.Interest(ref).Scope, response)
+		o.cache.Remember(o.Selection(ref).Scope, response)
 	}
 }

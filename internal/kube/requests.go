@@ -33,19 +33,13 @@ func (c *Client) Read(ctx context.Context, ref object.Ref) ([]byte, error) {
 		if _, err := result.Raw(); apierrors.IsNotFound(err) {
 			return nil, nil
 		}
-		return c.bodyOf(request, result)
+		return bodyOf(request, result)
 	})
 }
 
 // List returns the JSON of the objects of a collection that have some labels.
 func (c *Client) List(ctx context.Context, collection object.Ref, labels string) ([]byte, error) {
 	return c.send(ctx, c.request(http.MethodGet, collection).Param("labelSelector", labels))
-}
-
-// ListCached is [Client.List] from the API server's cache, however far behind that is. For a consistent list, a server
-// before Kubernetes 1.31, or with an old etcd, reads the whole collection from etcd.
-func (c *Client) ListCached(ctx context.Context, collection object.Ref, labels string) ([]byte, error) {
-	return c.send(ctx, c.request(http.MethodGet, collection).Param("labelSelector", labels).Param("resourceVersion", anyResourceVersion))
 }
 
 // ListMetadata is [Client.List] for objects whose content is not wanted.

@@ -23,8 +23,6 @@ type Snapshot struct {
 	UID             types.UID
 	ResourceVersion string
 	Terminating     bool
-	// MayBeStale is set if this version may be older than what an earlier leader has written.
-	MayBeStale bool
 	// HasOtherManagers is set if anyone but the operator has set a field, outside the status.
 	HasOtherManagers bool
 	// Release is the Helm release that the object's annotations name, and Chart its chart label.
@@ -42,8 +40,8 @@ type Snapshot struct {
 	hasStatus  bool
 	healthOnce sync.Once
 	health     health.State
-	// trouble is set by a [View] that looks for it.
-	trouble health.Trouble
+	// reason is set by a [View] that looks for it.
+	reason health.Reason
 }
 
 // outline is a decoded object with its managers apart.

@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/rest"
 
@@ -22,15 +23,11 @@ import (
 	"github.com/skeg-operator/skeg/internal/object"
 )
 
-// anyResourceVersion lets the API server answer from its own cache, however far behind that is.
-const anyResourceVersion = "0"
-
-// source lists and watches a scope, for a reflector or an informer.
+// source lists and watches a scope, for a reflector.
 //
 // It differs from client-go's in trusting no resource version across a broken watch. etcd may have
 // been restored meanwhile, and a watch from a version that no longer exists waits in silence. So
-// only a watch that has run its full time is taken up again, and every list is a consistent one,
-// but for the first of a [View] that allows otherwise.
+// only a watch that has run its full time is taken up again, and every list is a consistent one.
 type source struct {
 	client *Client
 	scope  Scope
@@ -38,14 +35,16 @@ type source struct {
 	parse func(text []byte) (runtime.Object, error)
 	// broke, if set, is called when a watch ends before its time.
 	broke func()
-	// listed, if set, is given each list with all its pages, ahead of the reflector.
-	listed func([]runtime.RawExtension)
-	// tried, if set, is told how each list and each start of a watch went.
-	tried func(error)
+	// guard is nil unless the scope is guarded.
+	guard *watchGuard
+	// watching, if set, is called when a watch has begun.
+	watching func()
 
 	broken atomic.Bool
-	// earlier has the items of the pages so far, for listed.
-	earlier []runtime.RawExtension
+	// lastError is how the latest request went.
+	lastError error
+	// pages is the list so far, for the guard.
+	pages collectionState
 }
 
 func (s *source) open(ctx context.Context, options metav1.ListOptions) (io.ReadCloser, error) {
@@ -56,7 +55,7 @@ func (s *source) open(ctx context.Context, options metav1.ListOptions) (io.ReadC
 	}
 	request := s.client.request(http.MethodGet, object.Ref{Resource: ref.Resource, Namespace: ref.Namespace}).
 		SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
-	if s.scope.View != nil && s.scope.View.MetadataOnly {
+	if s.scope.View.MetadataOnly {
 		kind := "PartialObjectMetadataList"
 		if options.Watch {
 			kind = "PartialObjectMetadata"
@@ -64,9 +63,11 @@ func (s *source) open(ctx context.Context, options metav1.ListOptions) (io.ReadC
 		request = onlyMetadata(request, kind)
 	}
 	stream, err := request.Stream(ctx)
-	s.client.noteFailure(err)
-	if s.tried != nil && (err != nil || options.Watch) {
-		s.tried(err)
+	s.lastError = err
+	if err != nil {
+		s.guard.failed(err)
+	} else if options.Watch && s.watching != nil {
+		s.watching()
 	}
 	return stream, err
 }
@@ -88,11 +89,7 @@ func (s *source) Watch(options metav1.ListOptions) (watch.Interface, error) {
 func (s *source) ListWithContext(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	// The reflector asks for any version only until its first list has arrived.
-	mayBeStale := options.ResourceVersion == anyResourceVersion && s.scope.View != nil && s.scope.View.QuickStart
-	if !mayBeStale {
-		options.ResourceVersion = ""
-	}
+	options.ResourceVersion = ""
 	stream, err := s.open(ctx, options)
 	if err != nil {
 		return nil, err
@@ -111,25 +108,24 @@ func (s *source) ListWithContext(ctx context.Context, options metav1.ListOptions
 		if err != nil {
 			return nil, err
 		}
-		if snapshot, ok := list.Items[i].Object.(*Snapshot); ok {
-			snapshot.MayBeStale = mayBeStale
-		}
 	}
 	s.broken.Store(false)
-	if s.listed != nil {
+	if s.guard != nil {
 		s.gather(list, options.Continue == "")
 	}
 	return list, nil
 }
 
+// gather gives the guard a list once it has all its pages.
 func (s *source) gather(page *metav1.List, isFirst bool) {
 	if isFirst {
-		s.earlier = nil
+		s.pages = collectionState{version: page.ResourceVersion, objects: map[types.UID]objectState{}}
 	}
-	s.earlier = append(s.earlier, page.Items...)
+	for _, item := range page.Items {
+		s.pages.note(watch.Added, item.Object)
+	}
 	if page.Continue == "" {
-		s.listed(s.earlier)
-		s.earlier = nil
+		s.guard.listed(s.pages)
 	}
 }
 
@@ -144,6 +140,11 @@ func (s *source) WatchWithContext(ctx context.Context, options metav1.ListOption
 		events.due = events.due.Add(time.Duration(*options.TimeoutSeconds) * time.Second)
 	}
 	stream, err := s.open(ctx, options)
+	if isRefusal(err) {
+		// The server has been there all along, so nothing is in doubt.
+		s.broken.Store(true)
+		return nil, err
+	}
 	if err != nil {
 		s.breakOff()
 		return nil, err
@@ -155,7 +156,7 @@ func (s *source) WatchWithContext(ctx context.Context, options metav1.ListOption
 
 func (s *source) breakOff() {
 	s.broken.Store(true)
-	s.client.interruptions.Add(1)
+	s.guard.broke()
 	if s.broke != nil {
 		s.broke()
 	}
@@ -189,6 +190,9 @@ func (d *eventDecoder) Decode() (watch.EventType, runtime.Object, error) {
 		return event.Type, status, json.Unmarshal(event.Object, status)
 	}
 	parsed, err := d.source.parse(event.Object)
+	if err == nil {
+		d.source.guard.saw(event.Type, parsed)
+	}
 	return event.Type, parsed, err
 }
 

@@ -14,18 +14,19 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/backoff"
 	"github.com/skeg-operator/skeg/internal/object"
-	"github.com/skeg-operator/skeg/internal/pool"
 )
 
 // How long a watch that has ended waits before it lists again.
 var (
-	watchBackoff     = backoff.Policy{First: time.Second / 4, Max: 15 * time.Second}
+	watchBackoff = backoff.Policy{First: time.Second / 4, Max: 15 * time.Second}
+	// Writes wait for the list of a guarded watch.
+	guardedBackoff   = backoff.Policy{First: time.Second / 10, Max: 2 * time.Second}
 	forbiddenBackoff = backoff.Policy{First: time.Second, Max: 5 * time.Minute}
 	optionalBackoff  = backoff.Policy{First: 30 * time.Minute, Max: 30 * time.Minute}
 )
 
-func (c *Cache) start(scope Scope, changed func(name string)) *feed {
-	f := newFeed(scope, changed)
+func (c *Cache) start(scope Scope, changed func(name string)) *watchCache {
+	f := newWatchCache(scope, changed)
 	ctx, stop := context.WithCancel(c.lifetime)
 	f.stop = stop
 	go c.fill(ctx, f)
@@ -33,55 +34,81 @@ func (c *Cache) start(scope Scope, changed func(name string)) *feed {
 }
 
 // fill keeps a feed filled until ctx ends.
-func (c *Cache) fill(ctx context.Context, f *feed) {
+func (c *Cache) fill(ctx context.Context, f *watchCache) {
 	defer f.settle(failing)
-	// last is how the latest request went. The reflector keeps the errors of a watch to itself.
-	var last error
-	from := &source{client: c.client, scope: f.scope, parse: f.scope.parse, broke: f.doubt, tried: func(err error) { last = err }}
-	// The reflector's own messages would repeat, on every try, what is logged below once.
+	from := &source{client: c.client, scope: f.scope, parse: f.scope.parse, broke: f.doubt}
+	from.reflect(ctx, &Snapshot{}, f, func(err error, isFirst bool) {
+		log, instead := c.log, "reading on each pass instead"
+		if apierrors.IsForbidden(err) && f.scope.View.Optional {
+			log, instead = c.log.V(1), "the status will say less"
+		}
+		if isFirst {
+			log.Info("Cannot watch; "+instead, "resource", f.scope.Ref.Plural, "namespace", f.scope.Ref.Namespace, "cause", err.Error())
+		}
+		f.settle(failing)
+	})
+}
+
+// reflect keeps a store filled until ctx ends. It reports each failure, and whether that is the first in a row.
+func (s *source) reflect(ctx context.Context, example runtime.Object, store cache.ReflectorStore, failed func(err error, isFirst bool)) {
+	if s.scope.View.Guarded {
+		s.guard = &watchGuard{guard: s.client.guard, plural: s.scope.Ref.Plural}
+		defer s.guard.close()
+	}
+	// The reflector's own messages would repeat on every try.
 	quiet := logr.Discard()
-	reflector := cache.NewReflectorWithOptions(from, &Snapshot{}, f, cache.ReflectorOptions{Logger: &quiet})
+	reflector := cache.NewReflectorWithOptions(s, example, store, cache.ReflectorOptions{Logger: &quiet})
+	var err error
 	for failures := 0; ; {
-		var err error
-		if apierrors.IsForbidden(last) {
-			err = from.probe(ctx)
-		}
-		if err == nil {
-			last = nil
-			err = reflector.ListAndWatchWithContext(logr.NewContext(ctx, quiet))
-		}
+		err = s.listAndWatch(logr.NewContext(ctx, quiet), reflector, apierrors.IsForbidden(err))
 		if ctx.Err() != nil {
 			return
-		}
-		if apierrors.IsResourceExpired(err) {
-			// The watch broke. Whether the server can be reached, the list will tell.
-			err = nil
-		}
-		policy, log, instead := watchBackoff, c.log, "reading on each pass instead"
-		if apierrors.IsForbidden(last) {
-			err, policy = last, forbiddenBackoff
-		}
-		if apierrors.IsForbidden(last) && f.scope.View.Optional {
-			policy, log, instead = optionalBackoff, c.log.V(1), "the status will say less"
 		}
 		if err == nil {
 			failures = 0
 		} else {
-			if failures == 0 {
-				log.Info("Cannot watch; "+instead, "resource", f.scope.Ref.Plural, "namespace", f.scope.Ref.Namespace, "cause", err.Error())
-			}
+			failed(err, failures == 0)
 			failures++
-			f.settle(failing)
 		}
-		if !backoff.Sleep(ctx, policy.After(failures+1)) {
+		if !backoff.Sleep(ctx, s.scope.View.backoffAfter(err).After(failures+1)) {
 			return
 		}
 	}
 }
 
+// listAndWatch runs a reflector until its watch ends. It returns nil if that has only broken: whether the server can be reached, the next list will tell.
+func (s *source) listAndWatch(ctx context.Context, reflector *cache.Reflector, wasForbidden bool) error {
+	if wasForbidden {
+		if err := s.probe(ctx); err != nil {
+			return err
+		}
+	}
+	err := reflector.ListAndWatchWithContext(ctx)
+	switch {
+	case apierrors.IsForbidden(s.lastError):
+		// The reflector keeps the errors of a watch to itself.
+		return s.lastError
+	case apierrors.IsResourceExpired(err):
+		return nil
+	}
+	return err
+}
+
+func (v *View) backoffAfter(err error) backoff.Policy {
+	switch {
+	case apierrors.IsForbidden(err) && v.Optional:
+		return optionalBackoff
+	case apierrors.IsForbidden(err):
+		return forbiddenBackoff
+	case v.Guarded && !isRefusal(err):
+		return guardedBackoff
+	}
+	return watchBackoff
+}
+
 // probe finds out whether a watch is allowed. A list is of no use without it, and costs the server far more.
 func (s *source) probe(ctx context.Context) error {
-	stream, err := s.open(ctx, metav1.ListOptions{Watch: true, ResourceVersion: anyResourceVersion})
+	stream, err := s.open(ctx, metav1.ListOptions{Watch: true, ResourceVersion: "0"})
 	if err != nil {
 		return err
 	}
@@ -98,15 +125,15 @@ func (s Scope) parse(text []byte) (runtime.Object, error) {
 		snapshot.JSON, snapshot.Digest = nil, maphash.String(digestSeed, snapshot.ResourceVersion)
 	case s.View.Summarize != nil:
 		snapshot.JSON, snapshot.Digest = nil, s.View.Summarize(text)
-	case s.View.Trouble != nil:
-		snapshot.JSON, snapshot.trouble = nil, s.View.Trouble(text)
-		snapshot.Digest = maphash.String(digestSeed, snapshot.trouble.Cause)
+	case s.View.Reason != nil:
+		snapshot.JSON, snapshot.reason = nil, s.View.Reason(text)
+		snapshot.Digest = maphash.String(digestSeed, snapshot.reason.Cause)
 	}
 	return snapshot, nil
 }
 
 // Await follows one object, from a version of it, until done says so. Each later version is shown to
-// done, and then nil if the object goes. The job that ctx belongs to gives up its place meanwhile.
+// done, and then nil if the object goes. It yields meanwhile.
 func (c *Client) Await(ctx context.Context, ref object.Ref, from *Snapshot, done func(*Snapshot) (bool, error)) error {
 	uid := from.UID
 	show := func(s *Snapshot) (bool, error) {
@@ -143,11 +170,11 @@ func (c *Client) Await(ctx context.Context, ref object.Ref, from *Snapshot, done
 var pollBackoff = backoff.Policy{First: time.Second / 10, Max: 2 * time.Second}
 
 func (c *Client) watchOne(ctx context.Context, ref object.Ref, version string, show func(*Snapshot) (bool, error)) (bool, error) {
-	defer pool.Waiting(ctx)()
+	defer c.yielder.IfSlow()()
 	scope := Scope{Ref: ref, View: &View{}}
 	events, err := (&source{client: c, scope: scope, parse: scope.parse}).WatchWithContext(ctx, metav1.ListOptions{ResourceVersion: version})
 	if err != nil {
-		pool.Leave(ctx)
+		c.yielder.Yield()
 		return false, nil //nolint:nilerr // the caller reads the object instead
 	}
 	defer events.Stop()

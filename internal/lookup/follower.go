@@ -41,7 +41,7 @@ type Follower struct {
 }
 
 // reading is an object's fingerprint, as of a stamp of its watch.
-type reading struct{ stamp, fingerprint string }
+type reading struct{ versions, fingerprint string }
 
 // NewFollower returns a follower that calls notify when a followed object changes.
 func NewFollower(reader *Reader, cache *kube.Cache, mentions func(string) bool, notify func()) *Follower {
@@ -92,9 +92,9 @@ func (f *Follower) Refresh(ctx context.Context, now time.Time, own []object.Ref,
 	}
 	seen := make(map[string]reading, len(refs))
 	for path, ref := range refs {
-		stamp, watched := f.cache.Stamp(ctx, kube.Versions(ref))
+		versions, watched := f.cache.ResourceVersions(ctx, kube.Versions(ref))
 		known, isKnown := f.seen[path]
-		if isKnown && (watched && known.stamp == stamp || !mayReact()) {
+		if isKnown && (watched && known.versions == versions || !mayReact()) {
 			seen[path] = known
 			continue
 		}
@@ -106,7 +106,7 @@ func (f *Follower) Refresh(ctx context.Context, now time.Time, own []object.Ref,
 		if err != nil {
 			return time.Time{}, fmt.Errorf("reading %s, which the chart looks up: %w", path, err)
 		}
-		seen[path] = reading{stamp, known.fingerprint}
+		seen[path] = reading{versions, known.fingerprint}
 	}
 	f.seen = seen
 	if slices.ContainsFunc(renders, func(in *release.Inputs) bool { return in.Capabilities != "" }) {
@@ -141,11 +141,11 @@ func (f *Follower) subscribe(own []object.Ref, renders []*release.Inputs) map[st
 			delete(refs, ref.Path())
 		}
 	}
-	var interests []kube.Interest
+	var selections []kube.Selection
 	for _, path := range slices.Sorted(maps.Keys(refs)) {
-		interests = append(interests, kube.Versions(refs[path]))
+		selections = append(selections, kube.Versions(refs[path]))
 	}
-	f.subscription.Set(interests...)
+	f.subscription.Set(selections...)
 	return refs
 }
 

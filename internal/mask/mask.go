@@ -60,9 +60,9 @@ func (s *Set) Put(origin string, values []string) {
 	}
 }
 
-// Spare sets the names of objects and keys that stay readable in [Set.Text], even where a
+// Exempt sets the names of objects and keys that stay readable in [Set.Text], even where a
 // secret value is part of one, as a database's user name often is.
-func (s *Set) Spare(names []string) {
+func (s *Set) Exempt(names []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.names = names

@@ -79,7 +79,7 @@ func TestText(t *testing.T) {
 	var set mask.Set
 	set.Put("a", []string{"earlier-one"})
 	set.Put("a", mask.SecretValues(property.Object(t, `{data: {user: cG9zdGdyZXM=, pin: MTIz}, stringData: {key: "line one of a long key\nline two of a long key"}}`)))
-	set.Spare([]string{"db-postgres-0"})
+	set.Exempt([]string{"db-postgres-0"})
 	for text, want := range map[string]string{
 		"user postgres in db-postgres-0": "user *** in db-postgres-0",
 		"was earlier-one":                "was ***",

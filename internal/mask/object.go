@@ -128,9 +128,9 @@ func (s *Set) PutRendered(origin string, objects []*unstructured.Unstructured) {
 	s.Put(origin, values)
 }
 
-// SpareNames is [Set.Spare] for some names, those of some objects, and the keys of the
+// ExemptNames is [Set.Exempt] for some names, those of some objects, and the keys of the
 // Secrets among them. A key that is itself a secret value is not spared.
-func (s *Set) SpareNames(objects []*unstructured.Unstructured, names ...string) {
+func (s *Set) ExemptNames(objects []*unstructured.Unstructured, names ...string) {
 	s.mu.Lock()
 	for _, rendered := range objects {
 		names = append(names, rendered.GetName())
@@ -141,5 +141,5 @@ func (s *Set) SpareNames(objects []*unstructured.Unstructured, names ...string) 
 		}
 	}
 	s.mu.Unlock()
-	s.Spare(names)
+	s.Exempt(names)
 }

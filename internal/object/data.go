@@ -14,10 +14,10 @@ import (
 
 // dataLosses gives, for each kind whose deletion cannot be undone, what is lost.
 var dataLosses = map[schema.GroupKind]string{
-	Claims.GroupKind():      "deleting a claim deletes its data",
-	Volumes.GroupKind():     "deleting a volume may delete its data",
-	Namespaces.GroupKind():  "deleting a namespace deletes all that is in it",
-	Definitions.GroupKind(): "deleting a CRD deletes all objects of its kind",
+	Claims.GroupKind():     "deleting a claim deletes its data",
+	Volumes.GroupKind():    "deleting a volume may delete its data",
+	Namespaces.GroupKind(): "deleting a namespace deletes all that is in it",
+	CRDs.GroupKind():       "deleting a CRD deletes all objects of its kind",
 }
 
 // DataLoss says what is lost with an object of a kind, or returns "" if the kind is not data.
@@ -86,7 +86,7 @@ const (
 )
 
 // Retainable are the kinds that can be retained: data, credentials, and a StatefulSet that would take its claims with it.
-var Retainable = []Resource{Claims, Volumes, Namespaces, Definitions, Secrets, StatefulSets}
+var Retainable = []Resource{Claims, Volumes, Namespaces, CRDs, Secrets, StatefulSets}
 
 // RetainedSelector selects the objects that are retained.
 const RetainedSelector = RetainedLabel + "=true"

@@ -144,24 +144,24 @@ func (o Owner) References(live metav1.Object, wanted bool) ([]metav1.OwnerRefere
 	return after, len(after) != len(before)
 }
 
-// Tie is how a rendered object is bound to its resource.
-type Tie int
+// OwnerLink is how a rendered object is bound to its resource.
+type OwnerLink int
 
 const (
 	// ByReference lets the garbage collector take the object with the resource, where that is legal.
-	ByReference Tie = iota
+	ByReference OwnerLink = iota
 	// ByAnnotations only names the resource.
 	ByAnnotations
-	// Untied objects have no owner.
-	Untied
+	// NoOwner objects have no owner.
+	NoOwner
 )
 
 // Mark puts the chart's label and the owner on a rendered object whose namespace is filled in.
-func (o Owner) Mark(rendered *unstructured.Unstructured, chart string, tie Tie) {
+func (o Owner) Mark(rendered *unstructured.Unstructured, chart string, link OwnerLink) {
 	setMetadata(rendered, "labels", ChartLabel, chart)
 	switch {
-	case tie == Untied:
-	case tie == ByReference && o.CanReference(rendered.GetNamespace()):
+	case link == NoOwner:
+	case link == ByReference && o.CanReference(rendered.GetNamespace()):
 		rendered.SetOwnerReferences([]metav1.OwnerReference{o.Reference()})
 	default:
 		for name, value := range o.Annotations() {

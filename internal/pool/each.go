@@ -1,26 +1,17 @@
 package pool
 
-import (
-	"sync"
-	"sync/atomic"
-)
+import "golang.org/x/sync/errgroup"
 
 // Each calls work with every index below count, for up to width of them at once, and returns when all have ended.
 func Each(count, width int, work func(index int)) {
-	var next atomic.Int32
-	worker := func() {
-		for i := int(next.Add(1)) - 1; i < count; i = int(next.Add(1)) - 1 {
+	var group errgroup.Group
+	group.SetLimit(width)
+	for i := range count {
+		group.Go(func() error {
 			work(i)
-		}
-	}
-	// A few workers, since each new goroutine has to grow its stack all over again.
-	var workers sync.WaitGroup
-	for range min(width, count) - 1 {
-		workers.Go(func() {
-			GrowStack()
-			worker()
+			return nil
 		})
 	}
-	worker()
-	workers.Wait()
+	// No call returns an error.
+	_ = group.Wait()
 }

@@ -11,18 +11,18 @@ import (
 	"github.com/skeg-operator/skeg/internal/pool"
 )
 
-func TestOnlyAJobThatWaitsGivesUpItsPlace(t *testing.T) {
+func TestOnlyATaskThatWaitsGivesUpItsPermit(t *testing.T) {
 	for name, test := range map[string]struct {
-		first func(context.Context)
-		// delay is how long the second job has to wait for the only place.
+		first func(*pool.Yielder)
+		// delay is how long the second task has to wait for the only permit.
 		delay time.Duration
 	}{
-		"at work":     {func(context.Context) { time.Sleep(time.Hour) }, time.Hour},
-		"a long wait": {func(ctx context.Context) { pool.Leave(ctx); time.Sleep(time.Hour) }, 0},
-		"a slow call": {func(ctx context.Context) { defer pool.Waiting(ctx)(); time.Sleep(time.Hour) }, 250 * time.Millisecond},
-		"quick calls": {func(ctx context.Context) {
+		"at work":     {func(*pool.Yielder) { time.Sleep(time.Hour) }, time.Hour},
+		"a long wait": {func(y *pool.Yielder) { y.Yield(); time.Sleep(time.Hour) }, 0},
+		"a slow call": {func(y *pool.Yielder) { defer y.IfSlow()(); time.Sleep(time.Hour) }, 250 * time.Millisecond},
+		"quick calls": {func(y *pool.Yielder) {
 			for range 10 {
-				end := pool.Waiting(ctx)
+				end := y.IfSlow()
 				time.Sleep(100 * time.Millisecond)
 				end()
 			}
@@ -31,11 +31,13 @@ func TestOnlyAJobThatWaitsGivesUpItsPlace(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				p, start := pool.New(1), time.Now()
-				pool.Start(t.Context(), p.Reserve(func() {}), func(ctx context.Context) bool { test.first(ctx); return true }, func() {})
+				permit, yielder := p.Reserve(func() {}), &pool.Yielder{}
+				yielder.Hold(permit)
+				pool.Start(t.Context(), permit, func(context.Context) bool { test.first(yielder); return true }, func() {})
 				synctest.Wait()
 				delay, err := pool.Start(t.Context(), p.Reserve(func() {}), func(context.Context) time.Duration { return time.Since(start) }, func() {}).Result()
 				if err != nil || delay != test.delay {
-					t.Errorf("the second job began after %s, %v; want %s", delay, err, test.delay)
+					t.Errorf("the second task began after %s, %v; want %s", delay, err, test.delay)
 				}
 				time.Sleep(time.Hour)
 			})
@@ -43,7 +45,7 @@ func TestOnlyAJobThatWaitsGivesUpItsPlace(t *testing.T) {
 	}
 }
 
-func TestAPanicEndsOnlyItsJob(t *testing.T) {
+func TestAPanicEndsOnlyItsTask(t *testing.T) {
 	p, ended := pool.New(1), make(chan struct{})
 	_, err := pool.Start(t.Context(), p.Reserve(func() {}), func(context.Context) int { panic("a bad answer") }, func() { close(ended) }).Result()
 	if err == nil || !strings.Contains(err.Error(), "a bad answer") {
@@ -51,22 +53,22 @@ func TestAPanicEndsOnlyItsJob(t *testing.T) {
 	}
 	<-ended
 	if next, err := pool.Start(t.Context(), p.Reserve(func() {}), func(context.Context) int { return 7 }, func() {}).Result(); next != 7 || err != nil {
-		t.Errorf("the next job gave %d, %v", next, err)
+		t.Errorf("the next task gave %d, %v", next, err)
 	}
 }
 
-func TestPlacesGoInOrderToThoseWhoStillWantThem(t *testing.T) {
+func TestPermitsGoInOrderToThoseWhoStillWantThem(t *testing.T) {
 	p := pool.New(1)
 	var told []string
-	reserve := func(name string) *pool.Place { return p.Reserve(func() { told = append(told, name) }) }
+	reserve := func(name string) *pool.Permit { return p.Reserve(func() { told = append(told, name) }) }
 	first, second, third, fourth := reserve("first"), reserve("second"), reserve("third"), reserve("fourth")
-	second.Leave()
-	if !first.Ready() || third.Ready() {
-		t.Fatal("leaving the queue freed a place")
+	second.Release()
+	if !first.Granted() || third.Granted() {
+		t.Fatal("leaving the queue freed a permit")
 	}
-	first.Leave()
-	first.Leave()
-	if !third.Ready() || fourth.Ready() || !slices.Equal(told, []string{"third"}) {
-		t.Errorf("one place was left, and %q were told", told)
+	first.Release()
+	first.Release()
+	if !third.Granted() || fourth.Granted() || !slices.Equal(told, []string{"third"}) {
+		t.Errorf("one permit was left, and %q were told", told)
 	}
 }

@@ -133,19 +133,19 @@ func (r *Recipe) MissingDependencies() error {
 	return action.CheckDependencies(r.chart, r.chart.Metadata.Dependencies)
 }
 
-// HasDefinitions reports whether the chart or any subchart has a crds/ directory.
-func (r *Recipe) HasDefinitions() bool {
+// HasCRDs reports whether the chart or any subchart has a crds/ directory.
+func (r *Recipe) HasCRDs() bool {
 	return len(r.chart.CRDObjects()) > 0
 }
 
-// DefinitionFile is one file of a crds/ directory. Such files run to megabytes, so they are parsed only on demand.
-type DefinitionFile struct {
+// CRDFile is one file of a crds/ directory. Such files run to megabytes, so they are parsed only on demand.
+type CRDFile struct {
 	Path string
 	text []byte
 }
 
 // Objects parses the file.
-func (f DefinitionFile) Objects() ([]*unstructured.Unstructured, error) {
+func (f CRDFile) Objects() ([]*unstructured.Unstructured, error) {
 	objects, err := object.Parse(string(f.text))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.Path, err)
@@ -153,27 +153,27 @@ func (f DefinitionFile) Objects() ([]*unstructured.Unstructured, error) {
 	return objects, nil
 }
 
-// Definitions returns the files in crds/ of the chart, and of the subcharts that some values switch on.
-func (r *Recipe) Definitions(values map[string]any) ([]DefinitionFile, error) {
-	if !r.HasDefinitions() {
+// CRDs returns the files in crds/ of the chart, and of the subcharts that some values switch on.
+func (r *Recipe) CRDs(values map[string]any) ([]CRDFile, error) {
+	if !r.HasCRDs() {
 		return nil, nil
 	}
 	c, err := r.ChartFor(values)
 	if err != nil {
 		return nil, err
 	}
-	return definitionFiles(c), nil
+	return crdFiles(c), nil
 }
 
-// AllDefinitions is [Recipe.Definitions] with every subchart switched on.
-func (r *Recipe) AllDefinitions() []DefinitionFile {
-	return definitionFiles(r.chart)
+// AllCRDs is [Recipe.CRDs] with every subchart switched on.
+func (r *Recipe) AllCRDs() []CRDFile {
+	return crdFiles(r.chart)
 }
 
-func definitionFiles(c *chart.Chart) []DefinitionFile {
-	var files []DefinitionFile
-	for _, definition := range c.CRDObjects() {
-		files = append(files, DefinitionFile{definition.Filename, definition.File.Data})
+func crdFiles(c *chart.Chart) []CRDFile {
+	var files []CRDFile
+	for _, crd := range c.CRDObjects() {
+		files = append(files, CRDFile{crd.Filename, crd.File.Data})
 	}
 	return files
 }

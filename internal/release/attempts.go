@@ -16,12 +16,12 @@ type Cause int
 const (
 	// Refused is the usual failure, such as a hook's or a missing permission. It may pass.
 	Refused Cause = iota
-	// Accident is a request that got no proper answer. It never uses up the last attempt.
-	Accident
+	// Transient is a request that got no proper answer. It never uses up the last attempt.
+	Transient
 	// Invalid is a chart that does not render, or an object that the API server can never accept.
 	Invalid
-	// Overrun is a render that passed a limit on time or memory.
-	Overrun
+	// LimitExceeded is a render that passed a limit on time or memory.
+	LimitExceeded
 	// Unhealthy is an upgrade that has failed at the [Gate]. Only a new input brings another attempt.
 	Unhealthy
 )
@@ -70,7 +70,7 @@ func (a Attempts) Failed(step Step, inputs string, failure Failure, now time.Tim
 		a.Count = 0
 	}
 	policy := usualBackoff
-	if step == Uninstall || failure.Cause == Accident {
+	if step.Traits().Urgent || failure.Cause == Transient {
 		policy = urgentBackoff
 	}
 	return Attempts{Inputs: inputs, Count: a.Count + 1, Last: now, Next: now.Add(policy.After(a.Count + 1)), Failure: failure}

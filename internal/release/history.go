@@ -15,8 +15,8 @@ type History struct {
 	Unfinished []Revision
 	// Fallback is the last good revision, if the deployed one is on trial and that is still there.
 	Fallback *Revision
-	// Untidy is set if there are older records to mark as superseded, or to delete.
-	Untidy bool
+	// NeedsPruning is set if there are older records to mark as superseded, or to delete.
+	NeedsPruning bool
 	// Unprotected is set if some record is not this version's, so that its data may have owner references.
 	Unprotected bool
 	// Since is when the records were first seen as they are now.
@@ -31,10 +31,10 @@ type Review int
 // The outcomes.
 const (
 	Unreviewed Review = iota
-	// Confirmed means that every object of the record can be trusted.
-	Confirmed
-	// Doubted means that some cannot, or that the chart has objects that the record lacks.
-	Doubted
+	// Verified means that every object of the record can be trusted.
+	Verified
+	// Unverified means that some cannot, or that the chart has objects that the record lacks.
+	Unverified
 )
 
 // Revision is what planning needs of one record.
@@ -49,8 +49,8 @@ type Revision struct {
 	Pending bool
 	// Superseded is set if the record says so. The deployed revision then is only the last one left.
 	Superseded bool
-	// OnTrial is when the objects were written, if they have not yet passed the [Gate].
-	OnTrial time.Time
+	// AtGateSince is when the objects were written, if they have not yet passed the [Gate].
+	AtGateSince time.Time
 	// Recipe is the ID that the record gives. Only a seal proves it.
 	Recipe string
 	// SameChart is set if the revision was made with the recipe's chart and patches. Values is the digest of its values.

@@ -30,8 +30,8 @@ type Inputs struct {
 	Revision int      `json:"revision"`
 	Install  bool     `json:"install,omitempty"`
 	Lookups  []Lookup `json:"lookups,omitempty"`
-	// Shaping is a digest of what a hybrid operator's post-renderer went by, if there was one.
-	Shaping string `json:"shaping,omitempty"`
+	// PostRendererDigest is a digest of what a hybrid operator's post-renderer went by, if there was one.
+	PostRendererDigest string `json:"shaping,omitempty"`
 	// OwnAPIs are the APIs that the revision's own CRDs add, and that the render did not see. Their arrival changes nothing.
 	OwnAPIs []string `json:"ownAPIs,omitempty"`
 	// Data is nil in a record of format 1 or 2.
@@ -153,11 +153,11 @@ func (in *Inputs) String() string {
 	return string(text)
 }
 
-// SameSurroundings reports whether two renders saw the same cluster, the release's own objects aside.
-func (in *Inputs) SameSurroundings(other *Inputs) bool {
+// SameLookups reports whether two renders saw the same cluster, the release's own objects aside.
+func (in *Inputs) SameLookups(other *Inputs) bool {
 	external := func(in *Inputs) []Lookup {
 		return slices.DeleteFunc(slices.Clone(in.Lookups), func(l Lookup) bool { return l.Fingerprint == "" })
 	}
 	sameAPIs := in.Capabilities == other.Capabilities || in.KubeVersion != "" && in.KubeVersion == other.KubeVersion && maps.Equal(in.Asked, other.Asked)
-	return sameAPIs && in.Shaping == other.Shaping && slices.Equal(external(in), external(other))
+	return sameAPIs && in.PostRendererDigest == other.PostRendererDigest && slices.Equal(external(in), external(other))
 }

@@ -5,37 +5,6 @@ import (
 	"time"
 )
 
-// Step is one piece of work on a release.
-type Step string
-
-// The steps.
-const (
-	None      Step = ""
-	Install   Step = "install"
-	Upgrade   Step = "upgrade"
-	Uninstall Step = "uninstall"
-	// Rollback takes the objects back to the deployed revision, and drops the unfinished ones.
-	Rollback Step = "rollback"
-	// Accept ends the trial of a revision that has passed the [Gate], and Abandon that of one that is to be rolled back.
-	Accept  Step = "accept"
-	Abandon Step = "abandon"
-	// TakeOver checks a record that this operator did not write as it is, and seals it.
-	TakeOver Step = "take-over"
-	// Protect takes off data the owner references that an earlier operator has put on it.
-	Protect Step = "protect"
-	// Verify renders, to see whether new capabilities or looked-up objects call for an upgrade.
-	Verify Step = "verify"
-	// Define compares the definitions in crds/ with the cluster's, and creates or updates them.
-	Define Step = "define"
-	// Tidy finishes what comes after an upgrade: deleting old records, and dropped data if the watch asks for that.
-	Tidy Step = "tidy"
-)
-
-// ChangesObjects reports whether the step moves objects from one revision to another.
-func (s Step) ChangesObjects() bool {
-	return s == Install || s == Upgrade || s == Rollback || s == Uninstall
-}
-
 // Target is what a release is meant to be.
 type Target struct {
 	// Inputs is a digest of all that an attempt goes by: the recipe, the values and the settings.
@@ -45,15 +14,15 @@ type Target struct {
 	Unusable bool
 	// Regeneration is the resource's [RegenerationOf].
 	Regeneration string
-	// Surroundings is how the capabilities and looked-up objects stand to the deployed revision.
-	Surroundings Surroundings
-	// Undefined is set until the definitions in crds/ have been compared with the cluster's as they are now.
-	Undefined bool
+	// LookupChange is how the capabilities and looked-up objects stand to the deployed revision.
+	Lookups LookupChange
+	// CRDsPending is set until the definitions in crds/ have been compared with the cluster's as they are now.
+	CRDsPending bool
 
 	// Unblocked is set if an object that stood in the way of the last attempt has gone.
 	Unblocked bool
-	// Resurrounded is set if something that the last attempt looked up has changed.
-	Resurrounded bool
+	// LookupsChanged is set if something that the last attempt looked up has changed.
+	LookupsChanged bool
 	// Retries is how often an upgrade may be tried after its first attempt. Below zero there is no limit.
 	Retries int
 
@@ -70,15 +39,15 @@ type Target struct {
 	Paused, Deleting bool
 }
 
-// Surroundings is how the cluster has changed since a revision was rendered.
-type Surroundings int
+// LookupChange is how the cluster has changed since a revision was rendered.
+type LookupChange int
 
 // The degrees of change.
 const (
-	Unchanged Surroundings = iota
+	Unchanged LookupChange = iota
 	// Changed surroundings may or may not change the render.
 	Changed
-	// ChangedRender means that a [Verify] has found that they do.
+	// ChangedRender means that a [Rerender] has found that they do.
 	ChangedRender
 )
 
@@ -107,16 +76,16 @@ type Decision struct {
 	Until  time.Time
 	// Attempts are those at this step with the present inputs.
 	Attempts Attempts
-	// Trial is how the deployed revision stands at the gate, and TrialUntil when time alone changes that.
-	Trial      Trial
-	TrialUntil time.Time
+	// Gate is how the deployed revision stands at the gate, and TrialUntil when time alone changes that.
+	Gate      GateState
+	GateUntil time.Time
 	// Repair is set if the objects may be checked against the deployed revision meanwhile.
 	Repair bool
 }
 
 // IsFailing reports whether the step has failed in a way that bears on the release. Housekeeping does not.
 func (d Decision) IsFailing() bool {
-	return d.Attempts.Count > 0 && d.Step != Tidy && d.Step != Define && d.Step != Protect
+	return d.Attempts.Count > 0 && !d.Step.Traits().Housekeeping
 }
 
 // Plan decides on a release's next step. A nil history is one that could not be read.
@@ -140,15 +109,15 @@ func Plan(target Target, history *History, attempts map[Step]Attempts, now time.
 		return Decision{Reason: history.Foreign}
 	}
 	d := decide(need(target, history))
-	if d.Step == Define && d.Hold == BackingOff && mayTidy(target, history) {
-		d = decide(Tidy, untidy)
+	if d.Step == ApplyCRDs && d.Hold == BackingOff && mayPrune(target, history) {
+		d = decide(Prune, olderRecordsRemain)
 	}
 	if d.Hold == Queued && history.Deployed != nil && history.halfway() && d.Attempts.Count == 0 {
 		d = decide(Rollback, "a revision is unfinished, and the release has to wait for its turn")
 	}
-	trial, trialUntil := judge(target, history, now)
+	gate, gateUntil := judge(target, history, now)
 	// A rollback that keeps failing must not stand in the way of an upgrade that would mend things.
-	if first := decide(afterTrial(target, history, trial, d)); first.Step != None && (first.Hold == Due || d.Step != Upgrade || d.Hold != Due) {
+	if first := decide(afterGate(target, history, gate, d)); first.Step != None && (first.Hold == Due || d.Step != Upgrade || d.Hold != Due) {
 		d = first
 	}
 	if until := history.cliUntil(); now.Before(until) && d.Hold != Paused {
@@ -157,15 +126,15 @@ func Plan(target Target, history *History, attempts map[Step]Attempts, now time.
 	if protect := decide(Protect, "data may have an owner reference"); history.Unprotected && !target.Protected && protect.Hold == Due {
 		d = protect
 	}
-	d.Trial, d.TrialUntil = trial, trialUntil
+	d.Gate, d.GateUntil = gate, gateUntil
 	d.Repair = mayRepair(target, history, d)
 	return d
 }
 
-const untidy = "older records remain"
+const olderRecordsRemain = "older records remain"
 
-func mayTidy(target Target, history *History) bool {
-	return history.Untidy && !target.Behind
+func mayPrune(target Target, history *History) bool {
+	return history.NeedsPruning && !target.Behind
 }
 
 // need classifies a release.
@@ -188,18 +157,18 @@ func need(target Target, history *History) (Step, string) {
 		return Upgrade, "the values have changed"
 	case deployed.Inputs.NeedsRegeneration(target.Regeneration):
 		return Upgrade, "the generated values are to be drawn anew"
-	case history.Review == Doubted:
+	case history.Review == Unverified:
 		return Upgrade, "the record is not what the chart renders"
-	case target.Surroundings == ChangedRender:
+	case target.Lookups == ChangedRender:
 		return Upgrade, "the chart renders differently in the cluster as it is now"
-	case target.Surroundings == Changed:
-		return Verify, "something else that the render went by has changed"
+	case target.Lookups == Changed:
+		return Rerender, "something else that the render went by has changed"
 	case history.halfway():
 		return Rollback, "a revision is unfinished, and no longer wanted"
-	case target.Undefined:
-		return Define, "the definitions in crds/ have not been compared with the cluster's"
-	case mayTidy(target, history):
-		return Tidy, untidy
+	case target.CRDsPending:
+		return ApplyCRDs, "the definitions in crds/ have not been compared with the cluster's"
+	case mayPrune(target, history):
+		return Prune, olderRecordsRemain
 	}
 	return None, "the release is up to date"
 }
@@ -207,19 +176,19 @@ func need(target Target, history *History) (Step, string) {
 func hold(target Target, d Decision, now time.Time) (Hold, time.Time) {
 	tried := d.Attempts
 	// A noisy neighbour must not bring back an attempt that runs hooks once the limit is reached.
-	renewed := target.Unblocked || target.Resurrounded && tried.Failure.Harmless
+	renewed := target.Unblocked || target.LookupsChanged && tried.Failure.Harmless
 	switch {
 	case d.Step == None:
-	case target.Paused && d.Step != Uninstall && d.Step != Protect:
+	case target.Paused && !d.Step.Traits().IgnoresPause:
 		return Paused, time.Time{}
 	case tried.Count == 0, renewed:
-	case d.Step == Upgrade && target.Retries >= 0 && tried.Count > target.Retries && tried.Failure.Cause != Accident,
-		tried.Failure.Cause == Unhealthy && !target.Resurrounded:
+	case d.Step.Traits().FailsRollout && target.Retries >= 0 && tried.Count > target.Retries && tried.Failure.Cause != Transient,
+		tried.Failure.Cause == Unhealthy && !target.LookupsChanged:
 		return Exhausted, time.Time{}
-	case now.Before(tried.Next) && (!target.Resurrounded || tried.Failure.Cause == Unhealthy):
+	case now.Before(tried.Next) && (!target.LookupsChanged || tried.Failure.Cause == Unhealthy):
 		return BackingOff, tried.Next
 	}
-	if target.Queued && (d.Step == Install || d.Step == Upgrade) {
+	if target.Queued && d.Step.Traits().MakesRevision {
 		return Queued, time.Time{}
 	}
 	return Due, time.Time{}
@@ -232,13 +201,13 @@ func mayRepair(target Target, history *History, d Decision) bool {
 	case target.Paused:
 		// A pause allows no repair anyway, and drift is still to be reported.
 		return true
-	case d.Hold == HelmCLI, d.Step == TakeOver, d.Step == Protect, !history.Deployed.Taken():
+	case d.Hold == HelmCLI, d.Step.Traits().Checks == BeforeChecks, !history.Deployed.Taken():
 		return false
 	case history.halfway() && d.Hold == Due && d.Step != None:
 		// The step is about to settle which way the objects go.
 		return false
 	}
 	// An interrupted revision is taken up again as soon as the cluster answers.
-	outage := d.Step == None && !target.Unusable || d.Attempts.Failure.Cause == Accident
+	outage := d.Step == None && !target.Unusable || d.Attempts.Failure.Cause == Transient
 	return !history.halfway() || !outage
 }

@@ -36,10 +36,10 @@ func deleting(w *world)   { w.target.Deleting = true }
 func unknown(w *world)    { w.history = nil }
 func undeployed(w *world) { w.history.Deployed = nil }
 func unsealed(w *world)   { w.history.Deployed.Sealed = false }
-func untidied(w *world)   { w.history.Untidy = true }
-func undefined(w *world)  { w.target.Undefined = true }
+func untidied(w *world)   { w.history.NeedsPruning = true }
+func undefined(w *world)  { w.target.CRDsPending = true }
 func unblocked(w *world)  { w.target.Unblocked = true }
-func lookedUp(w *world)   { w.target.Resurrounded = true }
+func lookedUp(w *world)   { w.target.LookupsChanged = true }
 func halfway(w *world)    { w.history.Unfinished = []Revision{{Number: 4, Owned: true, Pending: true}} }
 func byTheCLI(w *world)   { w.history.Unfinished = []Revision{{Number: 4, Pending: true}} }
 func oneRetry(w *world)   { w.target.Retries = 1 }
@@ -57,7 +57,7 @@ func regenerated(done string) change {
 	return func(w *world) { w.history.Deployed.Inputs.Regenerated = done }
 }
 func reviewed(r Review) change           { return func(w *world) { w.history.Review = r } }
-func surroundings(s Surroundings) change { return func(w *world) { w.target.Surroundings = s } }
+func surroundings(s LookupChange) change { return func(w *world) { w.target.Lookups = s } }
 
 // failed is some attempts, of which the next is due after a wait.
 func failed(step Step, count int, wait time.Duration, failure Failure) change {
@@ -84,23 +84,23 @@ func TestPlan(t *testing.T) {
 		"a new chart":         {with(func(w *world) { w.history.Deployed.SameChart = false }), Upgrade, Due, true},
 		"unusable values":     {with(unusable), None, Due, true},
 
-		"new surroundings":               {with(surroundings(Changed)), Verify, Due, true},
+		"new surroundings":               {with(surroundings(Changed)), Rerender, Due, true},
 		"surroundings that matter":       {with(surroundings(ChangedRender)), Upgrade, Due, true},
 		"new values need no verifying":   {with(newValues, surroundings(Changed)), Upgrade, Due, true},
-		"definitions before tidying":     {with(undefined, untidied), Define, Due, true},
-		"tidying while definitions fail": {with(undefined, untidied, failed(Define, 1, time.Minute, Failure{})), Tidy, Due, true},
+		"definitions before tidying":     {with(undefined, untidied), ApplyCRDs, Due, true},
+		"tidying while definitions fail": {with(undefined, untidied, failed(ApplyCRDs, 1, time.Minute, Failure{})), Prune, Due, true},
 
 		"an unsealed record":            {with(unsealed, newValues), TakeOver, Due, false},
 		"a record that lost its owner":  {with(func(w *world) { w.history.Deployed.Owned = false }), TakeOver, Due, false},
-		"a confirmed record":            {with(unsealed, reviewed(Confirmed)), None, Due, true},
-		"a doubted record":              {with(unsealed, reviewed(Doubted)), Upgrade, Due, true},
-		"a doubted record of the CLI's": {with(unsealed, reviewed(Doubted), func(w *world) { w.history.Deployed.Named = false }), Upgrade, Due, false},
+		"a confirmed record":            {with(unsealed, reviewed(Verified)), None, Due, true},
+		"a doubted record":              {with(unsealed, reviewed(Unverified)), Upgrade, Due, true},
+		"a doubted record of the CLI's": {with(unsealed, reviewed(Unverified), func(w *world) { w.history.Deployed.Named = false }), Upgrade, Due, false},
 
 		"an interrupted upgrade":            {with(halfway, newValues), Upgrade, Due, false},
 		"one that is no longer wanted":      {with(halfway), Rollback, Due, false},
 		"one whose values are unusable":     {with(halfway, unusable), Rollback, Due, false},
 		"one whose values cannot be read":   {with(halfway, unread), None, Due, false},
-		"one that an outage has cut short":  {with(halfway, newValues, failed(Upgrade, 1, time.Minute, Failure{Cause: Accident})), Upgrade, BackingOff, false},
+		"one that an outage has cut short":  {with(halfway, newValues, failed(Upgrade, 1, time.Minute, Failure{Cause: Transient})), Upgrade, BackingOff, false},
 		"one whose rollback has failed too": {with(halfway, newValues, waiting), Upgrade, BackingOff, true},
 		"the CLI at work":                   {with(byTheCLI), Rollback, HelmCLI, false},
 		"the CLI long gone":                 {with(byTheCLI, func(w *world) { w.history.Since = now.Add(-time.Minute) }), Rollback, Due, false},
@@ -111,7 +111,7 @@ func TestPlan(t *testing.T) {
 		"a lookup ends the wait":     {with(newValues, waiting, lookedUp), Upgrade, Due, true},
 		"a retry is left":            {with(newValues, oneRetry, failed(Upgrade, 1, 0, Failure{})), Upgrade, Due, true},
 		"no retry is left":           {with(newValues, oneRetry, overdue), Upgrade, Exhausted, true},
-		"an accident is not the end": {with(newValues, oneRetry, failed(Upgrade, 2, 0, Failure{Cause: Accident})), Upgrade, Due, true},
+		"an accident is not the end": {with(newValues, oneRetry, failed(Upgrade, 2, 0, Failure{Cause: Transient})), Upgrade, Due, true},
 		"the blocker is deleted":     {with(newValues, oneRetry, waiting, unblocked), Upgrade, Due, true},
 		"a lookup reruns no hook":    {with(newValues, oneRetry, overdue, lookedUp), Upgrade, Exhausted, true},
 		"a lookup renews a render":   {with(newValues, oneRetry, lookedUp, failed(Upgrade, 2, time.Minute, Failure{Harmless: true})), Upgrade, Due, true},
@@ -124,7 +124,7 @@ func TestPlan(t *testing.T) {
 		"its data is protected first":       {with(incomplete, newValues), Protect, Due, false},
 		"also under a pause":                {with(incomplete, paused), Protect, Due, true},
 		"but not for ever":                  {with(incomplete, failed(Protect, 1, time.Minute, Failure{})), TakeOver, Due, false},
-		"it cannot tell what is new":        {with(incomplete, protected, reviewed(Confirmed), regeneration("new")), None, Due, true},
+		"it cannot tell what is new":        {with(incomplete, protected, reviewed(Verified), regeneration("new")), None, Due, true},
 		"dropped data waits for new values": {with(untidied, newValues), Upgrade, Due, true},
 		"and for a later recipe":            {with(untidied, func(w *world) { w.target.Behind = true }), None, Due, true},
 
@@ -159,7 +159,7 @@ func TestBackoff(t *testing.T) {
 		"the third":         {Upgrade, 2, "same", Invalid, 3, 20 * time.Second},
 		"the thousandth":    {Install, 999, "same", Refused, 1000, MaxWait},
 		"new inputs":        {Upgrade, 7, "other", Refused, 1, 5 * time.Second},
-		"a long outage":     {Upgrade, 20, "same", Accident, 21, time.Minute},
+		"a long outage":     {Upgrade, 20, "same", Transient, 21, time.Minute},
 		"a deletion":        {Uninstall, 20, "same", Refused, 21, time.Minute},
 	} {
 		got := Attempts{Inputs: "same", Count: c.count}.Failed(c.step, c.inputs, Failure{Cause: c.cause}, now)

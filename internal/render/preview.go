@@ -19,7 +19,7 @@ import (
 
 // Preview is all that a first install would create.
 type Preview struct {
-	Objects, Definitions []*unstructured.Unstructured
+	Objects, CRDs []*unstructured.Unstructured
 	// Tests are the hooks that only `helm test` runs.
 	Hooks, Tests []*unstructured.Unstructured
 }
@@ -52,13 +52,13 @@ func NewPreview(ctx context.Context, r *recipe.Recipe, values map[string]any, na
 			preview.Hooks = append(preview.Hooks, objects...)
 		}
 	}
-	files, err := r.Definitions(values)
+	files, err := r.CRDs(values)
 	for _, file := range files {
 		objects, err := file.Objects()
 		if err != nil {
 			return preview, err
 		}
-		preview.Definitions = append(preview.Definitions, objects...)
+		preview.CRDs = append(preview.CRDs, objects...)
 	}
 	return preview, err
 }

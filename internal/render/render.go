@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/skeg-operator/skeg/internal/generated"
+	"github.com/skeg-operator/skeg/internal/pool"
 	"github.com/skeg-operator/skeg/internal/recipe"
 )
 
@@ -24,6 +25,8 @@ type Request struct {
 	Lookup func(ctx context.Context, path string) ([]byte, error)
 	// Suspect is set if the last render for this release passed a limit. Such renders take turns.
 	Suspect bool
+	// Yielder, if set, is told when the render turns out to be a long one.
+	Yielder *pool.Yielder
 }
 
 // Inputs are all that the templates are told, besides what they look up.

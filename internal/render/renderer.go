@@ -11,8 +11,6 @@ import (
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"golang.org/x/sync/semaphore"
-
-	"github.com/skeg-operator/skeg/internal/pool"
 )
 
 const (
@@ -99,7 +97,7 @@ func defaultMemory(containerLimit, inUse int64) int64 {
 func (r *Renderer) Render(ctx context.Context, request Request) (Result, error) {
 	queue := r.turn
 	if request.Suspect {
-		pool.Leave(ctx)
+		request.Yielder.Yield()
 		queue = r.suspects
 	}
 	if err := queue.Acquire(ctx, 1); err != nil {
@@ -140,7 +138,7 @@ func (r *Renderer) attempt(ctx context.Context, request Request, long func()) (R
 	if err != nil {
 		return Result{}, fmt.Errorf("starting a render process: %w", err)
 	}
-	defer time.AfterFunc(longRender, func() { pool.Leave(ctx); long() }).Stop()
+	defer time.AfterFunc(longRender, func() { request.Yielder.Yield(); long() }).Stop()
 	timedOut := &LimitError{Message: fmt.Sprintf("rendering the chart timed out after %s (--render-timeout)", r.limits.Timeout)}
 	limited, cancel := context.WithTimeoutCause(ctx, r.limits.Timeout, timedOut)
 	defer cancel()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/pool"
 	"github.com/skeg-operator/skeg/internal/recipe"
 )
 
@@ -46,11 +47,11 @@ func (x *Index) Watch(kind object.Resource) {
 
 // signs gives, for each kind that is retained as a matter of course, the texts by which a chart shows that it may make one.
 var signs = map[object.Resource][]string{
-	object.Claims:      {"PersistentVolumeClaim", "volumeClaimTemplates"},
-	object.Volumes:     {"kind: PersistentVolume\n"},
-	object.Namespaces:  {"kind: Namespace"},
-	object.Definitions: {"kind: CustomResourceDefinition"},
-	object.Secrets:     {"kind: Secret"},
+	object.Claims:     {"PersistentVolumeClaim", "volumeClaimTemplates"},
+	object.Volumes:    {"kind: PersistentVolume\n"},
+	object.Namespaces: {"kind: Namespace"},
+	object.CRDs:       {"kind: CustomResourceDefinition"},
+	object.Secrets:    {"kind: Secret"},
 }
 
 // WatchKindsOf has the index cover the kinds that a chart may have left behind.
@@ -63,10 +64,7 @@ func (x *Index) WatchKindsOf(chart *recipe.Recipe) {
 }
 
 func (x *Index) wake() {
-	select {
-	case x.woken <- struct{}{}:
-	default:
-	}
+	pool.Wake(x.woken)
 }
 
 // Change is a change to the objects that are retained from one resource.
@@ -81,9 +79,9 @@ func (x *Index) Follow(ctx context.Context, changed func(Change)) {
 	subscription := x.cache.Subscribe(x.wake)
 	defer subscription.Set()
 	for {
-		interests := x.interests()
-		subscription.Set(interests...)
-		for _, change := range x.refresh(ctx, interests) {
+		selections := x.selections()
+		subscription.Set(selections...)
+		for _, change := range x.refresh(ctx, selections) {
 			changed(change)
 		}
 		select {
@@ -94,30 +92,30 @@ func (x *Index) Follow(ctx context.Context, changed func(Change)) {
 	}
 }
 
-func (x *Index) interests() []kube.Interest {
+func (x *Index) selections() []kube.Selection {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	var interests []kube.Interest
+	var selections []kube.Selection
 	for _, kind := range x.kinds {
 		namespaces := []string{""}
 		if kind.Namespaced {
 			namespaces = x.cache.Namespaces()
 		}
 		for _, namespace := range namespaces {
-			interests = append(interests, kube.Labelled(object.Ref{Resource: kind, Namespace: namespace}, object.RetainedSelector))
+			selections = append(selections, kube.Labelled(object.Ref{Resource: kind, Namespace: namespace}, object.RetainedSelector))
 		}
 	}
-	return interests
+	return selections
 }
 
 // refresh builds the index anew from the watches. It makes no request.
-func (x *Index) refresh(ctx context.Context, interests []kube.Interest) []Change {
+func (x *Index) refresh(ctx context.Context, selections []kube.Selection) []Change {
 	byOrigin := map[string][]object.Ref{}
 	watched := map[object.Ref]bool{}
-	for _, interest := range interests {
-		collection := interest.Scope.Ref
+	for _, selection := range selections {
+		collection := selection.Scope.Ref
 		var snapshots []*kube.Snapshot
-		snapshots, watched[collection] = x.cache.Cached(ctx, interest)
+		snapshots, watched[collection] = x.cache.Cached(ctx, selection)
 		for _, live := range snapshots {
 			ref := object.Ref{Resource: collection.Resource, Namespace: live.Namespace, Name: live.Name}
 			byOrigin[live.RetainedFrom] = append(byOrigin[live.RetainedFrom], ref)

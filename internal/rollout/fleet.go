@@ -1,4 +1,4 @@
-// Package rollout paces a new recipe. [Choose] says which recipe one release is to run, a [Ticket]
+// Package rollout paces a new recipe. [Choose] says which recipe one release is to run, a [Slot]
 // follows it through its upgrade, and a [Fleet] says who may go next. The package is pure: it makes
 // no request, and is told the time.
 //
@@ -24,8 +24,8 @@ const (
 	// Waiting releases want a place, and Retrying ones want it again after a failure.
 	Waiting
 	Retrying
-	// Unwell releases are unhealthy already. They go last, and need no place.
-	Unwell
+	// Unhealthy releases are unhealthy already. They go last, and need no place.
+	Unhealthy
 	InFlight
 )
 
@@ -45,11 +45,11 @@ type class struct {
 }
 
 func (m Member) class() class {
-	return class{m.State, m.First && m.State != Retrying && m.State != Unwell}
+	return class{m.State, m.First && m.State != Retrying && m.State != Unhealthy}
 }
 
 // turns are the classes that queue, in the order in which they are served.
-var turns = []class{{Retrying, false}, {Waiting, true}, {Waiting, false}, {Unwell, false}}
+var turns = []class{{Retrying, false}, {Waiting, true}, {Waiting, false}, {Unhealthy, false}}
 
 // Fleet is the releases of one kind. Nothing that it does takes longer for having more members, bar
 // moving a queue's names along. The zero value is an empty fleet.
@@ -97,7 +97,7 @@ func (f *Fleet) Remove(name string) {
 	if at, queued := slices.BinarySearch(f.queues[m.class()], name); queued {
 		f.queues[m.class()] = slices.Delete(f.queues[m.class()], at, at+1)
 	}
-	if f.invited[name] && m.State != Unwell {
+	if f.invited[name] && m.State != Unhealthy {
 		f.reserved--
 	}
 	delete(f.invited, name)
@@ -141,7 +141,7 @@ func (f *Fleet) isTurnOf(c class, pace *config.Rollout) bool {
 	case c.state == Retrying:
 		// A retry widens nothing, and its success is one way for a halt to end.
 		return true
-	case c.state == Unwell:
+	case c.state == Unhealthy:
 		return f.Finished(pace)
 	case f.Halted(pace):
 		return false
@@ -154,7 +154,7 @@ func (f *Fleet) Invite(pace *config.Rollout) []string {
 	var invited []string
 	for _, c := range turns {
 		number := len(f.queues[c])
-		if c.state != Unwell {
+		if c.state != Unhealthy {
 			number = min(number, pace.Places(len(f.members))-f.inState(InFlight)-f.reserved)
 		}
 		if number <= 0 || !f.isTurnOf(c, pace) {
@@ -164,7 +164,7 @@ func (f *Fleet) Invite(pace *config.Rollout) []string {
 			invited, f.invited[name] = append(invited, name), true
 		}
 		f.queues[c] = f.queues[c][number:]
-		if c.state != Unwell {
+		if c.state != Unhealthy {
 			f.reserved += number
 		}
 	}
@@ -173,11 +173,11 @@ func (f *Fleet) Invite(pace *config.Rollout) []string {
 
 // Take takes up an invitation, if the member is as it was and it is still its turn. It is then in flight.
 func (f *Fleet) Take(name string, m Member, pace *config.Rollout) bool {
-	hasRoom := m.State == Unwell || f.inState(InFlight) < pace.Places(len(f.members))
+	hasRoom := m.State == Unhealthy || f.inState(InFlight) < pace.Places(len(f.members))
 	if !f.invited[name] || f.members[name] != m || !f.isTurnOf(m.class(), pace) || !hasRoom {
 		return false
 	}
-	if m.State == Unwell {
+	if m.State == Unhealthy {
 		m.State = Settled
 	} else {
 		m.State = InFlight

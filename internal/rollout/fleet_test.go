@@ -13,7 +13,7 @@ import (
 
 var (
 	waiting, busy, settled = Member{State: Waiting}, Member{State: Busy}, Member{State: Settled}
-	inFlight, unwell       = Member{State: InFlight}, Member{State: Unwell}
+	inFlight, unwell       = Member{State: InFlight}, Member{State: Unhealthy}
 	failed, retrying       = Member{State: Settled, Failed: true}, Member{State: Retrying, Failed: true}
 )
 

@@ -6,69 +6,63 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
 )
 
 // causeNames are how causes are stored.
 var causeNames = []string{
-	release.Refused: "Refused", release.Accident: "Accident", release.Invalid: "Invalid", release.Overrun: "Overrun", release.Unhealthy: "Unhealthy",
+	release.Refused: "Refused", release.Transient: "Accident", release.Invalid: "Invalid", release.LimitExceeded: "Overrun", release.Unhealthy: "Unhealthy",
 }
 
 // describeAttempts stores the attempts for people to read, and for the next process to go on from.
-func (s *Status) describeAttempts(f Facts) {
+func (s *Editor) describeAttempts(f Facts) {
 	d := f.Decision
 	switch {
 	case f.failure() != nil:
-	case f.Unreadable != nil && d.Step == release.None, f.isFrozen():
+	case f.Unreadable != nil && d.Step == release.None, f.isPolicyUnusable():
 		// Whether they still count is not known.
 		return
 	default:
-		delete(s.fields, "attempts")
+		s.Attempts = nil
 		return
 	}
-	fields := map[string]any{
-		"count": int64(d.Attempts.Count), "last": timestamp(d.Attempts.Last),
-		"step": string(d.Step), "inputs": d.Attempts.Inputs, "cause": causeNames[d.Attempts.Failure.Cause],
+	s.Attempts = &Attempts{
+		Count:     d.Attempts.Count,
+		Last:      d.Attempts.Last.UTC().Truncate(time.Second),
+		Step:      d.Step,
+		Inputs:    d.Attempts.Inputs,
+		Cause:     causeNames[d.Attempts.Failure.Cause],
+		BlockedBy: map[string]types.UID{},
 	}
 	if d.Hold != release.Exhausted {
-		fields["next"] = timestamp(d.Attempts.Next)
+		s.Attempts.Next = d.Attempts.Next.UTC().Truncate(time.Second)
 	}
-	blockedBy := map[string]any{}
 	for _, blocker := range d.Attempts.Failure.Blockers {
-		blockedBy[blocker.Ref.Key().String()] = string(blocker.UID)
+		s.Attempts.BlockedBy[blocker.Ref.Key().String()] = blocker.UID
 	}
-	if len(blockedBy) > 0 {
-		fields["blockedBy"] = blockedBy
-	}
-	s.fields["attempts"] = fields
 }
 
-// Attempts returns the attempts that the status tells of, if it tells of any. Anyone may have written
+// AttemptsByStep returns the attempts that the status tells of, if any. Anyone may have written
 // it, so the wait is bounded, and only the release's own objects count as blockers.
-func (s *Status) Attempts(own []object.Ref) map[release.Step]release.Attempts {
-	fields, fault := jsonvalue.Map(s.fields, "attempts"), s.fault()
-	count, _ := fields["count"].(int64)
-	last, err := time.Parse(time.RFC3339, textAt(fields, "last"))
-	if count < 1 || err != nil || textAt(fault, "message") == "" {
+func (s Status) AttemptsByStep(own []object.Ref, now time.Time) map[release.Step]release.Attempts {
+	stored, fault := s.Attempts, s.fault()
+	if stored == nil || stored.Count < 1 || stored.Last.IsZero() || fault.Message == "" {
 		return map[release.Step]release.Attempts{}
 	}
-	// With no attempt left there is no time for the next.
-	next, _ := time.Parse(time.RFC3339, textAt(fields, "next"))
-	if latest := s.now.Add(release.MaxWait); next.After(latest) {
-		next = latest
+	attempts := release.Attempts{Inputs: stored.Inputs, Count: stored.Count, Last: stored.Last, Next: stored.Next}
+	if latest := now.Add(release.MaxWait); attempts.Next.After(latest) {
+		attempts.Next = latest
 	}
-	failure := release.Failure{
-		Cause:   release.Cause(max(slices.Index(causeNames, textAt(fields, "cause")), 0)),
-		Message: textAt(fault, "message"), Rendering: fault["type"] == irreconcilable,
+	attempts.Failure = release.Failure{
+		Cause:     release.Cause(max(slices.Index(causeNames, stored.Cause), 0)),
+		Message:   fault.Message,
+		Rendering: fault.Type == irreconcilable,
 	}
 	for _, ref := range own {
-		if uid, blocks := jsonvalue.Map(fields, "blockedBy")[ref.Key().String()].(string); blocks {
-			failure.Blockers = append(failure.Blockers, release.Blocker{Ref: ref, UID: types.UID(uid)})
+		if uid, blocks := stored.BlockedBy[ref.Key().String()]; blocks {
+			attempts.Failure.Blockers = append(attempts.Failure.Blockers, release.Blocker{Ref: ref, UID: uid})
 		}
 	}
-	return map[release.Step]release.Attempts{
-		release.Step(textAt(fields, "step")): {Inputs: textAt(fields, "inputs"), Count: int(count), Last: last, Next: next, Failure: failure},
-	}
+	return map[release.Step]release.Attempts{stored.Step: attempts}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/drift"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/readiness"
 	"github.com/skeg-operator/skeg/internal/release"
 )
 
@@ -22,19 +23,20 @@ type Facts struct {
 	Decision release.Decision
 	// Deployed is set if a revision is, and Outdated if that is not what its recipe and the values call for.
 	Deployed, Outdated bool
-	// Course is nil if it is not known.
-	Course *Course
+	// Rollout is nil if it is not known.
+	Rollout *RolloutFacts
 	// Unusable is a fault in what a user gave, and Unreadable a failure to read something.
 	Unusable, Unreadable error
 
 	// Release is the deployed revision. Lost is set if there is none, although the status shows one.
 	Release *Release
 	Lost    bool
-	// Drift is nil if the objects were not looked at.
-	Drift *drift.Report
-	// Defined is set if the definitions in crds/ have been compared. Undefined describes those that differ.
-	Defined   bool
-	Undefined []string
+	// Drift is nil if the objects were not looked at. Readiness then says nothing.
+	Drift     *drift.Report
+	Readiness readiness.Report
+	// CRDsCompared is set if the CRDs in crds/ have been compared with the cluster's. OutdatedCRDs describes those that differ.
+	CRDsCompared bool
+	OutdatedCRDs []string
 	// Retained are the objects that the release no longer has, and that Skeg has not deleted.
 	Retained []object.Ref
 }
@@ -46,7 +48,7 @@ type Pause struct {
 	Policy     error
 }
 
-func (s *Status) describePause(p *Pause) {
+func (s *Editor) describePause(p *Pause) {
 	switch {
 	case p == nil:
 		s.remove(paused)
@@ -60,22 +62,22 @@ func (s *Status) describePause(p *Pause) {
 }
 
 // Describe works out the status of a resource that is not being deleted.
-func (s *Status) Describe(f Facts) {
-	s.fields["observedGeneration"] = s.generation
+func (s *Editor) Describe(f Facts) {
+	s.ObservedGeneration = s.generation
 	s.set(initialized, metav1.ConditionTrue, initialized, "")
 	s.describePause(f.Pause)
 	s.describeRelease(f)
 	s.describeFailures(f)
 	s.describeAttempts(f)
-	s.describeDefinitions(f)
+	s.describeCRDs(f)
 	s.describeRetained(f.Retained)
 	if f.Drift != nil {
 		s.describeDrift(*f.Drift)
-		s.describeOutputs(f.Drift.Outputs)
+		s.describeOutputs(f.Readiness.Outputs)
 	}
 	s.describeReady(f)
 	s.describeProgress(f)
-	s.describeCourse(f)
+	s.describeRollout(f)
 }
 
 // failure returns the failure of the step that is needed, if it has one that bears on the release.
@@ -87,64 +89,46 @@ func (f Facts) failure() *release.Failure {
 }
 
 // describeFailures shows only failures with the present inputs, so that an old error never stands beside a new generation.
-func (s *Status) describeFailures(f Facts) {
+func (s *Editor) describeFailures(f Facts) {
 	step, failure := f.Decision.Step, f.failure()
 	obstacles, failed := []string{s.cause(errors.Join(f.Unusable, f.Unreadable))}, ""
 	switch {
 	case failure == nil:
-	case !step.ChangesObjects(), failure.Rendering && step != release.Install:
+	case step.Traits().FailureReason == "", failure.Rendering && step != release.Install:
 		// As with the stock operator, a running release whose chart does not render has not failed.
 		obstacles = append(obstacles, failure.Message)
 	default:
 		failed = failure.Message
 	}
 	s.raise(irreconcilable, "ReconcileError", strings.Join(slices.DeleteFunc(obstacles, func(text string) bool { return text == "" }), "; "))
-	if failed != "" || !f.isFrozen() {
-		s.raise(releaseFailed, failureReason(step), failed)
+	if failed != "" || !f.isPolicyUnusable() {
+		s.raise(releaseFailed, step.Traits().FailureReason, failed)
 	}
 }
 
-// isFrozen reports whether there is no policy to go by, and so no telling whether a failure still holds.
-func (f Facts) isFrozen() bool {
+// isPolicyUnusable reports whether there is no policy to go by, and so no telling whether a failure still holds.
+func (f Facts) isPolicyUnusable() bool {
 	return f.Pause != nil && f.Pause.Policy != nil
 }
 
-func failureReason(step release.Step) string {
-	switch step {
-	case release.Install:
-		return "InstallError"
-	case release.Uninstall:
-		return "UninstallError"
-	}
-	return "UpgradeError"
-}
-
-// fault returns the condition that says what is wrong, or nil.
-func (s *Status) fault() map[string]any {
-	if failed := s.get(releaseFailed); failed != nil {
-		return failed
-	}
-	return s.get(irreconcilable)
-}
-
-func (s *Status) describeDefinitions(f Facts) {
+func (s *Editor) describeCRDs(f Facts) {
 	switch d := f.Decision; {
-	case d.Step == release.Define && d.Attempts.Count > 0:
+	case d.Step == release.ApplyCRDs && d.Attempts.Count > 0:
 		s.set(definitionsOutdated, metav1.ConditionUnknown, "CheckFailed", d.Attempts.Failure.Message)
-	case f.Defined:
-		s.raise(definitionsOutdated, "DefinitionsDiffer", listed(f.Undefined, "; "))
+	case f.CRDsCompared:
+		s.raise(definitionsOutdated, "DefinitionsDiffer", listed(f.OutdatedCRDs, "; "))
 	}
 }
 
-func (s *Status) describeReady(f Facts) {
+func (s *Editor) describeReady(f Facts) {
 	step := f.Decision.Step
-	if !step.ChangesObjects() {
+	if !step.Traits().WritesObjects {
 		step = release.Upgrade
 	}
-	outdated := f.Outdated || f.Decision.Step.ChangesObjects()
+	outdated := f.Outdated || f.Decision.Step.Traits().WritesObjects
 	switch fault := s.fault(); {
-	case fault != nil:
-		s.set(ready, metav1.ConditionFalse, textAt(fault, "reason"), textAt(fault, "message"))
+	case fault != Condition{}:
+		s.set(ready, metav1.ConditionFalse, fault.Reason, fault.Message)
 	case outdated && f.Pause != nil:
 		s.set(ready, metav1.ConditionFalse, paused, fmt.Sprintf("The %s waits until the resource is no longer paused.", step))
 	case outdated && f.Decision.Hold == release.Queued:
@@ -153,20 +137,19 @@ func (s *Status) describeReady(f Facts) {
 		s.set(ready, metav1.ConditionFalse, "Progressing", fmt.Sprintf("The %s is under way.", step))
 	case f.Drift == nil:
 		s.set(ready, metav1.ConditionFalse, "Progressing", "The release's objects have not been checked yet.")
-	case len(f.Drift.Unhealthy) > 0:
-		s.set(ready, metav1.ConditionFalse, "Unhealthy", DescribeAilments(f.Drift.Unhealthy, s.masks))
+	case len(f.Readiness.Unhealthy) > 0:
+		s.set(ready, metav1.ConditionFalse, "Unhealthy", DescribeUnhealthy(f.Readiness.Unhealthy, s.masks))
 	default:
 		s.set(ready, metav1.ConditionTrue, "Healthy", "")
 	}
-	// `kubectl wait` goes by this, so that it does not take the last spec's answer.
-	s.get(ready)["observedGeneration"] = s.generation
+	s.Conditions[s.indexOf(ready)].ObservedGeneration = s.generation
 }
 
 // describeProgress says whether waiting will help. Stalled and Reconciling are never both True.
-func (s *Status) describeProgress(f Facts) {
+func (s *Editor) describeProgress(f Facts) {
 	d := f.Decision
 	if reason := f.stall(); reason != "" {
-		s.raise(stalled, reason, textAt(s.fault(), "message"))
+		s.raise(stalled, reason, s.fault().Message)
 		s.remove(reconciling)
 		return
 	}
@@ -176,9 +159,9 @@ func (s *Status) describeProgress(f Facts) {
 		s.remove(reconciling)
 	case f.failure() != nil:
 		s.raise(reconciling, "Retrying", fmt.Sprintf("The %s has failed, and will be tried again.", d.Step))
-	case d.Step.ChangesObjects():
+	case d.Step.Traits().WritesObjects:
 		s.raise(reconciling, "Progressing", fmt.Sprintf("The %s is under way, because %s.", d.Step, d.Reason))
-	case d.Trial == release.Pending:
+	case d.Gate == release.GatePending:
 		s.raise(reconciling, awaitingHealth, "The upgrade succeeds once its objects are healthy, and in a rollout have stayed so for its soak.")
 	default:
 		s.remove(reconciling)
@@ -199,7 +182,7 @@ func (f Facts) stall() string {
 		return "RetriesExhausted"
 	case failure.Cause == release.Invalid:
 		return "InvalidRelease"
-	case failure.Cause == release.Overrun && f.Decision.Attempts.Count > 1:
+	case failure.Cause == release.LimitExceeded && f.Decision.Attempts.Count > 1:
 		// Once may have been a busy machine.
 		return "RenderLimit"
 	}
@@ -215,24 +198,23 @@ type Removal struct {
 }
 
 // DescribeRemoval works out the status of a resource that is being deleted.
-func (s *Status) DescribeRemoval(r Removal) {
+func (s *Editor) DescribeRemoval(r Removal) {
 	f := Facts{Decision: release.Decision{Step: release.Uninstall, Attempts: r.Attempts}}
-	s.fields["observedGeneration"] = s.generation
+	s.ObservedGeneration = s.generation
 	s.describeDrift(drift.Report{})
 	s.describeFailures(f)
 	s.describeAttempts(f)
-	s.set(ready, metav1.ConditionFalse, "Uninstalling", "")
-	s.get(ready)["observedGeneration"] = s.generation
+	s.set(ready, metav1.ConditionFalse, "Uninstalling", "").ObservedGeneration = s.generation
 	s.remove(stalled)
 	s.remove(reconciling)
 	s.remove(upToDate)
-	delete(s.fields, "rollout")
+	s.Rollout = nil
 	if !r.Done {
 		return
 	}
 	message := ""
 	if len(r.Waiting) == 0 {
-		delete(s.fields, "deployedRelease")
+		s.DeployedRelease = nil
 	} else {
 		names := make([]string, len(r.Waiting))
 		for i, ref := range r.Waiting {

@@ -6,12 +6,12 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/skeg-operator/skeg/internal/drift"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/mask"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/readiness"
 )
 
 const (
@@ -20,17 +20,9 @@ const (
 	maxFindingCause = 600
 )
 
-// Traces returns the last traces that went into a resource's status.
-func Traces(resource *unstructured.Unstructured) drift.Traces {
-	var traces drift.Traces
-	traces.Expiring, _, _ = unstructured.NestedStringSlice(resource.Object, "status", "expiring")
-	traces.EventScaled, _, _ = unstructured.NestedStringSlice(resource.Object, "status", "eventScaled")
-	return traces
-}
-
-func (s *Status) describeDrift(report drift.Report) {
-	setList(s.fields, "expiring", report.Traces.Expiring)
-	setList(s.fields, "eventScaled", report.Traces.EventScaled)
+func (s *Editor) describeDrift(report drift.Report) {
+	s.Expiring = report.Traces.Expiring
+	s.EventScaled = report.Traces.EventScaled
 	if !report.Pending || len(report.Tolerated) > 0 {
 		s.describeTolerated(report.Tolerated)
 	}
@@ -41,15 +33,17 @@ func (s *Status) describeDrift(report drift.Report) {
 	slices.SortStableFunc(findings, func(a, b drift.Finding) int {
 		return slices.Index(drift.Reasons, a.Reason) - slices.Index(drift.Reasons, b.Reason)
 	})
-	var entries []map[string]any
+	s.Drift = nil
 	var messages []string
 	for _, finding := range findings {
-		if finding.Reason.IsDrift() && len(entries) < maxDriftEntries {
-			entries = append(entries, s.driftEntry(finding))
+		if finding.Reason.IsDrift() && len(s.Drift) < maxDriftEntries {
+			entry := s.difference(finding.Ref, finding.Paths, finding.Remark)
+			entry.Strategy = finding.Strategy
+			entry.Managers = finding.Managers
+			s.Drift = append(s.Drift, entry)
 		}
 		messages = append(messages, DescribeFinding(finding, s.masks))
 	}
-	setList(s.fields, "drift", entries)
 	switch {
 	case len(findings) > 0 && findings[0].Reason.IsDrift():
 		s.set(drifted, metav1.ConditionTrue, string(findings[0].Reason), listed(messages, "; "))
@@ -62,41 +56,20 @@ func (s *Status) describeDrift(report drift.Report) {
 	}
 }
 
-func (s *Status) driftEntry(finding drift.Finding) map[string]any {
-	entry := s.entry(finding.Ref, finding.Paths, finding.Remark)
-	entry["strategy"] = finding.Strategy
-	setList(entry, "managers", finding.Managers)
-	return entry
-}
-
-func (s *Status) describeTolerated(tolerated []drift.Tolerance) {
-	var entries []map[string]any
+func (s *Editor) describeTolerated(tolerated []drift.Tolerance) {
+	s.Tolerated = nil
 	for _, tolerance := range tolerated[:min(len(tolerated), maxDriftEntries)] {
-		entries = append(entries, s.entry(tolerance.Ref, tolerance.Paths, tolerance.Reason))
+		s.Tolerated = append(s.Tolerated, s.difference(tolerance.Ref, tolerance.Paths, tolerance.Reason))
 	}
-	setList(s.fields, "tolerated", entries)
 }
 
-func (s *Status) entry(ref object.Ref, paths []string, reason string) map[string]any {
-	entry := map[string]any{"apiVersion": ref.GroupVersion().String(), "kind": ref.Kind, "name": ref.Name}
-	if ref.Namespace != "" {
-		entry["namespace"] = ref.Namespace
-	}
-	if reason != "" {
-		entry["reason"] = Sentence(s.masks.Text(reason), maxFindingCause)
-	}
-	setList(entry, "paths", paths)
-	return entry
+func (s *Editor) difference(ref object.Ref, paths []string, reason string) Difference {
+	return Difference{ObjectReference: referenceTo(ref), Paths: paths, Reason: Sentence(s.masks.Text(reason), maxFindingCause)}
 }
 
-func (s *Status) describeOutputs(outputs map[string]any) {
-	shown := s.masks.Object(map[string]any{"outputs": outputs})
-	values := jsonvalue.Map(shown, "outputs")
-	maps.DeleteFunc(values, func(_ string, value any) bool { return value == nil })
-	delete(s.fields, "outputs")
-	if len(values) > 0 {
-		s.fields["outputs"] = values
-	}
+func (s *Editor) describeOutputs(outputs map[string]any) {
+	s.Outputs = jsonvalue.Map(s.masks.Object(map[string]any{"outputs": outputs}), "outputs")
+	maps.DeleteFunc(s.Outputs, func(_ string, value any) bool { return value == nil })
 }
 
 // DescribeTolerance puts a tolerance into words.
@@ -139,15 +112,15 @@ func DescribeFinding(finding drift.Finding, masks *mask.Set) string {
 	return text
 }
 
-// DescribeAilments names the first few unhealthy objects, those with a known cause first.
-func DescribeAilments(ailments []drift.Ailment, masks *mask.Set) string {
+// DescribeUnhealthy names the first few unhealthy objects, those with a known cause first.
+func DescribeUnhealthy(unhealthy []readiness.Unhealthy, masks *mask.Set) string {
 	var explained, others []string
-	for _, ailment := range ailments {
-		text := fmt.Sprintf("%s is %s", ailment.Ref, ailment.State.Verdict)
-		if ailment.State.Cause == "" {
+	for _, o := range unhealthy {
+		text := fmt.Sprintf("%s is %s", o.Ref, o.State.Verdict)
+		if o.State.Cause == "" {
 			others = append(others, text)
 		} else {
-			explained = append(explained, text+": "+Sentence(masks.Text(ailment.State.Cause), maxFindingCause))
+			explained = append(explained, text+": "+Sentence(masks.Text(o.State.Cause), maxFindingCause))
 		}
 	}
 	return listed(append(explained, others...), "; ")

@@ -8,7 +8,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/mask"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
@@ -124,30 +123,18 @@ func (r Release) Shorter() (Release, bool) {
 
 // Resumed takes up what a status shows of the same revision. That was masked with
 // secret values that may be gone from the cluster by now.
-func (r Release) Resumed(resource *unstructured.Unstructured, parser object.Parser) Release {
-	s := &Status{fields: jsonvalue.Map(resource.Object, "status")}
-	shown := jsonvalue.Map(s.fields, "deployedRelease")
-	documents, err := parser.Documents(textAt(shown, "manifest"))
+func (r Release) Resumed(s Status, parser object.Parser) Release {
+	shown := s.Release()
+	documents, err := parser.Documents(shown.Manifest)
 	isSame := func(a, b *unstructured.Unstructured) bool { return object.Is(a)(b) }
-	if err != nil || shown["revision"] != int64(r.Revision) || !slices.EqualFunc(object.ObjectsOf(r.documents), object.ObjectsOf(documents), isSame) {
+	if err != nil || shown.Revision != r.Revision || !slices.EqualFunc(object.ObjectsOf(r.documents), object.ObjectsOf(documents), isSame) {
 		return r
 	}
 	r.documents = documents
-	if condition := s.get(deployed); condition["status"] == string(metav1.ConditionTrue) {
-		r.Notes = textAt(condition, "message")
+	if s.IsDeployed() {
+		r.Notes = s.condition(deployed).Message
 	}
 	return r
-}
-
-// ReleaseNamespace returns where a cluster-scoped resource's status says that its records are, or "".
-func ReleaseNamespace(resource *unstructured.Unstructured) string {
-	namespace, _, _ := unstructured.NestedString(resource.Object, "status", "deployedRelease", "namespace")
-	return namespace
-}
-
-// IsDeployed reports whether the status says that a release is deployed.
-func (s *Status) IsDeployed() bool {
-	return s.get(deployed)["status"] == string(metav1.ConditionTrue)
 }
 
 // The reasons for a revision that has not passed its trial.
@@ -156,24 +143,20 @@ const (
 	upgradeUnhealthy = "UpgradeUnhealthy"
 )
 
-func (s *Status) describeRelease(f Facts) {
+func (s *Editor) describeRelease(f Facts) {
 	switch r := f.Release; {
 	case r != nil:
 		reason := "UpgradeSuccessful"
 		switch {
-		case f.Decision.Trial == release.Failed:
+		case f.Decision.Gate == release.GateFailed:
 			reason = upgradeUnhealthy
-		case f.Decision.Trial == release.Pending:
+		case f.Decision.Gate == release.GatePending:
 			reason = awaitingHealth
 		case r.Revision == 1:
 			reason = "InstallSuccessful"
 		}
 		s.set(deployed, metav1.ConditionTrue, reason, r.Notes)
-		fields := map[string]any{"name": s.name, "manifest": r.Manifest, "revision": int64(r.Revision), "chartVersion": r.ChartVersion}
-		if r.Namespace != "" {
-			fields["namespace"] = r.Namespace
-		}
-		s.fields["deployedRelease"] = fields
+		s.DeployedRelease = &DeployedRelease{Name: s.name, Revision: r.Revision, ChartVersion: r.ChartVersion, Namespace: r.Namespace, Manifest: r.Manifest}
 	case f.Lost:
 		// deployedRelease stays: it is now the only list of the release's objects.
 		s.set(deployed, metav1.ConditionFalse, "ReleaseRecordLost", "The release's record is gone. A new install adopts its objects.")

@@ -4,39 +4,32 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/validate/content"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/object"
 )
 
 // maxRetained keeps the status small. The label finds all retained objects.
 const maxRetained = 100
 
-// Retained returns the objects that a resource's status lists as retained.
-func Retained(resource *unstructured.Unstructured) []object.Ref {
-	entries, _ := jsonvalue.Map(resource.Object, "status")["retained"].([]any)
+// RetainedRefs returns the objects that the status lists as retained.
+func (s Status) RetainedRefs() []object.Ref {
 	var refs []object.Ref
-	for _, entry := range entries[:min(len(entries), maxRetained)] {
-		fields := jsonvalue.Map(entry)
-		kind := schema.FromAPIVersionAndKind(textAt(fields, "apiVersion"), textAt(fields, "kind"))
+	for _, entry := range s.Retained[:min(len(s.Retained), maxRetained)] {
+		kind := schema.FromAPIVersionAndKind(entry.APIVersion, entry.Kind)
 		at := slices.IndexFunc(object.Retainable, func(known object.Resource) bool { return known.GroupVersionKind == kind })
-		ref := object.Ref{Namespace: textAt(fields, "namespace"), Name: textAt(fields, "name")}
-		// Anyone may have written the status, and these names go into a request's path.
-		isAddress := ref.Name != "" && len(content.IsPathSegmentName(ref.Name))+len(content.IsPathSegmentName(ref.Namespace)) == 0
+		// These names go into a request's path.
+		isAddress := entry.Name != "" && len(content.IsPathSegmentName(entry.Name))+len(content.IsPathSegmentName(entry.Namespace)) == 0
 		if at >= 0 && isAddress {
-			ref.Resource = object.Retainable[at]
-			refs = append(refs, ref)
+			refs = append(refs, object.Ref{Resource: object.Retainable[at], Namespace: entry.Namespace, Name: entry.Name})
 		}
 	}
 	return refs
 }
 
-func (s *Status) describeRetained(refs []object.Ref) {
-	var entries []map[string]any
+func (s *Editor) describeRetained(refs []object.Ref) {
+	s.Retained = nil
 	for _, ref := range refs[:min(len(refs), maxRetained)] {
-		entries = append(entries, s.entry(ref, nil, ""))
+		s.Retained = append(s.Retained, referenceTo(ref))
 	}
-	setList(s.fields, "retained", entries)
 }

@@ -1,20 +1,113 @@
-// Package status works out a custom resource's status from what a pass has found. It is pure:
-// it makes no request, and is told the time.
+// Package status is Skeg's part of a custom resource's status. [Of] reads it, and an [Editor] works out the
+// next one from what a reconcile has found. The package is pure: it makes no request, and is told the time.
 package status
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
-	"github.com/skeg-operator/skeg/internal/jsonvalue"
-	"github.com/skeg-operator/skeg/internal/mask"
+	"github.com/skeg-operator/skeg/internal/drift"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/release"
 )
 
-// The conditions. The first four are the stock operator's, and the last three are those that kstatus reads.
+// Status is the fields that Skeg writes. Other controllers may keep fields and conditions of their own beside them.
+// Whoever may write a resource's status may have written any of it.
+type Status struct {
+	// ObservedGeneration is the generation of the resource that the status is about.
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// Conditions are Skeg's own. They are merged with others' by type, and so have no tag.
+	Conditions []Condition `json:"-"`
+	// DeployedRelease is the revision that is running, or that was when its record was lost.
+	DeployedRelease *DeployedRelease `json:"deployedRelease,omitempty"`
+	// Attempts is set while a step fails with the present inputs.
+	Attempts *Attempts `json:"attempts,omitempty"`
+	// Rollout is set while the release has a slot in a rollout, or has failed in one.
+	Rollout *Rollout `json:"rollout,omitempty"`
+	// Drift are the objects that differ from the release, and Tolerated those whose strategy allows that.
+	Drift     []Difference `json:"drift,omitempty"`
+	Tolerated []Difference `json:"tolerated,omitempty"`
+	// Retained are the objects that the release no longer has, and that Skeg has not deleted.
+	Retained []ObjectReference `json:"retained,omitempty"`
+	// Outputs are the values that watches.yaml asks for.
+	Outputs map[string]any `json:"outputs,omitempty"`
+	// Expiring and EventScaled hold the [drift.Traces]. Skeg notes them here, since the Job or autoscaler may be gone when it next looks.
+	Expiring    []string `json:"expiring,omitempty"`
+	EventScaled []string `json:"eventScaled,omitempty"`
+}
+
+// Condition is a condition as Kubernetes' conventions have it.
+type Condition struct {
+	Type               string                 `json:"type"`
+	Status             metav1.ConditionStatus `json:"status"`
+	Reason             string                 `json:"reason"`
+	Message            string                 `json:"message"`
+	LastTransitionTime string                 `json:"lastTransitionTime,omitempty"`
+	// ObservedGeneration is set on Ready and UpToDate, so that `kubectl wait` does not take the last spec's answer.
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+}
+
+// DeployedRelease is a revision, with its Secrets masked.
+type DeployedRelease struct {
+	Name         string `json:"name"`
+	Revision     int    `json:"revision,omitempty"`
+	ChartVersion string `json:"chartVersion,omitempty"`
+	// Namespace is that of the records, if the resource has none of its own.
+	Namespace string `json:"namespace,omitempty"`
+	// Manifest only names its objects, or is empty, if the whole is too large.
+	Manifest string `json:"manifest"`
+}
+
+// Attempts is the stored form of [release.Attempts].
+type Attempts struct {
+	Count int       `json:"count"`
+	Last  time.Time `json:"last"`
+	// Next is absent if no attempt is left.
+	Next   time.Time    `json:"next,omitzero"`
+	Step   release.Step `json:"step"`
+	Inputs string       `json:"inputs"`
+	Cause  string       `json:"cause"`
+	// BlockedBy holds the UID of each object that stood in the way, by its [object.Key].
+	BlockedBy map[string]types.UID `json:"blockedBy,omitempty"`
+}
+
+// Rollout is the stored form of a [rollout.Slot].
+type Rollout struct {
+	Recipe       string    `json:"recipe"`
+	InFlight     bool      `json:"inFlight,omitempty"`
+	WasUnhealthy bool      `json:"wasUnhealthy,omitempty"`
+	Failed       bool      `json:"failed,omitempty"`
+	WasPinned    bool      `json:"wasPinned,omitempty"`
+	HealthySince time.Time `json:"healthySince,omitzero"`
+	// Halted is set if this release's failure is one of those that halt the rollout.
+	Halted bool `json:"halted,omitempty"`
+}
+
+// ObjectReference names one object.
+type ObjectReference struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Namespace  string `json:"namespace,omitempty"`
+	Name       string `json:"name"`
+}
+
+// Difference is how one object differs from the release.
+type Difference struct {
+	ObjectReference `json:",inline"`
+	// Paths is empty for an object that is deleted.
+	Paths    []string `json:"paths,omitempty"`
+	Managers []string `json:"managers,omitempty"`
+	Strategy string   `json:"strategy,omitempty"`
+	// Reason is the strategy's own.
+	Reason string `json:"reason,omitempty"`
+}
+
+// The conditions. The first four are the stock operator's, and kstatus reads Ready, Stalled and Reconciling.
 const (
 	initialized         = "Initialized"
 	deployed            = "Deployed"
@@ -27,120 +120,51 @@ const (
 	ready               = "Ready"
 	stalled             = "Stalled"
 	reconciling         = "Reconciling"
+	// ExtensionFailed is for a failure of a hybrid operator's own code. Its reason is the stage.
+	ExtensionFailed = "ExtensionFailed"
 )
 
-// maxMessage is the limit that Kubernetes conventions set on a condition's message.
-const maxMessage = 32768
-
-// Status is a resource's status while it is being worked out. It stays untyped so
-// that the fields and conditions of other controllers pass through untouched.
-type Status struct {
-	stored, fields map[string]any
-	name           string
-	generation     int64
-	masks          *mask.Set
-	now            time.Time
+var ownConditions = []string{
+	initialized, deployed, releaseFailed, irreconcilable, paused, drifted, definitionsOutdated, upToDate, ready, stalled, reconciling, ExtensionFailed,
 }
 
-// Of returns a copy of a resource's status. Masks apply to every error that goes into it.
-func Of(resource *unstructured.Unstructured, masks *mask.Set, now time.Time) *Status {
-	s := &Status{
-		stored: jsonvalue.Map(resource.Object, "status"), fields: map[string]any{},
-		name: resource.GetName(), generation: resource.GetGeneration(), masks: masks, now: now,
+// condition returns the condition of a type, or the zero value.
+func (s Status) condition(conditionType string) Condition {
+	if at := s.indexOf(conditionType); at >= 0 {
+		return s.Conditions[at]
 	}
-	maps.Copy(s.fields, jsonvalue.Clone(s.stored))
-	return s
+	return Condition{}
 }
 
-// Fields returns the whole status.
-func (s *Status) Fields() map[string]any {
-	return s.fields
+func (s Status) indexOf(conditionType string) int {
+	return slices.IndexFunc(s.Conditions, func(c Condition) bool { return c.Type == conditionType })
 }
 
-// Patch returns the JSON merge patch from the stored status to this one. It is empty if nothing has changed.
-func (s *Status) Patch() map[string]any {
-	return mergePatch(s.stored, s.fields)
+// fault returns the condition that says what is wrong, or the zero value.
+func (s Status) fault() Condition {
+	return cmp.Or(s.condition(releaseFailed), s.condition(irreconcilable))
 }
 
-func mergePatch(from, to map[string]any) map[string]any {
-	patch := map[string]any{}
-	for _, key := range jsonvalue.Keys(from, to) {
-		before, after := jsonvalue.Map(from, key), jsonvalue.Map(to, key)
-		switch {
-		case jsonvalue.Equal(from[key], to[key]):
-		case before != nil && after != nil:
-			patch[key] = mergePatch(before, after)
-		default:
-			patch[key] = to[key]
-		}
-	}
-	return patch
+// IsDeployed reports whether the status says that a release is deployed.
+func (s Status) IsDeployed() bool {
+	return s.condition(deployed).Status == metav1.ConditionTrue
 }
 
-func (s *Status) conditions() []any {
-	conditions, _ := s.fields["conditions"].([]any)
-	return conditions
+// Release returns the deployed release, or the zero value.
+func (s Status) Release() DeployedRelease {
+	return ptr.Deref(s.DeployedRelease, DeployedRelease{})
 }
 
-func ofType(conditionType string) func(any) bool {
-	return func(entry any) bool {
-		condition, _ := entry.(map[string]any)
-		return condition["type"] == conditionType
-	}
+// FailedStage returns the stage of a hybrid operator's code whose failure the status shows, or "".
+func (s Status) FailedStage() string {
+	return s.condition(ExtensionFailed).Reason
 }
 
-// get returns a condition, or nil.
-func (s *Status) get(conditionType string) map[string]any {
-	at := slices.IndexFunc(s.conditions(), ofType(conditionType))
-	if at < 0 {
-		return nil
-	}
-	condition, _ := s.conditions()[at].(map[string]any)
-	return condition
+// Traces returns those of the last drift report.
+func (s Status) Traces() drift.Traces {
+	return drift.Traces{Expiring: s.Expiring, EventScaled: s.EventScaled}
 }
 
-// set adds or updates a condition. The message must be masked already.
-func (s *Status) set(conditionType string, value metav1.ConditionStatus, reason, message string) {
-	condition := s.get(conditionType)
-	if condition == nil {
-		condition = map[string]any{"type": conditionType}
-		s.fields["conditions"] = append(s.conditions(), condition)
-	}
-	if condition["status"] != string(value) || condition["lastTransitionTime"] == nil {
-		condition["lastTransitionTime"] = timestamp(s.now)
-	}
-	condition["status"], condition["reason"], condition["message"] = string(value), reason, Clip(message, maxMessage)
-}
-
-// raise sets a condition that is either True or absent. It is absent if there is no message.
-func (s *Status) raise(conditionType, reason, message string) {
-	if message == "" {
-		s.remove(conditionType)
-		return
-	}
-	s.set(conditionType, metav1.ConditionTrue, reason, message)
-}
-
-func (s *Status) remove(conditionType string) {
-	if s.get(conditionType) != nil {
-		s.fields["conditions"] = slices.DeleteFunc(s.conditions(), ofType(conditionType))
-	}
-}
-
-// setList sets a field to a list, or removes it if the list is empty.
-func setList[T any](fields map[string]any, key string, items []T) {
-	delete(fields, key)
-	for _, item := range items {
-		list, _ := fields[key].([]any)
-		fields[key] = append(list, item)
-	}
-}
-
-func timestamp(t time.Time) string {
-	return t.UTC().Format(time.RFC3339)
-}
-
-func textAt(fields map[string]any, key string) string {
-	text, _ := fields[key].(string)
-	return text
+func referenceTo(ref object.Ref) ObjectReference {
+	return ObjectReference{APIVersion: ref.GroupVersion().String(), Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/mask"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/readiness"
 	"github.com/skeg-operator/skeg/internal/release"
 )
 
@@ -23,27 +24,27 @@ var (
 )
 
 // after returns a resource of some generation whose status is an earlier one, which may be nil.
-func after(earlier *Status, generation int64) *unstructured.Unstructured {
+func after(earlier *Editor, generation int64) *unstructured.Unstructured {
 	resource := &unstructured.Unstructured{Object: map[string]any{}}
 	if earlier != nil {
-		resource.Object["status"] = earlier.Fields()
+		resource.Object["status"], _ = earlier.Result()
 	}
 	resource.SetGeneration(generation)
 	return resource
 }
 
-func described(resource *unstructured.Unstructured, f Facts, at time.Time) *Status {
-	s := Of(resource, &mask.Set{}, at)
+func described(resource *unstructured.Unstructured, f Facts, at time.Time) *Editor {
+	s := Edit(resource, &mask.Set{}, at)
 	s.Describe(f)
 	return s
 }
 
 // summary lists the conditions that tell how a release is doing.
-func summary(s *Status) string {
+func summary(s *Editor) string {
 	var parts []string
 	for _, name := range []string{releaseFailed, irreconcilable, definitionsOutdated, ready, stalled, reconciling} {
-		if condition := s.get(name); condition != nil {
-			parts = append(parts, fmt.Sprintf("%s=%s/%s", name, condition["status"], condition["reason"]))
+		if condition := s.condition(name); condition.Type != "" {
+			parts = append(parts, fmt.Sprintf("%s=%s/%s", name, condition.Status, condition.Reason))
 		}
 	}
 	return strings.Join(parts, " ")
@@ -68,10 +69,10 @@ func TestConditions(t *testing.T) {
 		want  string
 	}{
 		"at rest":           {Facts{Drift: checked}, healthy},
-		"unhealthy":         {Facts{Drift: &drift.Report{Unhealthy: []drift.Ailment{{}}}}, "Ready=False/Unhealthy"},
+		"unhealthy":         {Facts{Drift: checked, Readiness: readiness.Report{Unhealthy: []readiness.Unhealthy{{}}}}, "Ready=False/Unhealthy"},
 		"not checked":       {Facts{}, "Ready=False/Progressing"},
 		"upgrading":         {Facts{Decision: upgrade}, "Ready=False/Progressing Reconciling=True/Progressing"},
-		"verifying":         {Facts{Decision: release.Decision{Step: release.Verify}, Drift: checked}, healthy},
+		"verifying":         {Facts{Decision: release.Decision{Step: release.Rerender}, Drift: checked}, healthy},
 		"paused":            {Facts{Pause: &Pause{}, Drift: checked}, healthy},
 		"paused, outdated":  {Facts{Pause: &Pause{}, Decision: upgrade, Drift: checked}, "Ready=False/Paused"},
 		"unusable":          {Facts{Unusable: errors.New("no such key")}, blocked + " Stalled=True/UnusableInput"},
@@ -79,25 +80,25 @@ func TestConditions(t *testing.T) {
 		"a hook fails":      {failing(release.Upgrade, 1, waits, release.Failure{}), upgradeFailed + retrying},
 		"no attempts left":  {failing(release.Upgrade, 4, release.Exhausted, release.Failure{}), upgradeFailed + "Stalled=True/RetriesExhausted"},
 		"invalid":           {failing(release.Upgrade, 1, waits, release.Failure{Cause: release.Invalid}), upgradeFailed + "Stalled=True/InvalidRelease"},
-		"one overrun":       {failing(release.Upgrade, 1, waits, release.Failure{Cause: release.Overrun, Rendering: true}), blocked + " " + retrying},
-		"two overruns":      {failing(release.Upgrade, 2, waits, release.Failure{Cause: release.Overrun, Rendering: true}), blocked + " Stalled=True/RenderLimit"},
+		"one overrun":       {failing(release.Upgrade, 1, waits, release.Failure{Cause: release.LimitExceeded, Rendering: true}), blocked + " " + retrying},
+		"two overruns":      {failing(release.Upgrade, 2, waits, release.Failure{Cause: release.LimitExceeded, Rendering: true}), blocked + " Stalled=True/RenderLimit"},
 		"a first render":    {failing(release.Install, 1, waits, release.Failure{Rendering: true}), "ReleaseFailed=True/InstallError Ready=False/InstallError " + retrying},
 		"a take-over fails": {failing(release.TakeOver, 1, waits, release.Failure{}), blocked + " " + retrying},
-		"pruning fails":     {failing(release.Tidy, 5, waits, release.Failure{}), healthy},
-		"crds/ unreadable":  {failing(release.Define, 1, waits, release.Failure{}), "DefinitionsOutdated=Unknown/CheckFailed " + healthy},
-		"crds/ differs":     {Facts{Drift: checked, Defined: true, Undefined: []string{"x"}}, "DefinitionsOutdated=True/DefinitionsDiffer " + healthy},
+		"pruning fails":     {failing(release.Prune, 5, waits, release.Failure{}), healthy},
+		"crds/ unreadable":  {failing(release.ApplyCRDs, 1, waits, release.Failure{}), "DefinitionsOutdated=Unknown/CheckFailed " + healthy},
+		"crds/ differs":     {Facts{Drift: checked, CRDsCompared: true, OutdatedCRDs: []string{"x"}}, "DefinitionsOutdated=True/DefinitionsDiffer " + healthy},
 	} {
 		t.Run(name, func(t *testing.T) {
 			// Whatever stood before, nothing of it may be left beside the new generation.
-			for _, earlier := range []*Status{nil, described(after(nil, 1), failing(release.Upgrade, 9, release.Exhausted, release.Failure{}), now)} {
+			for _, earlier := range []*Editor{nil, described(after(nil, 1), failing(release.Upgrade, 9, release.Exhausted, release.Failure{}), now)} {
 				s := described(after(earlier, 2), c.facts, now)
 				if got := summary(s); got != c.want {
 					t.Errorf("got %s\nwant %s", got, c.want)
 				}
-				if c.facts.failure() == nil && strings.Contains(fmt.Sprint(s.conditions()), "the old error") && c.facts.Decision.Step != release.Define {
-					t.Errorf("an old error stands: %v", s.conditions())
+				if c.facts.failure() == nil && strings.Contains(fmt.Sprint(s.Conditions), "the old error") && c.facts.Decision.Step != release.ApplyCRDs {
+					t.Errorf("an old error stands: %v", s.Conditions)
 				}
-				if patch := described(after(s, 2), c.facts, now.Add(time.Hour)).Patch(); len(patch) > 0 {
+				if _, patch := described(after(s, 2), c.facts, now.Add(time.Hour)).Result(); len(patch) > 0 {
 					t.Errorf("the same facts change the status by %v", patch)
 				}
 			}
@@ -106,7 +107,7 @@ func TestConditions(t *testing.T) {
 }
 
 func TestADeletedResourceIsNotReady(t *testing.T) {
-	s := Of(after(described(after(nil, 1), Facts{Drift: &drift.Report{}}, now), 2), &mask.Set{}, now)
+	s := Edit(after(described(after(nil, 1), Facts{Drift: &drift.Report{}}, now), 2), &mask.Set{}, now)
 	s.DescribeRemoval(Removal{})
 	if got := summary(s); got != "Ready=False/Uninstalling" {
 		t.Errorf("got %s", got)
@@ -119,19 +120,19 @@ func TestAttemptsOutlastARestart(t *testing.T) {
 	stored := after(described(after(nil, 1), f, now), 1)
 	want := f.Decision.Attempts
 	want.Failure.Blockers = want.Failure.Blockers[:1]
-	if got := Of(stored, nil, now).Attempts([]object.Ref{settings})[release.Upgrade]; fmt.Sprint(got) != fmt.Sprint(want) {
+	if got := Of(stored).AttemptsByStep([]object.Ref{settings}, now)[release.Upgrade]; fmt.Sprint(got) != fmt.Sprint(want) {
 		t.Errorf("got %v\nwant %v", got, want)
 	}
 
 	jsonvalue.Map(stored.Object, "status", "attempts")["next"] = "2999-01-01T00:00:00Z"
-	if got := Of(stored, nil, now).Attempts(nil)[release.Upgrade].Next; got != now.Add(release.MaxWait) {
+	if got := Of(stored).AttemptsByStep(nil, now)[release.Upgrade].Next; got != now.Add(release.MaxWait) {
 		t.Errorf("a forged status holds the upgrade until %s", got)
 	}
 }
 
 func TestThePatchRemovesNestedFields(t *testing.T) {
 	waiting := described(after(nil, 1), failing(release.Upgrade, 1, release.BackingOff, release.Failure{}), now)
-	patch := described(after(waiting, 1), failing(release.Upgrade, 2, release.Exhausted, release.Failure{}), now).Patch()
+	_, patch := described(after(waiting, 1), failing(release.Upgrade, 2, release.Exhausted, release.Failure{}), now).Result()
 	if got := fmt.Sprint(patch["attempts"]); got != "map[count:2 next:<nil>]" {
 		t.Errorf("got %s", got)
 	}

@@ -41,7 +41,7 @@ func Sentence(text string, limit int) string {
 }
 
 // cause returns the masked text of an error, or "" if there is none.
-func (s *Status) cause(err error) string {
+func (s *Editor) cause(err error) string {
 	if err == nil {
 		return ""
 	}

@@ -49,17 +49,17 @@ func (f *Follower) Digest(ctx context.Context, resource *unstructured.Unstructur
 	if err != nil {
 		return "", err
 	}
-	var interests []kube.Interest
+	var selections []kube.Selection
 	for _, ref := range g.sources {
 		if ref.Name != "" {
-			interests = append(interests, kube.Versions(ref))
+			selections = append(selections, kube.Versions(ref))
 		}
 	}
-	f.subscription.Set(interests...)
+	f.subscription.Set(selections...)
 	parts, allWatched := []any{g.spec}, true
-	for _, interest := range interests {
-		stamp, watched := f.cache.Stamp(ctx, interest)
-		parts, allWatched = append(parts, interest.Scope.Ref.Name, stamp), allWatched && watched
+	for _, selection := range selections {
+		versions, watched := f.cache.ResourceVersions(ctx, selection)
+		parts, allWatched = append(parts, selection.Scope.Ref.Name, versions), allWatched && watched
 	}
 	trigger, err := jsonvalue.Digest(parts)
 	if err != nil {

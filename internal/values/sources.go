@@ -19,7 +19,6 @@ import (
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/mask"
 	"github.com/skeg-operator/skeg/internal/object"
-	"github.com/skeg-operator/skeg/internal/pool"
 	"github.com/skeg-operator/skeg/internal/recipe"
 )
 
@@ -63,7 +62,7 @@ func (r *Reader) givenBy(ctx context.Context, resource *unstructured.Unstructure
 	spec, isMap := resource.Object["spec"].(map[string]any)
 	if r.Translator != nil {
 		// It may well call another service, and must not hold up other resources if that is slow.
-		end := pool.Waiting(ctx)
+		end := r.Client.Yielder().IfSlow()
 		translated, err := r.Translator(ctx, resource.DeepCopy())
 		end()
 		if err == nil {

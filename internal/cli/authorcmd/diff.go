@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
 
-	"github.com/skeg-operator/skeg/internal/controller"
+	"github.com/skeg-operator/skeg/internal/inspect"
 )
 
 type diffOptions struct {
@@ -61,7 +61,7 @@ func (o *diffOptions) run(command *cobra.Command, args []string) (drifted bool, 
 	items, err := inspectEach(command, "Checked", resources, func(r sample) comparedResource {
 		item, err := o.inspectOne(command.Context(), inspector, r)
 		// One that was asked for by name must have a release.
-		if errors.Is(err, controller.ErrNotDeployed) && !byName(targets) {
+		if errors.Is(err, inspect.ErrNotDeployed) && !byName(targets) {
 			item.Skipped = err.Error()
 		} else if err != nil {
 			item.Error = err.Error()

@@ -11,20 +11,20 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/skeg-operator/skeg/internal/config"
-	"github.com/skeg-operator/skeg/internal/controller"
 	"github.com/skeg-operator/skeg/internal/drift"
+	"github.com/skeg-operator/skeg/internal/inspect"
 )
 
 // inUse asks the inspector for the strategies that the watch and the chart pick.
 const inUse = ""
 
-func (o *diffOptions) inspectOne(ctx context.Context, inspector *controller.Inspector, s sample) (comparedResource, error) {
+func (o *diffOptions) inspectOne(ctx context.Context, inspector *inspect.Inspector, s sample) (comparedResource, error) {
 	var compared []string
 	if o.compare {
 		compared = config.BuiltInStrategies()
 	}
 	item := comparedResource{identity: identify(s.resource), Objects: []comparedObject{}}
-	inspection, err := inspector.Inspect(ctx, s.watch, s.resource, append([]string{inUse}, compared...)...)
+	inspection, err := inspector.Diff(ctx, s.watch, s.resource, append([]string{inUse}, compared...)...)
 	if err != nil {
 		return item, err
 	}

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/rest"
 
-	"github.com/skeg-operator/skeg/internal/controller"
+	"github.com/skeg-operator/skeg/internal/inspect"
 )
 
 type planOptions struct {
@@ -93,7 +93,7 @@ func (o *planOptions) resources(command *cobra.Command, targets []target) ([]sam
 	return (&samples{files: o.files, namespace: namespace}).read(command, o.survey.project.watches)
 }
 
-func (o *planOptions) planOne(ctx context.Context, inspector *controller.Inspector, s sample) plannedRelease {
+func (o *planOptions) planOne(ctx context.Context, inspector *inspect.Inspector, s sample) plannedRelease {
 	item, err := plannedRelease{identity: identify(s.resource)}, error(nil)
 	if len(o.files) > 0 {
 		s.resource, err = inspector.AsApplied(ctx, s.resource)
@@ -107,7 +107,7 @@ func (o *planOptions) planOne(ctx context.Context, inspector *controller.Inspect
 		item.Error = fmt.Sprintf("the operator would not manage it: the watch selects %s", s.watch.Selector)
 		return item
 	}
-	prospect, err := inspector.Foresee(ctx, s.watch, s.resource)
+	prospect, err := inspector.Plan(ctx, s.watch, s.resource)
 	if err == nil {
 		err = item.describe(prospect)
 	}

@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/skeg-operator/skeg/internal/apply"
-	"github.com/skeg-operator/skeg/internal/controller"
+	"github.com/skeg-operator/skeg/internal/inspect"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
@@ -93,10 +93,10 @@ func identityOf(ref object.Ref) identity {
 	return identity{ref.GroupVersion().String(), ref.Kind, ref.Namespace, ref.Name}
 }
 
-func (c *plannedChange) describe(p *controller.Prospect) (err error) {
-	f := p.Forecast
+func (c *plannedChange) describe(p *inspect.Plan) (err error) {
+	f := p.Effects
 	c.Action, c.Reason, c.From, c.To, c.Notes = cmp.Or(string(p.Step), noAction), p.Reason, p.From, p.To, p.Notes
-	if p.Step == release.Define && !slices.ContainsFunc(f.Definitions, func(e apply.Effect) bool { return e.Action != apply.Left }) {
+	if p.Step == release.ApplyCRDs && !slices.ContainsFunc(f.CRDs, func(e apply.Effect) bool { return e.Action != apply.Left }) {
 		c.Action, c.Reason = noAction, ""
 	}
 	for _, path := range f.Forgotten {
@@ -114,7 +114,7 @@ func (c *plannedChange) describe(p *controller.Prospect) (err error) {
 	if f.Refusal != nil {
 		c.Refusals = append(c.Refusals, f.Refusal.Error())
 	}
-	c.Definitions, err = c.describeEffects(f.Definitions)
+	c.Definitions, err = c.describeEffects(f.CRDs)
 	if err == nil {
 		c.Objects, err = c.describeEffects(f.Objects)
 	}

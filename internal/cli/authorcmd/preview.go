@@ -11,12 +11,11 @@ import (
 	"slices"
 	"strings"
 
-	"sigs.k8s.io/yaml"
-
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/cli-runtime/pkg/resource"
+	"sigs.k8s.io/yaml"
 
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/recipe"
@@ -184,7 +183,7 @@ func (p *project) render(ctx context.Context, s governed, apiVersions []string) 
 	if err != nil {
 		return preview{}, err
 	}
-	result := preview{objects: rendered.Objects, hooks: slices.Concat(rendered.Hooks, rendered.Tests), crds: rendered.Definitions}
+	result := preview{objects: rendered.Objects, hooks: slices.Concat(rendered.Hooks, rendered.Tests), crds: rendered.CRDs}
 	result.fillNamespaces(s.resource.GetNamespace())
 	return result, nil
 }

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/skeg-operator/skeg/internal/drift"
-
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,7 +14,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/skeg-operator/skeg/internal/config"
-	"github.com/skeg-operator/skeg/internal/controller"
+	"github.com/skeg-operator/skeg/internal/drift"
+	"github.com/skeg-operator/skeg/internal/engine"
 	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/plugins/host"
 	"github.com/skeg-operator/skeg/plugins/strategy"
@@ -25,7 +24,7 @@ import (
 // Program is what the operator whose commands these are would run with.
 type Program struct {
 	Watches config.Input
-	Options controller.Options
+	Options engine.Options
 }
 
 // project is the flags that locate an operator's watches, strategies and policy.
@@ -73,7 +72,7 @@ func (p *project) input() config.Input {
 }
 
 // options returns those of the program, as the flags change them.
-func (p *project) options() controller.Options {
+func (p *project) options() engine.Options {
 	options := p.program.Options
 	options.StrategyDirs = slices.Concat(p.strategyDirs, options.StrategyDirs, host.DirsFromEnv())
 	options.OperatorNamespace = p.operatorNamespace
@@ -205,6 +204,6 @@ func (s strategies) checker(ctx context.Context) config.StrategyChecker {
 		if _, err := s.describe(ctx, name, options); err != nil {
 			return err
 		}
-		return (&drift.Strategies{Host: s.Host}).Validate(ctx, name, options)
+		return drift.NewStrategies(s.Host).Validate(ctx, name, options)
 	}
 }

@@ -69,8 +69,8 @@ func stateOf(s status.Summary, version string) string {
 	switch {
 	case s.Stale, s.UpToDate == "", s.UpToDate == status.Current && version != "" && s.ChartVersion != version:
 		return stateUnknown
-	case s.UpToDate == status.Current, s.UpToDate == status.Pinned, s.UpToDate == status.RolledBack, s.Ticket.InFlight:
-	case s.Ticket.Failed, s.UpToDate == status.Upgrading && s.Fault != "":
+	case s.UpToDate == status.Current, s.UpToDate == status.Pinned, s.UpToDate == status.RolledBack, s.Slot.InFlight:
+	case s.Slot.Failed, s.UpToDate == status.Upgrading && s.Fault != "":
 		return stateFailed
 	case s.Paused:
 		return statePaused

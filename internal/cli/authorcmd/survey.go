@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/skeg-operator/skeg/internal/controller"
+	"github.com/skeg-operator/skeg/internal/inspect"
 )
 
 // The exit statuses of diff and plan, which are those of kubectl diff.
@@ -56,7 +56,7 @@ func (s *survey) addFlags(command *cobra.Command) {
 }
 
 // open loads the project, and returns an inspector for the caller to close.
-func (s *survey) open(command *cobra.Command) (*controller.Inspector, error) {
+func (s *survey) open(command *cobra.Command) (*inspect.Inspector, error) {
 	programs, err := s.project.load(command)
 	if err != nil {
 		return nil, err
@@ -68,7 +68,7 @@ func (s *survey) open(command *cobra.Command) (*controller.Inspector, error) {
 		return nil, err
 	}
 	p := &s.project
-	return controller.NewInspector(command.Context(), access, p.watches, p.recipes, p.overlay, p.options())
+	return inspect.New(command.Context(), access, p.watches, p.recipes, p.overlay, p.options())
 }
 
 // find returns the resources that the arguments and flags pick, even beside an error.

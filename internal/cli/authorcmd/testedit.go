@@ -104,7 +104,7 @@ func (e *edit) underCorrect(ctx context.Context, programs strategies, policy con
 		result.Notes = append(result.Notes, fmt.Sprintf("the schema of %s is unknown with no server, so each of its lists counts as one value", e.desired.GetKind()))
 	}
 	ref := object.Ref{Resource: object.Resource{GroupVersionKind: e.desired.GroupVersionKind()}, Namespace: e.desired.GetNamespace(), Name: e.desired.GetName()}
-	ruling, err := (&drift.Strategies{Host: programs.Host}).Try(ctx, drift.Trial{
+	ruling, err := drift.NewStrategies(programs.Host).Try(ctx, drift.Query{
 		Policy: policy, Resource: drift.ResourceOf(e.governed.resource), Now: e.testCase.At,
 		Pair: func(leaves []pointer.Pattern) (*object.Pair, error) {
 			return object.NewPair(ref, e.desired.Object, e.live, e.schema, object.Sharing{Ignore: policy.Ignore, Leaves: leaves, Autoscaled: e.autoscaled})

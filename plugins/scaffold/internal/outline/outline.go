@@ -22,7 +22,7 @@ type Outline struct {
 	// Values has the type of each value by its path, from the schema or else from its default. Unknown is for a null.
 	Values map[string]string `json:"values"`
 	// Definitions are those of crds/, by name.
-	Definitions map[string]Definition `json:"definitions,omitempty"`
+	CRDs map[string]Definition `json:"definitions,omitempty"`
 	// Schema is the part of the CRD's schema that comes from the chart.
 	Schema map[string]any `json:"schema"`
 }
@@ -37,20 +37,20 @@ const unknown = "unknown"
 
 // Of outlines a chart, whose resources have a schema.
 func Of(c *chart.Chart, schema map[string]any) (Outline, error) {
-	o := Outline{Version: c.Metadata.Version, Values: map[string]string{}, Definitions: map[string]Definition{}, Schema: schema}
+	o := Outline{Version: c.Metadata.Version, Values: map[string]string{}, CRDs: map[string]Definition{}, Schema: schema}
 	defaults, err := chartutil.MergeValues(withAliases(recipe.Copy(c)), map[string]any{})
 	if err != nil {
 		return o, err
 	}
 	o.addDefaults("", defaults)
 	o.addSchema("", jsonvalue.Map(schema, "properties", "spec"))
-	for _, file := range recipe.New(c, c.Name(), recipe.Settings{}).AllDefinitions() {
+	for _, file := range recipe.New(c, c.Name(), recipe.Settings{}).AllCRDs() {
 		objects, err := file.Objects()
 		if err != nil {
 			return o, err
 		}
 		for _, object := range objects {
-			o.Definitions[object.GetName()] = definitionOf(object)
+			o.CRDs[object.GetName()] = definitionOf(object)
 		}
 	}
 	return o, nil
@@ -145,9 +145,9 @@ func (o Outline) ValueChanges(next Outline) []string {
 // DefinitionChanges has a line for each definition that differs.
 func (o Outline) DefinitionChanges(next Outline) []string {
 	var lines []string
-	all := slices.Concat(slices.Collect(maps.Keys(o.Definitions)), slices.Collect(maps.Keys(next.Definitions)))
+	all := slices.Concat(slices.Collect(maps.Keys(o.CRDs)), slices.Collect(maps.Keys(next.CRDs)))
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(all))) {
-		was, is := o.Definitions[name], next.Definitions[name]
+		was, is := o.CRDs[name], next.CRDs[name]
 		dropped := slices.DeleteFunc(slices.Clone(was.Versions), func(version string) bool { return slices.Contains(is.Versions, version) })
 		switch {
 		case was.Digest == is.Digest:

@@ -100,7 +100,7 @@ func (p *Project) usersOf(dir string) ([]api, error) {
 
 func (p *Project) addNewChart(a api, c Chart, is outline.Outline) error {
 	// This is how the watch of a new API is written.
-	result, err := p.deriveRules(a, config.Watch{Upgrade: config.Upgrade{UpdateDefinitions: true}}, c.Chart, c.Renders)
+	result, err := p.deriveRules(a, config.Watch{Upgrade: config.Upgrade{UpdateCRDs: true}}, c.Chart, c.Renders)
 	if err != nil {
 		return err
 	}

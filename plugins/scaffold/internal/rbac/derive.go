@@ -237,7 +237,7 @@ func (d *derivation) render(values map[string]any, name, namespace string) ([]ob
 	}
 	var objects []object
 	// The operator never runs `helm test`.
-	for from, rendered := range [][]*unstructured.Unstructured{manifest: preview.Objects, hook: preview.Hooks, crdsDir: preview.Definitions} {
+	for from, rendered := range [][]*unstructured.Unstructured{manifest: preview.Objects, hook: preview.Hooks, crdsDir: preview.CRDs} {
 		for _, o := range rendered {
 			objects = append(objects, object{o, origin(from), cmp.Or(o.GetNamespace(), namespace) != namespace})
 		}

@@ -1,0 +1,210 @@
+// Package action takes the steps that [release.Plan] decides on. Each step is a file named for it.
+//
+// A job gets an [Request] that nobody changes, and returns a [Result]. It touches nothing that the
+// resource's queue worker remembers, so it needs no lock, however long it waits for a hook.
+package action
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/drift"
+	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/kube"
+	"github.com/skeg-operator/skeg/internal/lookup"
+	"github.com/skeg-operator/skeg/internal/mask"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/pool"
+	"github.com/skeg-operator/skeg/internal/recipe"
+	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/render"
+)
+
+// Tools are what the jobs of one resource work with. None of them remembers anything of the release.
+type Tools struct {
+	Watch      *config.Watch
+	Recipe     *recipe.Recipe
+	Store      *helm.Store
+	Helm       *helm.Extensions
+	Release    *apply.Release
+	Lookups    *lookup.Reader
+	Renderer   *render.Renderer
+	Strategies *drift.Strategies
+	Masks      *mask.Set
+	Observer   Observer
+	// Yielder releases the running job's permit.
+	Yielder *pool.Yielder
+	// PostRenderer may be nil.
+	PostRenderer PostRenderer
+}
+
+// Observer hears what a job does. Errors and messages may quote Secrets.
+type Observer interface {
+	// Rendered reports that the step has rendered the chart, with Helm's warnings.
+	Rendered(warnings []string)
+	// Finished reports the end of an install, upgrade, rollback or uninstall. An upgrade ends with its trial.
+	Finished(step release.Step, revision int, with *recipe.Recipe, err error)
+	// Note and Warn report anything else that the resource's owner should know.
+	Note(reason, message string)
+	Warn(reason, message string)
+	// Log reports a failure that does not fail the step.
+	Log(what string, err error)
+}
+
+// Request is one step, with all that it goes by.
+type Request struct {
+	Step release.Step
+	// DryRun has the step only find out what it would do. Not every step can: see [HasDryRun].
+	DryRun   bool
+	Resource *unstructured.Unstructured
+	// Values is nil if there are none that can be used. ValuesError then says why.
+	Values      map[string]any
+	ValuesError error
+	// PostRendererDigest is as in [release.Inputs].
+	PostRendererDigest string
+	// ResourceVersions is that of the records which the step was planned on.
+	ResourceVersions string
+	// Review and Trusted are what a take-over has found of a deployed record that is not sealed.
+	Review  release.Review
+	Trusted map[object.Key]bool
+	// Attempts are the earlier ones at this step.
+	Attempts release.Attempts
+
+	// Ceiling is the highest drift mode of any object.
+	Ceiling config.Mode
+	Traces  drift.Traces
+	// ReportedManifest is the last manifest in the resource's status. With the records lost, it is the
+	// only list of the release's objects. Its content is masked, so it serves only to find them.
+	ReportedManifest string
+	// WasDeployed is set for an uninstall if there was a deployed record until the deletion began.
+	WasDeployed bool
+
+	// Data is the watch's setting, or the zero value if it is not certain that data may be deleted.
+	Data config.Data
+	// Retained are the objects that have been retained from the resource so far.
+	Retained []object.Ref
+	// Orphaned is set for an uninstall. It reports whether the resource has been seen in an orphaning deletion.
+	Orphaned func() bool
+	// Checks end when the drift checks that were still running have.
+	Checks []<-chan struct{}
+	// Abort is closed if the resource is deleted meanwhile. It ends a render, and a wait for a hook.
+	Abort <-chan struct{}
+}
+
+// Result is how a step went.
+type Result struct {
+	// Err may quote Secrets. Failure classifies it, but has no message yet.
+	Err     error
+	Failure release.Failure
+	// Stale is set if the records had changed since the step was planned, and nothing was done. That is no failure.
+	Stale bool
+
+	// Inputs is what the step's render went by, even if it failed.
+	Inputs *release.Inputs
+	// Parser has the documents that the step has parsed, and Written the objects that it has changed.
+	Parser  object.Parser
+	Written []object.Key
+	// Deployed is the content of the record that it has made, and Created is as in [apply.Change] for that revision.
+	Deployed string
+	Created  map[object.Key]*kube.Snapshot
+	// CRDs is set if the step has looked at crds/.
+	CRDs *apply.CRDs
+
+	// FailedHooks has the errors of a hybrid operator's post hooks, by their indexes. It is nil unless they have run.
+	FailedHooks map[int]error
+
+	// Retained are the objects that the step has retained.
+	Retained []object.Ref
+	// Plan is set by a dry run.
+	Plan Plan
+
+	// Review and Trusted are the findings of a take-over, and ChangedRender that of a verification.
+	Review        release.Review
+	Trusted       map[object.Key]bool
+	ChangedRender bool
+	// Removed is set once an uninstall has deleted the objects. Remaining are those that were not gone yet.
+	Removed   bool
+	Remaining []object.Ref
+}
+
+// action is one step under way.
+type action struct {
+	tools   *Tools
+	in      Request
+	records *helm.Records
+	result  Result
+
+	// rendering is set while a failure would be the render's, and harmless until a hook runs or an object is written.
+	rendering, harmless bool
+	// rendered is set once the observer has heard of a render.
+	rendered bool
+	// deployed holds the deployed revision's objects, once a strategy has needed them.
+	deployed []apply.Former
+	// hooks are the runs of hooks so far.
+	hooks []*apply.Hook
+}
+
+// stepFunc is the work of one step.
+type stepFunc func(*action, context.Context) error
+
+// steps gives each step's work and, for those that `skeg plan` can take, its dry run.
+var steps = map[release.Step]struct{ run, dryRun stepFunc }{
+	release.Install:   {(*action).install, (*action).planDeployment},
+	release.Upgrade:   {(*action).upgrade, (*action).planDeployment},
+	release.Rollback:  {(*action).rollback, nil},
+	release.Uninstall: {(*action).uninstall, nil},
+	release.Accept:    {(*action).accept, nil},
+	release.Abandon:   {(*action).abandon, nil},
+	release.TakeOver:  {(*action).takeOver, (*action).takeOver},
+	release.Protect:   {(*action).protect, nil},
+	release.Rerender:  {(*action).rerender, (*action).rerender},
+	release.ApplyCRDs: {(*action).applyCRDs, (*action).planCRDs},
+	release.Prune:     {(*action).prune, nil},
+}
+
+// HasDryRun reports whether a step can be taken with [Request.DryRun].
+func HasDryRun(step release.Step) bool {
+	return steps[step].dryRun != nil
+}
+
+// Run takes one step.
+func Run(ctx context.Context, tools *Tools, in Request) Result {
+	a := &action{tools: tools, in: in, harmless: true, result: Result{Parser: object.Parser{}}}
+	end := tools.Yielder.IfSlow()
+	for _, check := range in.Checks {
+		<-check
+	}
+	end()
+	var err error
+	a.records, err = tools.Store.Read(ctx)
+	if err == nil && a.records.ResourceVersions != in.ResourceVersions && in.Step != release.Uninstall {
+		return Result{Stale: true}
+	}
+	take := steps[in.Step].run
+	if in.DryRun {
+		take = steps[in.Step].dryRun
+	}
+	if err == nil {
+		err = take(a, ctx)
+	}
+	if err != nil {
+		a.result.Err, a.result.Failure = err, a.classify(err)
+	}
+	return a.result
+}
+
+// parse returns the objects of a manifest, which are shared and must not be changed. An error
+// about any object may quote a Secret among them, so those are masked from now on.
+func (a *action) parse(origin, manifest string) ([]*unstructured.Unstructured, error) {
+	documents, err := a.result.Parser.Documents(manifest)
+	if err != nil {
+		return nil, &apply.InvalidError{Err: fmt.Errorf("the %s: %w", origin, err)}
+	}
+	objects := object.ObjectsOf(documents)
+	a.tools.Masks.PutRendered(origin, objects)
+	return objects, nil
+}

@@ -1,0 +1,240 @@
+package action
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/fate"
+	"github.com/skeg-operator/skeg/internal/health"
+	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/render"
+	"github.com/skeg-operator/skeg/internal/values"
+)
+
+// deployment is what an install and an upgrade have in common: a render on its way to becoming a revision.
+type deployment struct {
+	options   helm.Options
+	rendering rendering
+	output    render.Output
+	// inputs are what the output was rendered from.
+	inputs *release.Inputs
+	// resumed is set if the output is that of an unfinished revision.
+	resumed bool
+	// gated is set if the revision has to pass the gate.
+	gated bool
+	// rewrite is set if only the deployed record is in doubt, so that nothing that runs should notice.
+	rewrite bool
+	// crdsAhead is as in [apply.Change].
+	crdsAhead []apply.Object
+	change    *apply.Change
+	survey    apply.Survey
+	outcome   helm.Outcome
+}
+
+// prepare does all that comes before the first write of an object.
+func (a *action) prepare(ctx context.Context, d *deployment) error {
+	if err := a.tools.Helm.Before(logr.FromContextOrDiscard(ctx), a.in.Resource, a.in.Values); err != nil {
+		return err
+	}
+	if !d.options.SkipCRDs {
+		if err := a.applyCRDs(ctx); err != nil {
+			return err
+		}
+	}
+	return a.survey(ctx, d)
+}
+
+// survey renders, and checks whose the existing objects are.
+func (a *action) survey(ctx context.Context, d *deployment) error {
+	deployed, err := a.deployedObjects()
+	if err != nil {
+		return err
+	}
+	unfinished, err := a.unfinishedObjects()
+	if err != nil {
+		return err
+	}
+	d.rendering.options, d.rendering.deployed = d.options.Render, deployed
+	for _, record := range a.records.Unfinished {
+		// The CRDs that an earlier attempt has created must not make this one render differently.
+		if inputs := record.Revision.Inputs; inputs != nil {
+			d.rendering.hiddenAPIs = append(d.rendering.hiddenAPIs, inputs.OwnAPIs...)
+		}
+	}
+	d.output, err = a.render(ctx, d.rendering)
+	if err != nil {
+		return err
+	}
+	d.inputs = a.result.Inputs
+	a.resume(d)
+	target := *a.tools.Release
+	target.Adopt = target.Adopt || d.options.TakeOwnership
+	d.change = &apply.Change{
+		Release:     &target,
+		Former:      slices.Concat(deployed, unfinished),
+		FormerHooks: a.sealedHookObjects(a.records.All()),
+		CRDsAhead:   d.crdsAhead,
+		Force:       d.options.Force,
+		Rules:       a.rules,
+		Pruner:      a.newPruner(fate.Dropped, d.inputs),
+	}
+	// A hook that `confine` forbids is refused now, and not with the release half applied.
+	d.change.Hooks, err = a.hookObjects(d.output.Hooks, *d.inputs.Data)
+	if err != nil {
+		return err
+	}
+	if err := a.want(ctx, d); err != nil {
+		return err
+	}
+	d.survey, err = d.change.Survey(ctx)
+	return err
+}
+
+// resume takes the output of an unfinished revision with the same inputs, if there is one.
+// The new render would change certificates that may be in use already.
+func (a *action) resume(d *deployment) {
+	digest := values.Digest(a.in.Values)
+	for _, record := range slices.Backward(a.records.Unfinished) {
+		r := record.Revision
+		isSameRevision := r.Sealed && r.SameChart && r.Values == digest && r.Number == d.rendering.revision && !record.Removing()
+		if !isSameRevision || r.Inputs == nil || !r.Inputs.SameLookups(d.inputs) {
+			continue
+		}
+		inputs := r.Inputs.CompletedBy(d.inputs)
+		if inputs.Regenerated != d.inputs.Regenerated {
+			continue
+		}
+		d.output = record.Output
+		d.inputs = inputs
+		d.resumed = true
+		a.result.Inputs = inputs
+		a.maskOutput(d.output)
+		return
+	}
+}
+
+// want makes the objects of the output the wanted ones.
+func (a *action) want(ctx context.Context, d *deployment) error {
+	rendered, err := a.parse("manifest", d.output.Manifest)
+	if err != nil {
+		return err
+	}
+	d.change.Wanted, err = a.tools.Release.Place(rendered, *d.inputs.Data)
+	if err != nil {
+		return err
+	}
+	apis, err := a.tools.Release.Cluster.Discovery.APIs(ctx, discoveryAge)
+	if err != nil {
+		return err
+	}
+	definers := slices.Concat(d.change.Wanted, d.change.Hooks, d.crdsAhead)
+	for _, o := range d.change.Wanted {
+		isDefined := slices.ContainsFunc(definers, func(other apply.Object) bool {
+			kind, isCRD := object.Defines(other.Body)
+			return isCRD && kind == o.Ref.GroupKind()
+		})
+		if o.Ref.Served() || isDefined {
+			continue
+		}
+		awaitAPI(d.inputs, apis, o.Ref.GroupVersion().String()+"/"+o.Ref.Kind)
+		// A hook that runs first may be what installs the definition.
+		if d.options.NoHooks || !slices.ContainsFunc(d.output.Hooks, func(hook render.Hook) bool { return hook.RunsAt(d.firstEvent()) }) {
+			return fmt.Errorf("%s %s: %w", o.Ref.Kind, o.Ref.Name, &meta.NoKindMatchError{GroupKind: o.Ref.GroupKind(), SearchedVersions: []string{o.Ref.Version}})
+		}
+	}
+	return nil
+}
+
+func (d *deployment) firstEvent() string {
+	if d.rendering.install {
+		return render.PreInstall
+	}
+	return render.PreUpgrade
+}
+
+// deploy runs Helm's action. Objects is called between the hooks.
+func (a *action) deploy(ctx context.Context, d *deployment, objects func() error) error {
+	creates := slices.Clone(d.survey.Absent)
+	var verified []object.Key
+	for _, former := range d.change.Former {
+		switch key := former.Object.Ref.Key(); {
+		case former.Deployed && former.Trusted && !a.records.Deployed.Revision.Sealed:
+			verified = append(verified, key)
+		case !former.Deployed && former.IsMade() && !d.isDeployed(key):
+			// What an earlier attempt has created still did not exist before.
+			creates = append(creates, key)
+		}
+	}
+	toPrune := d.change.ToPrune()
+	for _, unwanted := range toPrune {
+		if unwanted.Credentials {
+			// The record that says so is about to be written over.
+			d.inputs.AddCredentials(unwanted.Ref)
+		}
+	}
+	if deployed := a.records.Deployed; deployed != nil && d.inputs.Data.Claims && !a.dataOf(deployed).Claims {
+		// The release gains claims, so the credentials that its hooks have made lose their owner references too.
+		if err := a.protectAll(ctx, d.change.Hooks); err != nil {
+			return err
+		}
+	}
+	work := a.work(ctx, *d.inputs.Data, object.ByReference, objects, func(timeout time.Duration) error { return a.awaitAll(ctx, d.change.Wanted, health.Healthy, timeout) })
+	var err error
+	d.outcome, err = a.tools.Store.Deploy(ctx, a.records, helm.Deployment{
+		Values: a.in.Values, Output: d.output, Inputs: d.inputs, Gated: d.gated,
+		Creates: creates, ToPrune: namesOf(toPrune), Verified: verified,
+	}, d.options, work)
+	a.result.Written = d.change.Written
+	a.harmless = a.harmless && len(d.change.Written) == 0
+	d.survey.Absent = creates
+	return err
+}
+
+func (d *deployment) isDeployed(key object.Key) bool {
+	return slices.ContainsFunc(d.change.Former, func(former apply.Former) bool { return former.Deployed && former.Object.Ref.Key() == key })
+}
+
+// conclude does all that comes after a revision is deployed. None of it can fail the step: what is
+// left undone shows in the records, and is done by a later [release.Prune].
+func (a *action) conclude(ctx context.Context, d *deployment) {
+	tools := a.tools
+	a.result.Deployed, a.result.Created = d.outcome.Record.Content, d.change.Created
+	a.noteAdopted(d.survey.Adopted)
+	a.result.FailedHooks = tools.Helm.After(logr.FromContextOrDiscard(ctx), a.in.Resource, d.outcome.Record, nil)
+	older := a.records.Older
+	if a.records.Deployed != nil {
+		older = append(slices.Clip(older), a.records.Deployed)
+	}
+	// While the upgrade may be rolled back, the rest waits for [release.Accept].
+	final := !d.gated || !tools.Watch.Upgrade.RollBack
+	// Only the record before an upgrade lists the data that it, or an earlier one, has still to delete.
+	isPruned := !d.change.Pruner.Postponed && !slices.ContainsFunc(a.records.Older, (*helm.Record).Unretired)
+	err := tools.Store.Delete(ctx, a.records.Replaced(d.outcome.Record)...)
+	if err == nil && final && isPruned {
+		err = tools.Store.Retire(ctx, older)
+	}
+	if err != nil {
+		tools.Observer.Log("Cannot tidy up after the release", err)
+	}
+}
+
+// noteAdopted gives one event for all the objects that have become the resource's.
+func (a *action) noteAdopted(adopted []object.Ref) {
+	if len(adopted) == 0 {
+		return
+	}
+	names := make([]string, len(adopted))
+	for i, ref := range adopted {
+		names[i] = ref.String()
+	}
+	a.tools.Observer.Note("Adopted", "Took over "+strings.Join(names, ", "))
+}

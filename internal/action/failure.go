@@ -1,0 +1,56 @@
+package action
+
+import (
+	"errors"
+
+	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/kube"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/render"
+)
+
+// maxTransientFailures is how many attempts in a row may end by accident after they have begun to write.
+// Past that it is no accident: something about this release makes the server fail.
+const maxTransientFailures = 2
+
+func (a *action) classify(err error) release.Failure {
+	failure := release.Failure{Cause: causeOf(err), Rendering: a.rendering, Harmless: a.harmless}
+	if failure.Cause == release.Transient && !a.harmless && a.in.Attempts.Count >= maxTransientFailures {
+		failure.Cause = release.Refused
+	}
+	if blocked, ok := errors.AsType[*apply.BlockedError](err); ok {
+		failure.Blockers = blocked.Blockers
+	}
+	return failure
+}
+
+func is[E error](err error) bool {
+	_, found := errors.AsType[E](err)
+	return found
+}
+
+func causeOf(err error) release.Cause {
+	refusal := apply.RefusalOf(err)
+	blocked, _ := errors.AsType[*apply.BlockedError](err)
+	switch {
+	case is[*render.LimitError](err):
+		return release.LimitExceeded
+	case kube.Transient(err) && refusal != apply.WebhookDown:
+		return release.Transient
+	case is[*render.ChartError](err), is[*apply.InvalidError](err), errors.Is(err, helm.ErrTooLarge), errors.Is(err, object.ErrConfined),
+		refusal == apply.Invalid, blocked != nil && len(blocked.Blockers) > 0:
+		return release.Invalid
+	}
+	return release.Refused
+}
+
+// causedError has the message of one error, and the type of another.
+type causedError struct {
+	message string
+	cause   error
+}
+
+func (e causedError) Error() string { return e.message }
+func (e causedError) Unwrap() error { return e.cause }

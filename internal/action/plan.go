@@ -1,0 +1,121 @@
+package action
+
+import (
+	"context"
+	"slices"
+
+	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/object/fields"
+	"github.com/skeg-operator/skeg/internal/render"
+)
+
+// Plan is what a step would do. Nothing in it is masked.
+type Plan struct {
+	Objects, CRDs []apply.Effect
+	// Rolling are the workloads whose pods would be replaced.
+	Rolling []object.Ref
+	// Regenerated are the fields that would get new random values. Those values are left out of the effects.
+	Regenerated []Regenerated
+	Hooks       []render.Hook
+	// Forgotten are the paths of the values that the deployed chart knew, and the new one does not.
+	Forgotten []string
+	// Refusal is why the step would fail, if that lies with no one object.
+	Refusal error
+}
+
+// Regenerated are the fields of one object that would get new random values.
+type Regenerated struct {
+	Ref   object.Ref
+	Paths []string
+}
+
+func (a *action) planCRDs(ctx context.Context) error {
+	files, deployedVersion, err := a.crdFiles()
+	if err == nil {
+		a.result.Plan.CRDs, err = a.tools.Release.PlanCRDs(ctx, a.tools.Recipe, files, a.tools.Watch.Upgrade.UpdateCRDs, deployedVersion)
+	}
+	return err
+}
+
+// planDeployment takes an install or an upgrade as far as its dry runs.
+func (a *action) planDeployment(ctx context.Context) error {
+	plan, events := &a.result.Plan, []string{render.PreUpgrade, render.PostUpgrade}
+	begin := a.newUpgrade
+	if a.records.Deployed == nil {
+		begin, events = a.newInstall, []string{render.PreInstall, render.PostInstall}
+	} else {
+		plan.Forgotten = a.records.Deployed.ForgottenBy(a.tools.Recipe, a.in.Values)
+	}
+	d, err := begin()
+	if err == nil && !d.options.SkipCRDs {
+		err = a.planCRDs(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	for _, crd := range plan.CRDs {
+		if crd.Action != apply.Left {
+			d.crdsAhead = append(d.crdsAhead, crd.Object)
+		}
+	}
+	err = a.survey(ctx, d)
+	if is[*apply.BlockedError](err) {
+		plan.Refusal = err
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	first, all, err := a.hooksToRun(d, events)
+	if err != nil {
+		return err
+	}
+	if len(all) > 0 {
+		plan.Hooks = slices.DeleteFunc(slices.Clone(d.output.Hooks), func(hook render.Hook) bool { return !hook.RunsAt(events...) })
+	}
+	plan.Objects, err = d.change.Plan(ctx, first)
+	if err != nil {
+		return err
+	}
+	plan.Refusal = d.change.DryRunHooks(ctx, all)
+	return a.sift(ctx, d)
+}
+
+// sift notes which workloads would roll, and then takes what is random out of the effects.
+func (a *action) sift(ctx context.Context, d *deployment) error {
+	plan := &a.result.Plan
+	if !slices.ContainsFunc(plan.Objects, func(e apply.Effect) bool { return e.Before != nil }) {
+		return nil
+	}
+	renders, err := a.renderTwin(ctx, d.rendering, nil)
+	if err != nil {
+		return err
+	}
+	for i := range plan.Objects {
+		effect := &plan.Objects[i]
+		if effect.Before == nil {
+			continue
+		}
+		o := effect.Object
+		if object.Rolls(o.Ref.GroupKind(), effect.Before, effect.After) {
+			plan.Rolling = append(plan.Rolling, o.Ref)
+		}
+		twin := slices.IndexFunc(renders.Second, object.Is(o.Rendered()))
+		if twin < 0 {
+			continue
+		}
+		schema, err := a.tools.Release.Cluster.Discovery.Schema(ctx, o.Ref.GroupVersionKind)
+		if err != nil {
+			return err
+		}
+		sifted := jsonvalue.Clone(effect.After)
+		fields.Copy(sifted, randomFields(effect.Before, o.Rendered().Object, renders.Second[twin].Object, schema.Fields), effect.Before, schema.Fields)
+		if changed := fields.Diff(sifted, effect.After, schema.Fields); len(changed) > 0 {
+			effect.After = sifted
+			plan.Regenerated = append(plan.Regenerated, Regenerated{o.Ref, fields.FormatAll(changed)})
+		}
+	}
+	return nil
+}

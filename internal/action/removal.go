@@ -1,0 +1,161 @@
+package action
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/fate"
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/release"
+)
+
+// This file says which objects an uninstall gives to its pruner.
+
+// pruneObjects deals with the release's objects, last first, and with all of its data.
+func (a *action) pruneObjects(ctx context.Context, r *removal) error {
+	a.result.Remaining = nil
+	r.pruner = a.newPruner(fate.Uninstalled, nil)
+	r.pruner.Propagation = r.options.Propagation
+	r.pruner.Report = func(outcome apply.Outcome) {
+		a.reportData(outcome)
+		if outcome.Fate.Verdict == fate.Delete {
+			a.result.Remaining = append(a.result.Remaining, outcome.Object.Ref)
+		}
+	}
+	r.pruner.Tolerate = func(u apply.Unwanted, err error) bool { return a.mayStay(r, u, err) }
+
+	unwanted := a.unwantedObjects(r)
+	claims, err := a.unlisted(ctx, r, object.Claims, unwanted)
+	if err == nil {
+		err = r.pruner.Prune(ctx, append(unwanted, claims...))
+	}
+	a.result.Removed = err == nil
+	return err
+}
+
+// unwantedObjects returns what is known by name, but for the hooks' objects that a post-delete hook may need.
+func (a *action) unwantedObjects(r *removal) []apply.Unwanted {
+	var unwanted []apply.Unwanted
+	add := func(u apply.Unwanted) {
+		if !slices.ContainsFunc(unwanted, func(known apply.Unwanted) bool { return known.Object.Ref.Key() == u.Object.Ref.Key() }) {
+			unwanted = append(unwanted, u)
+		}
+	}
+	for _, o := range slices.Backward(r.recorded) {
+		add(apply.Unwanted{Object: o, Origin: fate.Revision})
+	}
+	for _, o := range slices.Backward(r.reported) {
+		u := apply.Unwanted{Object: o, Origin: fate.Revision, NamedOnly: true}
+		if object.IsData(o.Ref.GroupKind()) && !a.in.WasDeployed {
+			u.Origin = fate.Adopted
+		}
+		add(u)
+	}
+	for _, o := range a.hookObjectsOf(r) {
+		if object.IsData(o.Ref.GroupKind()) {
+			add(apply.UnwantedHook(o))
+		}
+	}
+	if a.in.Data.DeleteWhenDeleted {
+		for _, ref := range a.in.Retained {
+			add(apply.Unwanted{Object: namedObject(ref), Origin: fate.Revision, NamedOnly: true})
+		}
+	}
+	return unwanted
+}
+
+// pruneHookObjects deals with what hooks have left, and with the Secrets that no record lists.
+// It leaves a hook's object in another namespace, as Helm does, unless it may have to be retained.
+func (a *action) pruneHookObjects(ctx context.Context, r *removal) error {
+	var unwanted []apply.Unwanted
+	for _, o := range a.hookObjectsOf(r) {
+		isRecorded := slices.ContainsFunc(r.recorded, hasKey(o.Ref.Key()))
+		if !isRecorded && (o.MayBeRetained() || a.tools.Release.Owner.CanReference(o.Ref.Namespace)) {
+			unwanted = append(unwanted, apply.UnwantedHook(o))
+		}
+	}
+	secrets, err := a.unlisted(ctx, r, object.Secrets, slices.Concat(unwanted, a.unwantedObjects(r)))
+	if err != nil {
+		return err
+	}
+	// Nobody waits for these to be gone.
+	r.pruner.Report = a.reportData
+	r.pruner.Propagation = ""
+	return r.pruner.Prune(ctx, append(unwanted, secrets...))
+}
+
+// hookObjectsOf returns the objects that the records' hooks, or this uninstall's, may have left. Each is there once.
+func (a *action) hookObjectsOf(r *removal) []apply.Object {
+	all := slices.Clone(r.formerHooks)
+	for _, run := range a.hooks {
+		all = append(all, run.Objects()...)
+	}
+	var distinct []apply.Object
+	for _, o := range slices.Backward(all) {
+		if o.Ref.Name != "" && !slices.ContainsFunc(distinct, hasKey(o.Ref.Key())) {
+			distinct = append(distinct, o)
+		}
+	}
+	return distinct
+}
+
+// unlisted finds the claims or Secrets of a release with claims that only a lost record has listed.
+func (a *action) unlisted(ctx context.Context, r *removal, kind object.Resource, known []apply.Unwanted) ([]apply.Unwanted, error) {
+	if !r.data.Claims && !r.pruner.Standing.ClaimStays && !a.mentionsClaims() {
+		// That spares most charts a request that their role does not allow.
+		return nil, nil
+	}
+	listed, err := a.tools.Release.Unlisted(ctx, kind, known)
+	if apierrors.IsForbidden(err) {
+		// The claims of a StatefulSet that an earlier revision had may well be there.
+		r.pruner.Standing.ClaimStays = r.pruner.Standing.ClaimStays || kind == object.Claims && r.data.Claims
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("listing the release's %s: %w", kind.Plural, err)
+	}
+	origin := fate.Revision
+	if object.IsData(kind.GroupKind()) {
+		origin = fate.Adopted
+	}
+	var unwanted []apply.Unwanted
+	for _, o := range listed {
+		ref := object.Ref{Resource: kind, Namespace: o.Namespace, Name: o.Name}
+		unwanted = append(unwanted, apply.Unwanted{Object: namedObject(ref), Origin: origin, NamedOnly: true})
+	}
+	return unwanted, nil
+}
+
+// mentionsClaims looks at the values too, since they may hold templates.
+func (a *action) mentionsClaims() bool {
+	// They have been JSON before.
+	values, _ := jsonvalue.Encode(a.in.Values)
+	return a.tools.Recipe.Mentions(object.Claims.Kind) || bytes.Contains(values, []byte(object.Claims.Kind))
+}
+
+// namedObject is for an object of which only the name is known. A Secret may hold anything, so it counts as credentials.
+func namedObject(ref object.Ref) apply.Object {
+	return apply.Object{Ref: ref, Body: ref.Stub(), Credentials: release.Data{Unknown: true}.IsCredentials(ref)}
+}
+
+// mayStay reports whether an object that the uninstall is not allowed to deal with may simply stay.
+func (a *action) mayStay(r *removal, u apply.Unwanted, err error) bool {
+	switch {
+	case !apierrors.IsForbidden(err):
+		return false
+	case r.namespaceGoing && a.tools.Watch.ServiceAccountName != "":
+		// The account's permissions go with its namespace, and nobody can give them back.
+		a.tools.Observer.Warn("ObjectLeft", err.Error())
+		return true
+	}
+	// An earlier operator may have put an owner reference on a hook's data, and that has to come off first.
+	mayBeCollected := u.Object.MayBeRetained() && r.data.Unknown
+	// A role need not let the operator read or delete what a hook has left.
+	return u.Origin == fate.EarlierHook && !mayBeCollected
+}

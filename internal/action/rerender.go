@@ -1,0 +1,32 @@
+package action
+
+import (
+	"context"
+)
+
+// rerender renders the chart as the deployed revision was rendered, but with today's capabilities and
+// lookups. An upgrade is due only if the result differs in more than what is random, so that an
+// unrelated change does not regenerate a certificate.
+func (a *action) rerender(ctx context.Context) error {
+	record := a.records.Deployed
+	deployed, err := a.deployedObjects()
+	if err != nil {
+		return err
+	}
+	stored, err := a.parse("record's manifest", record.Output.Manifest)
+	if err != nil {
+		return err
+	}
+	noted := record.Revision.Inputs
+	how := replaying(noted)
+	how.deployed = deployed
+	fresh, err := a.compareRender(ctx, how, stored)
+	if err != nil {
+		return err
+	}
+	a.result.ChangedRender = fresh.renders.Differ(stored)
+	if a.result.ChangedRender || a.in.DryRun {
+		return nil
+	}
+	return a.tools.Store.Note(ctx, record, fresh.inputs)
+}

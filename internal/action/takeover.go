@@ -1,0 +1,260 @@
+package action
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/generated"
+	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/render"
+	"github.com/skeg-operator/skeg/internal/values"
+)
+
+// takeOver deals with a deployed record that is not as this operator left it. That is how a release
+// arrives from v0.1.0, the stock operator, the Helm CLI or a backup, and also how a forgery does.
+//
+// An object of such a record is trusted if a fresh render gives it, up to what is random, or if it
+// is running just so. If all are, the record is sealed where it stands, with no new revision. If
+// not, an upgrade is due, and until that succeeds the other objects are only reported.
+func (a *action) takeOver(ctx context.Context) error {
+	record := a.records.Deployed
+	revision := record.Revision
+	stored, unparsable := a.parse("record's manifest", record.Output.Manifest)
+	objects, err := a.tools.Release.PlaceStored(stored, record.Data(stored))
+	if err != nil {
+		return err
+	}
+	current := a.in.Values != nil && revision.SameChart && revision.Values == values.Digest(a.in.Values)
+	var fresh *freshRender
+	if current && (!revision.Sealed || !revision.Inputs.IsComplete()) {
+		fresh, err = a.renderAsRecord(ctx, record, stored)
+		if err != nil {
+			return err
+		}
+	}
+	review, trusted := release.Verified, map[object.Key]bool(nil)
+	if !revision.Sealed {
+		trusted, err = a.trust(ctx, objects, stored, fresh)
+		if err != nil {
+			return err
+		}
+		if unparsable != nil || !isConfirmed(revision, objects, stored, trusted, fresh) {
+			review = release.Unverified
+		}
+	}
+	if !a.in.DryRun && (revision.Sealed || review == release.Verified && fresh != nil) {
+		if err := a.claim(ctx, record, stored, fresh); err != nil {
+			return err
+		}
+	}
+	a.result.Review, a.result.Trusted = review, trusted
+	return nil
+}
+
+// freshRender is a render with a record's chart and values, and how the record's objects compare with it.
+type freshRender struct {
+	output  render.Output
+	inputs  *release.Inputs
+	renders object.Renders
+	// given tells for each stored object whether the render has it. Lacking is set if it has more.
+	given   []bool
+	lacking bool
+}
+
+func (f *freshRender) matches() bool {
+	return !f.lacking && !slices.Contains(f.given, false)
+}
+
+// renderAsRecord renders as the record's revision was rendered. It returns nil if the chart does
+// not render any more: that is the failure of an upgrade that nobody has asked for.
+func (a *action) renderAsRecord(ctx context.Context, record *helm.Record, stored []*unstructured.Unstructured) (*freshRender, error) {
+	number := record.Revision.Number
+	noted := cmp.Or(record.Revision.Inputs, &release.Inputs{Revision: number, Install: number == 1})
+	how := replaying(noted)
+	fresh, err := a.compareRender(ctx, how, stored)
+	if err == nil && !fresh.matches() && !noted.IsComplete() && fresh.inputs.Capabilities != "" {
+		fresh, err = a.compareBeforeOwnCRDs(ctx, how, stored, fresh)
+	}
+	if err != nil && causeOf(err) != release.Transient && !errors.Is(err, apply.ErrResourceGoing) {
+		a.tools.Observer.Log("The release that is taken over does not render", err)
+		a.rendering = false
+		return nil, nil
+	}
+	return fresh, err
+}
+
+// compareBeforeOwnCRDs is for a record that does not say whether its render saw the APIs of its own CRDs.
+// It returns a render that does not see them if that gives the record, and else the one that does.
+func (a *action) compareBeforeOwnCRDs(ctx context.Context, how rendering, stored []*unstructured.Unstructured, seeing *freshRender) (*freshRender, error) {
+	how.hiddenAPIs = apisDefinedBy(stored)
+	if len(how.hiddenAPIs) == 0 {
+		return seeing, nil
+	}
+	before, err := a.compareRender(ctx, how, stored)
+	if err == nil && before.matches() {
+		return before, nil
+	}
+	if is[*render.ChartError](err) {
+		a.rendering, err = false, nil
+	}
+	a.result.Inputs = seeing.inputs
+	return seeing, err
+}
+
+// compareRender renders once or, if that differs from some stored objects, twice.
+func (a *action) compareRender(ctx context.Context, how rendering, stored []*unstructured.Unstructured) (*freshRender, error) {
+	options, err := a.tools.Helm.ForUpgrade(a.in.Resource)
+	if err != nil {
+		return nil, err
+	}
+	how.options = options.Render
+	output, err := a.render(ctx, how)
+	if err != nil {
+		return nil, err
+	}
+	first, err := a.parse("manifest", output.Manifest)
+	if err != nil {
+		return nil, err
+	}
+	fresh := &freshRender{output: output, inputs: a.result.Inputs, renders: object.Renders{First: first, Second: first}}
+	fresh.given, fresh.lacking = fresh.renders.Match(stored)
+	if fresh.matches() {
+		return fresh, nil
+	}
+	fresh.renders, err = a.renderTwin(ctx, how, first)
+	fresh.given, fresh.lacking = fresh.renders.Match(stored)
+	return fresh, err
+}
+
+// trust decides on each object of a record that is not sealed.
+func (a *action) trust(ctx context.Context, objects []apply.Object, stored []*unstructured.Unstructured, fresh *freshRender) (map[object.Key]bool, error) {
+	trusted := map[object.Key]bool{}
+	maps.Copy(trusted, a.in.Trusted)
+	unverified := map[object.Key]bool{}
+	for _, o := range objects {
+		key := o.Ref.Key()
+		if a.in.Trusted[key] || a.tools.Store.Verified(a.records, a.records.Deployed, key) || fresh != nil && fresh.given[slices.Index(stored, o.Rendered())] {
+			trusted[key] = true
+			continue
+		}
+		policy, _ := a.tools.Watch.Drift.Resolve(o.Body)
+		// With no answer from the strategy, nothing is left out of the comparison.
+		leaves, known := a.tools.Strategies.Leaves(ctx, policy)
+		if !known {
+			leaves = nil
+		}
+		running, err := a.tools.Release.IsRunning(ctx, o, object.Sharing{Ignore: policy.Ignore, Leaves: leaves})
+		if err != nil {
+			return nil, fmt.Errorf("checking %s: %w", o.Ref, err)
+		}
+		trusted[key], unverified[key] = running, unverified[key] || !running
+	}
+	// A forged object may be listed beside a true one of the same name.
+	maps.DeleteFunc(trusted, func(key object.Key, _ bool) bool { return unverified[key] })
+	return trusted, nil
+}
+
+func isConfirmed(revision release.Revision, objects []apply.Object, stored []*unstructured.Unstructured, trusted map[object.Key]bool, fresh *freshRender) bool {
+	switch {
+	case fresh != nil && fresh.matches():
+		return true
+	case fresh != nil && fresh.lacking, len(objects) < len(stored):
+		return false
+	case !revision.Named:
+		// Helm's versions render some values differently, which must not upgrade an operator's release.
+		// What someone has made differently with the Helm CLI is upgraded back.
+		return false
+	}
+	return !slices.ContainsFunc(objects, func(o apply.Object) bool { return !trusted[o.Ref.Key()] })
+}
+
+// claim makes a record and its objects the resource's. The record goes last, so a claim that is cut short is made again.
+func (a *action) claim(ctx context.Context, record *helm.Record, stored []*unstructured.Unstructured, fresh *freshRender) error {
+	tools := a.tools
+	inputs := a.inputsToNote(record, stored, fresh)
+	data := record.Data(stored)
+	if inputs.IsComplete() {
+		data = *inputs.Data
+	}
+	objects, err := tools.Release.PlaceStored(stored, data)
+	if err != nil {
+		return err
+	}
+	// While it was not known which Secrets are credentials, all of them may have lost their owner references.
+	if !record.Revision.Owned || record.Data(stored).Unknown && data.Claims {
+		if err := a.markAll(ctx, record, objects); err != nil {
+			return err
+		}
+	}
+	for _, other := range a.records.Current() {
+		// Any of them that has no owner would pass for a sign of an orphaning deletion.
+		if other != record && other.Revision.Sealed && !other.Revision.Owned {
+			if err := tools.Store.Note(ctx, other, nil); err != nil {
+				return err
+			}
+		}
+	}
+	if record.Revision.Sealed {
+		return tools.Store.Note(ctx, record, inputs)
+	}
+	return tools.Store.Seal(ctx, record, fresh.output.Hooks, inputs)
+}
+
+// inputsToNote returns what a record that is taken over is to say of its render. It returns nil if that is not known.
+func (a *action) inputsToNote(record *helm.Record, stored []*unstructured.Unstructured, fresh *freshRender) *release.Inputs {
+	noted := record.Revision.Inputs
+	if fresh == nil {
+		return noted
+	}
+	inputs := fresh.inputs
+	if noted != nil && !fresh.matches() {
+		inputs = noted.CompletedBy(fresh.inputs)
+	}
+	given := a.secretsAmong(fresh.renders.First)
+	for _, secret := range a.secretsAmong(stored) {
+		// No render has told what this one holds.
+		if !slices.ContainsFunc(given, func(other generated.Secret) bool { return other.ID == secret.ID }) {
+			inputs.AddCredentials(secretRef(secret.ID))
+		}
+	}
+	return inputs
+}
+
+func (a *action) markAll(ctx context.Context, record *helm.Record, objects []apply.Object) error {
+	target := a.tools.Release
+	if err := target.ConfirmResource(ctx); err != nil {
+		return err
+	}
+	var adopted []object.Ref
+	var strangers []error
+	own := 0
+	for _, o := range objects {
+		found, isNew, err := target.Mark(ctx, o)
+		switch {
+		case apply.IsNotOwn(err):
+			strangers = append(strangers, err)
+		case err != nil:
+			return fmt.Errorf("marking %s: %w", o.Ref, err)
+		case found:
+			own++
+		}
+		if isNew {
+			adopted = append(adopted, o.Ref)
+		}
+	}
+	if own == 0 && len(strangers) > 0 && !record.Revision.Taken() {
+		// A resource of another kind has a release of this name, and `helm test` has just dropped the record's owner.
+		return fmt.Errorf("the release of this name is not this resource's: %w", errors.Join(strangers...))
+	}
+	a.noteAdopted(adopted)
+	return nil
+}

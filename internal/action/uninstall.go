@@ -1,0 +1,243 @@
+package action
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/health"
+	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/render"
+)
+
+// removal is an uninstall under way.
+type removal struct {
+	options helm.Options
+	// last is the record whose hooks count, or nil.
+	last *helm.Record
+	// recorded are the objects of the records, and reported those that only the status lists.
+	recorded, reported []apply.Object
+	// formerHooks are the objects that the records' hooks may have left.
+	formerHooks []apply.Object
+	// data is what is known of the last record's.
+	data release.Data
+	// pruner is that of the last try at deleting the objects.
+	pruner *apply.Pruner
+	// namespaceGoing is set once a refusal has been put down to the deletion of the namespace.
+	namespaceGoing bool
+}
+
+// uninstall removes the release, if the resource has taken it over and the deletion is not an orphaning one.
+func (a *action) uninstall(ctx context.Context) error {
+	tools := a.tools
+	if err := tools.Release.RemoveOwnerFromCRDs(ctx, tools.Recipe.AllCRDs()); err != nil || a.records.Foreign != "" {
+		return err
+	}
+	r, err := a.newRemoval()
+	if err != nil {
+		return err
+	}
+	taken, err := a.isTakenOver(ctx, r)
+	if err != nil {
+		return err
+	}
+	if !taken || a.isOrphaned(a.records) {
+		return a.leave(ctx, r)
+	}
+	err = a.removeRelease(ctx, r)
+	if errors.Is(err, errOrphaned) {
+		return a.leave(ctx, r)
+	}
+	if r.last != nil || a.in.WasDeployed {
+		tools.Observer.Finished(release.Uninstall, 0, tools.Recipe, err)
+	}
+	return err
+}
+
+// errOrphaned ends an uninstall whose deletion has become an orphaning one.
+var errOrphaned = errors.New("the release is to be left")
+
+// isOrphaned reports whether the deletion is an orphaning one. The garbage collector may have
+// finished with it, and removed its finalizer, before the uninstall begins.
+func (a *action) isOrphaned(records *helm.Records) bool {
+	return a.hasFinalizer(metav1.FinalizerOrphanDependents) || a.in.Orphaned() || records.Orphaned()
+}
+
+// removeRelease runs the delete hooks, and deletes the objects and the records.
+func (a *action) removeRelease(ctx context.Context, r *removal) error {
+	hooks, err := a.deleteHooks(ctx, r)
+	if err == nil {
+		err = a.remove(ctx, r, hooks)
+	}
+	if err != nil && !a.result.Removed && (a.rendering || apierrors.IsForbidden(err)) && a.isNamespaceGoing(ctx, err) {
+		// No hook can be created there any more, and the namespace is waiting for this.
+		r.namespaceGoing = true
+		err = a.remove(ctx, r, nil)
+	}
+	a.rendering = false
+	if !a.result.Removed {
+		return err
+	}
+	if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+		err = nil
+	}
+	if failure := a.pruneHookObjects(ctx, r); failure != nil {
+		return errors.Join(err, failure)
+	}
+	// As in Helm, a post-delete hook that fails is reported, and does not keep the release.
+	return errors.Join(err, a.tools.Store.Delete(ctx, a.records.All()...))
+}
+
+func (a *action) hasFinalizer(name string) bool {
+	return slices.Contains(a.in.Resource.GetFinalizers(), name)
+}
+
+func (a *action) isNamespaceGoing(ctx context.Context, err error) bool {
+	return apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) || a.tools.Release.IsNamespaceGoing(ctx)
+}
+
+func (a *action) newRemoval() (r *removal, err error) {
+	r = &removal{data: release.Data{Unknown: true}}
+	r.options, err = a.tools.Helm.ForUninstall(a.in.Resource)
+	if err != nil {
+		return nil, err
+	}
+	records := slices.Concat(slices.DeleteFunc(slices.Clone(a.records.Older), func(old *helm.Record) bool { return !old.Unretired() }), a.records.Unfinished)
+	if a.records.Deployed != nil {
+		records = append(records, a.records.Deployed)
+	}
+	for _, record := range records {
+		objects, err := a.objectsOf(record)
+		if err != nil {
+			return nil, err
+		}
+		// The later record has the last word on an object.
+		r.recorded = append(slices.DeleteFunc(r.recorded, func(o apply.Object) bool { return slices.ContainsFunc(objects, hasKey(o.Ref.Key())) }), objects...)
+		r.formerHooks = append(r.formerHooks, a.storedHookObjects(record)...)
+		r.last = record
+		r.data = a.dataOf(record)
+	}
+	r.reported, err = a.reportedObjects()
+	r.reported = slices.DeleteFunc(r.reported, func(o apply.Object) bool { return slices.ContainsFunc(r.recorded, hasKey(o.Ref.Key())) })
+	return r, err
+}
+
+// isTakenOver goes by owner references. An orphaning deletion takes them all off, also while the
+// operator is down, and a release that the resource has only found never had any.
+func (a *action) isTakenOver(ctx context.Context, r *removal) (bool, error) {
+	if r.last == nil || slices.ContainsFunc(a.records.All(), func(record *helm.Record) bool { return record.Revision.Named }) {
+		return true, nil
+	}
+	// `helm test` drops a record's owner too, but not those of the objects.
+	owner, untied := a.tools.Release.Owner, false
+	for _, o := range r.recorded {
+		if !owner.IsReferencedBy(o.Body) {
+			continue
+		}
+		live, err := a.tools.Release.Fetch(ctx, o.Ref)
+		if err != nil && !apierrors.IsForbidden(err) {
+			return false, err
+		}
+		if live == nil {
+			continue
+		}
+		marks, err := live.Marks()
+		if err != nil || owner.IsReferencedBy(marks) {
+			return err == nil, err
+		}
+		untied = true
+	}
+	// With no object to tell by, the sign of `helm test` is that it also drops the record's annotations.
+	return !untied && r.last.Revision.Sealed && r.last.Revision.Inputs == nil, nil
+}
+
+// leave leaves an ordinary Helm release behind. The garbage collector takes the owner references
+// off too, but a write that was under way may have put one back.
+func (a *action) leave(ctx context.Context, r *removal) error {
+	for _, o := range slices.Concat(r.recorded, r.reported, a.hookObjectsOf(r)) {
+		if err := a.tools.Release.RemoveOwnerByName(ctx, o.Ref); err != nil && !apierrors.IsForbidden(err) {
+			return err
+		}
+	}
+	if err := a.tools.Store.Disown(ctx, a.records.All()...); err != nil {
+		return err
+	}
+	a.result.Removed = true
+	a.tools.Observer.Note("ReleaseLeft", "The release and its objects are left as they are")
+	return nil
+}
+
+// deleteHooks returns the hooks to run. Those of a record that is not sealed are never run: a fresh render gives them.
+func (a *action) deleteHooks(ctx context.Context, r *removal) ([]render.Hook, error) {
+	how := rendering{revision: 1}
+	switch {
+	case r.options.NoHooks, r.last != nil && r.last.Removed():
+		return nil, nil
+	case r.last != nil && r.last.Revision.Sealed:
+		a.maskOutput(r.last.Output)
+		return r.last.Output.Hooks, nil
+	case r.last != nil:
+		how.revision = r.last.Revision.Number
+	case !a.in.WasDeployed && len(a.records.Unreadable) == 0:
+		return nil, nil
+	}
+	output, err := render.Output{}, a.in.ValuesError
+	if err == nil {
+		output, err = a.render(ctx, how)
+	}
+	a.rendering = err != nil
+	expected := r.last != nil && slices.ContainsFunc(r.last.Output.Hooks, func(hook render.Hook) bool { return hook.RunsAt(render.PreDelete, render.PostDelete) })
+	if err != nil && (expected || causeOf(err) == release.Transient) {
+		return nil, fmt.Errorf("the delete hooks have to be rendered anew, which fails (the annotation %suninstall-disable-hooks=true goes on without them): %w", helm.StockPrefix, err)
+	}
+	a.rendering = false
+	return output.Hooks, nil
+}
+
+// remove deletes the objects, between the hooks.
+func (a *action) remove(ctx context.Context, r *removal, hooks []render.Hook) error {
+	link := object.ByReference
+	if a.hasFinalizer(metav1.FinalizerDeleteDependents) {
+		// In a foreground deletion, the garbage collector would take a hook as soon as it was made.
+		link = object.ByAnnotations
+	}
+	deleteObjects := func() error {
+		if err := a.afterPreDelete(ctx, r); err != nil {
+			return err
+		}
+		return a.pruneObjects(ctx, r)
+	}
+	await := func(timeout time.Duration) error {
+		deleted := slices.DeleteFunc(slices.Clone(r.recorded), func(o apply.Object) bool { return !slices.Contains(a.result.Remaining, o.Ref) })
+		return a.awaitAll(ctx, deleted, health.Missing, timeout)
+	}
+	return a.tools.Store.Uninstall(r.last, hooks, r.options, a.work(ctx, r.data, link, deleteObjects, await))
+}
+
+// afterPreDelete notes that the pre-delete hooks have run, if any have. They may have taken
+// long enough for someone to delete the resource again, this time to orphan the release.
+func (a *action) afterPreDelete(ctx context.Context, r *removal) error {
+	if len(a.hooks) == 0 {
+		return nil
+	}
+	records, err := a.tools.Store.Read(ctx)
+	switch {
+	case err != nil:
+		return err
+	case a.isOrphaned(records):
+		a.records = records
+		return errOrphaned
+	case r.last == nil:
+		return nil
+	}
+	return a.tools.Store.MarkRemoving(ctx, r.last)
+}

@@ -1,0 +1,95 @@
+package action
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/render"
+	"github.com/skeg-operator/skeg/internal/values"
+)
+
+// upgrade makes a new revision. It is dry-run first, and if it fails after all, it is rolled back.
+func (a *action) upgrade(ctx context.Context) error {
+	d, err := a.newUpgrade()
+	if err == nil {
+		err = a.attemptUpgrade(ctx, d)
+	}
+	if err == nil && d.gated {
+		a.tools.Observer.Note("AwaitingHealth", fmt.Sprintf("Revision %d is written, and has %s to be healthy", d.rendering.revision, a.tools.Watch.HealthTimeout()))
+	} else {
+		a.tools.Observer.Finished(release.Upgrade, d.rendering.revision, a.tools.Recipe, err)
+	}
+	switch begun := d.outcome.Record != nil || len(a.records.Unfinished) > 0; {
+	case err == nil:
+		a.conclude(ctx, d)
+	case !begun, d.outcome.Complete, a.classify(err).Cause == release.Transient:
+		// After an accident the next attempt goes on from here. Going back would run old code after a migration.
+	default:
+		if failure := a.undo(ctx, d); failure != nil {
+			return errors.Join(err, fmt.Errorf("rolling back failed too: %s", failure.Error()))
+		}
+	}
+	return err
+}
+
+func (a *action) newUpgrade() (*deployment, error) {
+	deployed := a.records.Deployed.Revision
+	options, err := a.tools.Helm.ForUpgrade(a.in.Resource)
+	d := &deployment{options: options, rendering: rendering{revision: deployed.Number + 1}}
+	d.rendering.regenerates = deployed.Inputs.NeedsRegeneration(a.regeneration())
+	// With the same inputs, the record has been edited, or copied from another namespace.
+	sameInputs := deployed.SameChart && deployed.Values == values.Digest(a.in.Values) && !d.rendering.regenerates
+	d.rewrite = a.in.Review == release.Unverified && sameInputs
+	d.options.NoHooks, d.gated = d.options.NoHooks || d.rewrite, a.tools.Watch.HealthTimeout() > 0 && !d.rewrite
+	return d, err
+}
+
+func (a *action) attemptUpgrade(ctx context.Context, d *deployment) error {
+	if err := a.prepare(ctx, d); err != nil {
+		return err
+	}
+	// The record of the revision that is running may be lost, so that only an older one is left.
+	lost := a.records.Deployed.Revision.Superseded && len(a.records.Unfinished) == 0
+	unsealed := len(a.records.Unfinished) > 0 && !a.records.Unfinished[len(a.records.Unfinished)-1].Revision.Sealed
+	if (d.rewrite || lost || unsealed) && !d.resumed && !d.rendering.regenerates {
+		if err := a.keepRandom(ctx, d); err != nil {
+			return err
+		}
+	}
+	if err := a.dryRun(ctx, d); err != nil {
+		return err
+	}
+	return a.deploy(ctx, d, func() error {
+		if err := d.change.DryRunAgain(ctx); err != nil {
+			return err
+		}
+		return d.change.Apply(ctx)
+	})
+}
+
+func (a *action) dryRun(ctx context.Context, d *deployment) error {
+	first, all, err := a.hooksToRun(d, []string{render.PreUpgrade, render.PostUpgrade})
+	if err != nil {
+		return err
+	}
+	if err := d.change.DryRun(ctx, first); err != nil {
+		return err
+	}
+	return d.change.DryRunHooks(ctx, all)
+}
+
+// hooksToRun returns the objects of the hooks for the first of some events, and for any of them.
+func (a *action) hooksToRun(d *deployment, events []string) (first, all []apply.Object, err error) {
+	if d.options.NoHooks {
+		return nil, nil, nil
+	}
+	first, err = a.hookObjects(d.output.Hooks, *d.inputs.Data, events[0])
+	if err != nil {
+		return nil, nil, err
+	}
+	all, err = a.hookObjects(d.output.Hooks, *d.inputs.Data, events...)
+	return first, all, err
+}

@@ -1,0 +1,150 @@
+package apply
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/skeg-operator/skeg/internal/fate"
+	"github.com/skeg-operator/skeg/internal/kube"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/recipe"
+)
+
+// Action is what a change would do to one object.
+type Action string
+
+// The actions. An object that is Left or Retained has dropped out of the release, and stays in the cluster.
+const (
+	Created   Action = "create"
+	Changed   Action = "change"
+	Recreated Action = "recreate"
+	Deleted   Action = "delete"
+	Left      Action = "leave"
+	Retained  Action = "retain"
+)
+
+// Effect is what a change would do to one object. Nothing in it is masked.
+type Effect struct {
+	Object Object
+	Action Action
+	// Before and After are set for an object that is changed or recreated.
+	Before, After map[string]any
+	// Note says more about the action. Refusal is what the server will not have, and Doubt what a hook would have to put right first.
+	Note           string
+	Refusal, Doubt error
+}
+
+// Plan is [Change.DryRun] for people. It stores nothing, and returns what would become of each object that is not left alone.
+func (c *Change) Plan(ctx context.Context, hooksAhead []Object) ([]Effect, error) {
+	c.planned = map[object.Key]Effect{}
+	writes, refusals := map[int]write{}, map[int]error{}
+	for i := range c.Wanted {
+		writes[i], refusals[i] = c.write(ctx, i, kube.DryRun)
+		if err := refusals[i]; err != nil && RefusalOf(err) == NotRefused {
+			return nil, err
+		}
+	}
+	c.writes = writes
+	var effects []Effect
+	for i, o := range c.Wanted {
+		effect, exists := c.planned[o.Ref.Key()]
+		effect.Object = o
+		switch err := refusals[i]; {
+		case err == nil && writes[i] == nothing:
+			continue
+		case err == nil && exists && writes[i] == create:
+			effect.Action = Recreated
+		case err == nil, c.helpedByItself(i, err):
+		case helpedByHooks(o, err, hooksAhead):
+			effect.Doubt = err
+		default:
+			effect.Refusal = err
+		}
+		if !exists {
+			effect.Action = Created
+		}
+		effects = append(effects, effect)
+	}
+	dropped, err := c.planPruning(ctx)
+	return append(effects, dropped...), err
+}
+
+// noteUpdate keeps the outcome of a dry run, if that is being asked for. Stored is nil if the server has refused it.
+func (c *Change) noteUpdate(o Object, live, sent map[string]any, stored *kube.Snapshot) {
+	if c.planned == nil {
+		return
+	}
+	effect := Effect{Action: Changed, Before: live, After: sent}
+	if stored != nil {
+		// It was JSON enough to become a snapshot.
+		decoded, _ := stored.Decode()
+		effect.After = decoded.Object
+	}
+	c.planned[o.Ref.Key()] = effect
+}
+
+var actions = map[fate.Verdict]Action{fate.Leave: Left, fate.Retain: Retained, fate.Delete: Deleted}
+
+// planPruning tells what becomes of the leftovers in the end, if the upgrade succeeds.
+func (c *Change) planPruning(ctx context.Context) ([]Effect, error) {
+	var effects []Effect
+	c.Pruner.Effect = kube.DryRun
+	c.Pruner.Standing.Settled = true
+	c.Pruner.Report = func(outcome Outcome) {
+		effects = append(effects, Effect{Object: outcome.Object, Action: actions[outcome.Fate.Verdict], Note: outcome.Fate.Reason})
+	}
+	err := c.pruneAll(ctx)
+	return effects, err
+}
+
+// PlanCRDs returns what [Release.ApplyCRDs] would do. A definition that differs and would stay so is Left.
+func (r *Release) PlanCRDs(ctx context.Context, from *recipe.Recipe, files []recipe.CRDFile, update bool, deployedVersion string) ([]Effect, error) {
+	if err := r.mayApplyCRDs(files); err != nil {
+		return nil, err
+	}
+	d := r.newCRDApplier(from, update, deployedVersion)
+	var effects []Effect
+	for _, file := range files {
+		objects, err := d.objectsOf(file)
+		if err != nil {
+			return nil, err
+		}
+		for _, o := range objects {
+			effect, err := d.plan(ctx, o)
+			if err != nil {
+				return nil, fmt.Errorf("%s in crds/: %w", o.Ref, err)
+			}
+			if effect.Action != "" {
+				effects = append(effects, effect)
+			}
+		}
+	}
+	return effects, nil
+}
+
+func (d *crdApplier) plan(ctx context.Context, o Object) (Effect, error) {
+	r, effect := d.release, Effect{Object: o}
+	snapshot, err := r.Fetch(ctx, o.Ref)
+	if err != nil {
+		return effect, err
+	}
+	if snapshot == nil {
+		effect.Action = Created
+		_, effect.Refusal = r.Create(ctx, o, kube.DryRun)
+		return effect, nil
+	}
+	live, err := snapshot.Unstructured()
+	if _, isCRD := object.Defines(o.Body); !isCRD || err != nil {
+		return effect, err
+	}
+	outdated, obstacle := d.differences(o, live)
+	switch {
+	case !outdated, d.deployed.IsAfter(d.chart):
+	case obstacle != "":
+		effect.Action, effect.Note = Left, obstacle
+	default:
+		effect.Action = Changed
+		_, effect.Refusal = r.Client.Update(ctx, o.Ref, updated(o.Body, live), kube.DryRun)
+	}
+	return effect, nil
+}

@@ -1,0 +1,199 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/skeg-operator/skeg/internal/action"
+	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/drift"
+	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/lookup"
+	"github.com/skeg-operator/skeg/internal/mask"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/pool"
+	"github.com/skeg-operator/skeg/internal/recipe"
+	"github.com/skeg-operator/skeg/internal/status"
+	"github.com/skeg-operator/skeg/internal/values"
+)
+
+// Tools are how one release reaches the cluster, each with the identity that is right for it.
+// They never change, and are replaced when the recipe or the settings do.
+type Tools struct {
+	Watch  *config.Watch
+	Recipe *recipe.Recipe
+	Masks  *mask.Set
+
+	// These are for a reconcile, which does not repeat a request that gets no answer.
+	Store   *helm.Store
+	Release *apply.Release
+	Values  *values.Reader
+	Lookups *lookup.Reader
+	Checker *drift.Checker
+	// Action is for actions, which do.
+	Action *action.Tools
+}
+
+// Observer hears what the checks and the actions of a release do.
+type Observer interface {
+	drift.Observer
+	action.Observer
+}
+
+// Subject is what a release's tools are for.
+type Subject struct {
+	Watch    *config.Watch
+	Recipe   *recipe.Recipe
+	Ref      object.Ref
+	Resource *unstructured.Unstructured
+	// Namespace is that of the release, if it has been found before.
+	Namespace string
+
+	Masks    *mask.Set
+	Observer Observer
+	// Yielder, if set, releases the worker of a reconcile that gets a slow answer.
+	Yielder *pool.Yielder
+}
+
+// NewTools makes a request only for a cluster-scoped resource, whose release has to be found first.
+func (e *Engine) NewTools(ctx context.Context, s Subject) (*Tools, error) {
+	store, err := e.newStore(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	target := &apply.Release{
+		Cluster:  e.Cluster,
+		Client:   store.Client,
+		Owner:    store.Owner,
+		Resource: s.Ref,
+		Chart:    s.Recipe.Name,
+		Confine:  s.Watch.Confine,
+		Adopt:    s.Watch.Adopt,
+		Lists:    store.Lists,
+	}
+	if account := s.Watch.ServiceAccountName; account != "" {
+		target.Client = target.Client.As(types.NamespacedName{Namespace: store.Owner.Release.Namespace, Name: account})
+		target.Owner.Unblocking = true
+	}
+	t := &Tools{
+		Watch:   s.Watch,
+		Recipe:  s.Recipe,
+		Masks:   s.Masks,
+		Store:   store,
+		Release: target,
+		Values:  e.newValuesReader(s, target),
+		Lookups: e.newLookupReader(s, target),
+		Checker: e.newChecker(s, target),
+	}
+	t.Action = e.newActionTools(s, *store, *target)
+	return t, nil
+}
+
+func (e *Engine) newStore(ctx context.Context, s Subject) (*helm.Store, error) {
+	name := types.NamespacedName{Namespace: s.Ref.Namespace, Name: s.Ref.Name}
+	store := &helm.Store{
+		Client:         e.Cluster.Operator.Yielding(s.Yielder),
+		Owner:          object.Owner{Release: name, Resource: name, Kind: s.Watch.GVK, UID: s.Resource.GetUID()},
+		Recipe:         s.Recipe,
+		Key:            e.Key.Secret,
+		MaxHistory:     s.Watch.MaxHistory,
+		AcceptsAnySeal: e.Key.Unknown,
+	}
+	namespace := cmp.Or(name.Namespace, s.Namespace)
+	if namespace == "" {
+		likely := []string{cmp.Or(s.Watch.ReleaseNamespace, metav1.NamespaceDefault), status.Of(s.Resource).Release().Namespace, metav1.NamespaceDefault}
+		var err error
+		namespace, err = store.Locate(ctx, e.Cache.Namespaces(), slices.DeleteFunc(likely, func(namespace string) bool { return namespace == "" }))
+		if err != nil {
+			return nil, err
+		}
+	}
+	store.Owner.Release.Namespace = namespace
+	return store, nil
+}
+
+func (e *Engine) newValuesReader(s Subject, target *apply.Release) *values.Reader {
+	translator := e.Options.Translator
+	if own := e.Options.Kinds[s.Watch.GVK].Translator; own != nil {
+		translator = own
+	}
+	return &values.Reader{
+		Client:     target.Client,
+		Namespace:  target.Owner.Release.Namespace,
+		Recipe:     s.Recipe,
+		Sources:    s.Watch.ValuesFrom,
+		Translator: translator,
+		Masks:      s.Masks,
+	}
+}
+
+func (e *Engine) newLookupReader(s Subject, target *apply.Release) *lookup.Reader {
+	return &lookup.Reader{
+		Client:    target.Client,
+		Discovery: e.Cluster.Discovery,
+		Owner:     target.Owner,
+		Confine:   s.Watch.Confine,
+		Key:       e.Key.Secret,
+		Masks:     s.Masks,
+	}
+}
+
+func (e *Engine) newChecker(s Subject, target *apply.Release) *drift.Checker {
+	return &drift.Checker{
+		Release:        target,
+		Strategies:     e.Strategies,
+		Key:            e.Key.Secret,
+		KeyIsTemporary: e.Key.Temporary,
+		Masks:          s.Masks,
+		Observer:       s.Observer,
+		Pool:           e.Checks,
+		Watch:          s.Watch.WatchDependentResources,
+	}
+}
+
+// newActionTools takes copies of a reconcile's store and target.
+func (e *Engine) newActionTools(s Subject, store helm.Store, target apply.Release) *action.Tools {
+	yielder := &pool.Yielder{}
+	store.Client = store.Client.Retrying().Yielding(yielder)
+	target.Client = target.Client.Retrying().Yielding(yielder)
+	// The cache is the operator's, and holds what an account may not read.
+	target.Uncached = s.Watch.ServiceAccountName != ""
+	return &action.Tools{
+		Watch:        s.Watch,
+		Recipe:       s.Recipe,
+		Store:        &store,
+		Helm:         &e.Options.Helm,
+		Release:      &target,
+		Lookups:      e.newLookupReader(s, &target),
+		Renderer:     e.Renderer,
+		Strategies:   e.Strategies.Yielding(yielder),
+		Masks:        s.Masks,
+		Observer:     s.Observer,
+		Yielder:      yielder,
+		PostRenderer: e.Options.Kinds[s.Watch.GVK].PostRenderer,
+	}
+}
+
+// ObjectsOf returns the objects of a record, whose manifest is documents, and masks its secret values.
+// Current is set if the record has the values that the resource gives now.
+func (t *Tools) ObjectsOf(record *helm.Record, documents []object.Document, resource *unstructured.Unstructured, current bool) ([]apply.Object, error) {
+	rendered := object.ObjectsOf(documents)
+	withHookSecrets := slices.Clone(rendered)
+	for _, hook := range record.Output.Hooks {
+		if hook.Kind == object.Secrets.Kind {
+			secrets, _ := object.Parse(hook.Manifest)
+			withHookSecrets = append(withHookSecrets, secrets...)
+		}
+	}
+	name := t.Store.Owner.Release
+	t.Masks.PutRendered("deployed", withHookSecrets)
+	t.Values.MaskStored(record.Values, resource, current)
+	t.Masks.ExemptNames(rendered, name.Name, name.Namespace)
+	return t.Release.PlaceStored(rendered, record.Data(rendered))
+}

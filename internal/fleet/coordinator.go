@@ -1,0 +1,162 @@
+package fleet
+
+import (
+	"strings"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/skeg-operator/skeg/internal/engine"
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	"github.com/skeg-operator/skeg/internal/kube"
+	"github.com/skeg-operator/skeg/internal/policy"
+	"github.com/skeg-operator/skeg/internal/rollout"
+	"github.com/skeg-operator/skeg/internal/status"
+)
+
+// Coordinator holds a kind's configuration and, if that has a rollout, hands out its slots. It is safe for concurrent use.
+//
+// It counts a slot as taken before that is stored in a status, and as free only afterwards. So it never
+// has fewer releases in flight than a new leader would find.
+type Coordinator struct {
+	// key is loaded before the first resource is entered.
+	key                     *engine.HashKey
+	members                 Members
+	setHalted, setRolledOut func(bool)
+
+	mu    sync.Mutex
+	view  View
+	fleet rollout.Fleet
+}
+
+// View is how a kind's rollout stands.
+type View struct {
+	Config *policy.KindConfig
+	// Proven is the last configuration under which the rollout was finished, or nil.
+	Proven *policy.KindConfig
+	// Counted is set once every resource has been entered.
+	Counted bool
+	Halted  bool
+}
+
+// View returns how the rollout stands now.
+func (c *Coordinator) View() View {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.view
+}
+
+// SetConfig waits anew for every member's next reconcile: each may be a canary now, or have a new recipe to get.
+func (c *Coordinator) SetConfig(next *policy.KindConfig) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	before, known := c.view.Config, c.fleet
+	c.view.Config = next
+	c.fleet = rollout.Fleet{}
+	for _, resource := range c.members.Resources() {
+		name := kube.NameOf(resource).String()
+		member, wasMember := known.Member(name)
+		if next.Rollout == nil || !wasMember || before.For(resource).Latest.ID != next.For(resource).Latest.ID {
+			c.enterByStatus(resource)
+			continue
+		}
+		// The informer may not have its slot yet.
+		if member.State != rollout.InFlight {
+			member.State = rollout.Busy
+		}
+		member.First = next.IsCanary(resource)
+		c.fleet.Set(name, member)
+	}
+	c.proceed()
+}
+
+func (c *Coordinator) enter(resource *unstructured.Unstructured) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if _, known := c.fleet.Member(kube.NameOf(resource).String()); !known {
+		c.enterByStatus(resource)
+		c.proceed()
+	}
+}
+
+// enterByStatus makes a resource a member, by the slot in its status. The caller holds c.mu.
+func (c *Coordinator) enterByStatus(resource *unstructured.Unstructured) {
+	if kind := c.view.Config; kind.Rollout != nil {
+		slot := status.Of(resource).Slot().For(c.tokenFor(resource, kind))
+		c.fleet.Set(kube.NameOf(resource).String(), slot.Member(kind.IsCanary(resource)))
+	}
+}
+
+// tokenFor returns what stands for the latest recipe in a resource's slot. It is keyed, so that nobody can
+// write a slot of their own, or guess at the overrides. It is stored, so its form must not change.
+func (c *Coordinator) tokenFor(resource metav1.Object, kind *policy.KindConfig) string {
+	hash := func(of *policy.Config) string {
+		// Text can always be encoded.
+		keyed, _ := jsonvalue.Hash(c.key.Secret, []any{"ticket", resource.GetNamespace(), resource.GetName(), of.Latest.ID})
+		return keyed[:16]
+	}
+	return rollout.Token(hash(kind.Common()), hash(kind.For(resource)))
+}
+
+func (c *Coordinator) begin() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.view.Counted = true
+	c.proceed()
+	if c.view.Config.Rollout != nil {
+		c.members.WakeAll()
+	}
+}
+
+// Leave takes a resource out of the rollout.
+func (c *Coordinator) Leave(name types.NamespacedName) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.fleet.Remove(name.String())
+	c.proceed()
+}
+
+// set notes what a reconcile has found under some configuration. It reports whether that halts the rollout.
+func (c *Coordinator) set(under *policy.KindConfig, name types.NamespacedName, member rollout.Member) (halts bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if under != c.view.Config || under.Rollout == nil {
+		return false
+	}
+	wasHalted := c.view.Halted
+	c.fleet.Set(name.String(), member)
+	c.proceed()
+	return c.view.Halted && !wasHalted
+}
+
+// take gives a member a slot, if it has been invited to take one.
+func (c *Coordinator) take(under *policy.KindConfig, name types.NamespacedName, member rollout.Member) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return under == c.view.Config && c.fleet.Take(name.String(), member, under.Rollout)
+}
+
+// proceed wakes those whom a change to the fleet concerns. The caller holds c.mu.
+func (c *Coordinator) proceed() {
+	kind := c.view.Config
+	pace := kind.Rollout
+	if halted := pace != nil && c.fleet.Halted(pace); halted != c.view.Halted {
+		c.view.Halted = halted
+		c.setHalted(halted)
+		c.members.WakeAll()
+	}
+	rolledOut := kind.Fault == nil && (pace == nil || c.view.Counted && c.fleet.Proven(pace))
+	c.setRolledOut(rolledOut)
+	if rolledOut {
+		c.view.Proven = kind
+	}
+	if pace == nil || !c.view.Counted {
+		return
+	}
+	for _, invited := range c.fleet.Invite(pace) {
+		namespace, name, _ := strings.Cut(invited, string(types.Separator))
+		c.members.Wake(types.NamespacedName{Namespace: namespace, Name: name})
+	}
+}

@@ -1,0 +1,139 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/skeg-operator/skeg/internal/backoff"
+	"github.com/skeg-operator/skeg/internal/engine"
+	"github.com/skeg-operator/skeg/internal/kube"
+	"github.com/skeg-operator/skeg/internal/policy"
+	"github.com/skeg-operator/skeg/internal/pool"
+	"github.com/skeg-operator/skeg/internal/recipe"
+	"github.com/skeg-operator/skeg/internal/recipestore"
+)
+
+var storeBackoff = backoff.Policy{First: time.Second, Max: 30 * time.Minute}
+
+// Recipes has a kind's recipe store hold the recipes that are in use, and collects the others. It is safe for concurrent use.
+type Recipes struct {
+	// Store is set by [Recipes.Start], before the first reconcile. It stays nil if the operator cannot keep recipes.
+	Store *recipestore.Store
+
+	engine *engine.Engine
+	own    *policy.Config
+	log    logr.Logger
+	woken  chan struct{}
+	// rolledOut is set while the latest recipe has been rolled out in full.
+	rolledOut atomic.Bool
+
+	mu    sync.Mutex
+	usage usage
+}
+
+func newRecipes(e *engine.Engine, own *policy.Config, log logr.Logger) *Recipes {
+	return &Recipes{engine: e, own: own, log: log, woken: make(chan struct{}, 1), usage: newUsage()}
+}
+
+// Start returns once the latest recipe is kept, or cannot be for now, and goes on in the background.
+func (r *Recipes) Start(ctx context.Context) {
+	if r.engine.Key.Temporary {
+		// Nothing that is sealed with it would be of use after a restart.
+		return
+	}
+	var err error
+	for failures := 1; ; failures++ {
+		r.Store, err = recipestore.Open(ctx, r.engine.RecipeSecrets(r.own.Watch))
+		// Without knowing what is kept, a pinned release could not be served.
+		if !kube.Transient(err) || !backoff.Sleep(ctx, min(storeBackoff.After(failures), time.Minute)) {
+			break
+		}
+	}
+	if err != nil {
+		r.log.Error(err, "Cannot keep recipes, so no release can stay on an older one")
+		return
+	}
+	go r.run(ctx, r.sync(ctx))
+}
+
+// run goes on from the outcome of a first [Recipes.sync].
+func (r *Recipes) run(ctx context.Context, err error) {
+	for failures := 0; ctx.Err() == nil; err = r.sync(ctx) {
+		if err != nil {
+			failures++
+			r.log.Error(err, "Cannot keep the recipes in order")
+			wait := storeBackoff.After(failures)
+			if apierrors.IsForbidden(err) {
+				wait = storeBackoff.Max
+			}
+			backoff.Sleep(ctx, wait)
+			continue
+		}
+		failures = 0
+		select {
+		case <-ctx.Done():
+		case <-r.woken:
+		}
+	}
+}
+
+// sync stores the recipes that are in use, and deletes others. It makes no request if all is as it should be.
+func (r *Recipes) sync(ctx context.Context) error {
+	failures := r.Store.Keep(ctx, r.own.Latest, recipestore.Mark{Latest: true, Good: r.rolledOut.Load()})
+	r.mu.Lock()
+	targets := slices.Collect(maps.Values(r.usage.targets))
+	isComplete := r.usage.isComplete()
+	r.mu.Unlock()
+	for _, target := range targets {
+		failures = errors.Join(failures, r.Store.Keep(ctx, target, recipestore.Mark{}))
+	}
+	if !isComplete {
+		return failures
+	}
+	return errors.Join(failures, r.Store.Sweep(ctx, func(id string) bool {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		return r.usage.users[id] > 0
+	}))
+}
+
+// Use notes a release's target recipe, and the IDs of those in its records.
+func (r *Recipes) Use(name types.NamespacedName, target *recipe.Recipe, recorded []string) {
+	r.update(func(u *usage) bool { return u.use(name, target, recorded) })
+}
+
+func (r *Recipes) enter(name types.NamespacedName) {
+	r.update(func(u *usage) bool { return u.enter(name) })
+}
+
+func (r *Recipes) leave(name types.NamespacedName) {
+	r.update(func(u *usage) bool { return u.leave(name) })
+}
+
+func (r *Recipes) begin() {
+	r.update((*usage).begin)
+}
+
+// update changes the usage. The change reports whether the store may need work.
+func (r *Recipes) update(change func(*usage) bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if change(&r.usage) {
+		pool.Wake(r.woken)
+	}
+}
+
+func (r *Recipes) setRolledOut(rolledOut bool) {
+	if r.rolledOut.Swap(rolledOut) != rolledOut {
+		pool.Wake(r.woken)
+	}
+}

@@ -1,0 +1,79 @@
+package helm
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	helmrelease "helm.sh/helm/v3/pkg/release"
+
+	"github.com/skeg-operator/skeg/internal/object"
+)
+
+// A revision on trial is deployed, and has a label that says since when. If it may be rolled back, the
+// records before it are not retired: so the last good one stays whatever maxHistory is, and is the
+// deployed one again as soon as those after it are marked as failed.
+const (
+	gateLabel = "skeg.dev/trial"
+	// verifiedAnnotation lists, by keyed hashes, the trusted objects of the record before, if that has no seal.
+	verifiedAnnotation = "skeg.dev/vouched"
+)
+
+// gateMark returns the label's value. It is keyed, or whoever can edit a record could bring about a rollback.
+func (s *Store) gateMark(seal string, since time.Time) string {
+	milliseconds := strconv.FormatInt(since.UnixMilli(), 10)
+	return milliseconds + "." + s.hash("trial", seal, milliseconds)
+}
+
+func (s *Store) atGateSince(record *Record) time.Time {
+	mark := record.secret.Labels[gateLabel]
+	text, _, _ := strings.Cut(mark, ".")
+	milliseconds, err := strconv.ParseInt(text, 10, 64)
+	since := time.UnixMilli(milliseconds)
+	if err != nil || !record.Revision.Sealed || mark != s.gateMark(record.Content, since) {
+		return time.Time{}
+	}
+	return since
+}
+
+// Fallback returns the last good record before a deployed one that is on trial, or nil.
+func (r *Records) Fallback() *Record {
+	if r.Deployed == nil || r.Deployed.Revision.AtGateSince.IsZero() {
+		return nil
+	}
+	for _, record := range slices.Backward(r.Older) {
+		if record.Unretired() && record.Revision.AtGateSince.IsZero() {
+			return record
+		}
+	}
+	return nil
+}
+
+// Verified reports whether an object of a record with no seal was trusted when an upgrade from it began.
+// Once that has changed the object, nothing else could show that the record may be gone back to.
+func (s *Store) Verified(records *Records, record *Record, key object.Key) bool {
+	hash := s.listing("vouched", record.Content, key)
+	return slices.ContainsFunc(records.All(), func(later *Record) bool { return strings.Contains(later.secret.Annotations[verifiedAnnotation], hash) })
+}
+
+// Accept ends the trial of a record.
+func (s *Store) Accept(ctx context.Context, record *Record) error {
+	marks := *record.secret.ObjectMeta.DeepCopy()
+	delete(marks.Labels, gateLabel)
+	delete(marks.Annotations, createsAnnotation)
+	_, err := s.put(ctx, record.stored, marks)
+	return err
+}
+
+// Abandon marks every record after the fallback as failed. The deployed one goes last, so no other takes its place on the way.
+func (s *Store) Abandon(ctx context.Context, records *Records) error {
+	after := records.Older[slices.Index(records.Older, records.Fallback())+1:]
+	for _, record := range append(slices.Clip(after), records.Deployed) {
+		if err := s.setStatus(ctx, record, helmrelease.StatusFailed); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,162 @@
+// Package inspect is behind `skeg diff` and `skeg plan`. It looks at releases with the operator's own planner
+// and drift checks, but with no operator, and stores nothing in the cluster: its only writes are dry runs.
+package inspect
+
+import (
+	"context"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
+
+	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/drift"
+	"github.com/skeg-operator/skeg/internal/engine"
+	"github.com/skeg-operator/skeg/internal/fleet"
+	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/lookup"
+	"github.com/skeg-operator/skeg/internal/mask"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/policy"
+	"github.com/skeg-operator/skeg/internal/recipe"
+	"github.com/skeg-operator/skeg/internal/recipestore"
+	"github.com/skeg-operator/skeg/internal/release"
+)
+
+// Inspector looks at releases. It is safe for concurrent use.
+type Inspector struct {
+	engine *engine.Engine
+	kinds  map[schema.GroupVersionKind]*policy.KindConfig
+	kept   map[schema.GroupVersionKind]*recipestore.Store
+}
+
+// New returns an inspector for some watches under a policy. It makes a request only if the
+// options name the operator's namespace, to read the hash key and the list of kept recipes.
+func New(ctx context.Context, access *rest.Config, watches []config.Watch, book recipe.Book, overlay *config.Overlay, options engine.Options) (*Inspector, error) {
+	options.MaxMode = config.Correct
+	e, err := engine.NewReadOnly(access, book, options)
+	if err != nil {
+		return nil, err
+	}
+	e.Key = engine.UnknownKey()
+	i := &Inspector{engine: e, kinds: map[schema.GroupVersionKind]*policy.KindConfig{}, kept: map[schema.GroupVersionKind]*recipestore.Store{}}
+	for _, watch := range watches {
+		// Whoever inspects does so with their own permissions.
+		watch.ServiceAccountName = ""
+		i.kinds[watch.GVK] = policy.Policy{Overlay: overlay}.Over(&policy.Config{Watch: &watch, Latest: book[watch.GVK]})
+	}
+	if options.OperatorNamespace != "" {
+		if err := i.readKept(ctx); err != nil {
+			e.Close()
+			return nil, err
+		}
+	}
+	return i, nil
+}
+
+func (i *Inspector) readKept(ctx context.Context) (err error) {
+	i.engine.Key, err = i.engine.ReadKey(ctx)
+	if err != nil {
+		return err
+	}
+	for gvk, kind := range i.kinds {
+		secrets := i.engine.RecipeSecrets(kind.Own.Watch)
+		secrets.Keeper = recipestore.AnyKeeper
+		i.kept[gvk], err = recipestore.Open(ctx, secrets)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Close ends the strategy programs.
+func (i *Inspector) Close() {
+	i.engine.Close()
+}
+
+func (i *Inspector) refOf(resource *unstructured.Unstructured) (object.Ref, error) {
+	served, err := i.engine.Cluster.Discovery.Resource(resource.GroupVersionKind())
+	ref := object.Ref{Resource: served, Name: resource.GetName()}
+	if served.Namespaced {
+		ref.Namespace = resource.GetNamespace()
+	}
+	return ref, err
+}
+
+// view is one release as an inspector has found it.
+type view struct {
+	resource           *unstructured.Unstructured
+	effective          policy.Effective
+	target             fleet.Target
+	tools              *engine.Tools
+	records            *helm.Records
+	postRendererDigest string
+}
+
+// view leaves any rollout aside: it asks where the release is going, and not when.
+func (i *Inspector) view(ctx context.Context, watch *config.Watch, resource *unstructured.Unstructured, masks *mask.Set) (*view, error) {
+	ref, err := i.refOf(resource)
+	if err != nil {
+		return nil, err
+	}
+	options := &i.engine.Options
+	v := &view{
+		resource:           resource,
+		effective:          i.kinds[watch.GVK].Effective(resource, options, time.Now()),
+		postRendererDigest: options.Kinds[watch.GVK].PostRendererDigest(resource),
+	}
+	readWith := func(r *recipe.Recipe) (err error) {
+		v.tools, err = i.engine.NewTools(ctx, engine.Subject{Watch: v.effective.Watch, Recipe: r, Ref: ref, Resource: resource, Masks: masks, Observer: unobserved{}})
+		if err == nil {
+			v.records, err = v.tools.Store.Read(ctx)
+		}
+		return err
+	}
+	latest := v.effective.Latest
+	if err := readWith(latest); err != nil {
+		return nil, err
+	}
+	v.target, err = fleet.Choose(ctx, fleet.Choice{Kept: i.kept[watch.GVK], Effective: v.effective, Origin: fleet.OriginOf(v.records.Deployed, latest)})
+	if err == nil && v.target.Recipe != latest {
+		err = readWith(v.target.Recipe)
+	}
+	return v, err
+}
+
+// deployedObjects also masks the revision's secret values. Current is set if it has the values that the resource gives now.
+func (v *view) deployedObjects(current bool) ([]apply.Object, error) {
+	documents, err := object.Documents(v.records.Deployed.Output.Manifest)
+	if err != nil {
+		return nil, err
+	}
+	return v.tools.ObjectsOf(v.records.Deployed, documents, v.resource, current)
+}
+
+// lookupChange tells whether lookups and capabilities have changed since the deployed revision was rendered.
+func (v *view) lookupChange(ctx context.Context) (release.LookupChange, error) {
+	inputs := v.records.Deployed.Revision.Inputs
+	follower := lookup.NewFollower(v.tools.Lookups, nil, v.target.Recipe.Mentions, func() {})
+	_, err := follower.Refresh(ctx, time.Now(), nil, inputs)
+	if follower.Changed(inputs) || inputs != nil && inputs.PostRendererDigest != v.postRendererDigest {
+		return release.Changed, err
+	}
+	return release.Unchanged, err
+}
+
+// unobserved hears the checks and the dry runs of an inspection.
+type unobserved struct{}
+
+func (unobserved) Busy(int)                                          {}
+func (unobserved) Checked(string, string)                            {}
+func (unobserved) Corrected(drift.Finding)                           {}
+func (unobserved) Found(drift.Finding)                               {}
+func (unobserved) Tolerated(drift.Tolerance)                         {}
+func (unobserved) Warned(object.Ref, string)                         {}
+func (unobserved) Rendered([]string)                                 {}
+func (unobserved) Finished(release.Step, int, *recipe.Recipe, error) {}
+func (unobserved) Note(string, string)                               {}
+func (unobserved) Warn(string, string)                               {}
+func (unobserved) Log(string, error)                                 {}

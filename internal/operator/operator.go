@@ -1,0 +1,152 @@
+// Package operator starts the operator's parts in a manager, leads, and shuts them down.
+package operator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/controller"
+	"github.com/skeg-operator/skeg/internal/engine"
+	"github.com/skeg-operator/skeg/internal/policy"
+	"github.com/skeg-operator/skeg/internal/recipe"
+	"github.com/skeg-operator/skeg/internal/retained"
+)
+
+// shutdownGrace is how long the actions of a stopping operator may go on, so that a quick one is not left halfway.
+const shutdownGrace = 2 * time.Second
+
+// operator is the controllers of one watches file.
+type operator struct {
+	engine      *engine.Engine
+	watches     []config.Watch
+	controllers []*controller.Controller
+	retained    *retained.Index
+
+	leading atomic.Bool
+	// prepared is closed once the hash key is loaded, and the policy is in force.
+	prepared chan struct{}
+}
+
+// Add checks the strategies that a watches file names, and adds its controllers to a manager.
+func Add(mgr manager.Manager, file *config.File, book recipe.Book, options engine.Options) (err error) {
+	o := &operator{watches: file.Watches, prepared: make(chan struct{})}
+	o.engine, err = engine.New(mgr.GetConfig(), book, options, mgr.GetLogger(), o)
+	if err != nil {
+		return err
+	}
+	if err := o.addTo(mgr, file, book); err != nil {
+		o.engine.Close()
+		return err
+	}
+	return nil
+}
+
+func (o *operator) addTo(mgr manager.Manager, file *config.File, book recipe.Book) error {
+	if err := file.CheckStrategies(o.engine.StrategyChecker(context.Background())); err != nil {
+		return err
+	}
+	o.retained = retained.NewIndex(o.engine.Cache, o.engine.Cluster.Operator)
+	for i := range file.Watches {
+		own := &policy.Config{Watch: &file.Watches[i], Latest: book[file.Watches[i].GVK]}
+		c := controller.New(o.engine, own, o.retained)
+		if err := c.AddTo(mgr, o.prepared); err != nil {
+			return err
+		}
+		o.controllers = append(o.controllers, c)
+		o.retained.WatchKindsOf(own.Latest)
+	}
+	return errors.Join(mgr.Add(manager.RunnableFunc(o.lead)), mgr.Add(manager.RunnableFunc(o.writeEvents)), mgr.Add(standby{o}))
+}
+
+// lead prepares what every reconcile needs, and cleans up at the end. Only the leader gets here, so a standby holds no cache.
+// It returns an error, which stops the manager, if etcd turns out to have been restored.
+func (o *operator) lead(ctx context.Context) error {
+	e := o.engine
+	o.leading.Store(true)
+	defer e.Close()
+	e.Fence.Start(ctx)
+	o.prepare(ctx)
+
+	select {
+	case err := <-e.Cluster.Operator.Restored():
+		return fmt.Errorf("%w; exiting, so that the next start goes by the cluster as it is now", err)
+	case <-ctx.Done():
+	}
+	defer time.AfterFunc(shutdownGrace, e.StopBackground).Stop()
+	e.Actions.Wait()
+	e.Checks.Wait()
+	return nil
+}
+
+// prepare returns once the controllers may begin, or ctx has ended.
+func (o *operator) prepare(ctx context.Context) {
+	e := o.engine
+	go o.retained.Follow(ctx, func(change retained.Change) {
+		for _, c := range o.controllers {
+			c.RetainedChanged(change)
+		}
+	})
+	var discovery sync.WaitGroup
+	discovery.Go(func() {
+		e.Cluster.Discovery.Follow(ctx, func() {
+			for _, c := range o.controllers {
+				c.APIsChanged()
+			}
+		})
+	})
+	key, loaded := e.LoadKey(ctx)
+	discovery.Wait()
+	if !loaded {
+		return
+	}
+	e.Key = key
+	if e.Options.PolicyConfigMap != "" {
+		policy.Follow(ctx, e, o.watches, func(p policy.Policy) {
+			for _, c := range o.controllers {
+				c.SetPolicy(p)
+			}
+		})
+	}
+	close(o.prepared)
+}
+
+func (o *operator) writeEvents(ctx context.Context) error {
+	o.engine.Outlets.Events.Run(ctx)
+	return nil
+}
+
+// Manages implements [engine.Releases].
+func (o *operator) Manages(release types.NamespacedName) bool {
+	return release.Name != "" && slices.ContainsFunc(o.controllers, func(c *controller.Controller) bool { return c.MayOwn(release) })
+}
+
+// Edited implements [engine.Releases].
+func (o *operator) Edited(release types.NamespacedName) {
+	for _, c := range o.controllers {
+		c.ReleaseEdited(release)
+	}
+}
+
+// standby ends the strategies of an operator that stops without ever having led.
+type standby struct{ operator *operator }
+
+// Start implements [manager.Runnable].
+func (s standby) Start(ctx context.Context) error {
+	<-ctx.Done()
+	if !s.operator.leading.Load() {
+		s.operator.engine.Close()
+	}
+	return nil
+}
+
+// NeedLeaderElection implements [manager.LeaderElectionRunnable].
+func (standby) NeedLeaderElection() bool { return false }

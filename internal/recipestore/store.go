@@ -1,0 +1,222 @@
+// Package recipestore keeps recipes in the operator's namespace, so that a release can stay on one, or go
+// back to one, that the operator's image no longer has.
+package recipestore
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/skeg-operator/skeg/internal/recipe"
+)
+
+// keptLatest is how many of the latest recipes stay, whether or not a release runs them.
+const keptLatest = 3
+
+// Store is the kept recipes of one kind. It is safe for concurrent use. A nil Shelf keeps nothing.
+type Store struct {
+	secrets Secrets
+	// writing is held through each change to the Secrets, and reading while a recipe is read from them.
+	writing, reading sync.Mutex
+
+	mu sync.Mutex
+	// entries is replaced whole, and never changed.
+	entries []Entry
+	loaded  map[string]*recipe.Recipe
+}
+
+// Open reads what is kept.
+func Open(ctx context.Context, secrets Secrets) (*Store, error) {
+	entries, err := secrets.list(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &Store{secrets: secrets, entries: entries, loaded: map[string]*recipe.Recipe{}}, nil
+}
+
+func (s *Store) all() []Entry {
+	if s == nil {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.entries
+}
+
+// own returns this operator's whole entries, the latest first.
+func (s *Store) own() []Entry {
+	own := slices.DeleteFunc(slices.Clone(s.all()), func(e Entry) bool { return !e.whole || e.keeper != s.secrets.Keeper && s.secrets.Keeper != AnyKeeper })
+	slices.SortFunc(own, func(a, b Entry) int { return cmp.Or(b.sequence-a.sequence, cmp.Compare(a.ID, b.ID)) })
+	return own
+}
+
+func find(entries []Entry, wanted func(Entry) bool) (Entry, bool) {
+	if at := slices.IndexFunc(entries, wanted); at >= 0 {
+		return entries[at], true
+	}
+	return Entry{}, false
+}
+
+// replace notes that an entry has been written or, if it is not whole, deleted.
+func (s *Store) replace(e Entry) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.entries = slices.DeleteFunc(slices.Clone(s.entries), func(old Entry) bool { return old.ID == e.ID && old.keeper == e.keeper })
+	if e.whole {
+		s.entries = append(s.entries, e)
+	}
+}
+
+// Find returns the entry with an ID. It may be another operator's: a resource can move from one to
+// the next, and an operator whose namespaces or selector have changed counts as a new one.
+func (s *Store) Find(id string) (Entry, bool) {
+	return find(s.all(), func(e Entry) bool { return e.whole && e.ID == id })
+}
+
+// Newest returns the ID of the newest recipe of a chart version that has been the operator's latest, or "".
+func (s *Store) Newest(version string) string {
+	e, _ := find(s.own(), func(e Entry) bool { return e.Version == version && e.sequence > 0 })
+	return e.ID
+}
+
+// LastGood returns the ID of the newest recipe that has been rolled out in full, or "".
+func (s *Store) LastGood() string {
+	e, _ := find(s.own(), func(e Entry) bool { return e.good })
+	return e.ID
+}
+
+// Versions returns the chart versions that can be pinned, the latest first.
+func (s *Store) Versions() []string {
+	var versions []string
+	for _, e := range s.own() {
+		if e.sequence > 0 && !slices.Contains(versions, e.Version) {
+			versions = append(versions, e.Version)
+		}
+	}
+	return versions
+}
+
+func (s *Store) cached(id string) *recipe.Recipe {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.loaded[id]
+}
+
+// Get returns a recipe, or nil if it is not kept. One that has been damaged or deleted is no longer
+// kept from then on, and the error is a [*LostError].
+func (s *Store) Get(ctx context.Context, id string) (*recipe.Recipe, error) {
+	if _, kept := s.Find(id); !kept {
+		return nil, nil
+	}
+	if r := s.cached(id); r != nil {
+		return r, nil
+	}
+	s.reading.Lock()
+	defer s.reading.Unlock()
+	e, kept := s.Find(id)
+	if r := s.cached(id); r != nil || !kept {
+		return r, nil
+	}
+	r, err := s.secrets.read(ctx, e)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case err == nil:
+		s.loaded[id] = r
+	case isLost(err):
+		s.entries = slices.Clone(s.entries)
+		for i, other := range s.entries {
+			if other.ID == e.ID && other.keeper == e.keeper {
+				s.entries[i].whole = false
+			}
+		}
+	}
+	return r, err
+}
+
+// Mark is what is said of a recipe as it is kept.
+type Mark struct {
+	// Latest makes it the newest, and Good says that it has been rolled out in full.
+	Latest, Good bool
+}
+
+// Keep makes sure that a recipe is among this operator's own. It makes no request if that is so already.
+func (s *Store) Keep(ctx context.Context, r *recipe.Recipe, mark Mark) error {
+	if s == nil {
+		return nil
+	}
+	if _, changed := s.marked(r, mark); !changed {
+		return nil
+	}
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	e, changed := s.marked(r, mark)
+	var err error
+	switch {
+	case !changed:
+	case e.whole:
+		err = s.secrets.annotate(ctx, e)
+	default:
+		e, err = s.secrets.write(ctx, e, r)
+	}
+	if err == nil {
+		s.replace(e)
+	}
+	return err
+}
+
+// marked returns a recipe's entry as it is to be, and whether that is a change.
+func (s *Store) marked(r *recipe.Recipe, mark Mark) (Entry, bool) {
+	own := s.own()
+	e, kept := find(own, func(e Entry) bool { return e.ID == r.ID })
+	if !kept {
+		e = Entry{ID: r.ID, Version: r.Version, keeper: s.secrets.Keeper}
+	}
+	changed := !kept || mark.Good && !e.good
+	e.good = e.good || mark.Good
+	if mark.Latest && (e.sequence == 0 || own[0].ID != e.ID) {
+		e.sequence, changed = 1, true
+		if len(own) > 0 {
+			e.sequence = own[0].sequence + 1
+		}
+	}
+	return e, changed
+}
+
+// Sweep deletes this operator's recipes that are not in use, bar the latest few and the last good one.
+func (s *Store) Sweep(ctx context.Context, inUse func(id string) bool) error {
+	if s == nil {
+		return nil
+	}
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	spared := map[string]bool{s.LastGood(): true}
+	for i, e := range s.own() {
+		spared[e.ID] = spared[e.ID] || i < keptLatest && e.sequence > 0 || inUse(e.ID)
+	}
+	for _, e := range s.all() {
+		if e.keeper != s.secrets.Keeper || e.whole && spared[e.ID] {
+			continue
+		}
+		if err := s.secrets.remove(ctx, e); err != nil {
+			return err
+		}
+		e.whole = false
+		s.replace(e)
+	}
+	unused := slices.DeleteFunc(s.loadedIDs(), inUse)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, id := range unused {
+		delete(s.loaded, id)
+	}
+	return nil
+}
+
+func (s *Store) loadedIDs() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Collect(maps.Keys(s.loaded))
+}

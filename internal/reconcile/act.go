@@ -1,0 +1,80 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/skeg-operator/skeg/internal/action"
+	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/status"
+)
+
+// actAfter has the status written and then, if it has its permit, starts the planned action.
+// So a rollout slot is stored before its upgrade begins.
+func (r *Resource) actAfter(ctx context.Context, o observed, p planned, writeStatus func() error) error {
+	if !p.starts {
+		return writeStatus()
+	}
+	// The status may be slow to write, and others are waiting for the permit.
+	defer r.runner.releaseIfSlow()()
+	err := writeStatus()
+	if isOutdated(err) {
+		return err
+	}
+	return errors.Join(err, r.act(ctx, o, p))
+}
+
+func (r *Resource) act(ctx context.Context, o observed, p planned) error {
+	traits := p.Step.Traits()
+	if traits.WritesObjects {
+		// The informer may be behind, and no spec is to be deployed that the server does not have.
+		if err := r.client.confirm(ctx); err != nil {
+			return err
+		}
+	}
+	if (traits.WritesObjects || traits.MayDeleteData) && r.kind.Fleet.Coordinator.View().Config != o.config.Kind {
+		// The same goes for the policy.
+		return errOutdated
+	}
+
+	request := requestOf(o, p, r.client.resource, r.client.status)
+	request.WasDeployed = r.deletion.wasDeployed
+	request.Orphaned = r.deletion.orphaned.Load
+	if !o.deleting {
+		request.Abort = r.deletion.aborted
+	}
+	switch {
+	case p.Step.StopsChecks():
+		request.Checks = r.objects.halt()
+	case traits.Checks == release.AfterChecks:
+		request.Checks = r.objects.running()
+	}
+	r.reporter.Logger.V(1).Info("Starting a step", "step", p.Step, "because", p.Reason)
+	r.runner.start(r.background(), actionIDOf(p.Step, o), o.tools.Action, request)
+	return nil
+}
+
+// requestOf returns all that an action goes by of an observed state.
+func requestOf(o observed, p planned, resource *unstructured.Unstructured, stored status.Status) action.Request {
+	request := action.Request{
+		Step:               p.Step,
+		Resource:           resource,
+		Values:             p.values,
+		ValuesError:        o.values.err,
+		PostRendererDigest: o.postRendererDigest,
+		Attempts:           p.Attempts,
+		Review:             o.past.review,
+		Trusted:            o.past.trusted,
+		Ceiling:            o.ceiling(),
+		Data:               o.config.Data(),
+		Retained:           o.retained,
+		Traces:             stored.Traces(),
+		ReportedManifest:   stored.Release().Manifest,
+	}
+	if o.records != nil {
+		request.ResourceVersions = o.records.versions
+	}
+	return request
+}

@@ -1,0 +1,96 @@
+package reconcile
+
+import (
+	"github.com/skeg-operator/skeg/internal/drift"
+	"github.com/skeg-operator/skeg/internal/fleet"
+	"github.com/skeg-operator/skeg/internal/kube"
+	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/rollout"
+	"github.com/skeg-operator/skeg/internal/status"
+	"github.com/skeg-operator/skeg/internal/values"
+)
+
+// This file turns an observed state into what the status and the rollout are told. It is pure.
+
+// factsOf returns all that the status goes by, but for the deployed release itself. Checked is nil if the objects were not looked at.
+func factsOf(o observed, d release.Decision, c *checked, r *results, rolloutFacts *status.RolloutFacts) status.Facts {
+	f := status.Facts{
+		Pause:      o.config.Pause,
+		Decision:   d,
+		Rollout:    rolloutFacts,
+		Unusable:   o.unusable(),
+		Unreadable: o.unreadable(d.Step),
+		Retained:   o.retained,
+	}
+	if c != nil {
+		f.Drift = &c.drift
+		f.Readiness = c.readiness
+	}
+	if o.records == nil {
+		return f
+	}
+	f.Decision = d.AsUpgrade(r.attempts[release.Upgrade])
+	f.CRDsCompared = r.crds != nil || !o.tools.Recipe.HasCRDs()
+	if r.crds != nil {
+		f.OutdatedCRDs = r.crds.Outdated
+	}
+	if o.records.deployed == nil {
+		f.Lost = o.recordsLost
+		f.Drift = &drift.Report{}
+		return f
+	}
+	f.Deployed = true
+	f.Outdated = o.isOutdated()
+	if o.target.Queued && o.target.Reason != rollout.ToLatest && d.Step == release.Upgrade {
+		// The recipe only stands in for the one that the release runs, and is to go on running.
+		f.Decision.Step = release.None
+		f.Outdated = false
+	}
+	return f
+}
+
+// rolloutFacts returns what the status is to say of the release's recipe, or nil if that is not known.
+func rolloutFacts(o observed, slot rollout.Slot, member rollout.Member) *status.RolloutFacts {
+	kind := o.config.Kind
+	if o.records == nil || kind.Fault != nil {
+		return nil
+	}
+	return &status.RolloutFacts{
+		Target:    o.target.Target,
+		Slot:      slot,
+		Latest:    o.config.Latest.Name + " " + o.config.Latest.Version,
+		Pin:       o.config.Pin,
+		Halted:    o.rollout.Halted,
+		Stopped:   kind.Rollout != nil && kind.Rollout.Paused,
+		Unhealthy: member.State == rollout.Unhealthy,
+	}
+}
+
+// fleetReport returns what bears on the rollout. Checked is nil if the objects were not looked at.
+func fleetReport(o observed, d release.Decision, c *checked) fleet.Report {
+	r := fleet.Report{Kind: o.config.Kind, Canary: o.config.Canary, Outage: kube.Transient(o.recordsErr)}
+	if o.records == nil {
+		return r
+	}
+	unreadable := o.unreadable(d.Step)
+	r.Known = true
+	r.Outage = kube.Transient(unreadable) || c != nil && c.readiness.Unanswered() > 0
+	r.Target = o.target.Target
+	r.Deployed = o.records.deployed != nil
+	r.Arrived = r.Deployed && o.records.origin.Recipe == o.config.Latest.ID
+	r.HasPin = o.config.Pin != ""
+	r.PinIsLatest = o.config.Pin == o.config.Latest.Version
+	r.Paused = o.config.Pause != nil
+	r.ValuesUnusable = values.IsUnusable(o.values.err)
+	r.ValuesUnknown = !o.values.isKnown()
+	objectsAreWell := c != nil && len(c.readiness.Unhealthy) == 0
+	r.Unhealthy = !objectsAreWell || o.unusable() != nil || unreadable != nil || d.IsFailing()
+	r.Decision = d
+	return r
+}
+
+// isSettled reports whether a release is deployed as its inputs call for, and not paused.
+func isSettled(f status.Facts) bool {
+	isCurrent := f.Deployed && !f.Outdated
+	return isCurrent && f.Pause == nil && !f.Decision.Step.Traits().DelaysExtensions
+}

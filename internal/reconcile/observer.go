@@ -1,0 +1,270 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/skeg-operator/skeg/internal/action"
+	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/engine"
+	"github.com/skeg-operator/skeg/internal/fleet"
+	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/lookup"
+	"github.com/skeg-operator/skeg/internal/policy"
+	"github.com/skeg-operator/skeg/internal/recipe"
+	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/rollout"
+	"github.com/skeg-operator/skeg/internal/values"
+)
+
+// observer reads a release's inputs and records. It changes nothing but its own caches, and reads
+// each thing again only after its watch has shown a change.
+type observer struct {
+	kind    *Kind
+	subject engine.Subject
+	// notify asks for a reconcile.
+	notify func()
+	// reconcileNow is the last value seen of that annotation.
+	reconcileNow string
+
+	// tools, values and lookups are nil until [observer.useRecipe] has succeeded.
+	tools     *engine.Tools
+	values    *values.Follower
+	lookups   *lookup.Follower
+	records   *recordCache
+	obstacles *obstacles
+}
+
+func newObserver(k *Kind, subject engine.Subject, notify func()) *observer {
+	cache := k.Engine.Cache
+	return &observer{
+		kind:      k,
+		subject:   subject,
+		notify:    notify,
+		records:   &recordCache{cache: cache, changes: cache.Subscribe(notify)},
+		obstacles: &obstacles{cache: cache, client: k.Engine.Cluster.Operator.Yielding(subject.Yielder), changes: cache.Subscribe(notify)},
+	}
+}
+
+// stopFollowing ends the watches that an uninstall does not need.
+func (v *observer) stopFollowing() {
+	v.records.changes.Set()
+	v.obstacles.changes.Set()
+	if v.tools != nil {
+		v.lookups.Close()
+	}
+}
+
+func (v *observer) close() {
+	if v.tools != nil {
+		v.values.Close()
+	}
+}
+
+// heedReconcileNow forgets all that can be read again, if that annotation has a new value. It reports whether it has.
+func (v *observer) heedReconcileNow(resource *unstructured.Unstructured) bool {
+	asked := resource.GetAnnotations()[config.ReconcileNowAnnotation]
+	isNew := asked != v.reconcileNow && v.tools != nil
+	v.reconcileNow = asked
+	if isNew {
+		v.records.invalidate()
+		v.values.Forget()
+		v.lookups.Forget()
+	}
+	return isNew
+}
+
+// noteAction takes what an action has read and parsed. It may have written records, and their watch may not have said so yet.
+func (v *observer) noteAction(step release.Step, result action.Result) {
+	v.records.invalidate()
+	if result.Stale {
+		return
+	}
+	v.records.parser = result.Parser
+	if step.Traits().WritesObjects {
+		v.records.invalidateObjects()
+	}
+	if result.Inputs != nil {
+		v.lookups.Rendered(result.Inputs)
+	}
+}
+
+// presentRecipe returns the recipe that the tools are for or, if there are none yet, the latest.
+func (v *observer) presentRecipe(effective policy.Effective) *recipe.Recipe {
+	if v.tools == nil {
+		return effective.Latest
+	}
+	return v.tools.Recipe
+}
+
+// useRecipe makes the release's tools for some settings and a recipe, unless it has those.
+// All that was worked out with other tools is then read again.
+func (v *observer) useRecipe(ctx context.Context, resource *unstructured.Unstructured, watch *config.Watch, r *recipe.Recipe) error {
+	if v.tools != nil && v.tools.Watch == watch && v.tools.Recipe.ID == r.ID {
+		return nil
+	}
+	subject := v.subject
+	subject.Watch, subject.Recipe, subject.Resource = watch, r, resource
+	tools, err := v.kind.Engine.NewTools(ctx, subject)
+	if err != nil {
+		return err
+	}
+	if v.tools == nil {
+		cache := v.kind.Engine.Cache
+		v.subject.Namespace = tools.Store.Owner.Release.Namespace
+		v.values = values.NewFollower(tools.Values, cache, v.notify)
+		v.lookups = lookup.NewFollower(tools.Lookups, cache, r.Mentions, v.notify)
+		v.records.changes.Set(tools.Store.Selection(cache))
+	}
+	v.tools = tools
+	v.values.Use(tools.Values)
+	v.lookups.Use(r.Mentions)
+	v.records.invalidateObjects()
+	return nil
+}
+
+// maxRecipeChanges is how often the target recipe may turn out to be another within one reconcile.
+const maxRecipeChanges = 3
+
+// observeRelease adds the target recipe, the values and the records to an observed state. The records have a say in which
+// the recipe is, so they may have to be read again with another. It returns a manifest if the deployed objects are new.
+func (v *observer) observeRelease(ctx context.Context, o observed, resource *unstructured.Unstructured, slot rollout.Slot, blockers []release.Blocker) (observed, *manifest) {
+	var newest *manifest
+	failed := func(err error) (observed, *manifest) {
+		o.recordsErr = err
+		return o, newest
+	}
+	next := v.presentRecipe(o.config)
+	for range maxRecipeChanges {
+		if err := v.useRecipe(ctx, resource, o.config.Watch, next); err != nil {
+			return failed(err)
+		}
+		o.tools = v.tools
+		v.obstacles.follow(accountOf(v.tools), blockers)
+		o.accountErr = v.obstacles.checkAccount(ctx, accountOf(v.tools))
+		o.values = v.observeValues(ctx, o, resource)
+
+		found, fresh, err := v.records.read(ctx, o, resource)
+		if err != nil {
+			return failed(err)
+		}
+		newest = cmp.Or(fresh.after(newest), newest)
+		o.target, err = fleet.Choose(ctx, v.choiceOf(o, resource, found, slot))
+		if err != nil {
+			return failed(err)
+		}
+		if o.target.Recipe.ID == next.ID {
+			o.records = found
+			o.mayBeHalted = v.mayBeHalted(o)
+			return o, newest
+		}
+		next = o.target.Recipe
+	}
+	return failed(errors.New("the release's records keep changing"))
+}
+
+func (v *observer) choiceOf(o observed, resource *unstructured.Unstructured, found *records, slot rollout.Slot) fleet.Choice {
+	choice := fleet.Choice{
+		Kept:      v.kind.Fleet.Recipes.Store,
+		Effective: o.config,
+		// With no policy to go by, which recipe is the latest is not known.
+		Paced:   o.config.Kind.Rollout != nil || o.config.Kind.Fault != nil,
+		Halted:  o.rollout.Halted,
+		Slot:    slot,
+		Origin:  found.origin,
+		Present: v.tools.Recipe,
+	}
+	if o.rollout.Halted && o.rollout.Proven != nil {
+		choice.Proven = o.rollout.Proven.For(resource).Latest
+	}
+	return choice
+}
+
+func (v *observer) mayBeHalted(o observed) bool {
+	if o.config.Kind.Rollout == nil || o.rollout.Counted {
+		return false
+	}
+	good := v.kind.Fleet.Recipes.Store.LastGood()
+	return good != "" && good != o.config.Latest.ID
+}
+
+// observeValues reads nothing if the Before stage has failed.
+func (v *observer) observeValues(ctx context.Context, o observed, resource *unstructured.Unstructured) valuesState {
+	digest, err := "", o.extensionErr
+	if err == nil {
+		digest, err = v.values.Digest(ctx, resource)
+	}
+	if o.accountErr != nil {
+		digest, err = "", o.accountErr
+	}
+	return valuesState{digest: digest, err: err, inputs: v.inputsOf(o, resource, digest)}
+}
+
+// readValues reads the values for an action from the server.
+func (v *observer) readValues(ctx context.Context, o observed, resource *unstructured.Unstructured) (map[string]any, valuesState) {
+	content, digest, err := v.values.Read(ctx, resource)
+	return content, valuesState{digest: digest, err: err, inputs: v.inputsOf(o, resource, digest)}
+}
+
+// inputsOf returns the digest of all that an attempt goes by. It is stored in the status, so its
+// form must not change. It is keyed, since the values may come from Secrets.
+func (v *observer) inputsOf(o observed, resource *unstructured.Unstructured, valuesDigest string) string {
+	options := &v.kind.Engine.Options
+	annotations := attemptAnnotations(resource.GetAnnotations(), options.Helm.AnnotationNames())
+	hash := hmac.New(sha256.New, v.kind.Engine.Key.Secret)
+	_, _ = fmt.Fprintf(hash, "%s %s %s %v %v %q", v.tools.Recipe.Digest, valuesDigest, v.tools.Watch.Digest, options.Helm.Timeout, options.Render, annotations)
+	_, _ = fmt.Fprint(hash, o.postRendererDigest)
+	return hex.EncodeToString(hash.Sum(nil)[:12])
+}
+
+// attemptAnnotations drops the annotations that have no bearing on an attempt. Hybrid are the names of a hybrid operator's own.
+func attemptAnnotations(annotations map[string]string, hybrid []string) map[string]string {
+	maps.DeleteFunc(annotations, func(name, _ string) bool {
+		setsHelm := strings.HasPrefix(name, helm.StockPrefix) && name != policy.PeriodAnnotation || slices.Contains(hybrid, name)
+		return !setsHelm && name != config.ReconcileNowAnnotation && name != config.RegenerateAnnotation
+	})
+	return annotations
+}
+
+// observeCluster adds to an observed state, whose records are known, what has changed in the cluster since earlier actions.
+func (v *observer) observeCluster(ctx context.Context, o observed, past *results) observed {
+	o.lookups = v.observeLookups(ctx, o, past.failedRender)
+	v.obstacles.follow(accountOf(v.tools), past.blockers())
+	o.unblocked = v.obstacles.isAnyGone(ctx, past.blockers())
+	o.crdsPending = v.areCRDsPending(ctx, past.crdsFor(o.crdInputs()))
+	return o
+}
+
+func (v *observer) observeLookups(ctx context.Context, o observed, failed *release.Inputs) lookupState {
+	var deployed *release.Inputs
+	if revision := o.records.history.Deployed; revision != nil {
+		deployed = revision.Inputs
+	}
+	var state lookupState
+	state.recheck, state.err = v.lookups.Refresh(ctx, o.now, o.records.deployedRefs(), deployed, failed)
+	state.changedSinceFailure = v.lookups.Changed(failed)
+	if v.lookups.Changed(deployed) || deployed != nil && deployed.PostRendererDigest != o.postRendererDigest {
+		state.change = release.Changed
+	}
+	return state
+}
+
+// areCRDsPending is given what was found of crds/ with the present inputs, or nil.
+func (v *observer) areCRDsPending(ctx context.Context, found *apply.CRDs) bool {
+	if found == nil {
+		return v.tools.Recipe.HasCRDs()
+	}
+	versions, watched := v.kind.Engine.Cluster.CRDVersions(ctx, found.Names)
+	return watched && !slices.Equal(versions, found.ResourceVersions)
+}

@@ -1,0 +1,291 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/skeg-operator/skeg/internal/engine"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/pool"
+	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/rollout"
+	"github.com/skeg-operator/skeg/internal/status"
+)
+
+// conflictRetry is the wait after someone else has written the resource first.
+const conflictRetry = 20 * time.Millisecond
+
+// Reconcile moves the resource on from the informer's version of it. It releases worker if an answer is slow to come.
+//
+// It returns when the next reconcile is due, or the zero time if only an event is to bring one. An error is to be logged and
+// counted, and the reconcile retried with back-off. The failure of an action is returned once, and has a back-off of its own.
+func (r *Resource) Reconcile(ctx context.Context, cached *unstructured.Unstructured, worker *pool.Permit) (time.Time, error) {
+	r.yielder.Hold(worker)
+	now := time.Now()
+	failure := r.collect(now)
+
+	r.client.begin(cached, now)
+	defer r.client.end()
+	next, err := r.reconcile(ctx, now)
+	if isOutdated(err) {
+		next = time.Time{}
+		if err = r.client.catchUp(ctx, cached); err == nil {
+			next = now.Add(conflictRetry)
+		}
+	}
+	if err != nil && r.runner.hasPermit() {
+		r.Postpone()
+	}
+	return next, errors.Join(failure, err)
+}
+
+// collect takes in the result of an action that has ended. It returns the action's failure.
+func (r *Resource) collect(now time.Time) error {
+	id, result, ended := r.runner.collect()
+	if !ended {
+		return nil
+	}
+	r.observer.noteAction(id.step, result)
+	if result.Stale {
+		return nil
+	}
+	r.objects.noteWrites(result)
+	r.extensions.noteFailedHooks(result.FailedHooks)
+	for _, ref := range result.Retained {
+		r.kind.Retained.Watch(ref.Resource)
+	}
+	if id.step == release.Uninstall {
+		r.deletion.noteUninstall(result)
+	}
+	var failure error
+	if result.Err != nil {
+		result.Failure.Message = status.Sentence(r.client.masks.Text(result.Err.Error()), status.MaxCause)
+		failure = fmt.Errorf("the %s step failed: %s", id.step, result.Failure.Message)
+	}
+	r.results.note(id, result, now)
+	return failure
+}
+
+func (r *Resource) reconcile(ctx context.Context, now time.Time) (time.Time, error) {
+	deleting := r.client.resource.GetDeletionTimestamp() != nil
+	if deleting {
+		r.deletion.abort()
+	}
+	if step := r.runner.runningStep(); step.StopsChecks() || deleting && step != release.None {
+		// The action's end brings a reconcile, which sees whatever has changed meanwhile.
+		return time.Time{}, nil
+	}
+	o := r.configure(now)
+	if deleting {
+		return r.finalize(ctx, o)
+	}
+
+	r.membership.Renew(r.client.resource, o.config)
+	if err := r.client.addFinalizer(ctx); err != nil {
+		r.publish(o, r.membership.Advance(fleetReport(o, release.Decision{}, nil)))
+		return time.Time{}, err
+	}
+	if o.config.Pause == nil {
+		o.extensionErr = r.extend(ctx, engine.Before)
+		if isOutdated(o.extensionErr) {
+			return time.Time{}, o.extensionErr
+		}
+	}
+
+	o = r.observe(ctx, o)
+	o, p := r.plan(ctx, o)
+	gateFailure := r.noteDecision(o, p.Decision)
+	checked := r.check(o, p)
+	member := r.membership.Advance(fleetReport(o, p.Decision, checked))
+	facts := factsOf(o, p.Decision, checked, &r.results, rolloutFacts(o, r.membership.Slot(), member))
+
+	var statusAt, hooksAt time.Time
+	err := r.actAfter(ctx, o, p, func() (err error) {
+		statusAt, err = r.report(ctx, o, facts)
+		return err
+	})
+	r.publish(o, member)
+	r.gauges.SetStatus(r.client.resource)
+	r.complaints.warnOfIgnored(o.config.Ignored, r.reporter)
+	if err == nil && statusAt.IsZero() {
+		hooksAt, err = r.extensions.afterRelease(ctx, o.tools, isSettled(facts))
+	}
+
+	next := earliest(o.config.NextReconcile(now), p.next(now), o.lookups.recheck, checked.retry(), statusAt, hooksAt)
+	return next, errors.Join(err, gateFailure, facts.Unreadable, r.complaints.oncePerPeriod(facts.Unusable, o.config.Period, now))
+}
+
+// configure returns an observed state that has nothing but the resource's effective configuration.
+func (r *Resource) configure(now time.Time) observed {
+	view := r.kind.Fleet.Coordinator.View()
+	return observed{
+		now:                now,
+		rollout:            view,
+		config:             view.Config.Effective(r.client.resource, &r.kind.Engine.Options, now),
+		postRendererDigest: r.kind.Hybrid.PostRendererDigest(r.client.resource),
+	}
+}
+
+// extend runs a stage of a hybrid operator's code. That may be slow, and others may be waiting for the permit.
+func (r *Resource) extend(ctx context.Context, stage engine.Stage) error {
+	defer r.runner.releaseIfSlow()()
+	return r.extensions.run(ctx, stage)
+}
+
+// observe completes an observed state, and has each part of the resource catch up with it.
+// With nothing changed, it makes no request.
+func (r *Resource) observe(ctx context.Context, o observed) observed {
+	resource, stored := r.client.resource, r.client.status
+	if r.observer.heedReconcileNow(resource) {
+		r.objects.forget()
+		r.results.forgetCRDs()
+	}
+	o.retained = r.observeRetained(ctx)
+
+	o, manifest := r.observer.observeRelease(ctx, o, resource, r.membership.StoredSlot(), r.results.blockers())
+	r.objects.expect(o.tools, manifest, stored.Traces())
+	r.status.expect(manifest, r.runner.last.step)
+	if o.records == nil {
+		return o
+	}
+	r.kind.Fleet.Recipes.Use(r.name, o.target.Recipe, o.records.recipeIDs())
+	r.results.catchUp(o, stored)
+
+	o = r.observer.observeCluster(ctx, o, &r.results)
+	o.recordsLost = o.records.isEmpty() && stored.Release().Manifest != ""
+	o.past = r.results.about(o)
+	if o.lookups.change == release.Unchanged {
+		r.results.forgetRerender()
+	}
+
+	if o.records.isAtGate() {
+		o.readiness = r.objects.readiness(ctx, o.now)
+	}
+	o.gate = gateOf(o, r.membership.Slot())
+	r.membership.SetHealthySince(o.gate.soakingSince)
+	return o
+}
+
+func (r *Resource) observeRetained(ctx context.Context) []object.Ref {
+	reported := slices.Concat(r.client.status.RetainedRefs(), r.results.retained)
+	return r.kind.Retained.Of(ctx, r.client.ref.Key(), reported)
+}
+
+// planned is a decision, and whether its action can start now.
+type planned struct {
+	release.Decision
+	// starts is set if the action has its permit. Values are read only then.
+	starts bool
+	values map[string]any
+	// retryAt is set if the action is put off, because it keeps being due.
+	retryAt time.Time
+}
+
+// gatePoll is how often the health of a revision at the gate is looked at, in case its objects are not watched.
+const gatePoll = 5 * time.Second
+
+// next returns when time alone may change the decision, or the zero time.
+func (p planned) next(now time.Time) time.Time {
+	if p.Gate == release.GatePending {
+		return earliest(p.Until, p.retryAt, p.GateUntil, now.Add(gatePoll))
+	}
+	return earliest(p.Until, p.retryAt)
+}
+
+// plan decides on the next step, and asks for a permit if that is due. Once it has one, it reads the very
+// values that the action will get. If those are newer than the observed ones, it decides again.
+func (r *Resource) plan(ctx context.Context, o observed) (observed, planned) {
+	p := r.decide(o)
+	if !p.starts || o.accountErr != nil || o.extensionErr != nil {
+		return o, p
+	}
+	defer r.runner.releaseIfSlow()()
+	values, fresh := r.observer.readValues(ctx, o, r.client.resource)
+	if fresh.digest != o.values.digest {
+		o.values = fresh
+		o.past = r.results.about(o)
+		p = r.decide(o)
+	}
+	p.values = values
+	return o, p
+}
+
+func (r *Resource) decide(o observed) planned {
+	p := planned{Decision: release.Plan(o.planTarget(), o.planHistory(), r.results.attempts, o.now)}
+	p.starts, p.retryAt = r.runner.reserve(p.Decision, o.values.inputs, o.now)
+	return p
+}
+
+// noteDecision brings the attempts up to date with a decision. It returns a failure at the health gate once, to be logged and counted.
+func (r *Resource) noteDecision(o observed, d release.Decision) error {
+	if o.hasNothingToDo(d) {
+		r.results.forgetAttempts()
+	}
+	if d.Gate == release.NotAtGate || o.isOutdated() {
+		return nil
+	}
+	if d.Gate != release.GateFailed {
+		r.results.forgetGateFailure()
+		return nil
+	}
+	deployed := o.records.history.Deployed
+	message := gateFailureMessage(deployed.Number, o, r.client.masks)
+	if isNew := r.results.noteGateFailure(message, o); !isNew {
+		return nil
+	}
+	err := errors.New(message)
+	r.reporter.Finished(release.Upgrade, deployed.Number, o.target.Recipe, err)
+	return fmt.Errorf("the upgrade failed: %w", err)
+}
+
+// check has the objects checked against the deployed revision, if that is safe. Otherwise it returns nil.
+func (r *Resource) check(o observed, p planned) *checked {
+	if o.records != nil && o.records.deployed == nil {
+		r.gauges.SetDrifted(nil)
+	}
+	if !p.Repair || p.starts && p.Step.StopsChecks() {
+		r.objects.halt()
+		return nil
+	}
+	awaitsPermit := r.runner.isQueued() && p.Step.Traits().WritesObjects
+	c := r.objects.check(r.background(), limitsOf(o, p.Decision, awaitsPermit, r.client.resource), o.now)
+	if c.drift.Withheld && awaitsPermit {
+		// A missing object must not wait for the queue, and the step is what puts it back.
+		r.runner.skipQueue()
+	}
+	if c.drift.Misplaced {
+		r.observer.records.invalidateObjects()
+		c.drift.Retry = earliest(c.drift.Retry, o.now.Add(misplacedRetry))
+	}
+	r.gauges.SetDrifted(c.drift.Findings)
+	return &c
+}
+
+// misplacedRetry is the wait before the objects are placed anew, after a kind has come, gone or changed its version.
+const misplacedRetry = 250 * time.Millisecond
+
+// report writes the status. If it puts that off, it returns until when.
+func (r *Resource) report(ctx context.Context, o observed, f status.Facts) (time.Time, error) {
+	if putOff, until := r.status.putOff(f, o.now); putOff {
+		return until, nil
+	}
+	// Until the Secrets that the chart looks up have been read, their values are not masked.
+	err := r.status.write(ctx, f, f.Deployed && o.lookups.err == nil)
+	if f.Rollout != nil && r.membership.NoteStatusWrite(err) {
+		r.kind.Enqueue(r.name, PriorityObject)
+	}
+	return time.Time{}, err
+}
+
+// publish tells the rollout how the release stands.
+func (r *Resource) publish(o observed, member rollout.Member) {
+	if halts := r.membership.Publish(o.config.Kind, member); halts {
+		latest := o.config.Latest
+		r.reporter.WarnUnmasked("RolloutHalted", fmt.Sprintf("This release has failed with %s %s, which halts its rollout", latest.Name, latest.Version))
+	}
+}

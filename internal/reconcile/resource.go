@@ -1,0 +1,120 @@
+package reconcile
+
+import (
+	"context"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/skeg-operator/skeg/internal/engine"
+	"github.com/skeg-operator/skeg/internal/fleet"
+	"github.com/skeg-operator/skeg/internal/kube"
+	"github.com/skeg-operator/skeg/internal/mask"
+	"github.com/skeg-operator/skeg/internal/pool"
+	"github.com/skeg-operator/skeg/internal/telemetry"
+)
+
+// Resource is the state of one custom resource between reconciles. Each part has one job, and none knows of the others.
+type Resource struct {
+	kind *Kind
+	name types.NamespacedName
+	// yielder releases the worker of the present reconcile, if an answer is slow to come.
+	yielder *pool.Yielder
+
+	client     *resourceClient
+	observer   *observer
+	objects    *objectChecker
+	runner     *runner
+	results    results
+	membership *fleet.Membership
+	status     *statusWriter
+	extensions *extensions
+	deletion   *deletion
+	complaints complaints
+
+	reporter *telemetry.Reporter
+	gauges   *telemetry.Gauges
+	// forgetMasks ends the masking of the release's secret values in the operator's own output.
+	forgetMasks func()
+}
+
+// NewResource returns the state of a resource that has not been reconciled yet.
+func (k *Kind) NewResource(resource *unstructured.Unstructured) *Resource {
+	name := kube.NameOf(resource)
+	masks, yielder := &mask.Set{}, &pool.Yielder{}
+	reporter := k.Telemetry.NewReporter(resource, masks)
+	notifier := func(priority Priority) func() {
+		return func() { k.Enqueue(name, priority) }
+	}
+	client := &resourceClient{
+		client:   k.Engine.Cluster.Operator.Yielding(yielder),
+		ref:      k.ref(name),
+		uid:      resource.GetUID(),
+		selector: k.Selector,
+		masks:    masks,
+	}
+	subject := engine.Subject{Ref: k.ref(name), Masks: masks, Observer: reporter, Yielder: yielder}
+	return &Resource{
+		kind:        k,
+		name:        name,
+		yielder:     yielder,
+		client:      client,
+		observer:    newObserver(k, subject, notifier(PriorityInput)),
+		objects:     &objectChecker{notify: notifier(PriorityObject)},
+		runner:      newRunner(k.Engine.Actions, k.Telemetry.Work, notifier(PriorityObject)),
+		membership:  k.Fleet.Coordinator.Join(name),
+		status:      &statusWriter{client: client, brief: k.Hybrid.BriefStatus},
+		extensions:  &extensions{stages: k.Hybrid.Extensions, helm: &k.Engine.Options.Helm, client: client, reporter: reporter, yielder: yielder},
+		deletion:    newDeletion(),
+		reporter:    reporter,
+		gauges:      telemetry.NewGauges(resource),
+		forgetMasks: k.Engine.Masks.Add(masks),
+	}
+}
+
+// IsFor reports whether this is the state of a resource, and not of an earlier one of its name. The resource may be nil.
+func (r *Resource) IsFor(resource *unstructured.Unstructured) bool {
+	return resource != nil && resource.GetUID() == r.client.uid
+}
+
+// NoteVersion is shown every version of the resource that the informer sees. Any goroutine may call it.
+func (r *Resource) NoteVersion(resource *unstructured.Unstructured) {
+	if r.IsFor(resource) {
+		r.deletion.noteOrphaning(resource)
+	}
+}
+
+// Postpone gives up any permit for an action, because the next reconcile may be a minute away.
+func (r *Resource) Postpone() {
+	r.runner.releasePermit()
+}
+
+// Close ends the state of a resource that is gone, or that another of its name has replaced.
+// It reports false, and has to be called again, while an action is still running.
+func (r *Resource) Close(replaced bool) bool {
+	if replaced {
+		r.deletion.abort()
+	}
+	if r.runner.isBusy() {
+		return false
+	}
+	r.stopFollowing()
+	r.observer.close()
+	r.runner.releasePermit()
+	r.gauges.Close()
+	r.forgetMasks()
+	return true
+}
+
+// stopFollowing ends the checks, and the watches that only a resource that is not being deleted needs.
+func (r *Resource) stopFollowing() {
+	r.objects.close()
+	r.observer.stopFollowing()
+	r.gauges.SetDrifted(nil)
+}
+
+// background returns the context for work that outlasts a reconcile.
+func (r *Resource) background() context.Context {
+	return logr.NewContext(r.kind.Engine.Background, r.reporter.Logger)
+}

@@ -1,0 +1,101 @@
+package release
+
+import (
+	"slices"
+	"time"
+)
+
+// Gate is what the objects of an upgrade have to show before it counts as a success. Until then its revision is on trial.
+type Gate struct {
+	// Timeout is how long they may take to be healthy. With none, there is no gate.
+	Timeout time.Duration
+	// Soak is how long they must then stay so.
+	Soak time.Duration
+	// RollBack is set if a revision that fails is to be abandoned.
+	RollBack bool
+}
+
+// Health is how the objects of the deployed revision are.
+type Health struct {
+	// Since is when they were first seen to be healthy. It is zero while any is not.
+	Since time.Time
+	// Failed is set if one says that it has failed, so that waiting is of no use.
+	Failed bool
+	// Unknown is set if they were healthy when they could last be read.
+	Unknown bool
+}
+
+// GateState is how a revision stands at the gate.
+type GateState int
+
+// The standings.
+const (
+	NotAtGate GateState = iota
+	GatePending
+	GatePassed
+	GateFailed
+)
+
+// judge also returns when the standing will change, if the health does not.
+func judge(target Target, history *History, now time.Time) (GateState, time.Time) {
+	if history.Deployed == nil || history.Deployed.AtGateSince.IsZero() {
+		return NotAtGate, time.Time{}
+	}
+	gate, health := target.Gate, target.Health
+	deadline, soaked := history.Deployed.AtGateSince.Add(gate.Timeout), health.Since.Add(gate.Soak)
+	switch healthy := !health.Since.IsZero(); {
+	case history.halfway():
+		// The objects may be those of another revision.
+		return GatePending, time.Time{}
+	case gate.Timeout == 0, healthy && !now.Before(soaked):
+		return GatePassed, time.Time{}
+	case health.Unknown:
+		return GatePending, time.Time{}
+	case healthy:
+		return GatePending, soaked
+	case health.Failed, !now.Before(deadline):
+		return GateFailed, time.Time{}
+	}
+	return GatePending, deadline
+}
+
+// abandoned reports whether the objects still have to be taken back from a revision that has failed its trial.
+func (h *History) abandoned() bool {
+	return h.Deployed != nil && slices.ContainsFunc(h.Unfinished, func(r Revision) bool { return !r.AtGateSince.IsZero() })
+}
+
+// HasAbandoned reports whether that is so of a revision with the recipe's chart, and some values.
+func (h *History) HasAbandoned(values string) bool {
+	return h.Deployed != nil && slices.ContainsFunc(h.Unfinished, func(r Revision) bool { return !r.AtGateSince.IsZero() && r.SameChart && r.Values == values })
+}
+
+// afterGate returns the step that a trial calls for in place of another, or None.
+func afterGate(target Target, history *History, gate GateState, instead Decision) (Step, string) {
+	// A new input ends the wait, unless its own upgrade gets nowhere.
+	superseded := instead.Step == Upgrade && instead.Hold == Due && instead.Attempts.Count == 0
+	switch {
+	case instead.Step == TakeOver:
+	case gate == GatePassed:
+		return Accept, "the upgraded objects are healthy"
+	case gate == GateFailed && target.Gate.RollBack && history.Fallback != nil && !superseded:
+		return Abandon, "the upgraded objects are not healthy"
+	case history.abandoned():
+		return Rollback, "the upgraded objects were not healthy"
+	}
+	return None, ""
+}
+
+// AsUpgrade returns the decision as users are to see it. To them, what follows a failed trial is
+// still the upgrade's failure. Upgrade are the attempts at that, with the present inputs.
+func (d Decision) AsUpgrade(upgrade Attempts) Decision {
+	if d.Step == Upgrade || d.IsFailing() || upgrade.Count == 0 {
+		return d
+	}
+	switch {
+	case upgrade.Failure.Cause == Unhealthy:
+		d.Step, d.Attempts, d.Hold = Upgrade, upgrade, Exhausted
+	case d.Step == Abandon, d.Step == Rollback:
+		d.Step, d.Attempts = Upgrade, upgrade
+	}
+	return d
+}

@@ -1,0 +1,102 @@
+package rollout
+
+import "github.com/skeg-operator/skeg/internal/release"
+
+// Standing is all that decides on the recipe of one release. Recipes are given by their IDs.
+type Standing struct {
+	Latest string
+	// Deployed is set if there is a revision. Running is its recipe, or "" if that is not kept.
+	Deployed bool
+	Running  string
+	// IsPinned is set if the resource has a pin that holds it from the latest recipe. Pinned is
+	// the recipe that the pin stands for, or "" if none is kept.
+	IsPinned bool
+	Pinned   string
+
+	// Paced is set if there is a rollout. LastGood is the recipe for new releases while it is Halted, or "".
+	Paced, Halted bool
+	LastGood      string
+	Slot          Slot
+}
+
+// Reason is why a release is on its course.
+type Reason int
+
+// The reasons.
+const (
+	// ToLatest means that nothing holds the release back.
+	ToLatest Reason = iota
+	Pinned
+	// NotAdmitted means that its turn has not come.
+	NotAdmitted
+)
+
+// Target is the recipe that a release is to run for now.
+type Target struct {
+	Recipe string
+	Reason Reason
+	// Queued is set if it may not be installed or upgraded with it. Unless the reason is ToLatest, the
+	// recipe then only stands in for one that is not kept.
+	Queued bool
+}
+
+// Choose sets a release's course.
+func Choose(s Standing) Target {
+	stay := func(recipe string, reason Reason) Target {
+		if recipe == "" {
+			return Target{Recipe: s.Latest, Reason: reason, Queued: true}
+		}
+		return Target{Recipe: recipe, Reason: reason}
+	}
+	switch {
+	case s.IsPinned && s.Pinned != "":
+		return stay(s.Pinned, Pinned)
+	case s.IsPinned:
+		return stay(s.Running, Pinned)
+	case !s.Paced, s.Running == s.Latest, !s.Deployed && !s.Halted:
+		return Target{Recipe: s.Latest}
+	case !s.Deployed:
+		return stay(s.LastGood, NotAdmitted)
+	case s.Slot != Slot{}:
+		// One that has failed stays with the recipe, and needs a place for each further attempt.
+		return Target{Recipe: s.Latest, Queued: !s.Slot.InFlight && !s.Slot.WasUnhealthy}
+	}
+	return stay(s.Running, NotAdmitted)
+}
+
+// Condition is what a pass has found of a release, as far as it bears on its turn.
+type Condition struct {
+	// Arrived is set if the deployed revision has the latest recipe.
+	First, Deployed, Arrived, Paused bool
+	// Unhealthy is set if its objects are unhealthy, or it cannot be reconciled. During an Outage that says nothing about it.
+	Unhealthy, Outage bool
+	// Overtaken is set if it had a place for an earlier recipe, and is still on trial with that.
+	Overtaken bool
+	Decision  release.Decision
+}
+
+// MemberOf returns what a release wants of the rollout.
+func MemberOf(target Target, slot Slot, c Condition) Member {
+	d, m := c.Decision, slot.Member(c.First)
+	switch {
+	case target.Reason == Pinned:
+		return Member{State: Settled}
+	case m.State == InFlight:
+	case slot.Failed && d.Hold == release.Queued:
+		m.State = Retrying
+	case slot != Slot{}, target.Reason == ToLatest, !c.Deployed, c.Paused:
+		m.State, m.Arrived = Settled, c.Arrived && slot == Slot{}
+	case d.Step != release.None && d.Hold == release.Due && d.Attempts.Count == 0, c.Outage:
+		m.State = Busy
+	case c.Overtaken:
+		// It was healthy before that recipe, and the latest may be what mends it.
+		m.State = Waiting
+	case d.Gate == release.GatePending:
+		m.State = Busy
+	case c.Unhealthy:
+		m.State = Unhealthy
+	default:
+		m.State = Waiting
+	}
+	return m
+}

@@ -1,0 +1,139 @@
+package status
+
+import (
+	"cmp"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/rollout"
+)
+
+// The reasons of the UpToDate condition. It is True only with the first.
+const (
+	Current    = "Current"
+	Waiting    = "Waiting"
+	Upgrading  = "Upgrading"
+	Halted     = "Halted"
+	Pinned     = "Pinned"
+	RolledBack = "RolledBack"
+)
+
+// RolloutFacts are how a release stands to the operator's latest recipe.
+type RolloutFacts struct {
+	Target rollout.Target
+	Slot   rollout.Slot
+	// Latest names that recipe's chart, and Pin is the version that the resource asks for.
+	Latest, Pin string
+	// Halted and Stopped are set if the rollout is halted or paused, and Unhealthy if the release goes last in it.
+	Halted, Stopped, Unhealthy bool
+}
+
+// Slot returns the release's slot in a rollout, or the zero value.
+func (s Status) Slot() rollout.Slot {
+	r := s.Rollout
+	if r == nil {
+		return rollout.Slot{}
+	}
+	return rollout.Slot{Recipe: r.Recipe, InFlight: r.InFlight, WasUnhealthy: r.WasUnhealthy, Failed: r.Failed, WasPinned: r.WasPinned, HealthySince: r.HealthySince}
+}
+
+func (s *Editor) describeSlot(f RolloutFacts) {
+	s.Rollout = nil
+	slot := f.Slot
+	if slot == (rollout.Slot{}) {
+		return
+	}
+	s.Rollout = &Rollout{
+		Recipe:       slot.Recipe,
+		InFlight:     slot.InFlight,
+		WasUnhealthy: slot.WasUnhealthy,
+		Failed:       slot.Failed,
+		WasPinned:    slot.WasPinned,
+		HealthySince: slot.HealthySince.UTC(),
+		Halted:       slot.Failed && f.Halted && f.Target.Reason != rollout.Pinned,
+	}
+}
+
+func (s *Editor) describeRollout(f Facts) {
+	if f.Rollout == nil {
+		return
+	}
+	s.describeSlot(*f.Rollout)
+	reason, message := f.standing()
+	value := metav1.ConditionFalse
+	if reason == Current {
+		value = metav1.ConditionTrue
+	}
+	if c := f.Rollout.Target; c.Queued && c.Reason != rollout.ToLatest && f.Deployed {
+		message += " The recipe that it runs is not kept, so new values wait too."
+	}
+	s.set(upToDate, value, reason, message).ObservedGeneration = s.generation
+}
+
+// standing names no other release and no count: each change would be a write to every resource that waits.
+func (f Facts) standing() (reason, message string) {
+	c, d := f.Rollout, f.Decision
+	waits := c.Target.Reason == rollout.NotAdmitted && c.Slot == rollout.Slot{}
+	failure := f.failure()
+	behind := waits || !f.Deployed || f.Outdated || d.Step.Traits().WritesObjects || d.Gate != release.NotAtGate || c.Slot.InFlight
+	switch {
+	case c.Target.Reason == rollout.Pinned:
+		return Pinned, fmt.Sprintf("The release is pinned to version %s. The latest chart is %s.", c.Pin, c.Latest)
+	case !behind:
+		return Current, ""
+	case waits && c.Halted && !f.Deployed && c.Target.Queued:
+		return Halted, fmt.Sprintf("The rollout of %s is halted, and no earlier recipe is kept to install.", c.Latest)
+	case waits && c.Halted:
+		return Halted, fmt.Sprintf("The rollout of %s is halted, because other releases have failed with it.", c.Latest)
+	case !waits && failure != nil && failure.Cause == release.Unhealthy && d.Gate == release.NotAtGate:
+		return RolledBack, "The upgrade was not healthy, and is not tried again until an input changes."
+	case c.Slot.Failed && c.Halted && !c.Slot.InFlight:
+		return Halted, fmt.Sprintf("This release has failed with %s, and the rollout is halted.", c.Latest)
+	case f.Pause != nil:
+		return Waiting, "The release waits until it is no longer paused."
+	case c.Stopped && (waits || d.Hold == release.Queued):
+		return Waiting, fmt.Sprintf("The rollout of %s is paused.", c.Latest)
+	case waits && c.Unhealthy:
+		return Waiting, fmt.Sprintf("The release is not healthy, so it gets %s last.", c.Latest)
+	case waits:
+		return Waiting, fmt.Sprintf("The release waits for its turn to get %s.", c.Latest)
+	}
+	return Upgrading, fmt.Sprintf("The release is on its way to %s, with its present values.", c.Latest)
+}
+
+// Summary is what a status says of its resource, in brief.
+type Summary struct {
+	ChartVersion string
+	// UpToDate and Unready are the reasons of two conditions. Unready is empty if the resource is ready.
+	UpToDate, Unready string
+	Paused            bool
+	// Fault is the message of a failure, and Note that of the UpToDate condition.
+	Fault, Note string
+	// Halting is set if the release is one of those that halt a rollout.
+	Halting bool
+	Slot    rollout.Slot
+	// Stale is set if the status is not yet that of the present spec.
+	Stale bool
+}
+
+// Summarize reads a resource's status.
+func Summarize(resource *unstructured.Unstructured) Summary {
+	s := Of(resource)
+	summary := Summary{
+		ChartVersion: s.Release().ChartVersion,
+		UpToDate:     s.condition(upToDate).Reason,
+		Note:         s.condition(upToDate).Message,
+		Fault:        s.fault().Message,
+		Paused:       s.indexOf(paused) >= 0,
+		Halting:      s.Rollout != nil && s.Rollout.Halted,
+		Slot:         s.Slot(),
+		Stale:        s.ObservedGeneration != resource.GetGeneration(),
+	}
+	if condition := s.condition(ready); condition.Status != metav1.ConditionTrue {
+		summary.Unready = cmp.Or(condition.Reason, "Progressing")
+	}
+	return summary
+}
