@@ -53,8 +53,6 @@ type check struct {
 	// fingerprint is that of the request, and trials are its dry runs.
 	fingerprint jsonvalue.Fingerprint
 	trials      []*trial
-	// foreseen are the trials that go along with the request, in case the strategy wants one.
-	foreseen []*trial
 
 	conflicts int
 	// drifted and repaired are the visible part of a drifted object, before and after a repair.
@@ -112,7 +110,7 @@ func (c *check) startOver(ctx context.Context) (bool, error) {
 // begin takes the present version of the object to its first strategy.
 func (c *check) begin(ctx context.Context) (bool, error) {
 	c.hearing = newHearing(c.checker.Strategies, c.desired.policy, c.resource, time.Now())
-	return c.open(ctx)
+	return c.present(ctx)
 }
 
 // present builds the request for the strategy that is to judge.
@@ -187,7 +185,7 @@ func (c *check) advance(ctx context.Context, answer strategy.Answer) (bool, erro
 	case err != nil:
 		return false, err
 	case answer.Verdict == strategy.HandOver:
-		return c.open(ctx)
+		return c.present(ctx)
 	case answer.Verdict == strategy.InSync:
 		return false, c.accept(ctx, answer.Record)
 	case answer.Verdict == strategy.NeedsDryRun && len(c.request.DryRuns) == strategy.MaxDryRuns:

@@ -15,7 +15,6 @@ import (
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/object/fields"
 	"github.com/skeg-operator/skeg/internal/object/pointer"
-	"github.com/skeg-operator/skeg/plugins/host"
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
 
@@ -213,7 +212,7 @@ func (h *hearing) converse(ctx context.Context, pair *object.Pair, t Trial) (str
 	request, _ := h.request(pair)
 	request.Record, request.Key, request.Schema = "", strategyKey(nil, h.judge().Name, ""), h.schema(pair, request)
 	for {
-		results, err := h.strategies.ask(ctx, h.judge().Name, []host.Question{{Request: request}})
+		results, err := h.strategies.ask(ctx, h.judge().Name, []strategy.Request{request})
 		if err == nil {
 			err = results[0].Err
 		}

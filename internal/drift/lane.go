@@ -8,7 +8,6 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/pool"
-	"github.com/skeg-operator/skeg/plugins/host"
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
 
@@ -149,10 +148,10 @@ func (k *Checker) run(ctx context.Context, tasks []task) []*check {
 		// After a hand-over, some are for another strategy. They wait for their own round.
 		name := asking[0].hearing.judge().Name
 		var batch, waiting []*check
-		var questions []host.Question
+		var questions []strategy.Request
 		for _, c := range asking {
 			if c.hearing.judge().Name == name {
-				batch, questions = append(batch, c), append(questions, c.question())
+				batch, questions = append(batch, c), append(questions, c.request)
 			} else {
 				waiting = append(waiting, c)
 			}
@@ -165,7 +164,6 @@ func (k *Checker) run(ctx context.Context, tasks []task) []*check {
 			case results[i].Err != nil:
 				return false, results[i].Err
 			}
-			c.noteUsed(results[i])
 			return c.advance(ctx, results[i].Answer)
 		})
 		asking = append(waiting, asking...)

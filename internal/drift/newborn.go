@@ -11,7 +11,6 @@ import (
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/object/fields"
 	"github.com/skeg-operator/skeg/internal/pool"
-	"github.com/skeg-operator/skeg/plugins/host"
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
 
@@ -117,15 +116,6 @@ func expected(ctx context.Context, release *apply.Release, o apply.Object) (obje
 	return stored.Decode()
 }
 
-// question has a dry run go along with the request if the server has added to the object, since that is when one is wanted.
-func (f *forecast) question() host.Question {
-	r := f.request
-	if len(r.DryRuns) > 0 || jsonvalue.Equal(r.Candidate, r.Live) || !creationShows(r, r.Candidate, f.schema) {
-		return host.Question{Request: r}
-	}
-	return host.Question{Request: r, Known: []host.KnownDryRun{{Object: r.Candidate, Result: r.Live}}}
-}
-
 // memo returns what comes of an answer that the object is in sync.
 func (f *forecast) memo(answer strategy.Answer) FirstMemo {
 	memo := FirstMemo{Annotation: apply.Annotation{Name: f.annotation, Value: answer.Record}}
@@ -139,9 +129,9 @@ func (f *forecast) memo(answer strategy.Answer) FirstMemo {
 
 // askForMemos adds to memos those that a strategy gives. It returns the forecasts about which it is to be asked again.
 func (s *Strategies) askForMemos(ctx context.Context, name string, asking []*forecast, memos map[object.Key]FirstMemo) (again []*forecast) {
-	questions := make([]host.Question, len(asking))
+	questions := make([]strategy.Request, len(asking))
 	for i, f := range asking {
-		questions[i] = f.question()
+		questions[i] = f.request
 	}
 	// The first check reports a strategy that fails.
 	results, _ := s.ask(ctx, name, questions)
@@ -150,7 +140,7 @@ func (s *Strategies) askForMemos(ctx context.Context, name string, asking []*for
 		case result.Err != nil:
 		case answer.Verdict == strategy.InSync && answer.Record != "":
 			memos[f.object] = f.memo(answer)
-		case answer.Verdict == strategy.NeedsDryRun && result.UsedDryRun == 0 && len(f.request.DryRuns) == 0 && creationShows(f.request, answer.Object, f.schema):
+		case answer.Verdict == strategy.NeedsDryRun && len(f.request.DryRuns) == 0 && creationShows(f.request, answer.Object, f.schema):
 			f.request.DryRuns = []strategy.DryRun{{Result: f.request.Live}}
 			again = append(again, f)
 		}

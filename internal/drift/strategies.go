@@ -127,7 +127,7 @@ func (s *Strategies) describe(ctx context.Context, asked strategy.Successor) (de
 	return result, nil
 }
 
-func (s *Strategies) ask(ctx context.Context, name string, questions []host.Question) ([]host.Result, error) {
+func (s *Strategies) ask(ctx context.Context, name string, questions []strategy.Request) ([]host.Result, error) {
 	defer pool.Waiting(ctx)()
 	return s.Host.Ask(ctx, name, questions)
 }

@@ -66,17 +66,7 @@ type Result struct {
 
 	// Err is why this object could not be checked. Answer is then empty.
 	Err error
-
-	// UsedDryRun is the one of the question's known dry runs that the strategy would have
-	// asked for, counting from 1. Answer then follows its result. It is 0 if none was used.
-	UsedDryRun int
 }
-
-// Question is a request, with the dry runs that the strategy may use without asking for them.
-type Question = program.Question
-
-// KnownDryRun is what the caller would answer if it were asked to dry-run an object.
-type KnownDryRun = program.KnownDryRun
 
 // Host runs strategies. Its methods may be called concurrently.
 type Host struct {
@@ -151,23 +141,18 @@ func (h *Host) Describe(ctx context.Context, name string, options strategy.Optio
 // Check has a strategy judge objects, and returns one result for each request, in
 // order. Its own error is [ErrNotFound], [ErrUnavailable] or the context's.
 func (h *Host) Check(ctx context.Context, name string, requests []strategy.Request) ([]Result, error) {
-	return h.Ask(ctx, name, program.Questions(requests...))
-}
-
-// Ask is [Host.Check] for a caller that knows the results of some dry runs. Using one saves a call.
-func (h *Host) Ask(ctx context.Context, name string, questions []Question) ([]Result, error) {
-	if len(questions) == 0 {
+	if len(requests) == 0 {
 		return nil, nil
 	}
 	answered, err := call(ctx, h, name, func(detached bool) operation[[]program.Result] {
 		if detached {
-			questions = slices.Clone(questions)
-			for i, question := range questions {
-				questions[i] = question.Clone()
+			requests = slices.Clone(requests)
+			for i, request := range requests {
+				requests[i] = program.CloneRequest(request)
 			}
 		}
 		return func(ctx context.Context, p *program.Program) ([]program.Result, error) {
-			return p.Check(ctx, questions)
+			return p.Check(ctx, requests)
 		}
 	})
 	if err != nil {
@@ -178,6 +163,11 @@ func (h *Host) Ask(ctx context.Context, name string, questions []Question) ([]Re
 		results[i] = Result(result)
 	}
 	return results, nil
+}
+
+// Ask is the same as [Host.Check].
+func (h *Host) Ask(ctx context.Context, name string, requests []strategy.Request) ([]Result, error) {
+	return h.Check(ctx, name, requests)
 }
 
 // Close kills the programs and waits for them. Calls then fail with [ErrUnavailable].

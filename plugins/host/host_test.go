@@ -52,42 +52,6 @@ func TestEveryFieldCrossesTheWire(t *testing.T) {
 	}
 }
 
-func TestAKnownDryRunIsUsedOnlyIfItIsAskedFor(t *testing.T) {
-	t.Parallel()
-	f := start(t, patient, "good")
-	object := func(name string) strategy.Object { return strategy.Object{"name": name} }
-	desired, live, other, stored := object("desired"), object("live"), object("other"), object("stored")
-	asks := func(object strategy.Object, tolerated ...string) host.Result {
-		return host.Result{Answer: strategy.Answer{Verdict: strategy.NeedsDryRun, Object: object, Tolerated: tolerated}}
-	}
-	uses := func(number int, result strategy.Object) host.Result {
-		return host.Result{Answer: strategy.Answer{Verdict: strategy.Drifted, Object: strategy.Object{"live": live, "result": result}}, UsedDryRun: number}
-	}
-	for name, test := range map[string]struct {
-		candidate strategy.Object
-		tolerated string
-		known     []host.KnownDryRun
-		want      host.Result
-	}{
-		"none":                     {desired, "", nil, asks(desired)},
-		"of another object":        {desired, "", []host.KnownDryRun{{Object: other, Result: stored}}, asks(desired)},
-		"of the desired object":    {desired, "", []host.KnownDryRun{{Object: desired, Result: stored}}, uses(1, stored)},
-		"the second":               {other, "", []host.KnownDryRun{{Object: desired, Result: live}, {Object: other, Result: stored}}, uses(2, stored)},
-		"one that changes nothing": {other, "", []host.KnownDryRun{{Object: other, Result: other}}, uses(1, other)},
-		// The operator would put the tolerated fields into the object first.
-		"while tolerating": {desired, "/name", []host.KnownDryRun{{Object: desired, Result: stored}}, asks(desired, "/name")},
-	} {
-		asked := request("dry-run-once", test.tolerated)
-		asked.Desired, asked.Live, asked.Candidate, asked.Context = desired, live, test.candidate, &strategy.Context{}
-		results, err := f.Ask(t.Context(), "good", []host.Question{{Request: asked, Known: test.known}})
-		must(t, err)
-		must(t, results[0].Err)
-		if diff := cmp.Diff(test.want, results[0]); diff != "" {
-			t.Errorf("%s (-want +got):\n%s", name, diff)
-		}
-	}
-}
-
 func TestDescribe(t *testing.T) {
 	t.Parallel()
 	f := start(t, patient, "good")
@@ -162,7 +126,7 @@ func TestMalformedAnswersFailTheirObject(t *testing.T) {
 	t.Parallel()
 	f := start(t, patient, "raw")
 	for do, text := range map[string]string{
-		"not-json": "invalid object", "not-an-object": "not an object", "future-verdict": "no valid verdict", "unknown-dry-run": "known dry run 1 of 0",
+		"not-json": "invalid object", "not-an-object": "not an object", "future-verdict": "no valid verdict",
 	} {
 		results, err := f.do("raw", do)
 		must(t, err)

@@ -1,7 +1,6 @@
 package strategy
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -81,7 +80,7 @@ func (s *server) Check(ctx context.Context, in *protocol.CheckRequest) (*protoco
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		answer, err := s.answer(request)
+		answer, err := s.check(request)
 		if err != nil {
 			answer = &protocol.Answer{Error: errorText(err)}
 		}
@@ -93,36 +92,6 @@ func (s *server) Check(ctx context.Context, in *protocol.CheckRequest) (*protoco
 		out.Answers[i] = answer
 	}
 	return out, nil
-}
-
-// answer checks a request. If the strategy asks for a dry run that the operator has sent along, it is checked
-// again with that result, just as the next call would have it.
-func (s *server) answer(in *protocol.Request) (*protocol.Answer, error) {
-	out, err := s.check(in)
-	if err != nil || out.GetVerdict() != protocol.Verdict_VERDICT_NEEDS_DRY_RUN || len(out.GetTolerated()) > 0 {
-		return out, err
-	}
-	for i, known := range in.GetKnownDryRuns() {
-		if object := firstSet(known.GetObject(), in.GetCandidate(), in.GetDesired()); bytes.Equal(object, out.GetObject()) {
-			in.DryRuns = append(in.DryRuns, &protocol.DryRun{Result: firstSet(known.GetResult(), object)})
-			next, err := s.check(in)
-			if err == nil {
-				next.UsedDryRun = uint32(i + 1)
-			}
-			return next, err
-		}
-	}
-	return out, nil
-}
-
-// firstSet returns the first of some fields that is not empty.
-func firstSet(fields ...[]byte) []byte {
-	for _, field := range fields {
-		if len(field) > 0 {
-			return field
-		}
-	}
-	return nil
 }
 
 func (s *server) check(in *protocol.Request) (_ *protocol.Answer, err error) {

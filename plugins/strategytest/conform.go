@@ -140,10 +140,7 @@ func isDeterministic(s *session) error {
 	if _, _, err := s.settleAll(samples()); errors.As(err, new(*program.EndedError)) {
 		return err
 	}
-	if err := s.repeat(); err != nil {
-		return err
-	}
-	return s.offerDryRuns()
+	return s.repeat()
 }
 
 // repeat sends all of the session's requests again, backwards, in concurrent batches,
@@ -165,7 +162,7 @@ func (s *session) repeat() error {
 	var callers sync.WaitGroup
 	for caller := range failures {
 		callers.Go(func() {
-			results, err := fresh.Check(s.ctx, program.Questions(requests...))
+			results, err := fresh.Check(s.ctx, requests)
 			failures[caller] = err
 			for i, result := range results {
 				if difference := differ(exchanges[i].result, result); difference != "" {

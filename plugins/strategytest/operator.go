@@ -88,7 +88,7 @@ func (s *session) request(sc scenario) strategy.Request {
 // judge asks for a verdict, making the dry runs that the strategy wants.
 func (s *session) judge(sc scenario, request strategy.Request) (strategy.Answer, error) {
 	for {
-		results, err := s.subject.Check(s.ctx, program.Questions(request))
+		results, err := s.subject.Check(s.ctx, []strategy.Request{request})
 		if err != nil {
 			return strategy.Answer{}, err
 		}

@@ -16,7 +16,7 @@ import (
 // subject is the strategy under test: a running program, or a Go value.
 type subject interface {
 	Describe(ctx context.Context, options strategy.Options) (strategy.Description, error)
-	Check(ctx context.Context, questions []program.Question) ([]program.Result, error)
+	Check(ctx context.Context, requests []strategy.Request) ([]program.Result, error)
 	Stop()
 }
 
@@ -57,10 +57,10 @@ func (p inProcess) Describe(_ context.Context, options strategy.Options) (_ stra
 	return p.strategy.Describe(options)
 }
 
-func (p inProcess) Check(_ context.Context, questions []program.Question) ([]program.Result, error) {
-	results := make([]program.Result, len(questions))
-	for i, question := range questions {
-		results[i].Answer, results[i].Err = p.check(program.CloneRequest(question.Request))
+func (p inProcess) Check(_ context.Context, requests []strategy.Request) ([]program.Result, error) {
+	results := make([]program.Result, len(requests))
+	for i, request := range requests {
+		results[i].Answer, results[i].Err = p.check(program.CloneRequest(request))
 	}
 	return results, nil
 }

@@ -67,28 +67,6 @@ func TestTheWriteItselfConfirmsAnEdit(t *testing.T) {
 	})
 }
 
-func TestAnEditIsJudgedInOneCall(t *testing.T) {
-	t.Parallel()
-	underEachStrategy(t, objects(api, tuning), func(t *testing.T, r *release) {
-		// The controller's writes bring calls of their own.
-		r.want("deploy/api", fields{"/status/observedGeneration": r.field("deploy/api", "/metadata/generation")})
-		calls := func() float64 {
-			r.operator.AwaitIdle(t)
-			return r.operator.Metrics(t).Sum("skeg_strategy_call_duration_seconds_count")
-		}
-		want := calls() + 1
-		if r.strategy == "spec-hash" {
-			// It is also shown its own write, for the memo.
-			want++
-		}
-		r.As("person").Patch("cm/tuning", "{data: {cache: edited}}")
-		r.want("cm/tuning", fields{"/data/cache": "small"})
-		if got := calls(); got != want {
-			t.Errorf("there have been %v calls, want %v", got, want)
-		}
-	})
-}
-
 // A webhook that arrives after the install makes the server answer otherwise than it last did.
 func TestANewWebhookIsNoDrift(t *testing.T) {
 	t.Parallel()

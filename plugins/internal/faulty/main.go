@@ -160,8 +160,6 @@ func (f faulty) Check(request strategy.Request) (strategy.Answer, error) {
 		return strategy.Answer{Verdict: strategy.InSync, Record: fmt.Sprint(os.Getpid()), Paths: os.Environ()}, nil
 	case "echo":
 		return strategy.Answer{Verdict: strategy.NeedsDryRun, Object: strategy.Object{"request": request}, Paths: []string{"/a"}, Record: "r"}, nil
-	case "dry-run-once":
-		return dryRunOnce(request, text), nil
 	case "blind":
 		return strategy.Answer{Verdict: strategy.InSync}, nil
 	case "restless":
@@ -173,15 +171,6 @@ func (f faulty) Check(request strategy.Request) (strategy.Answer, error) {
 		return strategy.Answer{Verdict: strategy.InSync}, nil
 	}
 	return repair(do, text, request.Desired)
-}
-
-// dryRunOnce spoils its request, asks for a dry run of the candidate, and then answers with what it was given.
-func dryRunOnce(request strategy.Request, tolerated string) strategy.Answer {
-	if len(request.DryRuns) > 0 {
-		return strategy.Answer{Verdict: strategy.Drifted, Object: strategy.Object{"live": request.Live, "result": request.DryRuns[0].Result}}
-	}
-	clear(request.Live)
-	return strategy.Answer{Verdict: strategy.NeedsDryRun, Object: request.Candidate, Tolerated: strings.Fields(tolerated)}
 }
 
 // repair answers with the object, spoilt if do says so.
@@ -248,8 +237,6 @@ func (raw) Check(_ context.Context, in *protocol.CheckRequest) (*protocol.CheckR
 		answer.Object = []byte("[]")
 	case "future-verdict":
 		answer.Verdict = 9
-	case "unknown-dry-run":
-		answer.Verdict, answer.UsedDryRun = protocol.Verdict_VERDICT_IN_SYNC, 1
 	}
 	return &protocol.CheckResponse{Answers: []*protocol.Answer{answer}}, nil
 }

@@ -24,8 +24,6 @@ const batchBytes, batchRequests = 512 << 10, 128
 type Result struct {
 	Answer strategy.Answer
 	Err    error
-	// UsedDryRun is the one of the question's known dry runs that the answer follows, counting from 1, or else 0.
-	UsedDryRun int
 }
 
 // Describe asks the program about options. An error that is neither an [*EndedError]
@@ -74,13 +72,13 @@ func EncodeOptions(options strategy.Options) ([]byte, error) {
 	return encoded, nil
 }
 
-// Check returns one result for each question, in order, making as many calls as
+// Check returns one result for each request, in order, making as many calls as
 // that takes. Its error is an [*EndedError] or the context's.
-func (p *Program) Check(ctx context.Context, questions []Question) ([]Result, error) {
-	results := make([]Result, len(questions))
+func (p *Program) Check(ctx context.Context, requests []strategy.Request) ([]Result, error) {
+	results := make([]Result, len(requests))
 	var next batch
-	for i := range questions {
-		request, err := encodeQuestion(&questions[i])
+	for i := range requests {
+		request, err := encodeRequest(&requests[i])
 		size := proto.Size(request)
 		if err == nil && size > protocol.MaxContentBytes {
 			err = fmt.Errorf("it is too large: %d bytes", size)
@@ -102,7 +100,7 @@ func (p *Program) Check(ctx context.Context, questions []Question) ([]Result, er
 	}
 	for i, result := range results {
 		if result.Err == nil {
-			results[i].Answer, results[i].Err = Vet(result.Answer, &questions[i].Request)
+			results[i].Answer, results[i].Err = Vet(result.Answer, &requests[i])
 		}
 	}
 	return results, nil
@@ -127,7 +125,7 @@ func (p *Program) send(ctx context.Context, b batch) error {
 		return p.Wait()
 	}
 	for i, answer := range out.GetAnswers() {
-		*b.results[i] = p.decodeResult(answer, len(b.requests[i].GetKnownDryRuns()))
+		b.results[i].Answer, b.results[i].Err = p.decodeAnswer(answer)
 	}
 	return nil
 }
@@ -169,18 +167,6 @@ var verdicts = map[protocol.Verdict]strategy.Verdict{
 	protocol.Verdict_VERDICT_DRIFTED:       strategy.Drifted,
 	protocol.Verdict_VERDICT_NEEDS_DRY_RUN: strategy.NeedsDryRun,
 	protocol.Verdict_VERDICT_HAND_OVER:     strategy.HandOver,
-}
-
-// decodeResult takes the answer to a request that came with some number of known dry runs.
-func (p *Program) decodeResult(in *protocol.Answer, known int) Result {
-	answer, err := p.decodeAnswer(in)
-	if err != nil {
-		return Result{Err: err}
-	}
-	if used := in.GetUsedDryRun(); int64(used) > int64(known) {
-		return Result{Err: fmt.Errorf("%w: it has used known dry run %d of %d", ErrBadAnswer, used, known)}
-	}
-	return Result{Answer: answer, UsedDryRun: int(in.GetUsedDryRun())}
 }
 
 func (p *Program) decodeAnswer(in *protocol.Answer) (strategy.Answer, error) {
