@@ -70,9 +70,6 @@ func run(ctx context.Context, flags *runFlags, stray []string) error {
 		// Nobody could read the samples that Go takes of allocations.
 		runtime.MemProfileRate = 0
 	}
-	if err := relaxTimers(); err != nil {
-		logger.V(1).Info("Timers keep their usual precision", "cause", err.Error())
-	}
 
 	cluster, err := clientconfig.GetConfig()
 	if err != nil {

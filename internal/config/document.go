@@ -1,7 +1,6 @@
 package config
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"regexp"
@@ -10,9 +9,8 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
+	"golang.org/x/text/transform"
 )
 
 // Limits on a watches file.
@@ -31,7 +29,11 @@ const (
 // documents returns the root of each YAML document. It reports false if the file
 // is not YAML or is over a limit, in which case no node is safe to walk.
 func (r *reader) documents(content []byte) ([]*yaml.Node, bool) {
-	text := r.decode(content)
+	text, err := decode(content)
+	if err != nil {
+		r.syntaxError(text, err)
+		return nil, false
+	}
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	var roots []*yaml.Node
 	expansion := expansion{reader: r, open: map[*yaml.Node]bool{}}
@@ -56,30 +58,10 @@ func (r *reader) documents(content []byte) ([]*yaml.Node, bool) {
 
 var lineEnds = strings.NewReplacer("\r\n\uFEFF", "\n", "\n\uFEFF", "\n", "\r\n", "\n", "\r", "\n")
 
-// decode returns UTF-8 with Unix line ends. A file starts with a byte order mark or
-// with ASCII, so its first bytes tell the encoding.
-func (r *reader) decode(content []byte) string {
-	var wide encoding.Encoding
-	head := append(bytes.Clone(content[:min(4, len(content))]), 1, 1, 1, 1)
-	switch {
-	case head[2] == 0 && head[3] == 0:
-		wide = utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)
-	case head[0] == 0 && head[1] == 0:
-		wide = utf32.UTF32(utf32.BigEndian, utf32.UseBOM)
-	case head[1] == 0, head[0] == 0xFF && head[1] == 0xFE:
-		wide = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-	case head[0] == 0, head[0] == 0xFE && head[1] == 0xFF:
-		wide = unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
-	}
-	if wide != nil {
-		if narrow, err := wide.NewDecoder().Bytes(content); err == nil {
-			content = narrow
-		}
-	}
-	// Text in a legacy code page does no harm in a comment. Elsewhere it is refused.
-	r.damaged = !utf8.Valid(content)
-	text := strings.ToValidUTF8(string(content), string(utf8.RuneError))
-	return lineEnds.Replace(strings.TrimLeft(text, "\uFEFF"))
+// decode returns text with Unix line ends. The content is UTF-8, unless a byte order mark says that it is UTF-16.
+func decode(content []byte) (string, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	return lineEnds.Replace(string(text)), err
 }
 
 // expansion walks documents as their aliases expand, and stops at the first limit.
@@ -102,8 +84,6 @@ func (e *expansion) within(node, blame *yaml.Node, depth int) bool {
 		e.reader.fail(blame, "with its aliases expanded, the file has more keys and values than the limit of %d", MaxExpandedNodes)
 	case e.bytes > MaxExpandedBytes:
 		e.reader.fail(blame, "with its aliases expanded, the file is larger than the limit of %d MiB", MaxExpandedBytes>>20)
-	case e.reader.damaged && strings.ContainsRune(node.Value, utf8.RuneError):
-		e.reader.fail(node, "this text is in an unknown encoding; save the file as UTF-8")
 	case node.Kind == yaml.AliasNode:
 		return e.within(node.Alias, blame, depth)
 	default:
@@ -143,6 +123,7 @@ var slips = []struct {
 	{regexp.MustCompile(`cannot start any token`), regexp.MustCompile("^ *(```)"), "a Markdown fence is not YAML; remove the lines of backticks"},
 	{regexp.MustCompile(`unknown anchor '-|alphabetic or numeric`), regexp.MustCompile(`^[^#]*: +(\*(?:[^\w]|$))`), `YAML reads a leading * as an alias; put the pattern in quotes, as in "*-web"`},
 	{regexp.MustCompile(`expected ',' or '}'`), regexp.MustCompile(`\{.*path: +[^"'\s]*(\[)`), "inside { }, a path with [ ] must be in quotes"},
+	{regexp.MustCompile(`UTF-8|Unicode|control characters`), regexp.MustCompile(`([\x00\x{FFFD}])`), "this text is in an unknown encoding; save the file as UTF-8"},
 	{regexp.MustCompile(`control characters`), regexp.MustCompile(`([\x00-\x08\x0B-\x1F\x7F])`), "a control character is not allowed in YAML; is this a text file?"},
 }
 

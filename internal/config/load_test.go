@@ -15,7 +15,6 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	kubeyaml "sigs.k8s.io/yaml"
@@ -124,9 +123,6 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"files joined with marks":  "\uFEFF# one\n\uFEFF" + clean,
 		"UTF-16 from PowerShell":   encode(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
 		"UTF-16, big-endian":       encode(unicode.UTF16(unicode.BigEndian, unicode.UseBOM)),
-		"UTF-16 with no mark":      encode(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)),
-		"UTF-32":                   encode(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)),
-		"Latin-1 in a comment":     "# caf\xe9\n" + clean,
 		"document markers":         "---\n# none\n---\n" + clean + "...\n---\n",
 		"comments":                 replace("\n", " # note\n"),
 		"JSON":                     string(asJSON),

@@ -97,7 +97,10 @@ var mistakes = []struct {
 	{"```yaml\n" + with() + "```\n", Fatal, "1:1", "Markdown fence"},
 	{"- group:\u00a0a\n  version: v1", Fatal, "1:9", "no-break space"},
 	{with("confine: 'true"), Fatal, "5:3", "not valid YAML"},
-	{with("overrideValues: {a: caf\xe9}"), Fatal, "5:23", "save the file as UTF-8"},
+	{with("overrideValues: {a: caf\xe9}"), Fatal, "5:26", "save the file as UTF-8"},
+	{"# caf\xe9\n[]", Fatal, "1:6", "save the file as UTF-8"},                              // Latin-1
+	{"[\x00]\x00", Fatal, "1:2", "save the file as UTF-8"},                                 // UTF-16 with no mark
+	{"\xff\xfe\x00\x00[\x00\x00\x00]\x00\x00\x00", Fatal, "1:1", "save the file as UTF-8"}, // UTF-32
 
 	{with("drift: &a {<<: *a}"), Fatal, "5:18", "inside its own anchor"},
 	{with("a: " + strings.Repeat("[", 70) + strings.Repeat("]", 70)), Fatal, "5:68", "limit of 64 levels"},

@@ -14,8 +14,6 @@ import (
 type reader struct {
 	file     string
 	problems Problems
-	// damaged is set if the file had bytes that are not UTF-8.
-	damaged bool
 }
 
 func (r *reader) position(node *yaml.Node) Position {

@@ -1,5 +1,0 @@
-//go:build !linux
-
-package cli
-
-func relaxTimers() error { return nil }
