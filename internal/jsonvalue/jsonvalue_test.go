@@ -146,3 +146,27 @@ func TestTheCanonicalFormNeverChanges(t *testing.T) {
 		t.Errorf("got  %s, %v\nwant %s", got, err, want)
 	}
 }
+
+// The expected hashes are what v0.2.0 gave. Seals, records and the names of recipes are made this way.
+func TestStoredHashesNeverChange(t *testing.T) {
+	const text = `{"z": null, "numbers": [1, -0, 1.0, 1e3, 0.5, 9007199254740993, 9223372036854775808],` +
+		` "text": "<a> & \u2028 \u00e9 \ud800", "empty": [{}, [], "", null], "nested": {"b": true, "a": {"gone": null}}}`
+	const wantDigest = "cce39ad7fd9e273cf771ed0e60553d5c1658c4ddaab8a18ab6342e28eca9644a"
+	const wantHash = "e4998368e2325b53f1acdfd4638a5567d83800e933cb9ef84af52500a4a40dc0"
+	decoded, err := jsonvalue.Decode([]byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	normalized, err := jsonvalue.Normalize(decoded)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, value := range map[string]any{"decoded": decoded, "normalized": normalized} {
+		if got, err := jsonvalue.Digest(value); err != nil || got != wantDigest {
+			t.Errorf("%s: the digest is %s, %v", name, got, err)
+		}
+		if got, err := jsonvalue.Hash([]byte("key"), value); err != nil || got != wantHash {
+			t.Errorf("%s: the hash is %s, %v", name, got, err)
+		}
+	}
+}
