@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"slices"
 )
 
 // Digest returns the SHA-256 of a value's [Encode]d form, in hexadecimal.
@@ -31,32 +30,11 @@ func Hash(key []byte, value any) (string, error) {
 // Canonical is [Encode] without the null members of objects. Stored hashes are taken
 // over it, so its bytes must never change.
 func Canonical(value any) ([]byte, error) {
-	if isPlain(value) {
-		return Encode(value)
-	}
 	plain, err := withoutNulls(value)
 	if err != nil {
 		return nil, err
 	}
 	return Encode(plain)
-}
-
-// isPlain reports whether a value is one that withoutNulls would only copy, as nearly all are.
-func isPlain(value any) bool {
-	switch value := value.(type) {
-	case string, bool, int64, float64:
-		return true
-	case map[string]any:
-		for _, member := range value {
-			if !isPlain(member) {
-				return false
-			}
-		}
-		return value != nil
-	case []any:
-		return value != nil && !slices.ContainsFunc(value, func(item any) bool { return !isPlain(item) })
-	}
-	return false
 }
 
 // withoutNulls also fixes the text of any value that [Decode] would not give: the

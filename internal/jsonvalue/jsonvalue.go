@@ -78,21 +78,6 @@ func Equal(a, b any) bool {
 	return a == b
 }
 
-// Identical is [reflect.DeepEqual], but faster. Unlike [Equal], it tells a null field from an absent one.
-func Identical(a, b any) bool {
-	switch a := a.(type) {
-	case nil, string, bool, int64, float64:
-		return a == b
-	case map[string]any:
-		b, ok := b.(map[string]any)
-		return ok && (a == nil) == (b == nil) && maps.EqualFunc(a, b, Identical)
-	case []any:
-		b, ok := b.([]any)
-		return ok && (a == nil) == (b == nil) && slices.EqualFunc(a, b, Identical)
-	}
-	return reflect.DeepEqual(a, b)
-}
-
 // Map returns the map that lies under some keys, or nil. It makes no copy.
 func Map(value any, keys ...string) map[string]any {
 	object, _ := value.(map[string]any)

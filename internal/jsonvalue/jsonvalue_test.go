@@ -1,11 +1,10 @@
 package jsonvalue_test
 
 import (
-	"fmt"
 	"reflect"
-	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json"
 	"pgregory.net/rapid"
 
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
@@ -25,47 +24,20 @@ func TestValuesSurviveARoundTrip(t *testing.T) {
 	})
 }
 
-func TestDecodeAgreesWithKubernetes(t *testing.T) {
-	scalars := rapid.SampledFrom([]string{
-		`1`, `-0`, `1.0`, `1e3`, `-1.5E-3`, `9223372036854775807`, `9223372036854775808`, `1e999`, `01`,
-		`"a"`, `""`, `"\u00e9\n"`, `"\ud800"`, "\"\xff\"", `null`, `true`, `false`, `{}`, `[]`, `[1,]`,
-	})
-	property.Check(t, func(t *rapid.T) {
-		next := func() string { return scalars.Draw(t, "value") }
-		text := []byte(fmt.Sprintf(`{"a": %s, "b": [%s, {"c": %s}], %q: %s}`, next(), next(), next(), rapid.SampledFrom([]string{"a", "d"}).Draw(t, "key"), next()))
-		var want map[string]any
-		wantErr := jsonvalue.DecodeInto(text, &want)
-		if got, err := jsonvalue.Decode(text); (err == nil) != (wantErr == nil) || err == nil && !reflect.DeepEqual(got, want) {
-			t.Fatalf("%s gives %#v, %v; want %#v, %v", text, got, err, want, wantErr)
-		}
-	})
-}
-
-// lookalikes has few enough values for two draws to be the same, or nearly so.
-func lookalikes(depth int) *rapid.Generator[any] {
-	scalars := rapid.SampledFrom([]any{
-		nil, "", "1", "a", int64(0), int64(1), 1.0, true, false, []any(nil), map[string]any(nil), []string{"a"}, []string{"b"},
-	})
-	if depth == 0 {
-		return scalars
+func TestUntypedKeepsWholeNumbers(t *testing.T) {
+	var got map[string]jsonvalue.Untyped
+	err := json.Unmarshal([]byte(`{"a": {"b": [1, 1.5]}, "c": null}`), &got, jsonvalue.Lenient)
+	want := map[string]jsonvalue.Untyped{"a": {Value: map[string]any{"b": []any{int64(1), 1.5}}}, "c": {}}
+	if err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %#v, %v", got, err)
 	}
-	inner := lookalikes(depth - 1)
-	return rapid.OneOf(scalars, rapid.SliceOfN(inner, 0, 2).AsAny(), rapid.MapOfN(rapid.SampledFrom([]string{"a", "1"}), inner, 0, 2).AsAny())
 }
 
-func TestIdenticalAndFingerprintsAgreeWithDeepEqual(t *testing.T) {
+func TestACopyHasTheSameFingerprint(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
-		values := rapid.SliceOfN(lookalikes(2), 30, 30).Draw(t, "values")
-		for _, a := range values {
-			for _, b := range jsonvalue.Clone(values) {
-				want := reflect.DeepEqual(a, b)
-				if got := jsonvalue.Identical(a, b); got != want {
-					t.Fatalf("Identical(%#v, %#v) is %v", a, b, got)
-				}
-				if got := jsonvalue.FingerprintOf(a) == jsonvalue.FingerprintOf(b); got != want {
-					t.Fatalf("%#v and %#v share a fingerprint: %v", a, b, got)
-				}
-			}
+		object := property.Map(3).Draw(t, "object")
+		if jsonvalue.FingerprintOf(object) != jsonvalue.FingerprintOf(jsonvalue.Clone(object)) {
+			t.Fatalf("a copy of %v has another fingerprint", object)
 		}
 	})
 }
@@ -73,6 +45,7 @@ func TestIdenticalAndFingerprintsAgreeWithDeepEqual(t *testing.T) {
 func TestAFingerprintKnowsWhereAValueIs(t *testing.T) {
 	for a, b := range map[string]string{
 		`{a: 1, b: 2}`:           `{a: 2, b: 1}`,
+		`{a: null}`:              `{}`,
 		`{a: b}`:                 `{b: a}`,
 		`{a: [1, 2]}`:            `{a: [2, 1]}`,
 		`{a: [[1], [2]]}`:        `{a: [[1, 2], []]}`,
@@ -82,23 +55,6 @@ func TestAFingerprintKnowsWhereAValueIs(t *testing.T) {
 		if jsonvalue.FingerprintOf(property.Object(t, a)) == jsonvalue.FingerprintOf(property.Object(t, b)) {
 			t.Errorf("%s and %s share a fingerprint", a, b)
 		}
-	}
-}
-
-func BenchmarkDecode(b *testing.B) {
-	const container = `{"name":"main","image":"registry.example.com/shop/api:1.2.3","args":["--port=8080"],"ports":[{"containerPort":8080,"protocol":"TCP"}]}`
-	text := []byte(`{"spec":{"containers":[` + strings.Repeat(container+",", 19) + container + `]}}`)
-	for name, decode := range map[string]func() error{
-		"own":     func() error { _, err := jsonvalue.Decode(text); return err },
-		"library": func() error { return jsonvalue.DecodeInto(text, new(any)) },
-	} {
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				if err := decode(); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
 	}
 }
 

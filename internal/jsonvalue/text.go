@@ -33,7 +33,7 @@ func NormalizeValue(value any) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	var decoded Untyped
-	err = json.Unmarshal(text, &decoded, Lenient)
-	return decoded.Value, err
+	var decoded any
+	err = DecodeInto(text, &decoded)
+	return decoded, err
 }

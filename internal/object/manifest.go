@@ -1,13 +1,17 @@
 package object
 
 import (
+	"bufio"
 	"encoding/base64"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	kubeyaml "k8s.io/apimachinery/pkg/util/yaml"
 	sigsyaml "sigs.k8s.io/yaml"
 
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
@@ -83,6 +87,22 @@ func (p Parser) Documents(manifest string) ([]Document, error) {
 		}
 	}
 	return documents, nil
+}
+
+// split returns the text of each YAML document.
+func split(manifest string) ([]string, error) {
+	reader := kubeyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(manifest)))
+	var texts []string
+	for {
+		text, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			return texts, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		texts = append(texts, string(text))
+	}
 }
 
 // Parse returns the objects of all of a manifest's [Documents], in order.

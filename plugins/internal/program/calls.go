@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
@@ -147,10 +148,10 @@ func encodeRequest(request *strategy.Request) (*protocol.Request, error) {
 		Context:          encodeContext(request.Context),
 	}
 	out.Live = out.GetDesired()
-	if !jsonvalue.Identical(request.Live, request.Desired) {
+	if !reflect.DeepEqual(request.Live, request.Desired) {
 		out.Live = encode(request.Live)
 	}
-	if !jsonvalue.Identical(request.Candidate, request.Desired) {
+	if !reflect.DeepEqual(request.Candidate, request.Desired) {
 		out.Candidate = encode(request.Candidate)
 	}
 	for _, run := range request.DryRuns {
