@@ -65,7 +65,7 @@ func run(ctx context.Context, flags *runFlags, stray []string) error {
 		logger.Info("Warning: these arguments have no effect; a Boolean flag takes its value after =, as in --leader-elect=false", "arguments", stray)
 	}
 	registerBuildInfo()
-	tendMemory(ctx, logger)
+	tendMemory(logger)
 	if address := flags.manager.PprofBindAddress; address == "" || address == "0" {
 		// Nobody could read the samples that Go takes of allocations.
 		runtime.MemProfileRate = 0
@@ -91,14 +91,13 @@ func run(ctx context.Context, flags *runFlags, stray []string) error {
 // leastGarbage is what a few installs leave.
 const leastGarbage = 16 << 20
 
-func tendMemory(ctx context.Context, logger logr.Logger) {
+func tendMemory(logger logr.Logger) {
 	if limit, err := memory.FitContainer(); err != nil {
 		logger.V(1).Info("The container's memory limit is unknown", "cause", err.Error())
 	} else if limit < math.MaxInt64 {
 		logger.Info("Keeping under the container's memory limit", "ownMiB", limit>>20)
 	}
 	memory.Pace(leastGarbage)
-	go memory.ReturnInLulls(ctx)
 }
 
 // registerBuildInfo keeps the stock operator's metric, which dashboards select on.

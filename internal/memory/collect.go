@@ -5,6 +5,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"slices"
 )
 
@@ -43,4 +44,11 @@ func afterEachCollection(do func()) {
 	do()
 	// An object without a pointer could share its block with one that lives on.
 	runtime.AddCleanup(new(*byte), afterEachCollection, do)
+}
+
+// read returns one of the runtime's metrics.
+func read(metric string) uint64 {
+	sample := []metrics.Sample{{Name: metric}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
 }
