@@ -8,7 +8,6 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/pool"
-	"github.com/skeg-operator/skeg/plugins/host"
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
 
@@ -129,15 +128,15 @@ func (k *Checker) run(ctx context.Context, works []work) []*check {
 		// After a hand-over, some are for another strategy. They wait for their own round.
 		name := asking[0].chain.judge().Name
 		var chunk, waiting []*check
-		var questions []host.Question
+		var requests []strategy.Request
 		for _, c := range asking {
 			if c.chain.judge().Name == name {
-				chunk, questions = append(chunk, c), append(questions, host.Question{Request: c.request})
+				chunk, requests = append(chunk, c), append(requests, c.request)
 			} else {
 				waiting = append(waiting, c)
 			}
 		}
-		results, err := k.Strategies.ask(ctx, name, questions)
+		results, err := k.Strategies.ask(ctx, name, requests)
 		asking = stepAll(ctx, chunk, func(ctx context.Context, i int, c *check) (bool, error) {
 			switch {
 			case err != nil:

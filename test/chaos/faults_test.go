@@ -154,6 +154,7 @@ func restoreEtcd(t *testing.T, w *world) {
 	w.witness.backUp(t)
 	w.endure(t)
 	w.witness.restore(t, 2000*w.random.IntN(2))
+	restartAfterRestore(t, w.operator)
 	w.churn(t, 20)
 	w.fleet.converge(t)
 	w.endure(t)

@@ -4,10 +4,32 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/skeg-operator/skeg/test/harness"
 )
+
+// expectExitAfterRestore waits until the operator has noticed a restore of etcd.
+func expectExitAfterRestore(t *testing.T, operator *harness.Operator) {
+	t.Helper()
+	select {
+	case <-operator.Done():
+	case <-time.After(harness.Patience):
+		t.Fatal("the operator has not noticed the restore")
+	}
+	if operator.ExitCode() == 0 || !strings.Contains(operator.Tail(), "gone back to an earlier state") {
+		t.Fatalf("the operator has ended with the code %d, and another message", operator.ExitCode())
+	}
+}
+
+// restartAfterRestore does as the kubelet would.
+func restartAfterRestore(t *testing.T, operator *harness.Operator) {
+	t.Helper()
+	expectExitAfterRestore(t, operator)
+	operator.Start(t)
+}
 
 func TestAfterEtcdIsRestoredWhatTheServerListsIsTheTruth(t *testing.T) {
 	cluster, operator := startLone(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: '{{ .Release.Name }}'}, data: {text: '{{ .Values.text }}'}}", "")
@@ -28,6 +50,7 @@ func TestAfterEtcdIsRestoredWhatTheServerListsIsTheTruth(t *testing.T) {
 			ns.Expect("lone/lost", settled(1, 1))
 
 			harness.Must(t, cluster.Restore(t.Context(), bump))
+			restartAfterRestore(t, operator)
 			ns.Patch("cm/main", "{data: {text: scribbled}}")
 			ns.Expect("cm/main", harness.Fields{"/data/text": "kept"})
 			ns.Patch("lone/main", "{spec: {text: later}}")
@@ -74,6 +97,7 @@ func TestAStepThatSpansARestoreOfEtcdDeletesNothing(t *testing.T) {
 	await()
 	harness.Must(t, cluster.Restore(t.Context(), 0))
 	release()
+	restartAfterRestore(t, operator)
 
 	for step, home := range steps {
 		t.Run(step, func(t *testing.T) {
@@ -115,6 +139,7 @@ func TestARestoreOfEtcdDoesNotWidenARollout(t *testing.T) {
 
 	// The operator remembers that ann is through and that bob has the place. Neither is so any more.
 	harness.Must(t, cluster.Restore(t.Context(), 0))
+	restartAfterRestore(t, operator)
 	for _, name := range names {
 		ns.Patch("cm/"+name, "{data: {text: scribbled}}")
 		ns.Expect("cm/"+name, harness.Fields{"/data/text": "kept"})
@@ -157,6 +182,10 @@ func TestNothingIsDeployedByAPolicyThatARestoreHasTakenBack(t *testing.T) {
 	}))
 	harness.Must(t, cluster.Restore(t.Context(), 0))
 	ns.Create(lone("bob", "act: first"))
+	expectExitAfterRestore(t, operator)
+	ns.ExpectGone("cm/bob")
+	p.spoil.Store(nil)
+	operator.Start(t)
 	ns.Expect("cm/bob", nil)
 	operator.AwaitIdle(t)
 	for _, name := range []string{"ann", "bob"} {
@@ -203,6 +232,7 @@ func TestTheRecipesInUseAreKeptAfterARestoreOfEtcd(t *testing.T) {
 	expectKept("3.0.0", "4.0.0", "5.0.0")
 
 	harness.Must(t, cluster.Restore(t.Context(), 0))
+	restartAfterRestore(t, operator)
 	expectKept("1.0.0", "3.0.0", "4.0.0", "5.0.0")
 	ns.Patch("lone/ann", "{spec: {act: second}}")
 	ns.Expect("lone/ann", settled(2, 2))
