@@ -49,59 +49,7 @@ linters:
               desc: a strategy has no cluster access
             - pkg: sigs.k8s.io/controller-runtime
               desc: a strategy has no cluster access
-        # The table of packages in docs/architecture.md. A row's packages are imported only from the rows above it.
-        commands:
-          files: ["**/internal/**", "**/plugins/**", "!**/internal/cli/**", "!**/plugins/examples/hybrid/**", "!$test"]
-          deny:
-            - {pkg: github.com/skeg-operator/skeg/internal/cli, desc: &down "imports point down the table in docs/architecture.md"}
-            - {pkg: github.com/skeg-operator/skeg$, desc: *down}
-        controller:
-          files: ["**/internal/{controller,job,status,drift,helm,lookup,pull,retained,apply,render,rollout,shelf,values,kube,mask,recipe,release,backoff,config,fate,generated,health,memory,pool,expression,object,jsonvalue}/**", "!$test"]
-          deny:
-            - {pkg: github.com/skeg-operator/skeg/internal/controller, desc: *down}
-        job-status:
-          files: ["**/internal/{job,status,drift,helm,lookup,pull,retained,apply,render,rollout,shelf,values,kube,mask,recipe,release,backoff,config,fate,generated,health,memory,pool,expression,object,jsonvalue}/**", "!$test"]
-          deny:
-            - {pkg: github.com/skeg-operator/skeg/internal/job, desc: *down}
-            - {pkg: github.com/skeg-operator/skeg/internal/status, desc: *down}
-        drift-helm-lookup-pull-retained:
-          files: ["**/internal/{drift,helm,lookup,pull,retained,apply,render,rollout,shelf,values,kube,mask,recipe,release,backoff,config,fate,generated,health,memory,pool,expression,object,jsonvalue}/**", "!$test"]
-          deny:
-            - {pkg: github.com/skeg-operator/skeg/internal/drift, desc: *down}
-            - {pkg: github.com/skeg-operator/skeg/internal/helm, desc: *down}
-            - {pkg: github.com/skeg-operator/skeg/internal/lookup, desc: *down}
-            - {pkg: github.com/skeg-operator/skeg/internal/pull, desc: *down}
-            - {pkg: github.com/skeg-operator/skeg/internal/retained, desc: *down}
-        apply-render-rollout-shelf-values:
-          files: ["**/internal/{apply,render,rollout,shelf,values,kube,mask,recipe,release,backoff,config,fate,generated,health,memory,pool,expression,object,jsonvalue}/**", "!$test"]
-          deny:
-            - {pkg: github.com/skeg-operator/skeg/internal/apply, desc: *down}
-            - {pkg: github.com/skeg-operator/skeg/internal/render, desc: *down}
-            - {pkg: github.com/skeg-operator/skeg/internal/rollout, desc: *down}
-            - {pkg: github.com/skeg-operator/skeg/internal/shelf, desc: *down}
-            - {pkg: github.com/skeg-operator/skeg/internal/values, desc: *down}
-        kube-mask-recipe-release:
-          files: ["**/internal/{kube,mask,recipe,release,backoff,config,fate,generated,health,memory,pool,expression,object,jsonvalue}/**", "!$test"]
-          deny:
-            - {pkg: github.com/skeg-operator/skeg/internal/kube, desc: *down}
-            - {pkg: github.com/skeg-operator/skeg/internal/mask, desc: *down}
-            - {pkg: github.com/skeg-operator/skeg/internal/recipe, desc: *down}
-            - {pkg: github.com/skeg-operator/skeg/internal/release, desc: *down}
-        backoff-config-fate-generated-health-memory-pool:
-          files: ["**/internal/{backoff,config,fate,generated,health,memory,pool,expression,object,jsonvalue}/**", "!$test"]
-          deny:
-            - {pkg: github.com/skeg-operator/skeg/internal/backoff, desc: *down}
-            - {pkg: github.com/skeg-operator/skeg/internal/config, desc: *down}
-            - {pkg: github.com/skeg-operator/skeg/internal/fate, desc: *down}
-            - {pkg: github.com/skeg-operator/skeg/internal/generated, desc: *down}
-            - {pkg: github.com/skeg-operator/skeg/internal/health, desc: *down}
-            - {pkg: github.com/skeg-operator/skeg/internal/memory, desc: *down}
-            - {pkg: github.com/skeg-operator/skeg/internal/pool, desc: *down}
-        expression-object:
-          files: ["**/internal/{expression,jsonvalue}/**", "!$test"]
-          deny:
-            - {pkg: github.com/skeg-operator/skeg/internal/expression, desc: *down}
-            - {pkg: github.com/skeg-operator/skeg/internal/object, desc: *down}
+        # architecture_test.go checks that imports point down the table of packages in docs/architecture.md.
         helm-itself:
           files: ["**/*.go", "!**/internal/{helm,recipe,render}/**", "!**/plugins/scaffold/**", "!**/skeg.go", "!**/test/**", "!$test"]
           deny:

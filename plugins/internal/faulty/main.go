@@ -21,7 +21,6 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
-	"sigs.k8s.io/kubebuilder/v4/pkg/plugin"
 
 	"github.com/skeg-operator/skeg/plugins/internal/protocol"
 	"github.com/skeg-operator/skeg/plugins/strategy"

@@ -1,0 +1,63 @@
+package skeg_test
+
+import (
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+const internalPrefix = "github.com/skeg-operator/skeg/internal/"
+
+// layers returns the layer of each package in the table of docs/architecture.md.
+func layers(t *testing.T) map[string]int {
+	t.Helper()
+	page, err := os.ReadFile("docs/architecture.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	found := map[string]int{}
+	for _, row := range regexp.MustCompile("(?m)^\\| (\\d+) \\| `(\\w+)` \\|").FindAllStringSubmatch(string(page), -1) {
+		found[row[2]], _ = strconv.Atoi(row[1])
+	}
+	return found
+}
+
+// packageOf returns the first directory of a path below internal/.
+func packageOf(path string) string {
+	name, _, _ := strings.Cut(filepath.ToSlash(path), "/")
+	return name
+}
+
+func TestEachPackageImportsOnlyFromLowerLayers(t *testing.T) {
+	layerOf := layers(t)
+	err := fs.WalkDir(os.DirFS("internal"), ".", func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") || strings.Contains(path, "testdata/") {
+			return err
+		}
+		from := packageOf(path)
+		if layerOf[from] == 0 {
+			t.Errorf("docs/architecture.md has no row for the package %s", from)
+			return fs.SkipDir
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), filepath.Join("internal", path), nil, parser.ImportsOnly)
+		if err != nil {
+			return err
+		}
+		for _, spec := range file.Imports {
+			imported, isInternal := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), internalPrefix)
+			if to := packageOf(imported); isInternal && to != from && layerOf[to] >= layerOf[from] {
+				t.Errorf("internal/%s, in layer %d, imports %s from layer %d", path, layerOf[from], to, layerOf[to])
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,69 @@
+package fleet
+
+import (
+	"context"
+	"slices"
+	"testing"
+
+	"helm.sh/helm/v3/pkg/chart"
+
+	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/policy"
+	"github.com/skeg-operator/skeg/internal/recipe"
+	"github.com/skeg-operator/skeg/internal/rollout"
+)
+
+func recipeOf(version string) *recipe.Recipe {
+	c := &chart.Chart{Metadata: &chart.Metadata{Name: "shop", Version: version}, Raw: []*chart.File{{Name: "Chart.yaml", Data: []byte(version)}}}
+	return recipe.New(c, "shop", recipe.Settings{})
+}
+
+// keptRecipes are in the order of their age, and the first is the last good one.
+type keptRecipes []*recipe.Recipe
+
+func (k keptRecipes) Get(_ context.Context, id string) (*recipe.Recipe, error) {
+	return withID(id, k...), nil
+}
+
+func (k keptRecipes) Newest(version string) string {
+	if at := slices.IndexFunc(k, func(r *recipe.Recipe) bool { return r.Version == version }); at >= 0 {
+		return k[at].ID
+	}
+	return ""
+}
+
+func (k keptRecipes) LastGood() string   { return k[0].ID }
+func (k keptRecipes) Versions() []string { return nil }
+
+func TestChoose(t *testing.T) {
+	one, two, lost, latest := recipeOf("1.0.0"), recipeOf("2.0.0"), recipeOf("2.5.0"), recipeOf("3.0.0")
+	runs := func(r *recipe.Recipe) *Origin { return &Origin{Recipe: r.ID, ChartVersion: r.Version, Sealed: true} }
+	inFlight := rollout.Slot{Recipe: "a-b", InFlight: true}
+	for name, c := range map[string]struct {
+		choice        Choice
+		pin           string
+		want          *recipe.Recipe
+		queued, fault bool
+	}{
+		"no rollout":                       {choice: Choice{Origin: runs(two)}, want: latest},
+		"waiting for a slot":               {choice: Choice{Origin: runs(two), Paced: true}, want: two},
+		"with a slot":                      {choice: Choice{Origin: runs(two), Paced: true, Slot: inFlight}, want: latest},
+		"waiting, on a recipe that's lost": {choice: Choice{Origin: runs(lost), Paced: true}, want: latest, queued: true},
+		"waiting, with an unsealed record": {choice: Choice{Origin: &Origin{Recipe: one.ID}, Paced: true}, want: one, queued: true},
+		"new":                              {choice: Choice{Paced: true}, want: latest},
+		"new, during a halt":               {choice: Choice{Paced: true, Halted: true}, want: one},
+		"pinned where it is":               {choice: Choice{Origin: runs(two)}, pin: "2.0.0", want: two},
+		"pinned to an older version":       {choice: Choice{Origin: runs(two)}, pin: "1.0.0", want: one},
+		"pinned to the latest version":     {choice: Choice{Origin: runs(two)}, pin: "3.0.0", want: latest},
+		"pinned to one that is not kept":   {choice: Choice{Origin: runs(two)}, pin: "0.1.0", want: two, fault: true},
+		"pinned to its own, that's lost":   {choice: Choice{Origin: runs(lost)}, pin: "2.5.0", want: latest, queued: true},
+	} {
+		own := &policy.Config{Watch: &config.Watch{}, Latest: latest}
+		c.choice.Kept = keptRecipes{one, two, latest}
+		c.choice.Effective = policy.Effective{Kind: policy.None().Over(own), Config: own, Settings: policy.Settings{Pin: c.pin}}
+		got, err := Choose(t.Context(), c.choice)
+		if err != nil || got.Recipe != c.want || got.Queued != c.queued || (got.Fault != nil) != c.fault {
+			t.Errorf("%s: got version %s in %+v, %v", name, got.Recipe.Version, got, err)
+		}
+	}
+}
