@@ -7,9 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skeg-operator/skeg/internal/fate"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/refusal"
 	"github.com/skeg-operator/skeg/internal/release"
 )
 
@@ -19,19 +20,19 @@ import (
 type Change struct {
 	Release *Release
 	// Wanted are the objects to end up with, in the order of writing.
-	Wanted []Object
+	Wanted []inventory.Object
 	// Former are those of the deployed revision and of unfinished ones, oldest first.
-	Former []Former
+	Former inventory.Formers
 	// Hooks are the objects of the wanted revision's hooks, and FormerHooks those of the deployed one's.
-	Hooks, FormerHooks []Object
+	Hooks, FormerHooks []inventory.Object
 	// CRDsAhead are the definitions that will have been written by the time that the change is made.
-	CRDsAhead []Object
+	CRDsAhead []inventory.Object
 	// Force drops what others have added. Returning is set for a rollback.
 	Force, Returning bool
 	// Pruner deals with the former objects that are not wanted.
 	Pruner *Pruner
 	// Rules gives an object's policy.
-	Rules func(context.Context, Object) Rules
+	Rules func(context.Context, inventory.Object) Rules
 
 	// Written are the objects that have been created or changed, or may have been.
 	Written []object.Key
@@ -41,28 +42,11 @@ type Change struct {
 	// absent holds the wanted objects that the survey did not find.
 	absent map[object.Key]bool
 	// writes are what the last rehearsal found to do, by the index in Wanted.
-	writes map[int]write
+	writes map[int]refusal.Extent
 	// doubtful are the objects whose dry run was refused for a cause that may yet pass.
 	doubtful []int
 	// planned is set by [Change.Plan], and holds the last dry run of each update.
 	planned map[object.Key]Effect
-}
-
-// Former is an object of an earlier revision.
-type Former struct {
-	Object Object
-	// Deployed is set if it is in the manifest of the deployed revision, and Taken if the resource has had that revision.
-	Deployed, Taken bool
-	// Trusted is set if the record that it comes from cannot have been forged.
-	Trusted bool
-	// Origin and NamedOnly are as in [Unwanted].
-	Origin    fate.Origin
-	NamedOnly bool
-}
-
-// IsMade reports whether the release has made the object, and not just adopted it.
-func (f Former) IsMade() bool {
-	return f.Origin != fate.Adopted
 }
 
 // Rules are how an object is treated.
@@ -86,37 +70,18 @@ type Survey struct {
 	Adopted []object.Ref
 }
 
-func (c *Change) formers(key object.Key) []Former {
-	var versions []Former
-	for _, former := range c.Former {
-		if former.Object.Ref.Key() == key {
-			versions = append(versions, former)
-		}
-	}
-	return versions
-}
-
-// isDeployed reports whether an object is in the manifest of the deployed revision.
-func (c *Change) isDeployed(key object.Key) bool {
-	return slices.ContainsFunc(c.formers(key), func(former Former) bool { return former.Deployed })
-}
-
-func contains(objects []Object, key object.Key) bool {
-	return slices.ContainsFunc(objects, func(o Object) bool { return o.Ref.Key() == key })
-}
-
 // hold returns nil, and no error, for one of the deployed objects that is no longer the
 // release's to write. The change passes over it, and the drift check reports it.
 func (c *Change) hold(ctx context.Context, ref object.Ref, live *kube.Snapshot) (*Held, error) {
 	relation, key := Wanted, ref.Key()
 	switch {
-	case slices.ContainsFunc(c.formers(key), func(former Former) bool { return former.Deployed && former.Trusted }):
+	case slices.ContainsFunc(c.Former.Of(key), func(former inventory.Former) bool { return former.Deployed && former.Trusted }):
 		relation = Deployed
-	case contains(c.FormerHooks, key):
+	case inventory.Contains(c.FormerHooks, key):
 		relation = FormerHook
 	}
 	held, err := c.Release.Hold(ctx, ref, live, relation)
-	if notOwn, ok := errors.AsType[*NotOwnError](err); ok && (relation == Deployed || c.isDeployed(key) && notOwn.Holder != "") {
+	if notOwn, ok := errors.AsType[*NotOwnError](err); ok && (relation == Deployed || c.Former.IsDeployed(key) && notOwn.Holder != "") {
 		return nil, nil
 	}
 	return held, err
@@ -127,7 +92,7 @@ const maxBlockers = 10
 
 // Survey reads the wanted objects. If any of them is someone else's, the error names them all.
 func (c *Change) Survey(ctx context.Context) (Survey, error) {
-	survey, blocked := Survey{Existing: map[object.Key]*kube.Snapshot{}}, &BlockedError{}
+	survey, blocked := Survey{Existing: map[object.Key]*kube.Snapshot{}}, &refusal.BlockedError{}
 	var conflicts []string
 	advice := ""
 	c.absent = map[object.Key]bool{}
@@ -155,7 +120,7 @@ func (c *Change) Survey(ctx context.Context) (Survey, error) {
 			continue
 		}
 		survey.Existing[key] = live
-		known := contains(c.FormerHooks, key) || slices.ContainsFunc(c.formers(key), func(former Former) bool { return former.Taken })
+		known := inventory.Contains(c.FormerHooks, key) || slices.ContainsFunc(c.Former.Of(key), func(former inventory.Former) bool { return former.Taken })
 		if !known && !c.Release.Owner.IsNamedBy(held.marks) {
 			survey.Adopted = append(survey.Adopted, o.Ref)
 		}
@@ -180,7 +145,7 @@ func (c *Change) Apply(ctx context.Context) error {
 		_, err := c.write(ctx, i, kube.Store)
 		switch {
 		case err == nil:
-		case c.helpedByItself(i, err):
+		case c.mayEndByItself(i, err):
 			postponed = append(postponed, i)
 		case c.writes != nil:
 			return err
@@ -200,7 +165,7 @@ func (c *Change) Apply(ctx context.Context) error {
 }
 
 func (c *Change) pruneAll(ctx context.Context) error {
-	if err := c.prune(ctx, func(Object) bool { return true }); err != nil {
+	if err := c.prune(ctx, func(inventory.Object) bool { return true }); err != nil {
 		return err
 	}
 	return c.retainClaimsOfDroppedTemplates(ctx)
@@ -208,14 +173,18 @@ func (c *Change) pruneAll(ctx context.Context) error {
 
 // ToPrune returns the objects that an unfinished revision has created, and that neither the deployed nor the
 // wanted one has. They are pruned whether the change succeeds or is rolled back. A rollback has none.
-func (c *Change) ToPrune() []Object {
-	var toPrune []Object
-	for _, dropped := range c.dropped() {
-		if dropped.IsMade() && !dropped.NamedOnly && !c.isDeployed(dropped.Object.Ref.Key()) && !c.Returning {
+func (c *Change) ToPrune() []inventory.Object {
+	var toPrune []inventory.Object
+	for _, dropped := range c.Former.Dropped(c.wantedAndHooks()) {
+		if dropped.IsMade() && !dropped.NamedOnly && !c.Former.IsDeployed(dropped.Object.Ref.Key()) && !c.Returning {
 			toPrune = append(toPrune, dropped.Object)
 		}
 	}
 	return toPrune
+}
+
+func (c *Change) wantedAndHooks() []inventory.Object {
+	return slices.Concat(c.Wanted, c.Hooks)
 }
 
 func appendError(failures []error, err error) []error {
@@ -232,56 +201,34 @@ func (c *Change) writeLate(ctx context.Context, i int) error {
 		_, err := c.write(ctx, i, kube.Store)
 		if err != nil && !madeWay {
 			madeWay = true
-			if err := c.prune(ctx, func(dropped Object) bool { return standsInWay(dropped, c.Wanted[i], err) }); err != nil {
+			if err := c.prune(ctx, func(dropped inventory.Object) bool { return refusal.MayEndByDeletion(dropped, c.Wanted[i], err) }); err != nil {
 				return false, err
 			}
 		}
-		return err != nil && c.helpedByItself(i, err), err
+		return err != nil && c.mayEndByItself(i, err), err
 	})
 }
 
 // PruneData is the part of [Change.Apply] that the pruner may have postponed.
 func (c *Change) PruneData(ctx context.Context) error {
 	// A StatefulSet that is gone may have left claims, which the fate of credentials depends on.
-	return c.prune(ctx, func(o Object) bool { return o.MayBeRetained() || object.HasClaims(o.Body) })
-}
-
-// dropped returns the former objects that are neither wanted nor a hook now, last first.
-func (c *Change) dropped() []Former {
-	var found []Former
-	for _, former := range slices.Backward(c.Former) {
-		key := former.Object.Ref.Key()
-		if contains(c.Wanted, key) || contains(c.Hooks, key) {
-			continue
-		}
-		at := slices.IndexFunc(found, func(later Former) bool { return later.Object.Ref.Key() == key })
-		if at < 0 {
-			found = append(found, former)
-			continue
-		}
-		// The first revision that is known to have made it is the one that counts.
-		if former.IsMade() {
-			found[at].Origin = former.Origin
-		}
-		found[at].Object.Credentials = found[at].Object.Credentials || former.Object.Credentials
-	}
-	return found
+	return c.prune(ctx, func(o inventory.Object) bool { return o.MayBeRetained() || object.HasClaims(o.Body) })
 }
 
 // prune has the pruner deal with some of the leftovers, and with the data of hooks that the chart no longer has.
-func (c *Change) prune(ctx context.Context, chosen func(Object) bool) error {
+func (c *Change) prune(ctx context.Context, chosen func(inventory.Object) bool) error {
 	wanted := slices.Concat(c.Wanted, c.Hooks)
 	var unwanted []Unwanted
-	for _, dropped := range c.dropped() {
+	for _, dropped := range c.Former.Dropped(c.wantedAndHooks()) {
 		unwanted = append(unwanted, Unwanted{Object: dropped.Object, Origin: dropped.Origin, NamedOnly: dropped.NamedOnly})
 	}
 	for _, hook := range c.FormerHooks {
-		if key := hook.Ref.Key(); hook.Ref.Name != "" && hook.MayBeRetained() && !contains(wanted, key) && len(c.formers(key)) == 0 {
+		if key := hook.Ref.Key(); hook.Ref.Name != "" && hook.MayBeRetained() && !inventory.Contains(wanted, key) && len(c.Former.Of(key)) == 0 {
 			unwanted = append(unwanted, UnwantedHook(hook))
 		}
 	}
 	c.Pruner.Wanted = wanted
 	// The data in a claim that is still wanted may need credentials that are not.
-	c.Pruner.Standing.ClaimStays = c.Pruner.Standing.ClaimStays || slices.ContainsFunc(wanted, func(o Object) bool { return object.HasClaims(o.Body) })
+	c.Pruner.Standing.ClaimStays = c.Pruner.Standing.ClaimStays || slices.ContainsFunc(wanted, func(o inventory.Object) bool { return object.HasClaims(o.Body) })
 	return c.Pruner.Prune(ctx, slices.DeleteFunc(unwanted, func(u Unwanted) bool { return !chosen(u.Object) }))
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/skeg-operator/skeg/internal/fate"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
 )
@@ -78,7 +79,7 @@ func (p *Pruner) retainClaims(ctx context.Context, set *unstructured.Unstructure
 		if p.wantsClaim(ref) {
 			continue
 		}
-		if _, err := p.prune(ctx, Unwanted{Object: Object{Ref: ref, Body: ref.Stub()}, Origin: fate.StatefulSet, relation: setClaim}); err != nil {
+		if _, err := p.prune(ctx, Unwanted{Object: inventory.Object{Ref: ref, Body: ref.Stub()}, Origin: fate.StatefulSet, relation: setClaim}); err != nil {
 			return err
 		}
 	}
@@ -87,7 +88,7 @@ func (p *Pruner) retainClaims(ctx context.Context, set *unstructured.Unstructure
 
 // wantsClaim reports whether a claim is one of the wanted objects, or belongs to a StatefulSet among them.
 func (p *Pruner) wantsClaim(claim object.Ref) bool {
-	return slices.ContainsFunc(p.Wanted, func(o Object) bool {
+	return slices.ContainsFunc(p.Wanted, func(o inventory.Object) bool {
 		return o.Ref.Key() == claim.Key() || o.Ref.Namespace == claim.Namespace && object.ClaimsOf(o.Body).Has(claim.Name)
 	})
 }
@@ -95,7 +96,7 @@ func (p *Pruner) wantsClaim(claim object.Ref) bool {
 // retainClaimsOfDroppedTemplates is for a StatefulSet that stays in the release, and has been made anew with other claim templates.
 func (c *Change) retainClaimsOfDroppedTemplates(ctx context.Context) error {
 	for _, former := range c.Former {
-		at := slices.IndexFunc(c.Wanted, func(o Object) bool { return o.Ref.Key() == former.Object.Ref.Key() })
+		at := slices.IndexFunc(c.Wanted, func(o inventory.Object) bool { return o.Ref.Key() == former.Object.Ref.Key() })
 		if at < 0 || slices.Equal(object.ClaimsOf(former.Object.Body).Templates, object.ClaimsOf(c.Wanted[at].Body).Templates) {
 			continue
 		}

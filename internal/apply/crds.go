@@ -10,11 +10,13 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/object/fields"
 	"github.com/skeg-operator/skeg/internal/recipe"
+	"github.com/skeg-operator/skeg/internal/refusal"
 	"github.com/skeg-operator/skeg/internal/release"
 )
 
@@ -72,7 +74,7 @@ func (r *Release) ApplyCRDs(ctx context.Context, from *recipe.Recipe, files []re
 
 func (r *Release) mayApplyCRDs(files []recipe.CRDFile) error {
 	if r.Confine && len(files) > 0 {
-		return &InvalidError{fmt.Errorf("the definitions in the chart's crds/ are %w", object.ErrConfined)}
+		return &refusal.InvalidError{Err: fmt.Errorf("the definitions in the chart's crds/ are %w", object.ErrConfined)}
 	}
 	return nil
 }
@@ -105,12 +107,12 @@ func (r *Release) newCRDApplier(from *recipe.Recipe, update bool, deployedVersio
 	}
 }
 
-func (d *crdApplier) objectsOf(file recipe.CRDFile) ([]Object, error) {
+func (d *crdApplier) objectsOf(file recipe.CRDFile) ([]inventory.Object, error) {
 	rendered, err := file.Objects()
 	if err != nil {
-		return nil, &InvalidError{err}
+		return nil, &refusal.InvalidError{Err: err}
 	}
-	objects := make([]Object, len(rendered))
+	objects := make([]inventory.Object, len(rendered))
 	for i, one := range rendered {
 		resource, err := d.release.Cluster.Discovery.Resource(one.GroupVersionKind())
 		if err != nil {
@@ -131,7 +133,7 @@ func (d *crdApplier) applyFile(ctx context.Context, file recipe.CRDFile) error {
 	return err
 }
 
-func (d *crdApplier) apply(ctx context.Context, o Object) error {
+func (d *crdApplier) apply(ctx context.Context, o inventory.Object) error {
 	r := d.release
 	kinds := object.ServedKinds(o.Body)
 	if _, isCRD := object.Defines(o.Body); isCRD {
@@ -167,7 +169,7 @@ func (d *crdApplier) apply(ctx context.Context, o Object) error {
 	return nil
 }
 
-func (d *crdApplier) compare(ctx context.Context, o Object, snapshot *kube.Snapshot) error {
+func (d *crdApplier) compare(ctx context.Context, o inventory.Object, snapshot *kube.Snapshot) error {
 	r := d.release
 	snapshot, err := r.RemoveOwnerReference(ctx, o.Ref, snapshot)
 	if err != nil {
@@ -199,7 +201,7 @@ func (d *crdApplier) compare(ctx context.Context, o Object, snapshot *kube.Snaps
 		return d.noteVersion(ctx, o, snapshot, live, d.deployed)
 	case obstacle == "":
 		_, err := r.Client.Update(ctx, o.Ref, updated(o.Body, live), kube.Store)
-		if !RefusalOf(err).isAboutContent() {
+		if !refusal.Of(err).IsAboutContent() {
 			d.awaited, d.settled = append(d.awaited, object.ServedKinds(o.Body)...), false
 			return err
 		}
@@ -210,7 +212,7 @@ func (d *crdApplier) compare(ctx context.Context, o Object, snapshot *kube.Snaps
 }
 
 // takeBack takes the label off a retained CRD. It is in use again, and must not be cleared away with what is not.
-func (d *crdApplier) takeBack(ctx context.Context, o Object, live *kube.Snapshot) (*kube.Snapshot, error) {
+func (d *crdApplier) takeBack(ctx context.Context, o inventory.Object, live *kube.Snapshot) (*kube.Snapshot, error) {
 	if live.RetainedFrom == "" || o.Ref.GroupKind() != object.CRDs.GroupKind() {
 		return live, nil
 	}
@@ -223,7 +225,7 @@ func (d *crdApplier) takeBack(ctx context.Context, o Object, live *kube.Snapshot
 }
 
 // differences reports whether a live definition differs from the chart's, and what keeps it from being updated.
-func (d *crdApplier) differences(o Object, live *unstructured.Unstructured) (outdated bool, obstacle string) {
+func (d *crdApplier) differences(o inventory.Object, live *unstructured.Unstructured) (outdated bool, obstacle string) {
 	outdated, obstacle = object.CompareCRD(o.Body, live, d.chart)
 	switch claim := d.release.Owner.Judge(live); {
 	case !d.update:
@@ -235,7 +237,7 @@ func (d *crdApplier) differences(o Object, live *unstructured.Unstructured) (out
 }
 
 // noteVersion marks a definition with the chart that it is from, so that no older chart takes it back.
-func (d *crdApplier) noteVersion(ctx context.Context, o Object, snapshot *kube.Snapshot, live *unstructured.Unstructured, from object.ChartVersion) error {
+func (d *crdApplier) noteVersion(ctx context.Context, o inventory.Object, snapshot *kube.Snapshot, live *unstructured.Unstructured, from object.ChartVersion) error {
 	note := object.CRDNote(live, from)
 	if !d.update || note == nil {
 		return nil

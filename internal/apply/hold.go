@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/skeg-operator/skeg/internal/fate"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
 )
@@ -102,8 +103,8 @@ func (r *Release) holdsUnmarked(ref object.Ref, marks metav1.Object, relation Re
 }
 
 // facts adds to what the chart tells of an object's fate what the live object does.
-func (h *Held) facts(o Object) (fate.Object, error) {
-	facts := o.facts()
+func (h *Held) facts(o inventory.Object) (fate.Object, error) {
+	facts := o.Facts()
 	facts.Kept = facts.Kept || object.IsKeptLive(h.marks)
 	if facts.Kind != object.StatefulSets.GroupKind() {
 		return facts, nil

@@ -12,14 +12,16 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/health"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/refusal"
 	"github.com/skeg-operator/skeg/internal/release"
 )
 
 // PlaceHook prepares the objects of a hook.
-func (r *Release) PlaceHook(rendered []*unstructured.Unstructured, data release.Data, link object.OwnerLink) ([]Object, error) {
-	objects := make([]Object, len(rendered))
+func (r *Release) PlaceHook(rendered []*unstructured.Unstructured, data release.Data, link object.OwnerLink) ([]inventory.Object, error) {
+	objects := make([]inventory.Object, len(rendered))
 	for i, one := range rendered {
 		resource, err := r.Cluster.Discovery.Resource(one.GroupVersionKind())
 		if err != nil && !meta.IsNoMatchError(err) {
@@ -47,7 +49,7 @@ type HookOptions struct {
 type Hook struct {
 	ctx     context.Context
 	release *Release
-	objects []Object
+	objects []inventory.Object
 	options HookOptions
 
 	// started is set once the run has begun to create its objects.
@@ -59,7 +61,7 @@ type Hook struct {
 }
 
 // NewHook returns a run that has done nothing yet.
-func (r *Release) NewHook(ctx context.Context, objects []Object, options HookOptions) *Hook {
+func (r *Release) NewHook(ctx context.Context, objects []inventory.Object, options HookOptions) *Hook {
 	return &Hook{
 		ctx: ctx, release: r, objects: objects, options: options,
 		created: map[int]*kube.Snapshot{}, deleted: map[int]*kube.Snapshot{}, reused: map[int]bool{},
@@ -90,7 +92,7 @@ func (h *Hook) Create() error {
 
 // reuse takes an existing object for the hook's if it cannot be replaced, or if it has been retained for this.
 // It also takes one that this run has made, by a request whose answer was lost.
-func (h *Hook) reuse(o Object, exists error) (existing *kube.Snapshot, err error) {
+func (h *Hook) reuse(o inventory.Object, exists error) (existing *kube.Snapshot, err error) {
 	r := h.release
 	err = r.withLive(h.ctx, o.Ref, func(live *kube.Snapshot) error {
 		held, err := r.Hold(h.ctx, o.Ref, live, h.options.Relation)
@@ -120,7 +122,7 @@ func (h *Hook) reuse(o Object, exists error) (existing *kube.Snapshot, err error
 }
 
 // update brings an object up to date where it stands. What is kept keeps its values, and data serves as it is if it cannot be changed.
-func (h *Hook) update(o Object, held *Held, facts fate.Object) error {
+func (h *Hook) update(o inventory.Object, held *Held, facts fate.Object) error {
 	r := h.release
 	if facts.Kept {
 		live, err := held.live.Decode()
@@ -129,9 +131,9 @@ func (h *Hook) update(o Object, held *Held, facts fate.Object) error {
 		}
 		o.Body = object.WithValuesOf(o.Body, live.Object)
 	}
-	change := Change{Release: r, FormerHooks: []Object{o}}
+	change := Change{Release: r, FormerHooks: []inventory.Object{o}}
 	_, err := change.update(h.ctx, o, held.live, Rules{}, kube.Store)
-	if object.IsData(facts.Kind) && RefusalOf(err).isAboutContent() {
+	if object.IsData(facts.Kind) && refusal.Of(err).IsAboutContent() {
 		_, err = r.Protect(h.ctx, o.Ref, held.live, false)
 	}
 	return err
@@ -226,6 +228,6 @@ func Abortable(parent context.Context, abort <-chan struct{}) (context.Context, 
 }
 
 // Objects returns the hook's objects, with the names that they were given.
-func (h *Hook) Objects() []Object {
+func (h *Hook) Objects() []inventory.Object {
 	return h.objects
 }

@@ -8,18 +8,19 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/skeg-operator/skeg/internal/fate"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
 )
 
 // references returns the owner references that a held object should have, and whether they differ from those that it has.
-func (r *Release) references(o Object, held *Held) ([]metav1.OwnerReference, bool) {
+func (r *Release) references(o inventory.Object, held *Held) ([]metav1.OwnerReference, bool) {
 	return r.Owner.References(held.marks, r.Owner.IsReferencedBy(o.Body) && held.isCollectable())
 }
 
 // isCollectable reports whether the live object itself lets the garbage collector take it with the resource.
 func (h *Held) isCollectable() bool {
-	facts, err := h.facts(Object{Ref: h.ref, Body: h.ref.Stub()})
+	facts, err := h.facts(inventory.Object{Ref: h.ref, Body: h.ref.Stub()})
 	return err == nil && fate.Decide(fate.Collected, facts, fate.Release{}).Verdict == fate.Delete
 }
 
@@ -58,7 +59,7 @@ func (r *Release) replaceReference(change *kube.Metadata, marks metav1.Object) {
 }
 
 // ProtectByName reads an object, and then does as [Release.Protect] if it has an owner reference to the resource.
-func (r *Release) ProtectByName(ctx context.Context, o Object) error {
+func (r *Release) ProtectByName(ctx context.Context, o inventory.Object) error {
 	err := r.withLive(ctx, o.Ref, func(live *kube.Snapshot) error {
 		marks, err := live.Marks()
 		if err == nil && r.Owner.IsReferencedBy(marks) {
@@ -74,7 +75,7 @@ func (r *Release) ProtectByName(ctx context.Context, o Object) error {
 
 // SyncOwnerReference puts the resource's owner reference on a held object that should have it, and takes it off
 // one that should not. It returns nil if there was nothing to do, and else whether it put one on.
-func (r *Release) SyncOwnerReference(ctx context.Context, o Object, held *Held) (written *kube.Snapshot, added bool, err error) {
+func (r *Release) SyncOwnerReference(ctx context.Context, o inventory.Object, held *Held) (written *kube.Snapshot, added bool, err error) {
 	owners, changed := r.references(o, held)
 	if !changed {
 		return nil, false, nil
@@ -98,7 +99,7 @@ func (r *Release) NoteAdoption(ctx context.Context, held *Held) (*kube.Snapshot,
 }
 
 // isMarked reports whether a held object has all the marks that an install would give it.
-func (r *Release) isMarked(o Object, held *Held) bool {
+func (r *Release) isMarked(o inventory.Object, held *Held) bool {
 	labels, annotations := object.MissingMarks(o.Body, held.marks)
 	_, changed := r.references(o, held)
 	return !changed && len(labels)+len(annotations) == 0 && !object.IsRetained(held.marks)
@@ -106,7 +107,7 @@ func (r *Release) isMarked(o Object, held *Held) bool {
 
 // Mark gives one of a taken-over release's objects the marks that an install would, and changes
 // nothing else. It reports whether the object exists, and whether it is new to the resource.
-func (r *Release) Mark(ctx context.Context, o Object) (found, adopted bool, err error) {
+func (r *Release) Mark(ctx context.Context, o inventory.Object) (found, adopted bool, err error) {
 	err = r.withLive(ctx, o.Ref, func(live *kube.Snapshot) error {
 		found = true
 		held, err := r.Hold(ctx, o.Ref, live, Unrelated)

@@ -5,9 +5,11 @@ import (
 	"fmt"
 
 	"github.com/skeg-operator/skeg/internal/fate"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/recipe"
+	"github.com/skeg-operator/skeg/internal/refusal"
 )
 
 // Action is what a change would do to one object.
@@ -25,7 +27,7 @@ const (
 
 // Effect is what a change would do to one object. Nothing in it is masked.
 type Effect struct {
-	Object Object
+	Object inventory.Object
 	Action Action
 	// Before and After are set for an object that is changed or recreated.
 	Before, After map[string]any
@@ -35,12 +37,12 @@ type Effect struct {
 }
 
 // Plan is [Change.DryRun] for people. It stores nothing, and returns what would become of each object that is not left alone.
-func (c *Change) Plan(ctx context.Context, hooksAhead []Object) ([]Effect, error) {
+func (c *Change) Plan(ctx context.Context, hooksAhead []inventory.Object) ([]Effect, error) {
 	c.planned = map[object.Key]Effect{}
-	writes, refusals := map[int]write{}, map[int]error{}
+	writes, refusals := map[int]refusal.Extent{}, map[int]error{}
 	for i := range c.Wanted {
 		writes[i], refusals[i] = c.write(ctx, i, kube.DryRun)
-		if err := refusals[i]; err != nil && RefusalOf(err) == NotRefused {
+		if err := refusals[i]; err != nil && refusal.Of(err) == refusal.NotRefused {
 			return nil, err
 		}
 	}
@@ -50,12 +52,12 @@ func (c *Change) Plan(ctx context.Context, hooksAhead []Object) ([]Effect, error
 		effect, exists := c.planned[o.Ref.Key()]
 		effect.Object = o
 		switch err := refusals[i]; {
-		case err == nil && writes[i] == nothing:
+		case err == nil && writes[i] == refusal.Nothing:
 			continue
-		case err == nil && exists && writes[i] == create:
+		case err == nil && exists && writes[i] == refusal.Create:
 			effect.Action = Recreated
-		case err == nil, c.helpedByItself(i, err):
-		case helpedByHooks(o, err, hooksAhead):
+		case err == nil, c.mayEndByItself(i, err):
+		case refusal.MayEndByHooks(o, err, hooksAhead):
 			effect.Doubt = err
 		default:
 			effect.Refusal = err
@@ -70,7 +72,7 @@ func (c *Change) Plan(ctx context.Context, hooksAhead []Object) ([]Effect, error
 }
 
 // noteUpdate keeps the outcome of a dry run, if that is being asked for. Stored is nil if the server has refused it.
-func (c *Change) noteUpdate(o Object, live, sent map[string]any, stored *kube.Snapshot) {
+func (c *Change) noteUpdate(o inventory.Object, live, sent map[string]any, stored *kube.Snapshot) {
 	if c.planned == nil {
 		return
 	}
@@ -122,7 +124,7 @@ func (r *Release) PlanCRDs(ctx context.Context, from *recipe.Recipe, files []rec
 	return effects, nil
 }
 
-func (d *crdApplier) plan(ctx context.Context, o Object) (Effect, error) {
+func (d *crdApplier) plan(ctx context.Context, o inventory.Object) (Effect, error) {
 	r, effect := d.release, Effect{Object: o}
 	snapshot, err := r.Fetch(ctx, o.Ref)
 	if err != nil {

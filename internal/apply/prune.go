@@ -10,14 +10,16 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/skeg-operator/skeg/internal/fate"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/refusal"
 	"github.com/skeg-operator/skeg/internal/release"
 )
 
 // Unwanted is an object that the release no longer wants.
 type Unwanted struct {
-	Object Object
+	Object inventory.Object
 	// Origin is who made it, as far as the records tell.
 	Origin fate.Origin
 	// NamedOnly spares an object that does not name the resource itself. It is for objects
@@ -28,13 +30,13 @@ type Unwanted struct {
 }
 
 // UnwantedHook is for an object that a hook may have left. One that no operator has marked is left alone, unless it is data.
-func UnwantedHook(hook Object) Unwanted {
+func UnwantedHook(hook inventory.Object) Unwanted {
 	return Unwanted{Object: hook, Origin: fate.EarlierHook, NamedOnly: !object.IsData(hook.Ref.GroupKind()), relation: FirstHook}
 }
 
 // Outcome is what has become of an object that was not wanted.
 type Outcome struct {
-	Object Object
+	Object inventory.Object
 	Fate   fate.Fate
 	// Repeated is set if the object was retained already, or being deleted already.
 	Repeated bool
@@ -52,7 +54,7 @@ type Pruner struct {
 	// Standing has its ClaimStays set by the pruner, as it comes upon claims.
 	Standing fate.Release
 	// Wanted are the objects and hooks that the release still has, and Inputs what their render went by.
-	Wanted []Object
+	Wanted []inventory.Object
 	Inputs *release.Inputs
 	// InCRDsDirectory reports whether the chart has a CRD of some name in crds/. It may be nil.
 	InCRDsDirectory func(name string) bool
@@ -135,7 +137,7 @@ func (p *Pruner) note(outcome Outcome) {
 	p.Report(outcome)
 }
 
-func (p *Pruner) noteStaying(o Object) {
+func (p *Pruner) noteStaying(o inventory.Object) {
 	p.staying = append(p.staying, o.Ref)
 	p.Standing.ClaimStays = p.Standing.ClaimStays || object.HasClaims(o.Body)
 }
@@ -251,7 +253,7 @@ func (r *Release) retain(ctx context.Context, outcome *Outcome) error {
 		return nil
 	}
 	_, err = r.patchMetadata(ctx, outcome.Object.Ref, outcome.live, change)
-	if isSafe && RefusalOf(err).isAboutContent() {
+	if isSafe && refusal.Of(err).IsAboutContent() {
 		outcome.Unlabelled = err
 		return nil
 	}

@@ -7,62 +7,37 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/skeg-operator/skeg/internal/backoff"
 	"github.com/skeg-operator/skeg/internal/fate"
-	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/refusal"
 )
 
 // IsImmutable tells whether an update was refused only because it changes the object. Validation's
 // codes do not say so, but then the replacement would do as a new object. Of admission's denials,
 // only one that says "immutable" counts: a change freeze, say, must not be got round by a deletion.
-func (r *Release) IsImmutable(ctx context.Context, pair *object.Pair, refusal error, replacement map[string]any) (bool, error) {
-	if kind := RefusalOf(refusal); kind != Invalid && kind != DeniedAsImmutable {
+func (r *Release) IsImmutable(ctx context.Context, pair *object.Pair, cause error, replacement map[string]any) (bool, error) {
+	if kind := refusal.Of(cause); kind != refusal.Invalid && kind != refusal.DeniedAsImmutable {
 		return false, nil
 	}
-	_, err := r.Client.Create(ctx, pair.Ref, withoutAllocations(replacement, pair.View.Live), kube.DryRun)
-	switch kind := RefusalOf(err); {
+	_, err := r.Client.Create(ctx, pair.Ref, refusal.WithoutAllocations(replacement, pair.View.Live), kube.DryRun)
+	switch kind := refusal.Of(err); {
 	case err == nil, apierrors.IsAlreadyExists(err):
 		return true, nil
-	case kind == NoRoom:
+	case kind == refusal.NoRoom:
 		// A quota is checked last of all, and deleting the object frees its share.
 		return apierrors.IsForbidden(err), nil
-	case kind.isAboutContent():
+	case kind.IsAboutContent():
 		return false, nil
 	}
 	return false, err
 }
 
-// withoutAllocations returns a copy of a Service without the node ports and addresses that the live
-// one has. The server would refuse those as taken before it looked at anything else.
-func withoutAllocations(replacement, live map[string]any) map[string]any {
-	trial, held := jsonvalue.Clone(replacement), map[string]bool{}
-	allocations := func(service map[string]any, visit func(holder map[string]any, key string)) {
-		spec := jsonvalue.Map(service, "spec")
-		visit(spec, "clusterIP")
-		visit(spec, "healthCheckNodePort")
-		ports, _ := spec["ports"].([]any)
-		for _, port := range ports {
-			visit(jsonvalue.Map(port), "nodePort")
-		}
-	}
-	if (&unstructured.Unstructured{Object: live}).GroupVersionKind().GroupKind().String() != "Service" {
-		return trial
-	}
-	allocations(live, func(holder map[string]any, key string) { held[fmt.Sprint(holder[key])] = true })
-	allocations(trial, func(holder map[string]any, key string) {
-		if value := holder[key]; value != "None" && held[fmt.Sprint(value)] {
-			delete(holder, key)
-		}
-	})
-	return trial
-}
-
 // Irreplaceable says why a held object is never recreated, or returns "".
-func Irreplaceable(o Object, held *Held) string {
+func Irreplaceable(o inventory.Object, held *Held) string {
 	facts, err := held.facts(o)
 	if err != nil {
 		return "it cannot be read: " + err.Error()
@@ -80,7 +55,7 @@ func (r *Release) Recreate(ctx context.Context, held *Held, replacement map[stri
 	var created *kube.Snapshot
 	err := r.persist(ctx, func() (again bool, err error) {
 		created, err = r.Client.Create(ctx, held.ref, replacement, kube.Store)
-		return apierrors.IsAlreadyExists(err) && !errors.Is(err, kube.ErrRepeated) || RefusalOf(err) == NoRoom, err
+		return apierrors.IsAlreadyExists(err) && !errors.Is(err, kube.ErrRepeated) || refusal.Of(err) == refusal.NoRoom, err
 	})
 	if apierrors.IsAlreadyExists(err) && !errors.Is(err, kube.ErrRepeated) {
 		return nil, errors.New("it was deleted to recreate it, and finalizers still hold it")

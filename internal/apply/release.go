@@ -19,10 +19,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/skeg-operator/skeg/internal/fate"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/pool"
+	"github.com/skeg-operator/skeg/internal/refusal"
 	"github.com/skeg-operator/skeg/internal/release"
 )
 
@@ -57,30 +58,12 @@ type Release struct {
 	Lists func(ctx context.Context, release types.NamespacedName, key object.Key) (bool, error)
 }
 
-// Object is a rendered object as it is to be in the cluster.
-type Object struct {
-	// Ref is not served if the kind is not. For a stored object whose version is no longer
-	// served it has another version, and then differs from Body in that.
-	Ref object.Ref
-	// Body has the namespace, the labels and the owner filled in. It is never changed.
-	Body *unstructured.Unstructured
-	// Credentials is as in [fate.Object].
-	Credentials bool
-	// rendered is the object as the chart gave it.
-	rendered *unstructured.Unstructured
-}
-
-// Outmoded reports whether the object is written in a version that is no longer served.
-func (o Object) Outmoded() bool {
-	return o.Ref.Version != o.Body.GroupVersionKind().Version
-}
-
 // Place prepares a fresh render's objects. It refuses one that the release cannot have.
-func (r *Release) Place(rendered []*unstructured.Unstructured, data release.Data) ([]Object, error) {
-	objects := make([]Object, len(rendered))
+func (r *Release) Place(rendered []*unstructured.Unstructured, data release.Data) ([]inventory.Object, error) {
+	objects := make([]inventory.Object, len(rendered))
 	for i, one := range rendered {
 		if one.GetName() == "" {
-			return nil, &InvalidError{fmt.Errorf("a %s has no name; only a hook can go by generateName", one.GetKind())}
+			return nil, &refusal.InvalidError{Err: fmt.Errorf("a %s has no name; only a hook can go by generateName", one.GetKind())}
 		}
 		resource, err := r.Cluster.Discovery.Resource(one.GroupVersionKind())
 		if err != nil && !meta.IsNoMatchError(err) {
@@ -97,8 +80,8 @@ func (r *Release) Place(rendered []*unstructured.Unstructured, data release.Data
 
 // PlaceStored is [Release.Place] for a stored manifest, which must stay usable after a version or a
 // kind has gone. What the release cannot have is left out, in case the record is forged.
-func (r *Release) PlaceStored(rendered []*unstructured.Unstructured, data release.Data) ([]Object, error) {
-	var objects []Object
+func (r *Release) PlaceStored(rendered []*unstructured.Unstructured, data release.Data) ([]inventory.Object, error) {
+	var objects []inventory.Object
 	for _, one := range rendered {
 		resource, err := r.Cluster.Discovery.AnyVersion(one.GroupVersionKind())
 		if err != nil && !meta.IsNoMatchError(err) && !errors.Is(err, kube.ErrUnreachable) {
@@ -113,46 +96,13 @@ func (r *Release) PlaceStored(rendered []*unstructured.Unstructured, data releas
 	return objects, nil
 }
 
-// place takes a kind that is not served for a namespaced one.
-func (r *Release) place(rendered *unstructured.Unstructured, resource object.Resource, data release.Data, link object.OwnerLink) Object {
-	placed := Object{Ref: object.Ref{Resource: resource, Name: rendered.GetName()}, Body: object.WithOwnMetadata(rendered), rendered: rendered}
-	if resource.Namespaced || !resource.Served() {
-		placed.Ref.Namespace = cmp.Or(rendered.GetNamespace(), r.Owner.Release.Namespace)
-	}
-	placed.Body.SetNamespace(placed.Ref.Namespace)
-	placed.Credentials = data.IsCredentials(placed.Ref)
-	collected := fate.Decide(fate.Collected, placed.facts(), fate.Release{ClaimStays: data.Claims})
-	if link == object.ByReference && collected.Verdict != fate.Delete {
-		link = object.ByAnnotations
-	}
-	r.Owner.Mark(placed.Body, r.Chart, link)
-	return placed
-}
-
-// facts returns what the chart alone tells of an object's fate.
-func (o Object) facts() fate.Object {
-	return fate.Object{
-		Kind:          o.Ref.GroupKind(),
-		Own:           true,
-		Kept:          object.IsKept(o.Body),
-		Credentials:   o.Credentials,
-		DeletesClaims: object.ClaimsOf(o.Body).DeletedWithSet,
-	}
-}
-
-// MayBeRetained reports whether an object is data or credentials, or would take claims with it.
-func (o Object) MayBeRetained() bool {
-	return o.Credentials || object.IsData(o.Ref.GroupKind()) || object.ClaimsOf(o.Body).DeletedWithSet
-}
-
-// Rendered returns the object as the chart gave it. It is shared, and must not be changed.
-func (o Object) Rendered() *unstructured.Unstructured {
-	return o.rendered
+func (r *Release) place(rendered *unstructured.Unstructured, resource object.Resource, data release.Data, link object.OwnerLink) inventory.Object {
+	return inventory.Placement{Owner: r.Owner, Chart: r.Chart, Data: data, Link: link}.Place(rendered, resource)
 }
 
 func (r *Release) confined(ref object.Ref) error {
 	if r.Confine && ref.Namespace != r.Owner.Release.Namespace {
-		return &InvalidError{fmt.Errorf("%s is %w", ref, object.ErrConfined)}
+		return &refusal.InvalidError{Err: fmt.Errorf("%s is %w", ref, object.ErrConfined)}
 	}
 	return nil
 }
@@ -171,7 +121,7 @@ func (r *Release) Read(ctx context.Context, ref object.Ref) (*kube.Snapshot, err
 const readsAtOnce = 8
 
 // readAll is [Release.Read] for each of some objects. It starts no more reads once one has failed.
-func (r *Release) readAll(ctx context.Context, objects []Object) ([]*kube.Snapshot, error) {
+func (r *Release) readAll(ctx context.Context, objects []inventory.Object) ([]*kube.Snapshot, error) {
 	lives, failures := make([]*kube.Snapshot, len(objects)), make([]error, len(objects))
 	var failed atomic.Bool
 	pool.Each(len(objects), readsAtOnce, func(i int) {

@@ -6,11 +6,13 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/object/fields"
 	"github.com/skeg-operator/skeg/internal/object/pointer"
+	"github.com/skeg-operator/skeg/internal/refusal"
 )
 
 // Pair decodes a live object, and hides what is left to others. Whether it is autoscaled is found out here.
@@ -42,7 +44,7 @@ func HasReplicas(ref object.Ref, desired map[string]any) bool {
 }
 
 // Create creates one of the release's objects.
-func (r *Release) Create(ctx context.Context, o Object, effect kube.Effect) (*kube.Snapshot, error) {
+func (r *Release) Create(ctx context.Context, o inventory.Object, effect kube.Effect) (*kube.Snapshot, error) {
 	created, err := r.Client.Create(ctx, o.Ref, o.Body.Object, effect)
 	if effect == kube.DryRun {
 		return created, err
@@ -156,7 +158,7 @@ func metadataPath(field, key string) string {
 
 // IsRunning reports whether a stored object is in the cluster, marked as the release's own, and just
 // as a release last wrote it. Whoever forges a record gains nothing by such an object.
-func (r *Release) IsRunning(ctx context.Context, o Object, sharing object.Sharing) (bool, error) {
+func (r *Release) IsRunning(ctx context.Context, o inventory.Object, sharing object.Sharing) (bool, error) {
 	running := false
 	err := r.withLive(ctx, o.Ref, func(live *kube.Snapshot) error {
 		if _, err := r.Hold(ctx, o.Ref, live, Unrelated); err != nil || o.Outmoded() {
@@ -175,7 +177,7 @@ func (r *Release) IsRunning(ctx context.Context, o Object, sharing object.Sharin
 		running = err == nil && len(fields.Diff(stored, visible, pair.View.Schema)) == 0 && samePolicy(o.Body.Object, pair.View.Live)
 		return err
 	})
-	if kube.Transient(err) && RefusalOf(err) != WebhookDown {
+	if kube.Transient(err) && refusal.Of(err) != refusal.WebhookDown {
 		return false, err
 	}
 	return running, nil

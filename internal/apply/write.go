@@ -3,34 +3,23 @@ package apply
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/refusal"
 	"github.com/skeg-operator/skeg/internal/release"
 )
 
-// write is what a change does to one object.
-type write int
-
-const (
-	nothing write = iota
-	// relabel changes only its metadata.
-	relabel
-	update
-	create
-)
-
 // write takes one wanted object to its new version, or asks the server whether it would.
-func (c *Change) write(ctx context.Context, i int, effect kube.Effect) (write, error) {
+func (c *Change) write(ctx context.Context, i int, effect kube.Effect) (refusal.Extent, error) {
 	if err := c.resolve(i); err != nil {
-		return create, fmt.Errorf("%s: %w", c.Wanted[i].Ref, err)
+		return refusal.Create, fmt.Errorf("%s: %w", c.Wanted[i].Ref, err)
 	}
 	o := c.Wanted[i]
 	// The rules may take a call to a strategy, and a new object has no use for them.
@@ -41,16 +30,16 @@ func (c *Change) write(ctx context.Context, i int, effect kube.Effect) (write, e
 	if !c.absent[key] {
 		live, err = c.Release.Read(ctx, o.Ref)
 	}
-	done := nothing
+	done := refusal.Nothing
 	for conflicts := 0; err == nil; conflicts++ {
 		switch {
 		case live != nil:
 			// A chart may render an object twice.
 			delete(c.Created, key)
 			done, err = c.update(ctx, o, live, rules(), effect)
-		case c.isUnchanged(o) && rules().Expires:
+		case c.Former.IsUnchanged(o) && rules().Expires:
 		default:
-			done, err = create, c.create(ctx, o, effect)
+			done, err = refusal.Create, c.create(ctx, o, effect)
 		}
 		raced := apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || live != nil && apierrors.IsNotFound(err) && conflicts == 0
 		if !raced || conflicts == maxConflicts {
@@ -59,7 +48,7 @@ func (c *Change) write(ctx context.Context, i int, effect kube.Effect) (write, e
 		live, err = c.Release.Fetch(ctx, o.Ref)
 		delete(c.absent, key)
 	}
-	if done != nothing && effect == kube.Store {
+	if done != refusal.Nothing && effect == kube.Store {
 		c.Written = append(c.Written, key)
 	}
 	if err != nil {
@@ -68,7 +57,7 @@ func (c *Change) write(ctx context.Context, i int, effect kube.Effect) (write, e
 	return done, nil
 }
 
-func (c *Change) create(ctx context.Context, o Object, effect kube.Effect) error {
+func (c *Change) create(ctx context.Context, o inventory.Object, effect kube.Effect) error {
 	if effect == kube.Store {
 		if err := c.Release.takeBackClaims(ctx, o.Body); err != nil {
 			return err
@@ -89,7 +78,7 @@ func (c *Change) resolve(i int) error {
 	if _, err := c.Release.Cluster.Discovery.Resource(c.Wanted[i].Ref.GroupVersionKind); err != nil {
 		return err
 	}
-	placed, err := c.Release.Place([]*unstructured.Unstructured{c.Wanted[i].rendered}, release.Data{})
+	placed, err := c.Release.Place([]*unstructured.Unstructured{c.Wanted[i].Rendered()}, release.Data{})
 	if err == nil {
 		c.Wanted[i] = placed[0]
 		delete(c.absent, placed[0].Ref.Key())
@@ -97,75 +86,56 @@ func (c *Change) resolve(i int) error {
 	return err
 }
 
-// isUnchanged reports whether an object is deployed as it is wanted, and no revision since has had it otherwise.
-func (c *Change) isUnchanged(o Object) bool {
-	return c.isDeployed(o.Ref.Key()) &&
-		!slices.ContainsFunc(c.formers(o.Ref.Key()), func(former Former) bool { return !jsonvalue.Equal(former.Object.Body.Object, o.Body.Object) })
-}
-
-func (c *Change) transition(o Object) object.Transition {
-	t := object.Transition{Force: c.Force, Returning: c.Returning}
-	for _, former := range c.formers(o.Ref.Key()) {
-		if c.Returning && former.Deployed {
-			continue
-		}
-		before := maps.Clone(former.Object.Body.Object)
-		before["apiVersion"] = o.Body.GetAPIVersion()
-		t.Before, t.Untrusted = append(t.Before, before), t.Untrusted || !former.Trusted
-	}
-	return t
-}
-
 // update merges the old, the new and the live version by the cluster's schema, and writes once. Helm's
 // own patch cannot keep ignored fields, and fails on a port with two protocols.
-func (c *Change) update(ctx context.Context, o Object, live *kube.Snapshot, rules Rules, effect kube.Effect) (write, error) {
+func (c *Change) update(ctx context.Context, o inventory.Object, live *kube.Snapshot, rules Rules, effect kube.Effect) (refusal.Extent, error) {
 	r := c.Release
 	held, err := c.hold(ctx, o.Ref, live)
 	if held == nil {
-		return nothing, err
+		return refusal.Nothing, err
 	}
-	if rules.Repaired && !c.Force && c.isUnchanged(o) && r.isMarked(o, held) {
+	if rules.Repaired && !c.Force && c.Former.IsUnchanged(o) && r.isMarked(o, held) {
 		// The check that follows puts right whatever differs, by the object's own strategy.
-		return nothing, nil
+		return refusal.Nothing, nil
 	}
 	pair, err := r.Pair(ctx, o.Ref, o.Body.Object, live, rules.Sharing)
 	if err != nil {
-		return nothing, err
+		return refusal.Nothing, err
 	}
-	transition := c.transition(o)
+	transition := c.Former.Transition(o, c.Force, c.Returning)
 	var refused map[string]any
-	var refusal error
+	var cause error
 	for version := range pair.Upgrades(transition) {
 		c.markVersion(version, o, held)
 		if jsonvalue.Equal(version, pair.View.Live) {
-			return nothing, nil
+			return refusal.Nothing, nil
 		}
 		written, err := r.Client.Update(ctx, o.Ref, version, effect)
 		if effect == kube.Store {
 			r.Cluster.Objects.Remember(o.Ref, written)
 		}
-		if refusal == nil || err == nil {
+		if cause == nil || err == nil {
 			c.noteUpdate(o, pair.View.Live, version, written)
 		}
-		if !RefusalOf(err).isAboutContent() {
-			return extentOf(version, pair.View.Live), err
+		if !refusal.Of(err).IsAboutContent() {
+			return refusal.ExtentOf(version, pair.View.Live), err
 		}
-		if refusal == nil {
-			refused, refusal = version, err
+		if cause == nil {
+			refused, cause = version, err
 		}
 	}
-	return create, c.replace(ctx, o, held, pair, pair.Replacement(transition, refused), refusal, rules.Recreate, effect)
+	return refusal.Create, c.replace(ctx, o, held, pair, pair.Replacement(transition, refused), cause, rules.Recreate, effect)
 }
 
 // markVersion gives the next version of a held object its owner references, and the marks that its fate will go by.
-func (c *Change) markVersion(version map[string]any, o Object, held *Held) {
+func (c *Change) markVersion(version map[string]any, o inventory.Object, held *Held) {
 	version["metadata"] = jsonvalue.Clone(version["metadata"])
 	marked := &unstructured.Unstructured{Object: version}
 	owners, _ := c.Release.references(o, held)
 	marked.SetOwnerReferences(nilIfEmpty(owners))
 	object.ClearRetained(marked)
 	owner := c.Release.Owner
-	isNew := owner.Judge(held.marks).Standing == object.Unmarked || !owner.IsNamedBy(held.marks) && !c.isDeployed(o.Ref.Key())
+	isNew := owner.Judge(held.marks).Standing == object.Unmarked || !owner.IsNamedBy(held.marks) && !c.Former.IsDeployed(o.Ref.Key())
 	if object.IsData(o.Ref.GroupKind()) && isNew || object.IsAdopted(held.marks) {
 		object.Annotate(marked, object.AdoptedAnnotation, "true")
 	}
@@ -178,30 +148,23 @@ func nilIfEmpty[T any](list []T) []T {
 	return list
 }
 
-func extentOf(version, live map[string]any) write {
-	if slices.ContainsFunc(jsonvalue.Keys(version, live), func(key string) bool { return key != "metadata" && !jsonvalue.Equal(version[key], live[key]) }) {
-		return update
-	}
-	return relabel
-}
-
 // replace deals with an object that cannot be updated. It is recreated if that is allowed and would help.
-func (c *Change) replace(ctx context.Context, o Object, held *Held, pair *object.Pair, replacement map[string]any, refusal error, allowed bool, effect kube.Effect) error {
-	immutable, err := c.Release.IsImmutable(ctx, pair, refusal, replacement)
+func (c *Change) replace(ctx context.Context, o inventory.Object, held *Held, pair *object.Pair, replacement map[string]any, cause error, allowed bool, effect kube.Effect) error {
+	immutable, err := c.Release.IsImmutable(ctx, pair, cause, replacement)
 	switch {
 	case err != nil:
 		return err
 	case !immutable:
-		return refusal
+		return cause
 	}
-	blocked := &BlockedError{Blockers: []release.Blocker{{Ref: o.Ref, UID: held.live.UID}}}
+	blocked := &refusal.BlockedError{Blockers: []release.Blocker{{Ref: o.Ref, UID: held.live.UID}}}
 	switch reason := Irreplaceable(o, held); {
 	case allowed && reason != "":
-		blocked.Err = fmt.Errorf("%w; it is not recreated, because %s", refusal, reason)
+		blocked.Err = fmt.Errorf("%w; it is not recreated, because %s", cause, reason)
 	case reason != "":
-		blocked.Err = refusal
+		blocked.Err = cause
 	case !allowed:
-		blocked.Err = fmt.Errorf("%w; delete the object, or set onImmutable: recreate", refusal)
+		blocked.Err = fmt.Errorf("%w; delete the object, or set onImmutable: recreate", cause)
 	case effect == kube.DryRun:
 		return nil
 	default:

@@ -12,6 +12,7 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/mask"
@@ -41,7 +42,7 @@ type check struct {
 	resource strategy.Resource
 
 	// Set by start.
-	object apply.Object
+	object inventory.Object
 
 	// Set by begin, for the present version of the live object.
 	chain chain

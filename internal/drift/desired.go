@@ -11,6 +11,7 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/object"
 )
@@ -31,7 +32,7 @@ type Desired struct {
 }
 
 // NewDesired returns some objects to keep as they are, each with its policy.
-func NewDesired(objects []apply.Object, watch *config.Watch) []*Desired {
+func NewDesired(objects []inventory.Object, watch *config.Watch) []*Desired {
 	desired := make([]*Desired, len(objects))
 	for i, o := range objects {
 		desired[i] = newDesired(o, watch)
@@ -39,7 +40,7 @@ func NewDesired(objects []apply.Object, watch *config.Watch) []*Desired {
 	return desired
 }
 
-func newDesired(o apply.Object, watch *config.Watch) *Desired {
+func newDesired(o inventory.Object, watch *config.Watch) *Desired {
 	d := &Desired{
 		ref: o.Ref, kind: o.Body.GroupVersionKind(),
 		expires: object.Expires(o.Ref.GroupKind(), o.Body.Object), hasReplicas: apply.HasReplicas(o.Ref, o.Body.Object),
@@ -77,7 +78,7 @@ func (d *Desired) unserved() error {
 	return nil
 }
 
-func (d *Desired) object() (apply.Object, error) {
+func (d *Desired) object() (inventory.Object, error) {
 	content, err := jsonvalue.Decode(d.text)
-	return apply.Object{Ref: d.ref, Body: &unstructured.Unstructured{Object: content}}, err
+	return inventory.Object{Ref: d.ref, Body: &unstructured.Unstructured{Object: content}}, err
 }

@@ -6,9 +6,9 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/object/fields"
+	"github.com/skeg-operator/skeg/internal/refusal"
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
 
@@ -45,7 +45,7 @@ func (t *dryRunResult) forStrategy() strategy.DryRun {
 
 // isVerdict tells a refusal of the object itself from an error that says nothing about it.
 func isVerdict(err error) bool {
-	return apierrors.IsInvalid(err) || apply.RefusalOf(err) == apply.DeniedAsImmutable
+	return apierrors.IsInvalid(err) || refusal.Of(err) == refusal.DeniedAsImmutable
 }
 
 // try finds out what an update would do: from an earlier trial, from the precedent, or else by a dry run.

@@ -1,4 +1,6 @@
-package apply
+// Package refusal says why the API server has refused a write, and what may end that: another write, a hook or
+// a deletion. It is pure: package apply makes the requests.
+package refusal
 
 import (
 	"errors"
@@ -25,32 +27,34 @@ type BlockedError struct {
 func (e *BlockedError) Error() string { return e.Err.Error() }
 func (e *BlockedError) Unwrap() error { return e.Err }
 
-// Refusal is why the API server has refused a write. The status code alone does not
+// Reason is why the API server has refused a write. The status code alone does not
 // tell: an admission policy may answer with any, so the message counts too.
-type Refusal int
+type Reason int
 
-// The refusals.
+// The reasons.
 const (
 	// NotRefused is a success, a conflict, or a request that got no proper answer.
-	NotRefused Refusal = iota
+	NotRefused Reason = iota
 	// Invalid is validation's verdict. For an update, that includes a change to an immutable field.
 	Invalid
-	// DeniedAsImmutable is a denial by a webhook or an admission policy that says "immutable". Denied is any other.
+	// DeniedAsImmutable is a denial by a webhook or an admission policy that says "immutable".
 	DeniedAsImmutable
+	// Denied is any other denial by a webhook or an admission policy.
 	Denied
 	// NoRoom is a full quota, or a node port or an address that is taken.
 	NoRoom
 	// Forbidden is a missing permission, or one of the server's built-in admission rules.
 	Forbidden
-	// Unserved is a kind that is not served, and Absent a namespace or a role that does not exist.
+	// Unserved is a kind that is not served.
 	Unserved
+	// Absent is a namespace or a role that does not exist.
 	Absent
 	// WebhookDown is an admission webhook that gave no answer.
 	WebhookDown
 )
 
-// RefusalOf classifies the outcome of a write.
-func RefusalOf(err error) Refusal {
+// Of classifies the outcome of a write.
+func Of(err error) Reason {
 	if meta.IsNoMatchError(err) {
 		return Unserved
 	}
@@ -82,7 +86,7 @@ func RefusalOf(err error) Refusal {
 	return NotRefused
 }
 
-// isAboutContent reports whether the same write with other content might be accepted.
-func (r Refusal) isAboutContent() bool {
+// IsAboutContent reports whether the same write with other content might be accepted.
+func (r Reason) IsAboutContent() bool {
 	return r == Invalid || r == DeniedAsImmutable || r == Denied || r == Forbidden || r == NoRoom
 }

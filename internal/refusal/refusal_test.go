@@ -1,4 +1,4 @@
-package apply
+package refusal
 
 import (
 	"errors"
@@ -9,12 +9,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-func TestRefusalOf(t *testing.T) {
+func TestOf(t *testing.T) {
 	const invalid, forbidden = metav1.StatusReasonInvalid, metav1.StatusReasonForbidden
 	for _, c := range []struct {
 		reason  metav1.StatusReason
 		message string
-		want    Refusal
+		want    Reason
 	}{
 		{invalid, "spec.selector: field is immutable", Invalid},
 		{invalid, "ValidatingAdmissionPolicy 'freeze' with binding 'b' denied request: no changes in December", Denied},
@@ -28,11 +28,11 @@ func TestRefusalOf(t *testing.T) {
 		{metav1.StatusReasonConflict, "the object has been modified", NotRefused},
 	} {
 		err := fmt.Errorf("writing: %w", &apierrors.StatusError{ErrStatus: metav1.Status{Reason: c.reason, Message: c.message}})
-		if got := RefusalOf(err); got != c.want {
+		if got := Of(err); got != c.want {
 			t.Errorf("%s: got %d, want %d", c.message, got, c.want)
 		}
 	}
-	if got := RefusalOf(errors.New("a proxy denied the request")); got != NotRefused {
+	if got := Of(errors.New("a proxy denied the request")); got != NotRefused {
 		t.Errorf("an error that is not the server's is the refusal %d", got)
 	}
 }
