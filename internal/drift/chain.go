@@ -24,8 +24,12 @@ func ResourceOf(resource *unstructured.Unstructured) strategy.Resource {
 	// It repeats the whole spec, which is no business of a strategy's, and changes with it.
 	delete(annotations, corev1.LastAppliedConfigAnnotation)
 	return strategy.Resource{
-		APIVersion: resource.GetAPIVersion(), Kind: resource.GetKind(), Namespace: resource.GetNamespace(), Name: resource.GetName(),
-		Labels: resource.GetLabels(), Annotations: annotations,
+		APIVersion:  resource.GetAPIVersion(),
+		Kind:        resource.GetKind(),
+		Namespace:   resource.GetNamespace(),
+		Name:        resource.GetName(),
+		Labels:      resource.GetLabels(),
+		Annotations: annotations,
 	}
 }
 
@@ -39,14 +43,14 @@ type Remarks struct {
 	RecheckAt       time.Time
 }
 
-// chain is one version of an object before its strategy, and before those that it hands over to. It makes no request to a cluster.
+// chain takes one version of an object to its strategy, and then to those that it hands over to. It makes no request to a cluster.
 type chain struct {
 	strategies *Strategies
 	resource   strategy.Resource
 	now        time.Time
 
-	// chain ends with the strategy that is to judge now, and description is that one's.
-	chain       []strategy.Successor
+	// links ends with the strategy that is to judge now, and description is that one's.
+	links       []strategy.Successor
 	description description
 	// hidden is what the earlier ones leave or tolerate, and earlier what else they have said.
 	hidden  []pointer.Pattern
@@ -59,67 +63,81 @@ type chain struct {
 }
 
 func newChain(strategies *Strategies, policy config.Policy, resource strategy.Resource, now time.Time) chain {
-	return chain{strategies: strategies, resource: resource, now: now, chain: []strategy.Successor{{Name: policy.Strategy, Options: policy.Options}}}
+	return chain{
+		strategies: strategies,
+		resource:   resource,
+		now:        now,
+		links:      []strategy.Successor{{Name: policy.Strategy, Options: policy.Options}},
+	}
 }
 
-func (h *chain) judge() strategy.Successor {
-	return h.chain[len(h.chain)-1]
+func (c *chain) judge() strategy.Successor {
+	return c.links[len(c.links)-1]
 }
 
 // leaves returns all that is to be hidden from the present strategy, besides what is ignored or co-owned.
-func (h *chain) leaves(ctx context.Context) (_ []pointer.Pattern, err error) {
-	h.description, err = h.strategies.describe(ctx, h.judge())
-	h.isContextual = h.isContextual || h.description.wantsContext
-	return slices.Concat(h.hidden, h.description.leaves), err
+func (c *chain) leaves(ctx context.Context) (_ []pointer.Pattern, err error) {
+	c.description, err = c.strategies.describe(ctx, c.judge())
+	c.isContextual = c.isContextual || c.description.wantsContext
+	return slices.Concat(c.hidden, c.description.leaves), err
 }
 
-// request lacks the key and the schema. Spare are the candidates to fall back on if the server refuses the first.
-func (h *chain) request(pair *object.Pair) (request strategy.Request, spare []map[string]any) {
+// request builds all of a request but the key and the schema. The fallbacks are the candidates to try if the server refuses the first.
+func (c *chain) request(pair *object.Pair) (request strategy.Request, fallbacks []map[string]any) {
 	view := pair.View
-	request = strategy.Request{Options: h.judge().Options, Desired: view.Of(view.Desired), Live: view.Of(view.Live), OwnershipUnknown: pair.OwnershipUnknown()}
+	request = strategy.Request{
+		Options:          c.judge().Options,
+		Desired:          view.Of(view.Desired),
+		Live:             view.Of(view.Live),
+		OwnershipUnknown: pair.OwnershipUnknown(),
+	}
 	candidates := pair.Candidates(request.Desired, request.Live)
 	request.Candidate = candidates[0]
-	request.Record, _ = jsonvalue.Map(view.Live, "metadata", "annotations")[h.description.memoAnnotation].(string)
-	if h.description.wantsContext {
+	request.Record, _ = jsonvalue.Map(view.Live, "metadata", "annotations")[c.description.memoAnnotation].(string)
+	if c.description.wantsContext {
 		live := &unstructured.Unstructured{Object: view.Live}
 		changedBy := func(path fields.Path) []string { return pair.ChangedBy([]fields.Path{path}) }
 		request.Context = &strategy.Context{
-			Time: h.now, Resource: h.resource, Labels: live.GetLabels(), Annotations: live.GetAnnotations(),
-			Changes: fields.Changes(request.Desired, request.Live, view.Schema, request.OwnershipUnknown, changedBy),
+			Time:        c.now,
+			Resource:    c.resource,
+			Labels:      live.GetLabels(),
+			Annotations: live.GetAnnotations(),
+			Changes:     fields.Changes(request.Desired, request.Live, view.Schema, request.OwnershipUnknown, changedBy),
 		}
 	}
 	return request, candidates[1:]
 }
 
 // schema returns the part of a kind's schema that the present strategy has asked for.
-func (h *chain) schema(pair *object.Pair, request strategy.Request) *strategy.Schema {
+func (c *chain) schema(pair *object.Pair, request strategy.Request) *strategy.Schema {
 	switch {
-	case !h.description.wantsSchema:
+	case !c.description.wantsSchema:
 		return nil
-	case h.description.wantsContext:
+	case c.description.wantsContext:
 		// A change may lie in a list that only the live object has.
 		return fields.Prune(pair.View.Schema, fields.Merge(nil, request.Desired, request.Live, pair.View.Schema))
 	}
 	return fields.Prune(pair.View.Schema, request.Desired)
 }
 
-// hear takes in an answer, and returns it with the tolerated fields as they are live. After a
+// takeAnswer notes an answer, and returns it with the tolerated fields as they are live. After a
 // hand-over, the successor is the one to judge.
-func (h *chain) hear(answer strategy.Answer, pair *object.Pair, request strategy.Request) (strategy.Answer, error) {
-	h.remarks, h.tolerated = h.earlier, nil
-	listed := len(h.remarks.Tolerated)
+func (c *chain) takeAnswer(answer strategy.Answer, pair *object.Pair, request strategy.Request) (strategy.Answer, error) {
+	c.remarks = c.earlier
+	c.tolerated = nil
+	listed := len(c.remarks.Tolerated)
 	for _, path := range answer.Tolerated {
 		// The host has checked it.
 		pattern, _ := pointer.Parse(path)
-		h.tolerated = append(h.tolerated, pattern)
+		c.tolerated = append(c.tolerated, pattern)
 		for _, field := range fields.FormatAll(pair.View.Expand(pattern)) {
 			isChanged := slices.ContainsFunc(request.Context.Changes, func(change strategy.Change) bool { return pointer.Overlap(change.Path, field) })
-			if isChanged && !slices.Contains(h.remarks.Tolerated, field) {
-				h.remarks.Tolerated = append(slices.Clip(h.remarks.Tolerated), field)
+			if isChanged && !slices.Contains(c.remarks.Tolerated, field) {
+				c.remarks.Tolerated = append(slices.Clip(c.remarks.Tolerated), field)
 			}
 		}
 	}
-	h.remarks.add(answer, len(h.remarks.Tolerated) > listed)
+	c.remarks.add(answer, len(c.remarks.Tolerated) > listed)
 	if answer.Verdict != strategy.HandOver {
 		if answer.Object == nil {
 			return answer, nil
@@ -127,19 +145,23 @@ func (h *chain) hear(answer strategy.Answer, pair *object.Pair, request strategy
 		if err := pair.View.Vet(answer.Object); err != nil {
 			return answer, fmt.Errorf("the strategy's answer was refused: %w", err)
 		}
-		answer.Object = h.tolerating(answer.Object, pair, request)
+		answer.Object = c.tolerating(answer.Object, pair, request)
 		return answer, nil
 	}
-	chain, err := extend(h.chain, answer.Successor)
-	if err == nil {
-		h.chain, h.earlier, h.hidden, h.tolerated = chain, h.remarks, slices.Concat(h.hidden, h.description.leaves, h.tolerated), nil
+	links, err := extend(c.links, answer.Successor)
+	if err != nil {
+		return answer, err
 	}
-	return answer, err
+	c.links = links
+	c.earlier = c.remarks
+	c.hidden = slices.Concat(c.hidden, c.description.leaves, c.tolerated)
+	c.tolerated = nil
+	return answer, nil
 }
 
 // tolerating gives the visible part of an object the live values of what the present strategy tolerates.
-func (h *chain) tolerating(visible map[string]any, pair *object.Pair, request strategy.Request) map[string]any {
-	return fields.Tolerating(visible, request.Desired, request.Live, pair.View.Schema, h.tolerated)
+func (c *chain) tolerating(visible map[string]any, pair *object.Pair, request strategy.Request) map[string]any {
+	return fields.Tolerating(visible, request.Desired, request.Live, pair.View.Schema, c.tolerated)
 }
 
 func (r *Remarks) add(answer strategy.Answer, tolerates bool) {
@@ -158,7 +180,7 @@ func (r *Remarks) add(answer strategy.Answer, tolerates bool) {
 	}
 }
 
-// Query is what a hearing outside a check needs of an object, and of the server.
+// Query is what it takes to ask a strategy chain about an object outside a check.
 type Query struct {
 	Policy   config.Policy
 	Resource strategy.Resource
@@ -167,7 +189,7 @@ type Query struct {
 	Pair func(leaves []pointer.Pattern) (*object.Pair, error)
 	// DryRun returns the visible part of what the server would store.
 	DryRun func(pair *object.Pair, visible map[string]any) (map[string]any, error)
-	// OnlyLeaves ends the hearing at the first strategy that cannot tolerate anything.
+	// OnlyLeaves ends the chain at the first strategy that cannot tolerate anything.
 	OnlyLeaves bool
 }
 
@@ -181,25 +203,25 @@ type Result struct {
 }
 
 // Try asks an object's strategies for their verdict, and acts on none. Their memos are not trusted.
-func (s *Strategies) Try(ctx context.Context, t Query) (Result, error) {
-	h := newChain(s, t.Policy, t.Resource, t.Now)
+func (s *Strategies) Try(ctx context.Context, query Query) (Result, error) {
+	c := newChain(s, query.Policy, query.Resource, query.Now)
 	for {
-		leaves, err := h.leaves(ctx)
-		if err != nil || t.OnlyLeaves && !h.description.wantsContext {
-			return Result{Leaves: leaves, Remarks: h.remarks}, err
+		leaves, err := c.leaves(ctx)
+		if err != nil || query.OnlyLeaves && !c.description.wantsContext {
+			return Result{Leaves: leaves, Remarks: c.remarks}, err
 		}
-		pair, err := t.Pair(leaves)
+		pair, err := query.Pair(leaves)
 		if err != nil {
 			return Result{}, err
 		}
-		answer, err := h.converse(ctx, pair, t)
+		answer, err := c.converse(ctx, pair, query)
 		if err != nil {
 			return Result{}, err
 		}
 		if answer.Verdict == strategy.HandOver {
 			continue
 		}
-		result := Result{Leaves: slices.Concat(leaves, h.tolerated), Remarks: h.remarks}
+		result := Result{Leaves: slices.Concat(leaves, c.tolerated), Remarks: c.remarks}
 		if answer.Verdict == strategy.Drifted {
 			result.Repaired = pair.View.Whole(answer.Object)
 		}
@@ -208,25 +230,27 @@ func (s *Strategies) Try(ctx context.Context, t Query) (Result, error) {
 }
 
 // converse asks the present strategy until it needs no more dry runs.
-func (h *chain) converse(ctx context.Context, pair *object.Pair, t Query) (strategy.Answer, error) {
-	request, _ := h.request(pair)
-	request.Record, request.Key, request.Schema = "", strategyKey(nil, h.judge().Name, ""), h.schema(pair, request)
+func (c *chain) converse(ctx context.Context, pair *object.Pair, query Query) (strategy.Answer, error) {
+	request, _ := c.request(pair)
+	request.Record = ""
+	request.Key = strategyKey(nil, c.judge().Name, "")
+	request.Schema = c.schema(pair, request)
 	for {
-		results, err := h.strategies.ask(ctx, h.judge().Name, []strategy.Request{request})
+		results, err := c.strategies.ask(ctx, c.judge().Name, []strategy.Request{request})
 		if err == nil {
 			err = results[0].Err
 		}
 		if err != nil {
 			return strategy.Answer{}, err
 		}
-		answer, err := h.hear(results[0].Answer, pair, request)
+		answer, err := c.takeAnswer(results[0].Answer, pair, request)
 		if err != nil || answer.Verdict != strategy.NeedsDryRun {
 			return answer, err
 		}
 		if len(request.DryRuns) == strategy.MaxDryRuns {
 			return answer, errTooManyDryRuns
 		}
-		result, err := t.DryRun(pair, answer.Object)
+		result, err := query.DryRun(pair, answer.Object)
 		run := strategy.DryRun{Result: result}
 		switch {
 		case isVerdict(err):

@@ -33,11 +33,11 @@ var (
 
 // check is one look at one object. Each of its steps reports whether the strategy has to be asked next.
 type check struct {
-	checker    *Checker
-	desired    *Desired
-	checkState checkState
-	state      state
-	live       *kube.Snapshot
+	checker *Checker
+	desired *Desired
+	results checkResults
+	state   state
+	live    *kube.Snapshot
 	// resource is the custom resource, for a strategy that asks.
 	resource strategy.Resource
 
@@ -48,10 +48,10 @@ type check struct {
 	chain chain
 	held  *apply.Held
 	pair  *object.Pair
-	// spare are the candidates to fall back on if the server refuses that of the request.
-	spare   []map[string]any
-	request strategy.Request
-	// fingerprint is that of the request, and trials are its dry runs.
+	// fallbacks are the candidates to try if the server refuses that of the request.
+	fallbacks []map[string]any
+	request   strategy.Request
+	// fingerprint is that of the request, and dryRuns are its dry runs.
 	fingerprint jsonvalue.Fingerprint
 	dryRuns     []*dryRunResult
 
@@ -78,8 +78,8 @@ func (c *check) step(ctx context.Context, run func() (bool, error)) (again bool)
 }
 
 func (c *check) start(ctx context.Context) (_ bool, err error) {
-	if seen := c.checkState.seen; seen != (state{}) && seen.epoch != c.state.epoch {
-		c.checkState.accepted = accepted{}
+	if seen := c.results.seen; seen != (state{}) && seen.epoch != c.state.epoch {
+		c.results.accepted = lastAccepted{}
 	}
 	c.object, err = c.desired.object()
 	switch {
@@ -95,13 +95,14 @@ func (c *check) start(ctx context.Context) (_ bool, err error) {
 }
 
 func (c *check) startOver(ctx context.Context) (bool, error) {
-	release, refused := c.checker.Release, c.live
+	release := c.checker.Release
+	refused := c.live
 	live, err := release.Read(ctx, c.desired.ref)
 	if live != nil && live.ResourceVersion == refused.ResourceVersion {
 		live, err = release.Fetch(ctx, c.desired.ref)
 	}
 	if live == nil || live.Terminating {
-		// The event that says so brings the next pass.
+		// The event that says so brings the next reconcile.
 		return false, err
 	}
 	c.advanceTo(live)
@@ -131,8 +132,9 @@ func (c *check) present(ctx context.Context) (bool, error) {
 	if live := c.pair.View.Live; object.IsSecret(live) {
 		c.checker.Masks.Put("live "+c.desired.ref.String(), mask.SecretValues(live))
 	}
-	earlier, earlierFingerprint := c.request.DryRuns, c.fingerprint
-	c.request, c.spare = c.chain.request(c.pair)
+	earlier := c.request.DryRuns
+	earlierFingerprint := c.fingerprint
+	c.request, c.fallbacks = c.chain.request(c.pair)
 	c.request.Key, err = c.key(ctx)
 	if err != nil {
 		return false, err
@@ -145,9 +147,9 @@ func (c *check) present(ctx context.Context) (bool, error) {
 	} else {
 		c.dryRuns = nil
 	}
-	if c.checkState.inSync == c.fingerprint && c.state.mode == c.checkState.seen.mode && time.Now().Before(c.checkState.due) {
+	if c.results.inSync == c.fingerprint && c.state.mode == c.results.seen.mode && time.Now().Before(c.results.due) {
 		c.noteAccepted()
-		c.conclude(c.checkState.contest.inSync(time.Now()))
+		c.conclude(c.results.contest.inSync(time.Now()))
 		return false, nil
 	}
 	c.request.Schema = c.chain.schema(c.pair, c.request)
@@ -178,7 +180,7 @@ func (c *check) advance(ctx context.Context, answer strategy.Answer) (bool, erro
 	if c.hasPredicted() && answer.Verdict != strategy.Drifted && answer.Verdict != strategy.NeedsDryRun {
 		return c.askServer(ctx)
 	}
-	answer, err := c.chain.hear(answer, c.pair, c.request)
+	answer, err := c.chain.takeAnswer(answer, c.pair, c.request)
 	switch {
 	case err != nil:
 		return false, err
@@ -189,24 +191,26 @@ func (c *check) advance(ctx context.Context, answer strategy.Answer) (bool, erro
 	case answer.Verdict == strategy.NeedsDryRun && len(c.request.DryRuns) == strategy.MaxDryRuns:
 		return false, errTooManyDryRuns
 	}
-	t, err := c.try(ctx, answer.Object)
+	run, err := c.try(ctx, answer.Object)
 	switch {
 	case err != nil:
 		return false, err
-	case t.refusal != nil && len(c.spare) > 0 && jsonvalue.Equal(answer.Object, c.request.Candidate):
-		c.request.Candidate, c.request.DryRuns, c.spare = c.spare[0], nil, c.spare[1:]
+	case run.refusal != nil && len(c.fallbacks) > 0 && jsonvalue.Equal(answer.Object, c.request.Candidate):
+		c.request.Candidate = c.fallbacks[0]
+		c.request.DryRuns = nil
+		c.fallbacks = c.fallbacks[1:]
 		return true, nil
 	case answer.Verdict == strategy.NeedsDryRun:
-		c.request.DryRuns = append(slices.Clip(c.request.DryRuns), t.forStrategy())
+		c.request.DryRuns = append(slices.Clip(c.request.DryRuns), run.forStrategy())
 		return true, nil
-	case t.refusal == nil && len(t.changes) == 0:
+	case run.refusal == nil && len(run.changes) == 0:
 		// Writing the repair would change nothing, so there is nothing to repair.
 		return false, c.accept(ctx, "")
 	}
-	if t.basis == prediction {
-		return c.repairAsPredicted(ctx, answer, t)
+	if run.basis == byPrediction {
+		return c.repairAsPredicted(ctx, answer, run)
 	}
-	return c.repair(ctx, answer, t)
+	return c.repair(ctx, answer, run)
 }
 
 // accept concludes that the object is in sync.
@@ -217,13 +221,13 @@ func (c *check) accept(ctx context.Context, memo string) error {
 	}
 	if !c.request.Written {
 		c.checker.Observer.Checked(c.desired.policy.Strategy, "in_sync")
-		c.checkState.recreatedFor = nil
+		c.results.recreatedFor = nil
 	}
 	c.noteAccepted()
-	c.conclude(c.checkState.contest.inSync(time.Now()))
-	c.checkState.inSync = c.fingerprint
+	c.conclude(c.results.contest.inSync(time.Now()))
+	c.results.inSync = c.fingerprint
 	if c.request.Record != before {
-		c.checkState.inSync = fingerprintOf(c.request)
+		c.results.inSync = fingerprintOf(c.request)
 	}
 	return nil
 }
@@ -239,7 +243,7 @@ func failure(d *Desired, err error) *Finding {
 
 // conclude ends the check, with nil if there is nothing to report.
 func (c *check) conclude(finding *Finding) {
-	if c.checkState.settle(c.state, finding, time.Now()) && finding.Reason.IsDrift() {
+	if c.results.settle(c.state, finding, time.Now()) && finding.Reason.IsDrift() {
 		c.checker.Observer.Found(*finding)
 	}
 	c.keepRemarks()
@@ -247,22 +251,25 @@ func (c *check) conclude(finding *Finding) {
 
 // keepRemarks remembers what the strategies have said, and reports what is new of it.
 func (c *check) keepRemarks() {
-	said, observer := c.chain.remarks, c.checker.Observer
-	if said.Warning != "" && said.Warning != c.checkState.warning {
+	said := c.chain.remarks
+	observer := c.checker.Observer
+	if said.Warning != "" && said.Warning != c.results.warning {
 		observer.Warned(c.desired.ref, said.Warning)
 	}
 	var tolerance *Tolerance
 	if len(said.Tolerated) > 0 {
 		tolerance = &Tolerance{Ref: c.desired.ref, Paths: c.shownPaths(said.Tolerated), Reason: said.Toleration}
 	}
-	if tolerance != nil && !reflect.DeepEqual(tolerance, c.checkState.tolerance) {
+	if tolerance != nil && !reflect.DeepEqual(tolerance, c.results.tolerance) {
 		observer.Tolerated(*tolerance)
 	}
-	c.checkState.tolerance, c.checkState.warning, c.checkState.isContextual = tolerance, said.Warning, c.chain.isContextual
-	c.checkState.recheckAt(said.RecheckAt, time.Now())
+	c.results.tolerance = tolerance
+	c.results.warning = said.Warning
+	c.results.isContextual = c.chain.isContextual
+	c.results.recheckAt(said.RecheckAt, time.Now())
 }
 
 // mayWrite reports whether the object's mode, and any fight over it, allow a write now.
 func (c *check) mayWrite() bool {
-	return c.state.mode == config.Correct && !c.checkState.contest.holding(time.Now())
+	return c.state.mode == config.Correct && !c.results.contest.holding(time.Now())
 }

@@ -25,35 +25,44 @@ type Comparison struct {
 // is not empty, it replaces each object's own strategy.
 func (k *Checker) Compare(ctx context.Context, objects []*Desired, resource strategy.Resource, instead string) []Comparison {
 	comparisons := make([]Comparison, len(objects))
-	works, places := map[string][]work{}, map[string][]int{}
+	inputs := map[string][]checkInput{}
+	places := map[string][]int{}
 	for i, known := range objects {
 		d := *known
 		if instead != "" && instead != d.policy.Strategy {
-			d.policy.Strategy, d.policy.Options = instead, nil
+			d.policy.Strategy = instead
+			d.policy.Options = nil
 		}
-		comparisons[i] = Comparison{Finding: Finding{Ref: d.ref, Strategy: d.policy.Strategy}, Disabled: d.policy.Mode == config.Disabled, Origin: d.policy.Origin}
+		comparisons[i] = Comparison{
+			Finding:  Finding{Ref: d.ref, Strategy: d.policy.Strategy},
+			Disabled: d.policy.Mode == config.Disabled,
+			Origin:   d.policy.Origin,
+		}
 		if comparisons[i].Disabled {
 			continue
 		}
-		t := work{desired: &d, state: state{mode: config.Warn}, resource: resource}
+		input := checkInput{desired: &d, state: state{mode: config.Warn}, resource: resource}
 		err := d.unserved()
 		if err == nil {
-			t.live, err = k.Release.Fetch(ctx, d.ref)
+			input.live, err = k.Release.Fetch(ctx, d.ref)
 		}
 		switch {
 		case err != nil:
 			comparisons[i].Finding = *failure(&d, err)
-		case t.live == nil && !d.expires, t.live != nil && !t.live.Terminating:
-			name := t.strategy()
-			works[name], places[name] = append(works[name], t), append(places[name], i)
+		case input.live == nil && !d.expires, input.live != nil && !input.live.Terminating:
+			name := input.strategy()
+			inputs[name] = append(inputs[name], input)
+			places[name] = append(places[name], i)
 		}
 	}
-	for name := range works {
-		for at, c := range k.run(ctx, works[name]) {
+	for name := range inputs {
+		for at, c := range k.run(ctx, inputs[name]) {
 			comparison := &comparisons[places[name][at]]
-			comparison.Live, comparison.Repaired, comparison.Tolerance = c.drifted, c.repaired, c.checkState.tolerance
-			if c.checkState.finding != nil {
-				comparison.Finding = *c.checkState.finding
+			comparison.Live = c.drifted
+			comparison.Repaired = c.repaired
+			comparison.Tolerance = c.results.tolerance
+			if c.results.finding != nil {
+				comparison.Finding = *c.results.finding
 			}
 		}
 	}

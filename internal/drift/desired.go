@@ -42,9 +42,11 @@ func NewDesired(objects []inventory.Object, watch *config.Watch) []*Desired {
 
 func newDesired(o inventory.Object, watch *config.Watch) *Desired {
 	d := &Desired{
-		ref: o.Ref, kind: o.Body.GroupVersionKind(),
-		expires: object.Expires(o.Ref.GroupKind(), o.Body.Object), hasReplicas: apply.HasReplicas(o.Ref, o.Body.Object),
-		referenced: len(o.Body.GetOwnerReferences()) > 0,
+		ref:         o.Ref,
+		kind:        o.Body.GroupVersionKind(),
+		expires:     object.Expires(o.Ref.GroupKind(), o.Body.Object),
+		hasReplicas: apply.HasReplicas(o.Ref, o.Body.Object),
+		referenced:  len(o.Body.GetOwnerReferences()) > 0,
 	}
 	d.policy, d.fault = watch.Drift.Resolve(o.Body)
 	text, err := jsonvalue.Encode(o.Body.Object)

@@ -12,7 +12,7 @@ import (
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
 
-// dryRunResult is a dry run of one visible part of the object.
+// dryRunResult is the outcome of a dry run of one visible part of the object.
 type dryRunResult struct {
 	sent map[string]any
 	// refusal is why the server will not have it. If it is nil, result is what the server would store.
@@ -25,22 +25,23 @@ type dryRunResult struct {
 	basis basis
 }
 
-// basis is how the outcome of a trial is known.
+// basis is how the outcome of a dry run is known.
 type basis int
 
 const (
-	dryRun basis = iota
-	// creation is the server's answer when it created the object. It does not show what an update would change.
-	creation
-	// prediction is that the server will answer as it last did. The repair's own write has to confirm it.
-	prediction
+	// byRequest is a dry run that was really made.
+	byRequest basis = iota
+	// byCreation is the server's answer when it created the object. It does not show what an update would change.
+	byCreation
+	// byPrediction is that the server will answer as it last did. The repair's own write has to confirm it.
+	byPrediction
 )
 
-func (t *dryRunResult) forStrategy() strategy.DryRun {
-	if t.refusal != nil {
-		return strategy.DryRun{Rejection: t.refusal.Error()}
+func (run *dryRunResult) forStrategy() strategy.DryRun {
+	if run.refusal != nil {
+		return strategy.DryRun{Rejection: run.refusal.Error()}
 	}
-	return strategy.DryRun{Result: t.result}
+	return strategy.DryRun{Result: run.result}
 }
 
 // isVerdict tells a refusal of the object itself from an error that says nothing about it.
@@ -48,41 +49,42 @@ func isVerdict(err error) bool {
 	return apierrors.IsInvalid(err) || refusal.Of(err) == refusal.DeniedAsImmutable
 }
 
-// try finds out what an update would do: from an earlier trial, from the precedent, or else by a dry run.
+// try finds out what an update would do: from an earlier dry run, from the last accepted object, or else by a new dry run.
 func (c *check) try(ctx context.Context, visible map[string]any) (*dryRunResult, error) {
 	for _, earlier := range c.dryRuns {
 		if jsonvalue.Equal(earlier.sent, visible) {
 			return earlier, nil
 		}
 	}
-	if t := c.recall(visible); t != nil {
-		c.dryRuns = append(c.dryRuns, t)
-		return t, nil
+	if run := c.recall(visible); run != nil {
+		c.dryRuns = append(c.dryRuns, run)
+		return run, nil
 	}
 	return c.dryRun(ctx, visible)
 }
 
 func (c *check) dryRun(ctx context.Context, visible map[string]any) (*dryRunResult, error) {
-	t := &dryRunResult{sent: visible}
+	run := &dryRunResult{sent: visible}
 	result, err := c.checker.Release.DryRun(ctx, c.pair, visible)
 	switch {
 	case isVerdict(err):
-		t.refusal = err
+		run.refusal = err
 	case err != nil:
 		return nil, err
 	default:
 		all := fields.Diff(c.request.Live, result, c.pair.View.Schema)
-		t.quiet, t.result = len(all) == 0, result
-		t.changes, err = c.withoutNoise(ctx, visible, result, all)
+		run.quiet = len(all) == 0
+		run.result = result
+		run.changes, err = c.withoutNoise(ctx, visible, result, all)
 		if err != nil {
 			return nil, err
 		}
-		if len(t.changes) == 0 {
-			t.result = c.request.Live
+		if len(run.changes) == 0 {
+			run.result = c.request.Live
 		}
 	}
-	c.dryRuns = append(c.dryRuns, t)
-	return t, nil
+	c.dryRuns = append(c.dryRuns, run)
+	return run, nil
 }
 
 // sameAt returns a test of whether two objects have the same value at a path.
@@ -92,11 +94,12 @@ func sameAt(a, b map[string]any, schema *strategy.Schema) func(fields.Path) bool
 	}
 }
 
-// withoutNoise drops the changes that the server would make on any write: a time
-// stamp, say, or a sidecar that a newer webhook injects. Repairing those would roll
-// a workload for nothing, and a stamp would do so for ever.
+// withoutNoise drops the changes that the server would make on any write: a
+// timestamp, say, or a sidecar that a newer webhook injects. Repairing those would roll
+// a workload for nothing, and a timestamp would do so for ever.
 func (c *check) withoutNoise(ctx context.Context, sent, result map[string]any, changes []fields.Path) ([]fields.Path, error) {
-	schema, live := c.pair.View.Schema, c.request.Live
+	schema := c.pair.View.Schema
+	live := c.request.Live
 	// A value that the server took as it was sent is no noise, which settles the common case.
 	if len(changes) == 0 || slices.ContainsFunc(changes, sameAt(sent, result, schema)) {
 		return slices.DeleteFunc(changes, sameAt(sent, live, schema)), nil

@@ -17,9 +17,9 @@ import (
 const (
 	// maxSpoiltMemos ends the attempts where it is the write itself that changes the object.
 	maxSpoiltMemos = 2
-	// stampResolution is how long a time stamp may stay the same. A dry run that comes
+	// timestampResolution is how long a timestamp may stay the same. A dry run that comes
 	// sooner after the last write does not show it.
-	stampResolution = 1100 * time.Millisecond
+	timestampResolution = 1100 * time.Millisecond
 )
 
 var podTemplate = fields.Keys("spec", "template")
@@ -30,10 +30,11 @@ func hasInjectedPods(request strategy.Request) bool {
 }
 
 // keepMemo writes the strategy's memo, unless any write would change the object:
-// a webhook that stamps the pod template would turn bookkeeping into a rollout.
+// a webhook that puts a timestamp on the pod template would turn bookkeeping into a rollout.
 func (c *check) keepMemo(ctx context.Context, memo string) error {
-	name, request := c.chain.description.memoAnnotation, &c.request
-	if name == "" || memo == "" || memo == request.Record || c.state.mode != config.Correct || c.checkState.spoiltMemos >= maxSpoiltMemos {
+	name := c.chain.description.memoAnnotation
+	request := &c.request
+	if name == "" || memo == "" || memo == request.Record || c.state.mode != config.Correct || c.results.spoiltMemos >= maxSpoiltMemos {
 		return nil
 	}
 	if c.checker.KeyIsTemporary && request.Record != "" {
@@ -42,10 +43,10 @@ func (c *check) keepMemo(ctx context.Context, memo string) error {
 	if harmless, err := c.isMemoHarmless(ctx); !harmless {
 		return err
 	}
-	if c.checkState.memoAfter.IsZero() && hasInjectedPods(*request) {
-		c.checkState.memoAfter = time.Now().Add(stampResolution)
+	if c.results.memoAfter.IsZero() && hasInjectedPods(*request) {
+		c.results.memoAfter = time.Now().Add(timestampResolution)
 	}
-	if time.Now().Before(c.checkState.memoAfter) {
+	if time.Now().Before(c.results.memoAfter) {
 		return nil
 	}
 	// A memo says what was verified, so it is harmless on any other version, and the
@@ -59,10 +60,11 @@ func (c *check) keepMemo(ctx context.Context, memo string) error {
 		return err
 	}
 	if !jsonvalue.Equal(c.pair.View.Of(stored.Object), request.Live) {
-		c.checkState.spoiltMemos++
+		c.results.spoiltMemos++
 		return errChanged
 	}
-	request.Record, c.checkState.spoiltMemos = memo, 0
+	request.Record = memo
+	c.results.spoiltMemos = 0
 	c.advanceTo(written)
 	return nil
 }
@@ -70,15 +72,15 @@ func (c *check) keepMemo(ctx context.Context, memo string) error {
 // isMemoHarmless reports whether a write of the annotation would change nothing else.
 func (c *check) isMemoHarmless(ctx context.Context) (bool, error) {
 	request := c.request
-	dryRuns := slices.DeleteFunc(slices.Clone(c.dryRuns), func(t *dryRunResult) bool { return t.basis != dryRun })
+	dryRuns := slices.DeleteFunc(slices.Clone(c.dryRuns), func(run *dryRunResult) bool { return run.basis != byRequest })
 	if len(dryRuns) > 0 {
-		return slices.ContainsFunc(dryRuns, func(t *dryRunResult) bool { return t.quiet }), nil
+		return slices.ContainsFunc(dryRuns, func(run *dryRunResult) bool { return run.quiet }), nil
 	}
 	// With no pods to roll, the write is not worth a dry run if the object is new, or has no trace of a webhook.
-	isNew := slices.ContainsFunc(c.dryRuns, func(t *dryRunResult) bool { return t.basis == creation })
+	isNew := slices.ContainsFunc(c.dryRuns, func(run *dryRunResult) bool { return run.basis == byCreation })
 	if fields.Get(request.Live, podTemplate, nil) == nil && (isNew || jsonvalue.Equal(request.Desired, request.Live)) {
 		return true, nil
 	}
-	t, err := c.dryRun(ctx, request.Live)
-	return err == nil && t.quiet, err
+	run, err := c.dryRun(ctx, request.Live)
+	return err == nil && run.quiet, err
 }

@@ -29,7 +29,7 @@ type Checker struct {
 	Observer Observer
 	// Pool runs the checks.
 	Pool *pool.Pool
-	// Watch is false if drift is to wait for the next pass.
+	// Watch is false if drift is to wait for the next reconcile.
 	Watch bool
 }
 
@@ -49,8 +49,8 @@ type Monitor struct {
 
 // monitored is one object, and what is known about it.
 type monitored struct {
-	desired    *Desired
-	checkState checkState
+	desired *Desired
+	results checkResults
 	// batch is the one that has it, if any.
 	batch *batch
 	trace trace
@@ -60,7 +60,9 @@ type monitored struct {
 func NewMonitor(checker *Checker, notify func()) *Monitor {
 	cache := checker.Release.Cluster.Objects
 	return &Monitor{
-		checker: checker, notify: notify, batches: map[string]*batch{},
+		checker:      checker,
+		notify:       notify,
+		batches:      map[string]*batch{},
 		subscription: cache.Subscribe(notify),
 	}
 }
@@ -96,9 +98,9 @@ func (m *Monitor) Expect(desired []*Desired, writes Writes, traces Traces) {
 		if o == nil || !o.desired.isAlike(d) {
 			o = &monitored{desired: d, trace: traces.of(d.ref.Key())}
 		}
-		o.checkState.upgraded = o.checkState.upgraded || slices.Contains(writes.Written, d.ref.Key())
+		o.results.upgraded = o.results.upgraded || slices.Contains(writes.Written, d.ref.Key())
 		if created := writes.Created[d.ref.Key()]; created != nil {
-			o.checkState.accepted = accepted{stored: created, created: true}
+			o.results.accepted = lastAccepted{stored: created, created: true}
 		}
 		// Where a chart renders an object twice, the last one is what Helm leaves.
 		objects = append(slices.DeleteFunc(objects, func(earlier *monitored) bool { return earlier.desired.ref == d.ref }), o)
@@ -121,16 +123,16 @@ func (m *Monitor) Expect(desired []*Desired, writes Writes, traces Traces) {
 func (m *Monitor) Forget() {
 	m.Halt()
 	for _, o := range m.objects {
-		o.checkState = checkState{finding: o.checkState.finding, seen: o.checkState.seen, tolerance: o.checkState.tolerance}
+		o.results = checkResults{finding: o.results.finding, seen: o.results.seen, tolerance: o.results.tolerance}
 	}
 }
 
 // Halt cancels the checks that are running, and will ignore what they return. Whoever
 // is about to write the objects must first wait for the channels that it gives.
 func (m *Monitor) Halt() []<-chan struct{} {
-	for _, l := range m.batches {
-		l.task.Cancel()
-		l.halted = true
+	for _, b := range m.batches {
+		b.task.Cancel()
+		b.halted = true
 	}
 	return m.Running()
 }
@@ -138,8 +140,8 @@ func (m *Monitor) Halt() []<-chan struct{} {
 // Running returns channels that are closed when the checks that have been started have ended.
 func (m *Monitor) Running() []<-chan struct{} {
 	var running []<-chan struct{}
-	for _, l := range m.batches {
-		running = append(running, l.task.Done())
+	for _, b := range m.batches {
+		running = append(running, b.task.Done())
 	}
 	return running
 }
@@ -166,18 +168,18 @@ func (m *Monitor) Check(ctx context.Context, limits Limits, now time.Time) Repor
 	m.collect(now)
 	var report Report
 	m.noteResource(limits.Resource)
-	chunks := map[string][]*monitored{}
-	works := map[*monitored]work{}
+	byStrategy := map[string][]*monitored{}
+	inputs := map[*monitored]checkInput{}
 	for _, o := range m.objects {
-		t := m.observe(ctx, o, limits, now, &report)
-		if t != nil {
-			works[o] = *t
-			chunks[t.strategy()] = append(chunks[t.strategy()], o)
+		input := m.triage(ctx, o, limits, now, &report)
+		if input != nil {
+			inputs[o] = *input
+			byStrategy[input.strategy()] = append(byStrategy[input.strategy()], o)
 		}
 	}
-	for strategy, chunk := range chunks {
+	for strategy, objects := range byStrategy {
 		if m.batches[strategy] == nil {
-			m.start(ctx, strategy, chunk, works)
+			m.start(ctx, strategy, objects, inputs)
 		}
 	}
 	m.gather(&report)
@@ -192,23 +194,30 @@ func (m *Monitor) noteResource(resource strategy.Resource) {
 	}
 }
 
-// observe reads an object, and deals with the cases that need no job. It returns a task if one is needed.
-func (m *Monitor) observe(ctx context.Context, o *monitored, limits Limits, now time.Time, report *Report) *work {
-	d, cluster := o.desired, m.checker.Release.Cluster
-	current := state{mode: min(d.policy.Mode, limits.Ceiling), epoch: cluster.Discovery.Epoch(d.ref.Group), resource: m.resourceDigest}
-	if limits.Trusted != nil && !limits.Trusted[d.ref.Key()] {
-		current.mode = min(current.mode, config.Warn)
+// modeOf returns an object's mode within the limits. One that is not trusted is never written.
+func (l Limits) modeOf(d *Desired) config.Mode {
+	mode := min(d.policy.Mode, l.Ceiling)
+	if l.Trusted != nil && !l.Trusted[d.ref.Key()] {
+		return min(mode, config.Warn)
 	}
+	return mode
+}
+
+// triage reads an object, adds it to the report, and settles the cases that need no check. If one is needed, it returns its input.
+func (m *Monitor) triage(ctx context.Context, o *monitored, limits Limits, now time.Time, report *Report) *checkInput {
+	d := o.desired
+	cluster := m.checker.Release.Cluster
+	current := state{mode: limits.modeOf(d), epoch: cluster.Discovery.Epoch(d.ref.Group), resource: m.resourceDigest}
 	if current.mode != config.Disabled {
 		report.Checked++
 	}
-	if known := o.checkState; known.seen != (state{}) && known.seen.epoch != current.epoch || known.finding != nil && !now.Before(known.due) {
+	if known := o.results; known.seen != (state{}) && known.seen.epoch != current.epoch || known.finding != nil && !now.Before(known.due) {
 		// The kind may have come, gone or changed its version.
 		resource, err := cluster.Discovery.AnyVersion(d.kind)
 		report.Misplaced = report.Misplaced || resource != d.ref.Resource && !kube.Transient(err)
 	}
 	live, err := m.read(ctx, o, current.mode, now)
-	o.checkState.accepted.follow(live)
+	o.results.accepted.follow(live)
 	current.digest = absent
 	if live != nil {
 		current.digest = live.Digest
@@ -223,22 +232,23 @@ func (m *Monitor) observe(ctx context.Context, o *monitored, limits Limits, now 
 	if err == nil {
 		err = d.unserved()
 	}
-	if err == nil && live != nil && o.batch == nil && !o.checkState.holds(current, now) {
+	if err == nil && live != nil && o.batch == nil && !o.results.holds(current, now) {
 		live, err = m.protect(ctx, d, live)
 		current.digest = live.Digest
 	}
 	switch {
-	case o.batch != nil, o.checkState.holds(current, now):
+	case o.batch != nil, o.results.holds(current, now):
 	case current.mode == config.Disabled, err == nil && (expected || live != nil && live.Terminating):
-		o.checkState.settleUnheard(current, nil, now)
+		o.results.settleUnchecked(current, nil, now)
 	case err != nil:
 		m.checker.Observer.Checked(d.policy.Strategy, "error")
-		o.checkState.settleUnheard(current, failure(d, err), now)
+		o.results.settleUnchecked(current, failure(d, err), now)
 	case live == nil && limits.Withheld != nil && limits.Withheld(d.ref.Key()):
-		o.checkState, report.Withheld = checkState{}, true
+		o.results = checkResults{}
+		report.Withheld = true
 	default:
 		o.trace.noteExpiry(d, live)
-		return &work{desired: d, checkState: o.checkState, state: current, live: live, resource: m.resource}
+		return &checkInput{desired: d, results: o.results, state: current, live: live, resource: m.resource}
 	}
 	return nil
 }
@@ -246,13 +256,14 @@ func (m *Monitor) observe(ctx context.Context, o *monitored, limits Limits, now 
 // read returns the live object, or nil if it is gone. A miss in the cache is confirmed with the
 // server, unless that has been done and nothing is due.
 func (m *Monitor) read(ctx context.Context, o *monitored, mode config.Mode, now time.Time) (*kube.Snapshot, error) {
-	release, ref := m.checker.Release, o.desired.ref
+	release := m.checker.Release
+	ref := o.desired.ref
 	if !ref.Served() {
 		return nil, o.desired.unserved()
 	}
 	if m.checker.Watch {
 		cached, watched := release.Cluster.Objects.Cached(ctx, ref)
-		known := o.checkState
+		known := o.results
 		settled := known.seen.digest == absent && known.seen.mode == mode && now.Before(known.due) && (known.finding == nil || known.finding.Missing)
 		if cached != nil || watched && settled {
 			return cached, nil
@@ -264,16 +275,16 @@ func (m *Monitor) read(ctx context.Context, o *monitored, mode config.Mode, now 
 func (m *Monitor) gather(report *Report) {
 	report.Pending = len(m.batches) > 0
 	for _, o := range m.objects {
-		if o.checkState.finding != nil {
-			report.Findings = append(report.Findings, *o.checkState.finding)
+		if o.results.finding != nil {
+			report.Findings = append(report.Findings, *o.results.finding)
 		}
-		if o.checkState.tolerance != nil {
-			report.Tolerated = append(report.Tolerated, *o.checkState.tolerance)
+		if o.results.tolerance != nil {
+			report.Tolerated = append(report.Tolerated, *o.results.tolerance)
 		}
 		report.Traces.add(o.desired.ref.Key(), o.trace)
-		waits := o.checkState.finding != nil || !o.checkState.memoAfter.IsZero() || o.checkState.isTimed
-		if waits && !report.Pending && (report.Retry.IsZero() || o.checkState.due.Before(report.Retry)) {
-			report.Retry = o.checkState.due
+		waits := o.results.finding != nil || !o.results.memoAfter.IsZero() || o.results.isTimed
+		if waits && !report.Pending && (report.Retry.IsZero() || o.results.due.Before(report.Retry)) {
+			report.Retry = o.results.due
 		}
 	}
 }
@@ -282,7 +293,7 @@ func (m *Monitor) gather(report *Report) {
 func (m *Monitor) Read(ctx context.Context, now time.Time) []Reading {
 	readings := make([]Reading, len(m.objects))
 	for i, o := range m.objects {
-		readings[i] = o.reading(m.read(ctx, o, o.checkState.seen.mode, now))
+		readings[i] = o.reading(m.read(ctx, o, o.results.seen.mode, now))
 	}
 	return readings
 }

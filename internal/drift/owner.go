@@ -12,12 +12,12 @@ import (
 	"github.com/skeg-operator/skeg/internal/kube"
 )
 
-// protect does as [apply.Release.Protect], whatever the object's mode is. It always returns a version of the object.
+// protect keeps an object from being deleted by mistake, whatever the object's mode is. It always returns a version of the object.
 func (m *Monitor) protect(ctx context.Context, d *Desired, live *kube.Snapshot) (*kube.Snapshot, error) {
 	written, err := m.checker.Release.Protect(ctx, d.ref, live, d.referenced)
 	switch {
 	case apierrors.IsConflict(err), apierrors.IsNotFound(err):
-		// The event for the newer version brings another look.
+		// The event for the newer version brings another check.
 		return live, nil
 	case err != nil:
 		return live, fmt.Errorf("keeping it from being deleted with the resource: %w", err)
@@ -28,7 +28,8 @@ func (m *Monitor) protect(ctx context.Context, d *Desired, live *kube.Snapshot) 
 // takeHold reports whether the live object is the release's to check. If it is, it gets the owner
 // reference that it should have. If it is not, the check is concluded.
 func (c *check) takeHold(ctx context.Context) (bool, error) {
-	release, ref := c.checker.Release, c.desired.ref
+	release := c.checker.Release
+	ref := c.desired.ref
 	held, err := release.Hold(ctx, ref, c.live, apply.Deployed)
 	if notOwn, ok := errors.AsType[*apply.NotOwnError](err); ok {
 		c.giveUp(notOwn)
@@ -52,10 +53,10 @@ func (c *check) takeHold(ctx context.Context) (bool, error) {
 		return true, nil
 	}
 	finding := Finding{Ref: ref, Strategy: c.desired.policy.Strategy, Paths: []string{"/metadata/ownerReferences"}}
-	if added && !c.checkState.upgraded {
+	if added && !c.results.upgraded {
 		c.checker.Observer.Corrected(finding)
 	}
-	c.checkState.contest.repaired(finding, time.Now())
+	c.results.contest.repaired(finding, time.Now())
 	c.advanceTo(written)
 	c.held, err = release.Hold(ctx, ref, written, apply.Deployed)
 	return err == nil, err
@@ -65,7 +66,8 @@ func (c *check) takeHold(ctx context.Context) (bool, error) {
 func (c *check) giveUp(notOwn *apply.NotOwnError) {
 	finding := Finding{Ref: c.desired.ref, Strategy: c.desired.policy.Strategy, Reason: OwnedElsewhere, Holder: notOwn.Holder}
 	if notOwn.Holder == "" {
-		finding.Reason, finding.Paths = DriftDetected, []string{"/metadata/annotations"}
+		finding.Reason = DriftDetected
+		finding.Paths = []string{"/metadata/annotations"}
 		finding.Cause = "it holds data and has no owner, so it may be someone else's; `adopt: true` in watches.yaml takes it over"
 	}
 	c.checker.Observer.Checked(finding.Strategy, "drifted")

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -27,18 +26,21 @@ const (
 )
 
 // repair deals with drift that a dry run has confirmed.
-func (c *check) repair(ctx context.Context, answer strategy.Answer, t *dryRunResult) (bool, error) {
+func (c *check) repair(ctx context.Context, answer strategy.Answer, run *dryRunResult) (bool, error) {
 	c.checker.Observer.Checked(c.desired.policy.Strategy, "drifted")
-	changes, schema := t.changes, c.pair.View.Schema
-	c.drifted, c.repaired = c.request.Live, t.result
-	if t.refusal != nil {
-		changes, c.repaired = c.deliberate(t.sent), jsonvalue.Clone(c.request.Live)
-		fields.Remove(c.repaired, changes, t.sent, schema)
-		fields.Copy(c.repaired, changes, t.sent, schema)
+	changes := run.changes
+	schema := c.pair.View.Schema
+	c.drifted = c.request.Live
+	c.repaired = run.result
+	if run.refusal != nil {
+		changes = c.deliberate(run.sent)
+		c.repaired = jsonvalue.Clone(c.request.Live)
+		fields.Remove(c.repaired, changes, run.sent, schema)
+		fields.Copy(c.repaired, changes, run.sent, schema)
 	}
 	finding := c.describeDrift(answer.Paths, changes)
-	if t.refusal != nil {
-		return false, c.handleRefusal(ctx, finding, t.refusal)
+	if run.refusal != nil {
+		return false, c.handleRefusal(ctx, finding, run.refusal)
 	}
 	if !c.mayRepair(finding) {
 		return false, nil
@@ -50,11 +52,11 @@ func (c *check) repair(ctx context.Context, answer strategy.Answer, t *dryRunRes
 	if !c.wrote(finding, written, err) {
 		return false, nil
 	}
-	return c.afterRepair(ctx, t)
+	return c.afterRepair(ctx, run)
 }
 
 // repairAsPredicted lets the write itself confirm the drift. If it does not, nothing is reported.
-func (c *check) repairAsPredicted(ctx context.Context, answer strategy.Answer, t *dryRunResult) (bool, error) {
+func (c *check) repairAsPredicted(ctx context.Context, answer strategy.Answer, run *dryRunResult) (bool, error) {
 	written, err := c.writeRepair(ctx, answer)
 	switch {
 	case apierrors.IsConflict(err), apierrors.IsNotFound(err):
@@ -63,16 +65,16 @@ func (c *check) repairAsPredicted(ctx context.Context, answer strategy.Answer, t
 		// Only a dry run's refusal is weighed.
 		return c.askServer(ctx)
 	}
-	if err := c.confirm(t, written); err != nil {
+	if err := c.confirm(run, written); err != nil {
 		return false, err
 	}
-	if len(t.changes) == 0 {
+	if len(run.changes) == 0 {
 		c.advanceTo(written)
 		return c.askServer(ctx)
 	}
 	c.checker.Observer.Checked(c.desired.policy.Strategy, "drifted")
-	c.wrote(c.describeDrift(answer.Paths, t.changes), written, nil)
-	return c.afterRepair(ctx, t)
+	c.wrote(c.describeDrift(answer.Paths, run.changes), written, nil)
+	return c.afterRepair(ctx, run)
 }
 
 // writeRepair writes the strategy's object, with its memo.
@@ -88,13 +90,13 @@ func (c *check) writeRepair(ctx context.Context, answer strategy.Answer) (*kube.
 }
 
 // afterRepair takes the written object to a strategy that keeps a memo.
-func (c *check) afterRepair(ctx context.Context, t *dryRunResult) (bool, error) {
+func (c *check) afterRepair(ctx context.Context, run *dryRunResult) (bool, error) {
 	if c.request.OwnershipUnknown {
 		// The repair may have left additions that cannot be told from defaults. It is for the strategy to say so.
 		c.recheck()
 		return false, nil
 	}
-	c.checkState.accepted = accepted{stored: c.live, sent: jsonvalue.FingerprintOf(t.sent)}
+	c.results.accepted = lastAccepted{stored: c.live, sent: jsonvalue.FingerprintOf(run.sent)}
 	if c.chain.description.memoAnnotation == "" {
 		return false, nil
 	}
@@ -108,8 +110,12 @@ func (c *check) describeDrift(paths []string, changes []fields.Path) Finding {
 		paths = fields.FormatAll(changes)
 	}
 	return Finding{
-		Ref: c.desired.ref, Strategy: c.desired.policy.Strategy, Reason: DriftDetected,
-		Paths: c.shownPaths(paths), Managers: c.pair.ChangedBy(changes), Remark: c.chain.remarks.Reason,
+		Ref:      c.desired.ref,
+		Strategy: c.desired.policy.Strategy,
+		Reason:   DriftDetected,
+		Paths:    c.shownPaths(paths),
+		Managers: c.pair.ChangedBy(changes),
+		Remark:   c.chain.remarks.Reason,
 	}
 }
 
@@ -143,14 +149,15 @@ func (c *check) handleRefusal(ctx context.Context, finding Finding, refusal erro
 	if err != nil {
 		return err
 	}
-	finding.Reason, finding.Cause = ImmutableField, refusal.Error()
+	finding.Reason = ImmutableField
+	finding.Cause = refusal.Error()
 	switch reason := apply.Irreplaceable(c.object, c.held); {
 	case !immutable:
 		finding.Reason = RepairFailed
 	case !c.desired.policy.Recreate:
 	case reason != "":
 		finding.Cause += "; it is not recreated, because " + reason
-	case c.checkState.recreatedFor != nil && slices.Equal(c.checkState.recreatedFor, finding.Paths):
+	case c.results.recreatedFor != nil && slices.Equal(c.results.recreatedFor, finding.Paths):
 		finding.Cause += "; recreating it did not help"
 	case !c.mayRepair(finding):
 		return nil
@@ -159,7 +166,7 @@ func (c *check) handleRefusal(ctx context.Context, finding Finding, refusal erro
 		if apierrors.IsConflict(err) {
 			return err
 		}
-		c.checkState.recreatedFor = append([]string{}, finding.Paths...)
+		c.results.recreatedFor = append([]string{}, finding.Paths...)
 		if c.wrote(finding, created, err) {
 			c.recheck()
 		}
@@ -184,7 +191,7 @@ func (c *check) restore(ctx context.Context) {
 		c.checker.Release.Cluster.Discovery.Recheck()
 	}
 	if apierrors.IsAlreadyExists(err) || c.wrote(finding, created, err) {
-		c.checkState.accepted = accepted{stored: created, created: true}
+		c.results.accepted = lastAccepted{stored: created, created: true}
 		c.recheck()
 	}
 }
@@ -207,31 +214,19 @@ func (c *check) wrote(finding Finding, written *kube.Snapshot, err error) bool {
 		return false
 	}
 	if err != nil {
-		finding.Reason, finding.Cause = RepairFailed, err.Error()
+		finding.Reason = RepairFailed
+		finding.Cause = err.Error()
 		c.conclude(&finding)
 		return false
 	}
-	if !c.isHousekeeping(finding) {
+	if !c.results.isHousekeeping(finding) {
 		c.checker.Observer.Corrected(finding)
-		c.checkState.contest.repaired(finding, time.Now())
+		c.results.contest.repaired(finding, time.Now())
 	}
 	c.advanceTo(written)
-	c.checkState.inSync = 0
-	c.conclude(c.checkState.contest.inSync(time.Now()))
+	c.results.inSync = 0
+	c.conclude(c.results.contest.inSync(time.Now()))
 	return true
-}
-
-// isHousekeeping tells a repair that is nobody's drift: of the chart's own leftovers
-// after an upgrade, or of Helm's annotations at a hand-over. The stock operator erases
-// those itself where a template says `annotations: null`.
-func (c *check) isHousekeeping(finding Finding) bool {
-	if finding.Missing || len(finding.Managers) > 0 {
-		return false
-	}
-	isFirstCheck := c.checkState.seen == state{}
-	return c.checkState.upgraded || isFirstCheck && !slices.ContainsFunc(finding.Paths, func(path string) bool {
-		return !strings.HasPrefix(path, "/metadata/annotations/meta.helm.sh~1")
-	})
 }
 
 // advanceTo makes a response of the server the current version of the object.
@@ -239,7 +234,7 @@ func (c *check) advanceTo(live *kube.Snapshot) {
 	c.live, c.state.digest = live, live.Digest
 }
 
-// recheck has the next pass take the object to its strategy.
+// recheck has the next reconcile take the object to its strategy.
 func (c *check) recheck() {
-	c.checkState.seen = state{}
+	c.results.seen = state{}
 }

@@ -52,7 +52,7 @@ type Tolerance struct {
 	Reason string
 }
 
-// Report is the state of a release's objects after a pass.
+// Report is the state of a release's objects after a [Monitor.Check].
 type Report struct {
 	// Checked is the number of objects whose mode is not disabled.
 	Checked int
@@ -81,9 +81,9 @@ type Reading struct {
 	Expires bool
 }
 
-// Observer hears what a [Monitor] does, possibly from several goroutines at once.
+// Observer is told what a [Monitor] does, possibly from several goroutines at once.
 type Observer interface {
-	// Busy reports that a job of checks has begun, with 1, or ended, with -1.
+	// Busy reports that a batch of checks has begun, with 1, or ended, with -1.
 	Busy(change int)
 	// Checked reports a verdict: "in_sync", "drifted" or "error".
 	Checked(strategy, result string)

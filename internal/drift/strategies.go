@@ -125,7 +125,10 @@ func (s *Strategies) describe(ctx context.Context, asked strategy.Successor) (de
 		return description{}, err
 	}
 	result := description{
-		memoAnnotation: described.RecordAnnotation, wantsSchema: described.WantsSchema, wantsContext: described.WantsContext, successors: described.HandsOverTo,
+		memoAnnotation: described.RecordAnnotation,
+		wantsSchema:    described.WantsSchema,
+		wantsContext:   described.WantsContext,
+		successors:     described.HandsOverTo,
 	}
 	for _, path := range described.Leaves {
 		pattern, err := pointer.Parse(path)

@@ -50,14 +50,16 @@ func (t *trace) noteExpiry(d *Desired, live *kube.Snapshot) {
 func (t *trace) noteScaling(scaling kube.Scaling, live *kube.Snapshot, now time.Time) {
 	switch {
 	case scaling.IsAutomatic():
-		t.eventScaled, t.orphaned = scaling == kube.EventScaled, time.Time{}
+		t.eventScaled = scaling == kube.EventScaled
+		t.orphaned = time.Time{}
 	case !t.eventScaled || live == nil:
 	case isScaledToZero(live):
 		t.orphaned = time.Time{}
 	case t.orphaned.IsZero():
 		t.orphaned = now
 	case now.Sub(t.orphaned) > kedaHandover:
-		t.eventScaled, t.orphaned = false, time.Time{}
+		t.eventScaled = false
+		t.orphaned = time.Time{}
 	}
 }
 

@@ -16,15 +16,15 @@ import (
 )
 
 const (
-	// discoveryPoll is how often discovery is read where definitions cannot be watched.
+	// discoveryPoll is how often discovery is read where CRDs cannot be watched.
 	discoveryPoll = time.Minute
-	// A release reacts at once to the first few changes in its surroundings, and after that at
+	// A release reacts at once to the first few changes in its lookups and capabilities, and after that at
 	// most once in each reactionInterval. That bounds the renders that a busy neighbour can cause.
 	quickReactions   = 4
 	reactionInterval = 10 * time.Second
 )
 
-// Follower tells whether a release's surroundings are still as some renders saw them. It reads
+// Follower tells whether a release's lookups and capabilities are still as some renders saw them. It reads
 // an object again only after its watch has shown a change. One goroutine owns it.
 type Follower struct {
 	reader       *Reader
@@ -40,14 +40,17 @@ type Follower struct {
 	pace *rate.Limiter
 }
 
-// reading is an object's fingerprint, as of a stamp of its watch.
+// reading is an object's fingerprint, as of the resource versions that its watch showed.
 type reading struct{ versions, fingerprint string }
 
 // NewFollower returns a follower that calls notify when a followed object changes.
 func NewFollower(reader *Reader, cache *kube.Cache, mentions func(string) bool, notify func()) *Follower {
 	return &Follower{
-		reader: reader, cache: cache, subscription: cache.Subscribe(notify), mentions: mentions,
-		pace: rate.NewLimiter(rate.Every(reactionInterval), quickReactions),
+		reader:       reader,
+		cache:        cache,
+		subscription: cache.Subscribe(notify),
+		mentions:     mentions,
+		pace:         rate.NewLimiter(rate.Every(reactionInterval), quickReactions),
 	}
 }
 
@@ -63,10 +66,11 @@ func (f *Follower) Use(mentions func(string) bool) {
 
 // Forget has the next [Follower.Refresh] read everything.
 func (f *Follower) Forget() {
-	f.seen, f.apis = nil, nil
+	f.seen = nil
+	f.apis = nil
 }
 
-// Rendered takes what a render has just read for the present state, which spares reading it again.
+// Rendered takes what a render has just read for the present state, so that it need not be read again.
 // If it has changed since, the watch says so.
 func (f *Follower) Rendered(in *release.Inputs) {
 	f.apis = nil
@@ -86,7 +90,8 @@ func (f *Follower) Refresh(ctx context.Context, now time.Time, own []object.Ref,
 	var asked, allowed bool
 	mayReact := func() bool {
 		if !asked {
-			asked, allowed = true, f.pace.AllowN(now, 1)
+			asked = true
+			allowed = f.pace.AllowN(now, 1)
 		}
 		return allowed
 	}
@@ -114,7 +119,7 @@ func (f *Follower) Refresh(ctx context.Context, now time.Time, own []object.Ref,
 		if err != nil {
 			return time.Time{}, err
 		}
-		matters := slices.ContainsFunc(renders, func(in *release.Inputs) bool { return f.apisDiffer(in, apis) })
+		matters := slices.ContainsFunc(renders, func(in *release.Inputs) bool { return apisDiffer(in, apis, f.mentions) })
 		if f.apis == nil || f.apis.Digest == apis.Digest || !matters || mayReact() {
 			f.apis = apis
 		}
@@ -135,7 +140,7 @@ func (f *Follower) subscribe(own []object.Ref, renders []*release.Inputs) map[st
 			}
 		}
 	}
-	// Most charts look nothing up, and every pass comes here.
+	// Most charts look nothing up, and every reconcile comes here.
 	if len(refs) > 0 {
 		for _, ref := range own {
 			delete(refs, ref.Path())
@@ -149,7 +154,7 @@ func (f *Follower) subscribe(own []object.Ref, renders []*release.Inputs) map[st
 	return refs
 }
 
-// Changed reports whether the surroundings, as of the last [Follower.Refresh], differ from a render's.
+// Changed reports whether the lookups and capabilities, as of the last [Follower.Refresh], differ from a render's.
 func (f *Follower) Changed(in *release.Inputs) bool {
 	if in == nil {
 		return false
@@ -159,16 +164,17 @@ func (f *Follower) Changed(in *release.Inputs) bool {
 			return true
 		}
 	}
-	return f.apis != nil && f.apisDiffer(in, f.apis)
+	return f.apis != nil && apisDiffer(in, f.apis, f.mentions)
 }
 
-// apisDiffer does not count the kinds of a group whose server is down as gone, nor the release's own as new.
-func (f *Follower) apisDiffer(in *release.Inputs, apis *kube.APIs) bool {
+// apisDiffer reports whether the capabilities that a render read have changed.
+// It does not count the kinds of a group whose server is down as gone, nor the release's own as new.
+func apisDiffer(in *release.Inputs, apis *kube.APIs, mentions func(group string) bool) bool {
 	switch {
 	case in.Capabilities == "", in.Capabilities == apis.Digest:
 		return false
 	case in.KubeVersion == "":
-		return !slices.ContainsFunc(apis.Unreachable, f.mentions)
+		return !slices.ContainsFunc(apis.Unreachable, mentions)
 	}
 	for name, served := range in.Asked {
 		group, _, _ := strings.Cut(name, "/")

@@ -1,4 +1,4 @@
-// Package lookup deals with a release's surroundings: what its chart reads of the cluster, through
+// Package lookup deals with a release's lookups and capabilities: what its chart reads of the cluster, through
 // `lookup` and `.Capabilities`. A [Recorder] answers a render and notes what it read. A [Follower]
 // tells later whether any of that has changed.
 package lookup
@@ -14,7 +14,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/object"
 )
 
-// Reader is how one release reads its surroundings. It remembers nothing.
+// Reader is how one release reads what its chart looks up. It remembers nothing.
 type Reader struct {
 	// Client has the release's own permissions. Nothing that a chart looks up comes from a cache.
 	Client    *kube.Client

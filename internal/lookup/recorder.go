@@ -88,7 +88,7 @@ func (r *Recorder) read(ctx context.Context, ref object.Ref) (text []byte, err e
 	read := release.Lookup{Path: ref.Path()}
 	read.Fingerprint, err = r.Reader.fingerprint(ref, text)
 	switch {
-	case err != nil, text == nil, !r.hidesOwn(ref):
+	case err != nil, text == nil, !hidesOwn(r.Replay, ref):
 	case ref.Name == "":
 		text, err = r.withoutOwn(text)
 	case read.Fingerprint == "":
@@ -103,15 +103,15 @@ func (r *Recorder) read(ctx context.Context, ref object.Ref) (text []byte, err e
 
 // hidesOwn reports whether the render that is replayed found none of the release's own objects at an address.
 // An install finds none, unless it has noted otherwise: it may have taken back a Secret that was retained.
-func (r *Recorder) hidesOwn(ref object.Ref) bool {
-	if r.Replay == nil {
+func hidesOwn(replay *release.Inputs, ref object.Ref) bool {
+	if replay == nil {
 		return false
 	}
-	at := slices.IndexFunc(r.Replay.Lookups, func(earlier release.Lookup) bool { return earlier.Path == ref.Path() })
+	at := slices.IndexFunc(replay.Lookups, func(earlier release.Lookup) bool { return earlier.Path == ref.Path() })
 	if at >= 0 && ref.Name != "" {
-		return r.Replay.Lookups[at].Missing
+		return replay.Lookups[at].Missing
 	}
-	return r.Replay.Install
+	return replay.Install
 }
 
 func (r *Recorder) withoutOwn(text []byte) ([]byte, error) {

@@ -10,10 +10,10 @@ import (
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
 
-// accepted is what the server last made of an object that was in sync. In two common cases it tells what
+// lastAccepted is what the server last made of an object that was in sync. In two common cases it tells what
 // a dry run would answer: just after the object was created, and when someone has edited it since.
-type accepted struct {
-	// stored is nil if there is no precedent.
+type lastAccepted struct {
+	// stored is nil if no version is known to have been accepted.
 	stored *kube.Snapshot
 	// sent is the fingerprint of a visible part that the server has turned into stored, if one is known.
 	sent jsonvalue.Fingerprint
@@ -21,28 +21,28 @@ type accepted struct {
 	created bool
 }
 
-// follow keeps a precedent from holding on to an old version of its object, where only the status is new.
-func (p *accepted) follow(live *kube.Snapshot) {
-	if p.stored != nil && live != nil && p.stored.Digest == live.Digest {
-		p.stored = live
+// follow replaces the accepted version by the live one if only the status is new, so that the old one can be freed.
+func (last *lastAccepted) follow(live *kube.Snapshot) {
+	if last.stored != nil && live != nil && last.stored.Digest == live.Digest {
+		last.stored = live
 	}
 }
 
-// noteAccepted notes that the live object is in sync, and what the server makes of the trials that changed nothing.
+// noteAccepted notes that the live object is in sync, and what the server makes of the dry runs that changed nothing.
 func (c *check) noteAccepted() {
-	p := accepted{stored: c.live}
-	if c.request.Written || c.checkState.inSync == c.fingerprint {
-		p.sent = c.checkState.accepted.sent
+	last := lastAccepted{stored: c.live}
+	if c.request.Written || c.results.inSync == c.fingerprint {
+		last.sent = c.results.accepted.sent
 	}
-	if at := slices.IndexFunc(c.dryRuns, func(t *dryRunResult) bool { return t.refusal == nil && len(t.changes) == 0 }); at >= 0 {
-		p.sent = jsonvalue.FingerprintOf(c.dryRuns[at].sent)
+	if at := slices.IndexFunc(c.dryRuns, func(run *dryRunResult) bool { return run.refusal == nil && len(run.changes) == 0 }); at >= 0 {
+		last.sent = jsonvalue.FingerprintOf(c.dryRuns[at].sent)
 	}
-	c.checkState.accepted = p
+	c.results.accepted = last
 }
 
-// lastStored returns the visible part of the precedent, or nil if this object has none.
+// lastStored returns the visible part of the last accepted object, or nil if this object has none.
 func (c *check) lastStored() map[string]any {
-	stored := c.checkState.accepted.stored
+	stored := c.results.accepted.stored
 	if stored == nil || stored.UID != c.live.UID {
 		return nil
 	}
@@ -56,16 +56,18 @@ func (c *check) lastStored() map[string]any {
 	return c.pair.View.Of(decoded.Object)
 }
 
-// recall returns the trial that the precedent stands in for, or nil if the server has to be asked.
+// recall returns the result of a dry run as the last accepted object tells it, or nil if the server has to be asked.
 func (c *check) recall(sent map[string]any) *dryRunResult {
 	stored := c.lastStored()
-	p, live, schema := c.checkState.accepted, c.request.Live, c.pair.View.Schema
+	last := c.results.accepted
+	live := c.request.Live
+	schema := c.pair.View.Schema
 	if stored == nil {
 		return nil
 	}
-	if p.created {
+	if last.created {
 		if jsonvalue.Equal(stored, live) && creationShows(c.request, sent, schema) {
-			return &dryRunResult{sent: sent, result: live, basis: creation}
+			return &dryRunResult{sent: sent, result: live, basis: byCreation}
 		}
 		return nil
 	}
@@ -74,8 +76,8 @@ func (c *check) recall(sent map[string]any) *dryRunResult {
 	changes := slices.DeleteFunc(fields.Diff(live, stored, schema), sameAt(sent, live, schema))
 	takenAsSent := sameAt(sent, stored, schema)
 	edited := slices.ContainsFunc(changes, func(path fields.Path) bool { return takenAsSent(path) && c.pair.IsTakenOver(path) })
-	if edited && c.mayWrite() && (jsonvalue.Equal(sent, stored) || p.sent != 0 && jsonvalue.FingerprintOf(sent) == p.sent) {
-		return &dryRunResult{sent: sent, result: stored, changes: changes, basis: prediction}
+	if edited && c.mayWrite() && (jsonvalue.Equal(sent, stored) || last.sent != 0 && jsonvalue.FingerprintOf(sent) == last.sent) {
+		return &dryRunResult{sent: sent, result: stored, changes: changes, basis: byPrediction}
 	}
 	return nil
 }
@@ -87,23 +89,25 @@ func creationShows(request strategy.Request, sent map[string]any, schema *strate
 
 // hasPredicted reports whether the strategy may have been told of a dry run that only a write can confirm.
 func (c *check) hasPredicted() bool {
-	return slices.ContainsFunc(c.dryRuns, func(t *dryRunResult) bool { return t.basis == prediction })
+	return slices.ContainsFunc(c.dryRuns, func(run *dryRunResult) bool { return run.basis == byPrediction })
 }
 
 // askServer goes back to the present strategy's first question, to answer it with a real dry run.
 func (c *check) askServer(ctx context.Context) (bool, error) {
-	c.checkState.accepted, c.fingerprint = accepted{}, 0
+	c.results.accepted = lastAccepted{}
+	c.fingerprint = 0
 	return c.present(ctx)
 }
 
-// confirm replaces the changes that a trial has predicted by those that its write has made.
-func (c *check) confirm(t *dryRunResult, written *kube.Snapshot) error {
+// confirm replaces the changes that were predicted by those that the write has made.
+func (c *check) confirm(run *dryRunResult, written *kube.Snapshot) error {
 	decoded, err := written.Decode()
 	if err != nil {
 		return err
 	}
-	live, schema := c.request.Live, c.pair.View.Schema
-	t.result = c.pair.View.Of(decoded.Object)
-	t.changes = slices.DeleteFunc(fields.Diff(live, t.result, schema), sameAt(t.sent, live, schema))
+	live := c.request.Live
+	schema := c.pair.View.Schema
+	run.result = c.pair.View.Of(decoded.Object)
+	run.changes = slices.DeleteFunc(fields.Diff(live, run.result, schema), sameAt(run.sent, live, schema))
 	return nil
 }

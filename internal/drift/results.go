@@ -3,6 +3,7 @@ package drift
 import (
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/skeg-operator/skeg/internal/backoff"
@@ -27,15 +28,15 @@ var (
 	contestBackoff = backoff.Policy{First: 15 * time.Second, Max: 5 * time.Minute}
 )
 
-// checkState is what is known about one object from its checks so far. A job gets a copy, and returns it changed.
-type checkState struct {
+// checkResults is what is known about one object from its checks so far. A batch gets a copy, and returns it changed.
+type checkResults struct {
 	// finding is nil if there is nothing to report. Seen is what it is about, and due is when it expires.
 	finding *Finding
 	seen    state
 	due     time.Time
 	// inSync is the fingerprint of the last request that was judged in sync.
 	inSync   jsonvalue.Fingerprint
-	accepted accepted
+	accepted lastAccepted
 	// failures counts the checks and repairs in a row that have failed.
 	failures int
 	contest  contest
@@ -61,9 +62,9 @@ type state struct {
 	digest  uint64
 	mode    config.Mode
 	scaling kube.Scaling
-	// eventScaled is as in [object.Sharing].
+	// eventScaled is set if an autoscaler that KEDA has made targets the object, or did until lately.
 	eventScaled bool
-	// epoch changes with the definitions in the object's API group.
+	// epoch changes with the CRDs in the object's API group.
 	epoch int
 	// resource is the digest of what a strategy may be told of the custom resource.
 	resource string
@@ -73,60 +74,78 @@ type state struct {
 const absent = 1
 
 // holds reports whether the verdict is still good for an object in some state.
-func (m *checkState) holds(current state, now time.Time) bool {
-	if !m.isContextual {
-		current.resource = m.seen.resource
+func (r *checkResults) holds(current state, now time.Time) bool {
+	if !r.isContextual {
+		current.resource = r.seen.resource
 	}
-	return m.seen == current && now.Before(m.due)
+	return r.seen == current && now.Before(r.due)
 }
 
 // minRecheck keeps a strategy that always wants to be asked at once from taking a core.
 const minRecheck = time.Second
 
 // recheckAt brings the next check forward to a time that a strategy has named, if it has.
-func (m *checkState) recheckAt(at, now time.Time) {
+func (r *checkResults) recheckAt(at, now time.Time) {
 	if at.IsZero() {
 		return
 	}
 	if soonest := now.Add(minRecheck); at.Before(soonest) {
 		at = soonest
 	}
-	m.isTimed = true
-	if at.Before(m.due) {
-		m.due = at
+	r.isTimed = true
+	if at.Before(r.due) {
+		r.due = at
 	}
 }
 
-// settle notes the outcome of a check, and when to check again if nothing changes. It reports whether the finding is news.
-func (m *checkState) settle(seen state, finding *Finding, now time.Time) bool {
-	before, expired := m.finding, !now.Before(m.due)
-	m.finding, m.seen, m.upgraded, m.isTimed = finding, seen, false, false
+// settle notes the outcome of a check, and when to check again if nothing changes. It reports whether the finding is new.
+func (r *checkResults) settle(seen state, finding *Finding, now time.Time) bool {
+	before := r.finding
+	expired := !now.Before(r.due)
+	r.finding = finding
+	r.seen = seen
+	r.upgraded = false
+	r.isTimed = false
 	switch {
 	case finding != nil && finding.Reason == Contested:
-		m.due = m.contest.until
+		r.due = r.contest.until
 	case finding != nil && (finding.Reason == RepairFailed || !finding.Reason.IsDrift()):
-		m.failures++
-		m.due = now.Add(failureBackoff.After(m.failures))
-	case expired || m.failures > 0:
-		m.failures = 0
-		m.due = now.Add(recheckAfter*5/6 + rand.N(recheckAfter/3))
+		r.failures++
+		r.due = now.Add(failureBackoff.After(r.failures))
+	case expired || r.failures > 0:
+		r.failures = 0
+		r.due = now.Add(recheckAfter*5/6 + rand.N(recheckAfter/3))
 	}
-	if finding == nil && now.Before(m.memoAfter) {
-		m.due = m.memoAfter
+	if finding == nil && now.Before(r.memoAfter) {
+		r.due = r.memoAfter
 	} else {
-		m.memoAfter = time.Time{}
+		r.memoAfter = time.Time{}
 	}
 	if finding == nil {
 		return false
 	}
-	m.inSync = 0
+	r.inSync = 0
 	return before == nil || before.Reason != finding.Reason || before.Missing != finding.Missing || !slices.Equal(before.Paths, finding.Paths)
 }
 
-// settleUnheard is [checkState.settle] for an object that no strategy has seen.
-func (m *checkState) settleUnheard(seen state, finding *Finding, now time.Time) {
-	m.settle(seen, finding, now)
-	m.tolerance, m.warning = nil, ""
+// settleUnchecked notes an outcome that no strategy was asked for, and drops what the strategies last said.
+func (r *checkResults) settleUnchecked(seen state, finding *Finding, now time.Time) {
+	r.settle(seen, finding, now)
+	r.tolerance = nil
+	r.warning = ""
+}
+
+// isHousekeeping reports whether a repair is nobody's drift. It removes what an earlier revision
+// has left after an upgrade, or restores Helm's annotations at a hand-over. The stock operator erases
+// those itself where a template says `annotations: null`.
+func (r *checkResults) isHousekeeping(finding Finding) bool {
+	if finding.Missing || len(finding.Managers) > 0 {
+		return false
+	}
+	isFirstCheck := r.seen == state{}
+	return r.upgraded || isFirstCheck && !slices.ContainsFunc(finding.Paths, func(path string) bool {
+		return !strings.HasPrefix(path, "/metadata/annotations/meta.helm.sh~1")
+	})
 }
 
 // contest is an object's recent repairs, by which a fight is recognised.
@@ -147,7 +166,8 @@ func (c *contest) repaired(finding Finding, now time.Time) {
 	c.repairs = append(slices.DeleteFunc(slices.Clone(c.repairs), func(at time.Time) bool { return now.Sub(at) > contestWindow }), now)
 	if c.rounds > 0 || len(c.repairs) > contestRepairs {
 		c.rounds++
-		c.until, c.about = now.Add(contestBackoff.After(c.rounds)), finding
+		c.until = now.Add(contestBackoff.After(c.rounds))
+		c.about = finding
 		c.about.Reason = Contested
 	}
 }
