@@ -3,15 +3,12 @@ package apply
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/refusal"
-	"github.com/skeg-operator/skeg/internal/release"
 )
 
 // Change takes a release's objects from the revisions that may have been written to another. It is
@@ -25,10 +22,12 @@ type Change struct {
 	Former inventory.Formers
 	// Hooks are the objects of the wanted revision's hooks, and FormerHooks those of the deployed one's.
 	Hooks, FormerHooks []inventory.Object
-	// CRDsAhead are the definitions that will have been written by the time that the change is made.
+	// CRDsAhead are the CRDs that will have been written by the time that the change is made.
 	CRDsAhead []inventory.Object
-	// Force drops what others have added. Returning is set for a rollback.
-	Force, Returning bool
+	// Force drops what others have added.
+	Force bool
+	// Returning is set for a rollback.
+	Returning bool
 	// Pruner deals with the former objects that are not wanted.
 	Pruner *Pruner
 	// Rules gives an object's policy.
@@ -41,10 +40,10 @@ type Change struct {
 
 	// absent holds the wanted objects that the survey did not find.
 	absent map[object.Key]bool
-	// writes are what the last rehearsal found to do, by the index in Wanted.
+	// writes are what the last dry run found to do, by the index in Wanted.
 	writes map[int]refusal.Extent
-	// doubtful are the objects whose dry run was refused for a cause that may yet pass.
-	doubtful []int
+	// unverified are the indexes of the objects that no dry run has judged yet, because hooks may end their refusal.
+	unverified []int
 	// planned is set by [Change.Plan], and holds the last dry run of each update.
 	planned map[object.Key]Effect
 }
@@ -60,82 +59,31 @@ type Rules struct {
 	Expires bool
 }
 
-// Survey is what a change has found in the cluster.
-type Survey struct {
-	// Existing are the wanted objects that exist, and that the release may write.
-	Existing map[object.Key]*kube.Snapshot
-	// Absent are those that do not exist.
-	Absent []object.Key
-	// Adopted are those of Existing that are new to the resource.
-	Adopted []object.Ref
+// relationTo returns what one of the wanted objects is to the release.
+func (c *Change) relationTo(key object.Key) Relation {
+	switch {
+	case slices.ContainsFunc(c.Former.Of(key), func(former inventory.Former) bool { return former.Deployed && former.Trusted }):
+		return Deployed
+	case inventory.Contains(c.FormerHooks, key):
+		return FormerHook
+	}
+	return Wanted
 }
 
 // hold returns nil, and no error, for one of the deployed objects that is no longer the
-// release's to write. The change passes over it, and the drift check reports it.
+// release's to write. The change skips it, and the drift check reports it.
 func (c *Change) hold(ctx context.Context, ref object.Ref, live *kube.Snapshot) (*Held, error) {
-	relation, key := Wanted, ref.Key()
-	switch {
-	case slices.ContainsFunc(c.Former.Of(key), func(former inventory.Former) bool { return former.Deployed && former.Trusted }):
-		relation = Deployed
-	case inventory.Contains(c.FormerHooks, key):
-		relation = FormerHook
-	}
+	relation := c.relationTo(ref.Key())
 	held, err := c.Release.Hold(ctx, ref, live, relation)
-	if notOwn, ok := errors.AsType[*NotOwnError](err); ok && (relation == Deployed || c.Former.IsDeployed(key) && notOwn.Holder != "") {
+	if notOwn, ok := errors.AsType[*NotOwnError](err); ok && (relation == Deployed || c.Former.IsDeployed(ref.Key()) && notOwn.Holder != "") {
 		return nil, nil
 	}
 	return held, err
 }
 
-// maxBlockers bounds the objects that are watched for a refused change.
-const maxBlockers = 10
-
-// Survey reads the wanted objects. If any of them is someone else's, the error names them all.
-func (c *Change) Survey(ctx context.Context) (Survey, error) {
-	survey, blocked := Survey{Existing: map[object.Key]*kube.Snapshot{}}, &refusal.BlockedError{}
-	var conflicts []string
-	advice := ""
-	c.absent = map[object.Key]bool{}
-	lives, err := c.Release.readAll(ctx, c.Wanted)
-	if err != nil {
-		return survey, err
-	}
-	for i, o := range c.Wanted {
-		key, live := o.Ref.Key(), lives[i]
-		if live == nil {
-			c.absent[key] = true
-			survey.Absent = append(survey.Absent, key)
-			continue
-		}
-		held, err := c.hold(ctx, o.Ref, live)
-		if conflict, ok := errors.AsType[*NotOwnError](err); ok {
-			conflicts, blocked.Blockers = append(conflicts, conflict.Error()), append(blocked.Blockers, release.Blocker{Ref: o.Ref, UID: live.UID})
-			if conflict.Holder == "" {
-				advice = "; `adopt: true` in watches.yaml takes over objects that have no owner"
-			}
-		} else if err != nil {
-			return survey, err
-		}
-		if held == nil {
-			continue
-		}
-		survey.Existing[key] = live
-		known := inventory.Contains(c.FormerHooks, key) || slices.ContainsFunc(c.Former.Of(key), func(former inventory.Former) bool { return former.Taken })
-		if !known && !c.Release.Owner.IsNamedBy(held.marks) {
-			survey.Adopted = append(survey.Adopted, o.Ref)
-		}
-	}
-	if len(conflicts) == 0 {
-		return survey, nil
-	}
-	blocked.Blockers = blocked.Blockers[:min(len(blocked.Blockers), maxBlockers)]
-	blocked.Err = fmt.Errorf("objects exist that are not the release's own: %s%s", strings.Join(conflicts, ", "), advice)
-	return survey, blocked
-}
-
 // Apply writes the wanted objects, and then prunes the former ones that are not wanted.
 //
-// An upgrade that has been rehearsed stops at the first write that fails. Anything else goes on, so
+// An upgrade that has had a dry run stops at the first write that fails. Anything else goes on, so
 // that a rollback restores all that it can.
 func (c *Change) Apply(ctx context.Context) error {
 	var failures []error
@@ -155,7 +103,9 @@ func (c *Change) Apply(ctx context.Context) error {
 	}
 	for _, i := range postponed {
 		if len(failures) == 0 || c.Returning {
-			failures = appendError(failures, c.writeLate(ctx, i))
+			if err := c.writeLate(ctx, i); err != nil {
+				failures = append(failures, err)
+			}
 		}
 	}
 	if len(failures) > 0 && !c.Returning {
@@ -175,9 +125,9 @@ func (c *Change) pruneAll(ctx context.Context) error {
 // wanted one has. They are pruned whether the change succeeds or is rolled back. A rollback has none.
 func (c *Change) ToPrune() []inventory.Object {
 	var toPrune []inventory.Object
-	for _, dropped := range c.Former.Dropped(c.wantedAndHooks()) {
-		if dropped.IsMade() && !dropped.NamedOnly && !c.Former.IsDeployed(dropped.Object.Ref.Key()) && !c.Returning {
-			toPrune = append(toPrune, dropped.Object)
+	for _, former := range c.Former.Dropped(c.wantedAndHooks()) {
+		if former.IsMade() && !former.NamedOnly && !c.Former.IsDeployed(former.Object.Ref.Key()) && !c.Returning {
+			toPrune = append(toPrune, former.Object)
 		}
 	}
 	return toPrune
@@ -187,14 +137,7 @@ func (c *Change) wantedAndHooks() []inventory.Object {
 	return slices.Concat(c.Wanted, c.Hooks)
 }
 
-func appendError(failures []error, err error) []error {
-	if err == nil {
-		return failures
-	}
-	return append(failures, err)
-}
-
-// writeLate writes an object that had to wait for the others, or for a leftover to make way.
+// writeLate writes an object that had to wait for the others, or for a dropped object to make way.
 func (c *Change) writeLate(ctx context.Context, i int) error {
 	madeWay := false
 	return c.Release.persist(ctx, func() (bool, error) {
@@ -215,20 +158,29 @@ func (c *Change) PruneData(ctx context.Context) error {
 	return c.prune(ctx, func(o inventory.Object) bool { return o.MayBeRetained() || object.HasClaims(o.Body) })
 }
 
-// prune has the pruner deal with some of the leftovers, and with the data of hooks that the chart no longer has.
-func (c *Change) prune(ctx context.Context, chosen func(inventory.Object) bool) error {
-	wanted := slices.Concat(c.Wanted, c.Hooks)
+// unwanted returns the dropped objects, and the data of hooks that the chart no longer has.
+func (c *Change) unwanted() []Unwanted {
+	wanted := c.wantedAndHooks()
 	var unwanted []Unwanted
-	for _, dropped := range c.Former.Dropped(c.wantedAndHooks()) {
-		unwanted = append(unwanted, Unwanted{Object: dropped.Object, Origin: dropped.Origin, NamedOnly: dropped.NamedOnly})
+	for _, former := range c.Former.Dropped(wanted) {
+		unwanted = append(unwanted, Unwanted{Object: former.Object, Origin: former.Origin, NamedOnly: former.NamedOnly})
 	}
 	for _, hook := range c.FormerHooks {
-		if key := hook.Ref.Key(); hook.Ref.Name != "" && hook.MayBeRetained() && !inventory.Contains(wanted, key) && len(c.Former.Of(key)) == 0 {
+		key := hook.Ref.Key()
+		isKnown := inventory.Contains(wanted, key) || len(c.Former.Of(key)) > 0
+		if hook.Ref.Name != "" && hook.MayBeRetained() && !isKnown {
 			unwanted = append(unwanted, UnwantedHook(hook))
 		}
 	}
-	c.Pruner.Wanted = wanted
+	return unwanted
+}
+
+// prune has the pruner deal with the chosen ones of the unwanted objects.
+func (c *Change) prune(ctx context.Context, chosen func(inventory.Object) bool) error {
+	c.Pruner.Wanted = c.wantedAndHooks()
 	// The data in a claim that is still wanted may need credentials that are not.
-	c.Pruner.Standing.ClaimStays = c.Pruner.Standing.ClaimStays || slices.ContainsFunc(wanted, func(o inventory.Object) bool { return object.HasClaims(o.Body) })
-	return c.Pruner.Prune(ctx, slices.DeleteFunc(unwanted, func(u Unwanted) bool { return !chosen(u.Object) }))
+	if slices.ContainsFunc(c.Pruner.Wanted, func(o inventory.Object) bool { return object.HasClaims(o.Body) }) {
+		c.Pruner.Standing.ClaimStays = true
+	}
+	return c.Pruner.Prune(ctx, slices.DeleteFunc(c.unwanted(), func(u Unwanted) bool { return !chosen(u.Object) }))
 }

@@ -12,13 +12,13 @@ import (
 	"github.com/skeg-operator/skeg/internal/refusal"
 )
 
-// DryRun dry-runs every write, and returns what the server refuses. It passes over what the
+// DryRun dry-runs every write, and returns what the server refuses. It skips what the
 // change itself may put right, and what the hooks that run next may; those objects are tried
 // again by [Change.DryRunAgain].
 func (c *Change) DryRun(ctx context.Context, hooksAhead []inventory.Object) error {
-	c.doubtful = make([]int, len(c.Wanted))
-	for i := range c.doubtful {
-		c.doubtful[i] = i
+	c.unverified = make([]int, len(c.Wanted))
+	for i := range c.unverified {
+		c.unverified[i] = i
 	}
 	return c.dryRun(ctx, hooksAhead)
 }
@@ -31,7 +31,9 @@ func (c *Change) DryRunHooks(ctx context.Context, hooks []inventory.Object) erro
 			continue
 		}
 		_, err := c.Release.Create(ctx, hook, kube.DryRun)
-		redefined := slices.ContainsFunc(slices.Concat(c.Wanted, hooks), func(other inventory.Object) bool { return refusal.MayEndByWrite(other, refusal.Create, hook, err) })
+		redefined := slices.ContainsFunc(slices.Concat(c.Wanted, hooks), func(other inventory.Object) bool {
+			return refusal.MayEndByWrite(other, refusal.Create, hook, err)
+		})
 		if refusal.Of(err) == refusal.Invalid && !redefined {
 			return fmt.Errorf("the hook %s: %w", hook.Ref, err)
 		}
@@ -41,20 +43,23 @@ func (c *Change) DryRunHooks(ctx context.Context, hooks []inventory.Object) erro
 
 // DryRunAgain judges, once the hooks have run, what they might have put right.
 func (c *Change) DryRunAgain(ctx context.Context) error {
-	for _, i := range c.doubtful {
+	for _, i := range c.unverified {
 		delete(c.absent, c.Wanted[i].Ref.Key())
 	}
 	// The cache may not show yet what a hook has done.
-	cached, uncached := c.Release, *c.Release
-	c.Release, uncached.Uncached = &uncached, true
+	cached := c.Release
+	uncached := *cached
+	uncached.Uncached = true
+	c.Release = &uncached
 	defer func() { c.Release = cached }()
 	return c.dryRun(ctx, nil)
 }
 
 func (c *Change) dryRun(ctx context.Context, hooksAhead []inventory.Object) error {
-	refusals, writes := map[int]error{}, map[int]refusal.Extent{}
+	refusals := map[int]error{}
+	writes := map[int]refusal.Extent{}
 	maps.Copy(writes, c.writes)
-	for _, i := range c.doubtful {
+	for _, i := range c.unverified {
 		writes[i], refusals[i] = c.write(ctx, i, kube.DryRun)
 		if err := refusals[i]; err != nil && refusal.Of(err) == refusal.NotRefused {
 			return err
@@ -63,7 +68,7 @@ func (c *Change) dryRun(ctx context.Context, hooksAhead []inventory.Object) erro
 	c.writes = writes
 	var failures []error
 	blocked := &refusal.BlockedError{}
-	c.doubtful = slices.DeleteFunc(c.doubtful, func(i int) bool {
+	c.unverified = slices.DeleteFunc(c.unverified, func(i int) bool {
 		err := refusals[i]
 		if err == nil || c.mayEndByItself(i, err) {
 			return true
@@ -84,11 +89,11 @@ func (c *Change) dryRun(ctx context.Context, hooksAhead []inventory.Object) erro
 	return blocked
 }
 
-// helpedByItself reports whether a refusal may end once the change's other objects are written, or its leftovers deleted.
+// mayEndByItself reports whether a refusal may end once the change's other objects are written, or its dropped objects deleted.
 func (c *Change) mayEndByItself(i int, cause error) bool {
 	refused := c.Wanted[i]
 	for j, other := range c.Wanted {
-		// Without a rehearsal, any object may be new.
+		// Without a dry run, any object may be new.
 		extent, known := c.writes[j]
 		if !known {
 			extent = refusal.Create

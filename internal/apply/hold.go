@@ -8,13 +8,15 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
 )
 
-// Relation is why a release is interested in an object. It decides about one that has no marks.
+// Relation is what an object is to a release. It decides whether one that has no marks is held.
 type Relation int
 
 const (
@@ -62,43 +64,70 @@ func (r *Release) Hold(ctx context.Context, ref object.Ref, live *kube.Snapshot,
 	if err != nil {
 		return nil, err
 	}
-	claim, own := r.Owner.Judge(marks), false
-	switch claim.Standing {
-	case object.Own:
-		own = true
-	case object.Unmarked:
-		own = r.holdsUnmarked(ref, marks, relation)
-	case object.Copied:
+	claim := r.Owner.Judge(marks)
+	question := holding{
+		kind:     ref.GroupKind(),
+		marks:    marks,
+		standing: claim.Standing,
+		relation: relation,
+		adopt:    r.Adopt,
+		chart:    r.Chart,
+	}
+	if claim.Standing == object.Copied {
 		listed, err := r.Lists(ctx, live.Release, ref.Key())
 		if err != nil && !apierrors.IsForbidden(err) {
 			return nil, err
 		}
 		// If the other release cannot be read, the object may well be its.
-		own = err == nil && !listed
-	case object.Elsewhere:
-		// A cluster has one CRD for a kind, so whichever release needs a retained one takes it.
-		own = relation == Wanted && ref.GroupKind() == object.CRDs.GroupKind() && object.IsRetained(marks)
+		question.listedElsewhere = listed || err != nil
 	}
-	if !own {
+	if !question.isOwn() {
 		return nil, &NotOwnError{ref, claim.Holder}
 	}
 	return &Held{ref, live, marks}, nil
 }
 
-func (r *Release) holdsUnmarked(ref object.Ref, marks metav1.Object, relation Relation) bool {
-	switch relation {
+// holding is all that decides whether a release may write a live object.
+type holding struct {
+	kind     schema.GroupKind
+	marks    metav1.Object
+	standing object.Standing
+	relation Relation
+	// listedElsewhere is set for a copied object that the release named in its marks has, or may have.
+	listedElsewhere bool
+	// adopt is the watch's setting, and chart the chart's name.
+	adopt bool
+	chart string
+}
+
+func (h holding) isOwn() bool {
+	switch h.standing {
+	case object.Own:
+		return true
+	case object.Unmarked:
+		return h.takesUnmarked()
+	case object.Copied:
+		return !h.listedElsewhere
+	default:
+		// A cluster has one CRD for a kind, so whichever release needs a retained one takes it.
+		return h.relation == Wanted && h.kind == object.CRDs.GroupKind() && object.IsRetained(h.marks)
+	}
+}
+
+func (h holding) takesUnmarked() bool {
+	switch h.relation {
 	case Unrelated:
 		return false
 	case setClaim:
 		return true
 	case Deployed:
-		return r.Adopt || !object.IsData(ref.GroupKind())
+		return h.adopt || !object.IsData(h.kind)
 	case FirstHook:
-		return r.Adopt || object.IsHook(marks) && marks.GetLabels()[object.ChartLabel] == r.Chart
+		return h.adopt || object.IsHook(h.marks) && h.marks.GetLabels()[object.ChartLabel] == h.chart
 	case FormerHook:
-		return r.Adopt || object.IsHook(marks)
+		return h.adopt || object.IsHook(h.marks)
 	default:
-		return r.Adopt
+		return h.adopt
 	}
 }
 
@@ -160,7 +189,10 @@ func (r *Release) withLive(ctx context.Context, ref object.Ref, work func(*kube.
 // IsNamespaceGoing reports whether the release's namespace is being deleted. It asks by a dry run
 // of a Secret, since the operator need not be allowed to read namespaces.
 func (r *Release) IsNamespaceGoing(ctx context.Context) bool {
-	probe := corev1.Secret{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: object.Secrets.Kind}, ObjectMeta: metav1.ObjectMeta{GenerateName: "skeg-"}}
+	probe := corev1.Secret{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: object.Secrets.Kind},
+		ObjectMeta: metav1.ObjectMeta{GenerateName: "skeg-"},
+	}
 	_, err := r.Cluster.Operator.Create(ctx, object.Ref{Resource: object.Secrets, Namespace: r.Owner.Release.Namespace}, probe, kube.DryRun)
 	return apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
 }

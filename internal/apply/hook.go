@@ -41,7 +41,7 @@ type HookOptions struct {
 	Relation Relation
 	// Abort ends any wait when it is closed.
 	Abort <-chan struct{}
-	// Report is as in [Pruner].
+	// Report is told what becomes of each existing object that a delete policy covers.
 	Report func(Outcome)
 }
 

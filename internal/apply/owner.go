@@ -58,7 +58,7 @@ func (r *Release) replaceReference(change *kube.Metadata, marks metav1.Object) {
 	}
 }
 
-// ProtectByName reads an object, and then does as [Release.Protect] if it has an owner reference to the resource.
+// ProtectByName reads an object, and calls [Release.Protect] if it has an owner reference to the resource.
 func (r *Release) ProtectByName(ctx context.Context, o inventory.Object) error {
 	err := r.withLive(ctx, o.Ref, func(live *kube.Snapshot) error {
 		marks, err := live.Marks()
@@ -137,7 +137,7 @@ func (r *Release) RemoveOwnerReference(ctx context.Context, ref object.Ref, live
 	return r.patchMetadata(ctx, ref, live, kube.Metadata{OwnerReferences: &owners})
 }
 
-// RemoveOwnerByName reads an object and unties it.
+// RemoveOwnerByName reads an object and takes the resource's owner reference off it.
 func (r *Release) RemoveOwnerByName(ctx context.Context, ref object.Ref) error {
 	err := r.withLive(ctx, ref, func(live *kube.Snapshot) error {
 		_, err := r.RemoveOwnerReference(ctx, ref, live)

@@ -31,15 +31,19 @@ type Effect struct {
 	Action Action
 	// Before and After are set for an object that is changed or recreated.
 	Before, After map[string]any
-	// Note says more about the action. Refusal is what the server will not have, and Doubt what a hook would have to put right first.
-	Note           string
-	Refusal, Doubt error
+	// Note says more about the action.
+	Note string
+	// Refusal is what the server will not have.
+	Refusal error
+	// Doubt is a refusal that a hook would have to end first.
+	Doubt error
 }
 
 // Plan is [Change.DryRun] for people. It stores nothing, and returns what would become of each object that is not left alone.
 func (c *Change) Plan(ctx context.Context, hooksAhead []inventory.Object) ([]Effect, error) {
 	c.planned = map[object.Key]Effect{}
-	writes, refusals := map[int]refusal.Extent{}, map[int]error{}
+	writes := map[int]refusal.Extent{}
+	refusals := map[int]error{}
 	for i := range c.Wanted {
 		writes[i], refusals[i] = c.write(ctx, i, kube.DryRun)
 		if err := refusals[i]; err != nil && refusal.Of(err) == refusal.NotRefused {
@@ -87,19 +91,22 @@ func (c *Change) noteUpdate(o inventory.Object, live, sent map[string]any, store
 
 var actions = map[fate.Verdict]Action{fate.Leave: Left, fate.Retain: Retained, fate.Delete: Deleted}
 
-// planPruning tells what becomes of the leftovers in the end, if the upgrade succeeds.
+// planPruning tells what becomes of the dropped objects in the end, if the upgrade succeeds.
 func (c *Change) planPruning(ctx context.Context) ([]Effect, error) {
 	var effects []Effect
-	c.Pruner.Effect = kube.DryRun
-	c.Pruner.Standing.Settled = true
-	c.Pruner.Report = func(outcome Outcome) {
+	pruner := *c.Pruner
+	pruner.Effect = kube.DryRun
+	pruner.Standing.Settled = true
+	pruner.Report = func(outcome Outcome) {
 		effects = append(effects, Effect{Object: outcome.Object, Action: actions[outcome.Fate.Verdict], Note: outcome.Fate.Reason})
 	}
-	err := c.pruneAll(ctx)
+	dry := *c
+	dry.Pruner = &pruner
+	err := dry.pruneAll(ctx)
 	return effects, err
 }
 
-// PlanCRDs returns what [Release.ApplyCRDs] would do. A definition that differs and would stay so is Left.
+// PlanCRDs returns what [Release.ApplyCRDs] would do. A CRD that differs and would stay so is Left.
 func (r *Release) PlanCRDs(ctx context.Context, from *recipe.Recipe, files []recipe.CRDFile, update bool, deployedVersion string) ([]Effect, error) {
 	if err := r.mayApplyCRDs(files); err != nil {
 		return nil, err
@@ -125,7 +132,8 @@ func (r *Release) PlanCRDs(ctx context.Context, from *recipe.Recipe, files []rec
 }
 
 func (d *crdApplier) plan(ctx context.Context, o inventory.Object) (Effect, error) {
-	r, effect := d.release, Effect{Object: o}
+	r := d.release
+	effect := Effect{Object: o}
 	snapshot, err := r.Fetch(ctx, o.Ref)
 	if err != nil {
 		return effect, err
@@ -139,14 +147,14 @@ func (d *crdApplier) plan(ctx context.Context, o inventory.Object) (Effect, erro
 	if _, isCRD := object.Defines(o.Body); !isCRD || err != nil {
 		return effect, err
 	}
-	outdated, obstacle := d.differences(o, live)
-	switch {
-	case !outdated, d.deployed.IsAfter(d.chart):
-	case obstacle != "":
-		effect.Action, effect.Note = Left, obstacle
-	default:
+	switch verdict, obstacle := d.upgrade.Decide(o.Body, live); verdict {
+	case object.CRDCurrent, object.CRDAhead:
+	case object.CRDBlocked:
+		effect.Action = Left
+		effect.Note = obstacle
+	case object.CRDToUpdate:
 		effect.Action = Changed
-		_, effect.Refusal = r.Client.Update(ctx, o.Ref, updated(o.Body, live), kube.DryRun)
+		_, effect.Refusal = r.Client.Update(ctx, o.Ref, object.UpdatedCRD(o.Body, live), kube.DryRun)
 	}
 	return effect, nil
 }

@@ -22,7 +22,7 @@ type Unwanted struct {
 	Object inventory.Object
 	// Origin is who made it, as far as the records tell.
 	Origin fate.Origin
-	// NamedOnly spares an object that does not name the resource itself. It is for objects
+	// NamedOnly leaves alone an object that does not name the resource itself. It is for objects
 	// that no record lists, and that could be another's release of the same name.
 	NamedOnly bool
 
@@ -62,7 +62,7 @@ type Pruner struct {
 	Propagation metav1.DeletionPropagation
 	// Effect is [kube.DryRun] for a pruner that only reports what it would do.
 	Effect kube.Effect
-	// Report hears of each object that exists.
+	// Report is called for each object that exists.
 	Report func(Outcome)
 	// Tolerate, if set, says whether an object that fails may simply stay.
 	Tolerate func(Unwanted, error) bool
@@ -87,11 +87,16 @@ func stage(u Unwanted) int {
 	return 0
 }
 
+// inPruningOrder sorts objects by their stage, and keeps their order within each.
+func inPruningOrder(unwanted []Unwanted) []Unwanted {
+	return slices.SortedStableFunc(slices.Values(unwanted), func(a, b Unwanted) int { return stage(a) - stage(b) })
+}
+
 // Prune deals with some objects, in the order given as far as their fates allow. An object that fails does not
 // keep the others from being tried, unless their fates may depend on its own.
 func (p *Pruner) Prune(ctx context.Context, unwanted []Unwanted) error {
 	var failures []error
-	ordered := slices.SortedStableFunc(slices.Values(unwanted), func(a, b Unwanted) int { return stage(a) - stage(b) })
+	ordered := inPruningOrder(unwanted)
 	for i, u := range ordered {
 		if len(failures) > 0 && stage(u) > stage(ordered[i-1]) {
 			break
@@ -178,7 +183,8 @@ func (p *Pruner) decide(ctx context.Context, ref object.Ref, live *kube.Snapshot
 
 // facts returns all that an object's fate depends on, but for what would go with it.
 func (p *Pruner) facts(ctx context.Context, u Unwanted, live *kube.Snapshot) (fate.Object, error) {
-	r, ref := p.Release, u.Object.Ref
+	r := p.Release
+	ref := u.Object.Ref
 	held, err := r.Hold(ctx, ref, live, u.relation)
 	if IsNotOwn(err) {
 		return fate.Object{Kind: ref.GroupKind()}, nil
@@ -217,7 +223,9 @@ func originOf(u Unwanted, marks metav1.Object, isNamed bool) fate.Origin {
 }
 
 func (p *Pruner) carryOut(ctx context.Context, outcome *Outcome) error {
-	r, ref, live := p.Release, outcome.Object.Ref, outcome.live
+	r := p.Release
+	ref := outcome.Object.Ref
+	live := outcome.live
 	switch outcome.Fate.Verdict {
 	case fate.Delete:
 		return r.deleteVersion(ctx, ref, live, p.Propagation)

@@ -64,7 +64,7 @@ func (r *Release) Recreate(ctx context.Context, held *Held, replacement map[stri
 }
 
 // settling is how long the cluster is given to catch up with a write: for finalizers to let an
-// object go, a quota to be counted again, or a new definition or admission rule to take effect.
+// object go, a quota to be counted again, or a new CRD or admission rule to take effect.
 const settling = 10 * time.Second
 
 var settlingBackoff = backoff.Policy{First: 50 * time.Millisecond, Max: time.Second}

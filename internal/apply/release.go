@@ -3,8 +3,9 @@
 // [Release.Hold] alone makes those.
 //
 // A [Change] takes the objects from one revision to another, and a [Pruner] deals with those that are no
-// longer wanted. The other functions each deal with one object: a repair, a hook or a definition.
+// longer wanted. The other functions each deal with one object: a repair, a hook or a CRD.
 // Nothing is deleted, or given an owner reference, unless package fate allows it.
+// Package inventory says which objects the revisions have, and package refusal what a refused write means.
 package apply
 
 import (
@@ -122,7 +123,8 @@ const readsAtOnce = 8
 
 // readAll is [Release.Read] for each of some objects. It starts no more reads once one has failed.
 func (r *Release) readAll(ctx context.Context, objects []inventory.Object) ([]*kube.Snapshot, error) {
-	lives, failures := make([]*kube.Snapshot, len(objects)), make([]error, len(objects))
+	lives := make([]*kube.Snapshot, len(objects))
+	failures := make([]error, len(objects))
 	var failed atomic.Bool
 	pool.Each(len(objects), readsAtOnce, func(i int) {
 		if failed.Load() {
@@ -157,7 +159,7 @@ func (r *Release) Fetch(ctx context.Context, ref object.Ref) (*kube.Snapshot, er
 	return r.remember(ref, live, err)
 }
 
-// remember passes on the outcome of a request, and caches its response.
+// remember returns the outcome of a request, and caches its response.
 func (r *Release) remember(ref object.Ref, response *kube.Snapshot, err error) (*kube.Snapshot, error) {
 	r.Cluster.Objects.Remember(ref, response)
 	return response, err

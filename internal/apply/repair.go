@@ -6,12 +6,12 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/skeg-operator/skeg/internal/apply/patch"
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/object/fields"
-	"github.com/skeg-operator/skeg/internal/object/pointer"
 	"github.com/skeg-operator/skeg/internal/refusal"
 )
 
@@ -65,7 +65,8 @@ const (
 
 // DryRun returns the visible part of what the server would store, were a visible part written.
 func (r *Release) DryRun(ctx context.Context, pair *object.Pair, visible map[string]any) (map[string]any, error) {
-	whole, versionings := pair.View.Whole(visible), &r.Cluster.versionings
+	whole := pair.View.Whole(visible)
+	versionings := &r.Cluster.versionings
 	known, _ := versionings.Load(pair.Ref.Resource)
 	if known == unversioned {
 		delete(jsonvalue.Map(whole, "metadata"), "resourceVersion")
@@ -99,7 +100,7 @@ func (r *Release) DryRun(ctx context.Context, pair *object.Pair, visible map[str
 func (r *Release) Repair(ctx context.Context, held *Held, pair *object.Pair, visible map[string]any) (*kube.Snapshot, error) {
 	whole := pair.View.Whole(visible)
 	if jsonvalue.Map(pair.View.Live, "metadata")["generation"] != nil {
-		if written, err := r.Client.PatchJSON(ctx, held.ref, append(stillHeld(held), replacing(pair.View.Live, visible, whole)...)); err == nil {
+		if written, err := r.patchHeld(ctx, held, patch.Replacing(pair.View.Live, visible, whole)...); err == nil {
 			return r.remember(held.ref, written, nil)
 		}
 	}
@@ -109,51 +110,15 @@ func (r *Release) Repair(ctx context.Context, held *Held, pair *object.Pair, vis
 
 // Annotate sets one annotation of a held object, whatever else has changed since.
 func (r *Release) Annotate(ctx context.Context, held *Held, name, value string) (*kube.Snapshot, error) {
-	patch := append(stillHeld(held), kube.Operation{Op: "add", Path: metadataPath("annotations", name), Value: value})
-	if written, err := r.Client.PatchJSON(ctx, held.ref, patch); err == nil {
+	if written, err := r.patchHeld(ctx, held, patch.Annotating(name, value)); err == nil {
 		return r.remember(held.ref, written, nil)
 	}
 	return r.patchMetadata(ctx, held.ref, held.live, kube.Metadata{Annotations: kube.Entries{name: &value}})
 }
 
-// stillHeld tests that an object has been neither replaced nor handed to another release. A test for null is one for absence.
-func stillHeld(held *Held) []kube.Operation {
-	tests := []kube.Operation{{Op: "test", Path: "/metadata/uid", Value: held.live.UID}}
-	for _, name := range []string{object.ReleaseNameAnnotation, object.ReleaseNamespaceAnnotation} {
-		test := kube.Operation{Op: "test", Path: metadataPath("annotations", name)}
-		if value, ok := held.marks.GetAnnotations()[name]; ok {
-			test.Value = value
-		}
-		tests = append(tests, test)
-	}
-	return tests
-}
-
-// replacing sets an object's content, and the labels and annotations of its visible part. The
-// generation is no precondition: on some kinds it is set, and never advances.
-func replacing(live, visible, whole map[string]any) []kube.Operation {
-	var patch []kube.Operation
-	for _, key := range jsonvalue.Keys(live, whole) {
-		if key == "metadata" || jsonvalue.Equal(live[key], whole[key]) {
-			continue
-		}
-		path := "/" + pointer.EscapeKey(key)
-		change := kube.Operation{Op: "add", Path: path, Value: whole[key]}
-		if whole[key] == nil {
-			change.Op = "remove"
-		}
-		patch = append(patch, kube.Operation{Op: "test", Path: path, Value: live[key]}, change)
-	}
-	for _, field := range fields.EnforcedMetadata {
-		for key, value := range jsonvalue.Map(visible, "metadata", field) {
-			patch = append(patch, kube.Operation{Op: "add", Path: metadataPath(field, key), Value: value})
-		}
-	}
-	return patch
-}
-
-func metadataPath(field, key string) string {
-	return "/metadata/" + field + "/" + pointer.EscapeKey(key)
+// patchHeld applies a patch, unless the object has been replaced or handed to another release.
+func (r *Release) patchHeld(ctx context.Context, held *Held, operations ...kube.Operation) (*kube.Snapshot, error) {
+	return r.Client.PatchJSON(ctx, held.ref, append(patch.StillHeld(held.live.UID, held.marks.GetAnnotations()), operations...))
 }
 
 // IsRunning reports whether a stored object is in the cluster, marked as the release's own, and just
@@ -168,7 +133,8 @@ func (r *Release) IsRunning(ctx context.Context, o inventory.Object, sharing obj
 		if err != nil {
 			return err
 		}
-		visible, written := pair.View.Of(pair.View.Live), pair.AsLastWritten()
+		visible := pair.View.Of(pair.View.Live)
+		written := pair.AsLastWritten()
 		// The marks may be missing, or name the namespace that the release was copied from.
 		fields.Remove(written, object.MarkPaths, nil, nil)
 		fields.Copy(written, object.MarkPaths, visible, nil)

@@ -22,8 +22,9 @@ func (c *Change) write(ctx context.Context, i int, effect kube.Effect) (refusal.
 		return refusal.Create, fmt.Errorf("%s: %w", c.Wanted[i].Ref, err)
 	}
 	o := c.Wanted[i]
+	key := o.Ref.Key()
 	// The rules may take a call to a strategy, and a new object has no use for them.
-	key, rules := o.Ref.Key(), sync.OnceValue(func() Rules { return c.Rules(ctx, o) })
+	rules := sync.OnceValue(func() Rules { return c.Rules(ctx, o) })
 	// What was absent is simply created: a conflict then tells if it has come since.
 	var live *kube.Snapshot
 	var err error
@@ -121,7 +122,8 @@ func (c *Change) update(ctx context.Context, o inventory.Object, live *kube.Snap
 			return refusal.ExtentOf(version, pair.View.Live), err
 		}
 		if cause == nil {
-			refused, cause = version, err
+			refused = version
+			cause = err
 		}
 	}
 	return refusal.Create, c.replace(ctx, o, held, pair, pair.Replacement(transition, refused), cause, rules.Recreate, effect)
@@ -157,22 +159,28 @@ func (c *Change) replace(ctx context.Context, o inventory.Object, held *Held, pa
 	case !immutable:
 		return cause
 	}
-	blocked := &refusal.BlockedError{Blockers: []release.Blocker{{Ref: o.Ref, UID: held.live.UID}}}
-	switch reason := Irreplaceable(o, held); {
-	case allowed && reason != "":
-		blocked.Err = fmt.Errorf("%w; it is not recreated, because %s", cause, reason)
-	case reason != "":
-		blocked.Err = cause
-	case !allowed:
-		blocked.Err = fmt.Errorf("%w; delete the object, or set onImmutable: recreate", cause)
-	case effect == kube.DryRun:
+	if err := whyNotRecreated(cause, allowed, Irreplaceable(o, held)); err != nil {
+		return &refusal.BlockedError{Blockers: []release.Blocker{{Ref: o.Ref, UID: held.live.UID}}, Err: err}
+	}
+	if effect == kube.DryRun {
 		return nil
-	default:
-		if err := c.Release.takeBackClaims(ctx, o.Body); err != nil {
-			return err
-		}
-		_, err := c.Release.Recreate(ctx, held, replacement)
+	}
+	if err := c.Release.takeBackClaims(ctx, o.Body); err != nil {
 		return err
 	}
-	return blocked
+	_, err = c.Release.Recreate(ctx, held, replacement)
+	return err
+}
+
+// whyNotRecreated returns the error for a change to an immutable field, or nil if the object is to be recreated.
+func whyNotRecreated(cause error, allowed bool, irreplaceable string) error {
+	switch {
+	case allowed && irreplaceable != "":
+		return fmt.Errorf("%w; it is not recreated, because %s", cause, irreplaceable)
+	case irreplaceable != "":
+		return cause
+	case !allowed:
+		return fmt.Errorf("%w; delete the object, or set onImmutable: recreate", cause)
+	}
+	return nil
 }

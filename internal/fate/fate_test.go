@@ -108,8 +108,8 @@ func TestDecide(t *testing.T) {
 	}
 }
 
-// everyCase calls visit with every combination of facts.
-func everyCase(visit func(Cause, Object, Release)) {
+// everyCase calls check with every combination of facts.
+func everyCase(check func(Cause, Object, Release)) {
 	const flags = 9
 	for cause := Dropped; cause <= Collected; cause++ {
 		for _, kind := range []schema.GroupKind{claim, volume, namespace, crd, secret, configMap, set, job} {
@@ -120,7 +120,7 @@ func everyCase(visit func(Cause, Object, Release)) {
 					if flag(5) {
 						o = needed(o)
 					}
-					visit(cause, o, Release{DeletesData: flag(6), Settled: flag(7), ClaimStays: flag(8)})
+					check(cause, o, Release{DeletesData: flag(6), Settled: flag(7), ClaimStays: flag(8)})
 				}
 			}
 		}

@@ -11,7 +11,7 @@ import (
 // are the visible parts of the two objects.
 //
 // Usually managedFields tells those fields, and there is one candidate. Where it cannot,
-// the first keeps none of the doubtful fields, and a second, for when the API server
+// the first keeps none of the fields in question, and a second, for when the API server
 // refuses the first, keeps them.
 func (p *Pair) Candidates(desired, live map[string]any) []map[string]any {
 	schema := p.View.Schema

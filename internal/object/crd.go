@@ -12,9 +12,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	"github.com/skeg-operator/skeg/internal/object/fields"
 )
 
-// definedByAnnotation, on a definition from crds/, holds the name and the version of the chart that it is from.
+// definedByAnnotation, on a CRD from crds/, holds the name and the version of the chart that it is from.
 const definedByAnnotation = "skeg.dev/defined-by"
 
 // ChartVersion is one version of a chart.
@@ -41,7 +42,7 @@ func Defines(object *unstructured.Unstructured) (schema.GroupKind, bool) {
 	return schema.GroupKind{Group: group, Kind: kind}, object.GroupVersionKind().GroupKind() == CRDs.GroupKind()
 }
 
-// ServedKinds returns the versions under which a definition has its kind served.
+// ServedKinds returns the versions under which a CRD has its kind served.
 func ServedKinds(crd *unstructured.Unstructured) []schema.GroupVersionKind {
 	kind, isCRD := Defines(crd)
 	versions, _ := jsonvalue.Map(crd.Object, "spec")["versions"].([]any)
@@ -64,7 +65,7 @@ func APINames(crd *unstructured.Unstructured) []string {
 	return names
 }
 
-// IsEstablished reports whether the server has begun to serve a live definition.
+// IsEstablished reports whether the server has begun to serve a live CRD.
 func IsEstablished(live *unstructured.Unstructured) bool {
 	conditions, _ := jsonvalue.Map(live.Object, "status")["conditions"].([]any)
 	return slices.ContainsFunc(conditions, func(condition any) bool {
@@ -72,18 +73,18 @@ func IsEstablished(live *unstructured.Unstructured) bool {
 	})
 }
 
-// MarkCRD notes on a rendered definition which chart it is from.
+// MarkCRD notes on a rendered CRD which chart it is from.
 func MarkCRD(rendered *unstructured.Unstructured, chart ChartVersion) {
 	setMetadata(rendered, "annotations", definedByAnnotation, chart.String())
 }
 
-// IsFromCRDs reports whether a live definition was installed from a chart's crds/, whichever
+// IsFromCRDs reports whether a live CRD was installed from a chart's crds/, whichever
 // resource an earlier operator has named on it.
 func IsFromCRDs(live *unstructured.Unstructured, chart string) bool {
 	return live.GetLabels()[ChartLabel] == chart && live.GetAnnotations()[ReleaseNameAnnotation] == ""
 }
 
-// CRDNote returns the annotation that a live definition of the chart's lacks, or nil.
+// CRDNote returns the annotation that a live CRD of the chart's lacks, or nil.
 func CRDNote(live *unstructured.Unstructured, chart ChartVersion) map[string]string {
 	if noted := definedBy(live); live.GetAnnotations()[ReleaseNameAnnotation] == "" && (noted.Name == "" || chart.IsAfter(noted)) {
 		return map[string]string{definedByAnnotation: chart.String()}
@@ -91,7 +92,7 @@ func CRDNote(live *unstructured.Unstructured, chart ChartVersion) map[string]str
 	return nil
 }
 
-// CompareCRD reports whether a live definition is behind the chart's. If it is, and must not
+// CompareCRD reports whether a live CRD is behind the chart's. If it is, and must not
 // be updated, obstacle says why. One that a later version of the chart has written is not behind.
 func CompareCRD(desired, live *unstructured.Unstructured, chart ChartVersion) (outdated bool, obstacle string) {
 	noted := definedBy(live)
@@ -111,7 +112,68 @@ func CompareCRD(desired, live *unstructured.Unstructured, chart ChartVersion) (o
 	return true, ""
 }
 
-// essence is what a definition says about its kind, in the form in which the server stores it.
+// CRDUpgrade is what decides whether a CRD from crds/ is updated.
+type CRDUpgrade struct {
+	Owner Owner
+	// Chart is the chart that has the CRD, and Deployed that of the deployed revision.
+	Chart, Deployed ChartVersion
+	// Update is `upgrade: {crds: update}`.
+	Update bool
+}
+
+// CRDVerdict is how a live CRD stands to a chart's.
+type CRDVerdict int
+
+const (
+	// CRDCurrent needs no update.
+	CRDCurrent CRDVerdict = iota
+	// CRDAhead differs because the release is going back to an earlier chart. It stays as it is.
+	CRDAhead
+	// CRDBlocked is behind the chart's, and must not be updated.
+	CRDBlocked
+	// CRDToUpdate is behind the chart's, and is to be updated.
+	CRDToUpdate
+)
+
+// Decide compares a live CRD with the chart's. For [CRDBlocked], obstacle says why it is not updated.
+func (u CRDUpgrade) Decide(desired, live *unstructured.Unstructured) (verdict CRDVerdict, obstacle string) {
+	outdated, obstacle := CompareCRD(desired, live, u.Chart)
+	switch claim := u.Owner.Judge(live); {
+	case !outdated:
+		return CRDCurrent, ""
+	case u.Deployed.IsAfter(u.Chart):
+		return CRDAhead, ""
+	case !u.Update:
+		return CRDBlocked, "`upgrade: {crds: update}` in watches.yaml would update it"
+	case claim.Standing == Elsewhere && !IsFromCRDs(live, u.Chart.Name):
+		return CRDBlocked, "it belongs to " + claim.Holder
+	case obstacle != "":
+		return CRDBlocked, obstacle
+	}
+	return CRDToUpdate, ""
+}
+
+// UpdatedCRD returns a live CRD with the chart's content. What others have added to its
+// metadata stays, and so does a conversion webhook's injected certificate.
+func UpdatedCRD(desired, live *unstructured.Unstructured) map[string]any {
+	result := live.DeepCopy()
+	result.Object["spec"] = jsonvalue.Clone(desired.Object["spec"])
+	for _, field := range fields.EnforcedMetadata {
+		for key := range jsonvalue.Map(desired.Object, "metadata", field) {
+			fields.Copy(result.Object, []fields.Path{fields.Keys("metadata", field, key)}, desired.Object, nil)
+		}
+	}
+	kept := fields.Keys("spec", "conversion", "webhook", "clientConfig", "caBundle")
+	switch {
+	case jsonvalue.Map(desired.Object, "spec", "conversion") == nil:
+		fields.Copy(result.Object, []fields.Path{kept[:2]}, live.Object, nil)
+	case jsonvalue.Map(desired.Object, "spec", "conversion", "webhook") != nil && fields.IsEmpty(fields.Get(desired.Object, kept, nil)):
+		fields.Copy(result.Object, []fields.Path{kept}, live.Object, nil)
+	}
+	return result.Object
+}
+
+// essence is what a CRD says about its kind, in the form in which the server stores it.
 // The conversion webhook is left out, since others fill it in.
 func essence(crd *unstructured.Unstructured) any {
 	spec := jsonvalue.Map(crd.Object, "spec")

@@ -14,12 +14,6 @@ func IsJob(kind schema.GroupKind) bool {
 	return kind.String() == "Job.batch"
 }
 
-// IsCompletedAtCreation reports whether the server adds to a kind's objects what no dry run foretells:
-// the address of a Service, or the selector of a Job.
-func IsCompletedAtCreation(kind schema.GroupKind) bool {
-	return IsJob(kind) || kind.String() == "Service"
-}
-
 // Runs reports whether an object of a kind does its work once and then ends, so that a hook is waited for.
 func Runs(kind schema.GroupKind) bool {
 	return IsJob(kind) || kind.String() == "Pod"

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -219,15 +218,6 @@ func flatten(content map[string]any) ([]*unstructured.Unstructured, error) {
 // IsSecret reports whether an object is a Secret.
 func IsSecret(object map[string]any) bool {
 	return object["kind"] == "Secret" && object["apiVersion"] == "v1"
-}
-
-// WithSecretType returns an object as it is, or a Secret that has no type with the one that the server gives it.
-func WithSecretType(object map[string]any) map[string]any {
-	if IsSecret(object) && object["type"] == nil {
-		object = maps.Clone(object)
-		object["type"] = "Opaque"
-	}
-	return object
 }
 
 // foldStringData leaves what is not text where it is, for the API server to refuse.

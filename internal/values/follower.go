@@ -56,10 +56,12 @@ func (f *Follower) Digest(ctx context.Context, resource *unstructured.Unstructur
 		}
 	}
 	f.subscription.Set(selections...)
-	parts, allWatched := []any{g.spec}, true
+	parts := []any{g.spec}
+	allWatched := true
 	for _, selection := range selections {
 		versions, watched := f.cache.ResourceVersions(ctx, selection)
-		parts, allWatched = append(parts, selection.Scope.Ref.Name, versions), allWatched && watched
+		parts = append(parts, selection.Scope.Ref.Name, versions)
+		allWatched = allWatched && watched
 	}
 	trigger, err := jsonvalue.Digest(parts)
 	if err != nil {
@@ -72,7 +74,7 @@ func (f *Follower) Digest(ctx context.Context, resource *unstructured.Unstructur
 	return f.digest, f.fault
 }
 
-// Read returns the values for a job. They come from the API server, so they may be newer than
+// Read returns the values for an action. They come from the API server, so they may be newer than
 // the last digest; the next digest then is theirs.
 func (f *Follower) Read(ctx context.Context, resource *unstructured.Unstructured) (map[string]any, string, error) {
 	values, err := f.reader.Read(ctx, resource)
@@ -81,7 +83,9 @@ func (f *Follower) Read(ctx context.Context, resource *unstructured.Unstructured
 }
 
 func (f *Follower) note(trigger string, values map[string]any, err error) {
-	f.trigger, f.digest, f.fault = trigger, "", err
+	f.trigger = trigger
+	f.digest = ""
+	f.fault = err
 	if err == nil {
 		f.digest = Digest(values)
 	} else if !IsUnusable(err) {

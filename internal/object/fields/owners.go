@@ -77,7 +77,7 @@ func (o Owner) Touches(path Path) bool {
 //
 // The field manager runs after defaulting and before mutating admission. So a field
 // with no owner was injected or allocated, and is kept. One with any owner is a
-// default, a leftover or an addition; it is dropped, and the server brings a default
+// default, a field of an earlier revision or an addition; it is dropped, and the server brings a default
 // back. The result shares parts with the arguments.
 func Candidate(desired, live map[string]any, owners Owners, schema *strategy.Schema) map[string]any {
 	result := make(map[string]any, len(desired))
