@@ -60,14 +60,14 @@ type Rules struct {
 }
 
 // relationTo returns what one of the wanted objects is to the release.
-func (c *Change) relationTo(key object.Key) Relation {
+func (c *Change) relationTo(key object.Key) inventory.Relation {
 	switch {
 	case slices.ContainsFunc(c.Former.Of(key), func(former inventory.Former) bool { return former.Deployed && former.Trusted }):
-		return Deployed
+		return inventory.Deployed
 	case inventory.Contains(c.FormerHooks, key):
-		return FormerHook
+		return inventory.FormerHook
 	}
-	return Wanted
+	return inventory.Wanted
 }
 
 // hold returns nil, and no error, for one of the deployed objects that is no longer the
@@ -75,7 +75,7 @@ func (c *Change) relationTo(key object.Key) Relation {
 func (c *Change) hold(ctx context.Context, ref object.Ref, live *kube.Snapshot) (*Held, error) {
 	relation := c.relationTo(ref.Key())
 	held, err := c.Release.Hold(ctx, ref, live, relation)
-	if notOwn, ok := errors.AsType[*NotOwnError](err); ok && (relation == Deployed || c.Former.IsDeployed(ref.Key()) && notOwn.Holder != "") {
+	if notOwn, ok := errors.AsType[*NotOwnError](err); ok && (relation == inventory.Deployed || c.Former.IsDeployed(ref.Key()) && notOwn.Holder != "") {
 		return nil, nil
 	}
 	return held, err

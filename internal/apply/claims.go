@@ -79,7 +79,7 @@ func (p *Pruner) retainClaims(ctx context.Context, set *unstructured.Unstructure
 		if p.wantsClaim(ref) {
 			continue
 		}
-		if _, err := p.prune(ctx, Unwanted{Object: inventory.Object{Ref: ref, Body: ref.Stub()}, Origin: fate.StatefulSet, relation: setClaim}); err != nil {
+		if _, err := p.prune(ctx, Unwanted{Object: inventory.Object{Ref: ref, Body: ref.Stub()}, Origin: fate.StatefulSet, relation: inventory.SetClaim}); err != nil {
 			return err
 		}
 	}

@@ -8,30 +8,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
-)
-
-// Relation is what an object is to a release. It decides whether one that has no marks is held.
-type Relation int
-
-const (
-	// Unrelated objects are held only if they are marked as the release's own.
-	Unrelated Relation = iota
-	// Wanted objects are new to the release. An unmarked one is held if the watch adopts objects.
-	Wanted
-	// Deployed objects are in its manifest. One that has lost its marks is held, unless it holds data.
-	Deployed
-	// FirstHook objects are hooks of a release that has no revision yet. An unmarked one is held if a hook of this chart made it.
-	FirstHook
-	// FormerHook objects are hooks of one that has. An unmarked one is held if any hook made it, since the Helm CLI marks none.
-	FormerHook
-	// setClaim objects are the claims of one of its StatefulSets. They have no marks.
-	setClaim
 )
 
 // Held is one version of a live object that the release may write.
@@ -59,19 +39,19 @@ func (e *NotOwnError) Error() string {
 }
 
 // Hold checks that a live object is the release's to write. If it is not, the error is a [*NotOwnError].
-func (r *Release) Hold(ctx context.Context, ref object.Ref, live *kube.Snapshot, relation Relation) (*Held, error) {
+func (r *Release) Hold(ctx context.Context, ref object.Ref, live *kube.Snapshot, relation inventory.Relation) (*Held, error) {
 	marks, err := live.Marks()
 	if err != nil {
 		return nil, err
 	}
 	claim := r.Owner.Judge(marks)
-	question := holding{
-		kind:     ref.GroupKind(),
-		marks:    marks,
-		standing: claim.Standing,
-		relation: relation,
-		adopt:    r.Adopt,
-		chart:    r.Chart,
+	question := inventory.Holding{
+		Kind:     ref.GroupKind(),
+		Marks:    marks,
+		Standing: claim.Standing,
+		Relation: relation,
+		Adopt:    r.Adopt,
+		Chart:    r.Chart,
 	}
 	if claim.Standing == object.Copied {
 		listed, err := r.Lists(ctx, live.Release, ref.Key())
@@ -79,56 +59,12 @@ func (r *Release) Hold(ctx context.Context, ref object.Ref, live *kube.Snapshot,
 			return nil, err
 		}
 		// If the other release cannot be read, the object may well be its.
-		question.listedElsewhere = listed || err != nil
+		question.ListedElsewhere = listed || err != nil
 	}
-	if !question.isOwn() {
+	if !question.IsOwn() {
 		return nil, &NotOwnError{ref, claim.Holder}
 	}
 	return &Held{ref, live, marks}, nil
-}
-
-// holding is all that decides whether a release may write a live object.
-type holding struct {
-	kind     schema.GroupKind
-	marks    metav1.Object
-	standing object.Standing
-	relation Relation
-	// listedElsewhere is set for a copied object that the release named in its marks has, or may have.
-	listedElsewhere bool
-	// adopt is the watch's setting, and chart the chart's name.
-	adopt bool
-	chart string
-}
-
-func (h holding) isOwn() bool {
-	switch h.standing {
-	case object.Own:
-		return true
-	case object.Unmarked:
-		return h.takesUnmarked()
-	case object.Copied:
-		return !h.listedElsewhere
-	default:
-		// A cluster has one CRD for a kind, so whichever release needs a retained one takes it.
-		return h.relation == Wanted && h.kind == object.CRDs.GroupKind() && object.IsRetained(h.marks)
-	}
-}
-
-func (h holding) takesUnmarked() bool {
-	switch h.relation {
-	case Unrelated:
-		return false
-	case setClaim:
-		return true
-	case Deployed:
-		return h.adopt || !object.IsData(h.kind)
-	case FirstHook:
-		return h.adopt || object.IsHook(h.marks) && h.marks.GetLabels()[object.ChartLabel] == h.chart
-	case FormerHook:
-		return h.adopt || object.IsHook(h.marks)
-	default:
-		return h.adopt
-	}
 }
 
 // facts adds to what the chart tells of an object's fate what the live object does.

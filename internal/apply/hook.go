@@ -37,8 +37,8 @@ func (r *Release) PlaceHook(rendered []*unstructured.Unstructured, data release.
 
 // HookOptions are what all hooks of an action have in common.
 type HookOptions struct {
-	// Relation is [FirstHook] or [FormerHook].
-	Relation Relation
+	// Relation is [inventory.FirstHook] or [inventory.FormerHook].
+	Relation inventory.Relation
 	// Abort ends any wait when it is closed.
 	Abort <-chan struct{}
 	// Report is told what becomes of each existing object that a delete policy covers.

@@ -5,10 +5,17 @@ import (
 	"github.com/skeg-operator/skeg/internal/refusal"
 )
 
-// Object and Former have moved to package inventory.
+// Object, Former and Relation have moved to package inventory.
 type (
-	Object = inventory.Object
-	Former = inventory.Former
+	Object   = inventory.Object
+	Former   = inventory.Former
+	Relation = inventory.Relation
+)
+
+// These have moved to package inventory.
+const (
+	FirstHook  = inventory.FirstHook
+	FormerHook = inventory.FormerHook
 )
 
 // InvalidError and BlockedError have moved to package refusal.

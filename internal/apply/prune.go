@@ -26,12 +26,12 @@ type Unwanted struct {
 	// that no record lists, and that could be another's release of the same name.
 	NamedOnly bool
 
-	relation Relation
+	relation inventory.Relation
 }
 
 // UnwantedHook is for an object that a hook may have left. One that no operator has marked is left alone, unless it is data.
 func UnwantedHook(hook inventory.Object) Unwanted {
-	return Unwanted{Object: hook, Origin: fate.EarlierHook, NamedOnly: !object.IsData(hook.Ref.GroupKind()), relation: FirstHook}
+	return Unwanted{Object: hook, Origin: fate.EarlierHook, NamedOnly: !object.IsData(hook.Ref.GroupKind()), relation: inventory.FirstHook}
 }
 
 // Outcome is what has become of an object that was not wanted.
@@ -212,7 +212,7 @@ func (p *Pruner) facts(ctx context.Context, u Unwanted, live *kube.Snapshot) (fa
 // originOf corrects what the records say of data by what the live object does.
 func originOf(u Unwanted, marks metav1.Object, isNamed bool) fate.Origin {
 	switch {
-	case !object.IsData(u.Object.Ref.GroupKind()), u.Origin == fate.ThisHook, u.relation == setClaim:
+	case !object.IsData(u.Object.Ref.GroupKind()), u.Origin == fate.ThisHook, u.relation == inventory.SetClaim:
 		return u.Origin
 	case object.IsHook(marks):
 		return fate.EarlierHook

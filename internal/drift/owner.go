@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/kube"
 )
 
@@ -30,7 +31,7 @@ func (m *Monitor) protect(ctx context.Context, d *Desired, live *kube.Snapshot) 
 func (c *check) takeHold(ctx context.Context) (bool, error) {
 	release := c.checker.Release
 	ref := c.desired.ref
-	held, err := release.Hold(ctx, ref, c.live, apply.Deployed)
+	held, err := release.Hold(ctx, ref, c.live, inventory.Deployed)
 	if notOwn, ok := errors.AsType[*apply.NotOwnError](err); ok {
 		c.giveUp(notOwn)
 		return false, nil
@@ -58,7 +59,7 @@ func (c *check) takeHold(ctx context.Context) (bool, error) {
 	}
 	c.results.contest.repaired(finding, time.Now())
 	c.advanceTo(written)
-	c.held, err = release.Hold(ctx, ref, written, apply.Deployed)
+	c.held, err = release.Hold(ctx, ref, written, inventory.Deployed)
 	return err == nil, err
 }
 

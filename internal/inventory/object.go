@@ -1,5 +1,6 @@
 // Package inventory says which objects a release's revisions have. An [Object] is a rendered object as it is
-// to be in the cluster, and [Formers] are those of earlier revisions. It is pure: package apply makes the requests.
+// to be in the cluster, and [Formers] are those of earlier revisions. A [Holding] says whether a live
+// object is the release's to write. The package is pure: package apply makes the requests.
 package inventory
 
 import (
