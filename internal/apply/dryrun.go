@@ -24,7 +24,7 @@ func (c *Change) DryRun(ctx context.Context, hooksAhead []inventory.Object) erro
 }
 
 // DryRunHooks returns what validation refuses of the hooks that the change will run. Any other
-// refusal may well end before a hook's turn comes.
+// refusal may well end before the hook runs.
 func (c *Change) DryRunHooks(ctx context.Context, hooks []inventory.Object) error {
 	for _, hook := range hooks {
 		if !hook.Ref.Served() {

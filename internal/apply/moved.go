@@ -5,12 +5,14 @@ import (
 	"github.com/skeg-operator/skeg/internal/refusal"
 )
 
-// Object, Former and Relation have moved to package inventory.
-type (
-	Object   = inventory.Object
-	Former   = inventory.Former
-	Relation = inventory.Relation
-)
+// Object has moved to package inventory.
+type Object = inventory.Object
+
+// Former has moved to package inventory.
+type Former = inventory.Former
+
+// Relation has moved to package inventory.
+type Relation = inventory.Relation
 
 // These have moved to package inventory.
 const (
@@ -18,11 +20,11 @@ const (
 	FormerHook = inventory.FormerHook
 )
 
-// InvalidError and BlockedError have moved to package refusal.
-type (
-	InvalidError = refusal.InvalidError
-	BlockedError = refusal.BlockedError
-)
+// InvalidError has moved to package refusal.
+type InvalidError = refusal.InvalidError
+
+// BlockedError has moved to package refusal.
+type BlockedError = refusal.BlockedError
 
 // These have moved to package refusal.
 const (
