@@ -9,26 +9,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/skeg-operator/skeg/internal/fate"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
-)
-
-// Relation is why a release is interested in an object. It decides about one that has no marks.
-type Relation int
-
-const (
-	// Unrelated objects are held only if they are marked as the release's own.
-	Unrelated Relation = iota
-	// Wanted objects are new to the release. An unmarked one is held if the watch adopts objects.
-	Wanted
-	// Deployed objects are in its manifest. One that has lost its marks is held, unless it holds data.
-	Deployed
-	// FirstHook objects are hooks of a release that has no revision yet. An unmarked one is held if a hook of this chart made it.
-	FirstHook
-	// FormerHook objects are hooks of one that has. An unmarked one is held if any hook made it, since the Helm CLI marks none.
-	FormerHook
-	// setClaim objects are the claims of one of its StatefulSets. They have no marks.
-	setClaim
 )
 
 // Held is one version of a live object that the release may write.
@@ -56,54 +39,37 @@ func (e *NotOwnError) Error() string {
 }
 
 // Hold checks that a live object is the release's to write. If it is not, the error is a [*NotOwnError].
-func (r *Release) Hold(ctx context.Context, ref object.Ref, live *kube.Snapshot, relation Relation) (*Held, error) {
+func (r *Release) Hold(ctx context.Context, ref object.Ref, live *kube.Snapshot, relation inventory.Relation) (*Held, error) {
 	marks, err := live.Marks()
 	if err != nil {
 		return nil, err
 	}
-	claim, own := r.Owner.Judge(marks), false
-	switch claim.Standing {
-	case object.Own:
-		own = true
-	case object.Unmarked:
-		own = r.holdsUnmarked(ref, marks, relation)
-	case object.Copied:
+	claim := r.Owner.Judge(marks)
+	question := inventory.Holding{
+		Kind:     ref.GroupKind(),
+		Marks:    marks,
+		Standing: claim.Standing,
+		Relation: relation,
+		Adopt:    r.Adopt,
+		Chart:    r.Chart,
+	}
+	if claim.Standing == object.Copied {
 		listed, err := r.Lists(ctx, live.Release, ref.Key())
 		if err != nil && !apierrors.IsForbidden(err) {
 			return nil, err
 		}
 		// If the other release cannot be read, the object may well be its.
-		own = err == nil && !listed
-	case object.Elsewhere:
-		// A cluster has one CRD for a kind, so whichever release needs a retained one takes it.
-		own = relation == Wanted && ref.GroupKind() == object.CRDs.GroupKind() && object.IsRetained(marks)
+		question.ListedElsewhere = listed || err != nil
 	}
-	if !own {
+	if !question.IsOwn() {
 		return nil, &NotOwnError{ref, claim.Holder}
 	}
 	return &Held{ref, live, marks}, nil
 }
 
-func (r *Release) holdsUnmarked(ref object.Ref, marks metav1.Object, relation Relation) bool {
-	switch relation {
-	case Unrelated:
-		return false
-	case setClaim:
-		return true
-	case Deployed:
-		return r.Adopt || !object.IsData(ref.GroupKind())
-	case FirstHook:
-		return r.Adopt || object.IsHook(marks) && marks.GetLabels()[object.ChartLabel] == r.Chart
-	case FormerHook:
-		return r.Adopt || object.IsHook(marks)
-	default:
-		return r.Adopt
-	}
-}
-
 // facts adds to what the chart tells of an object's fate what the live object does.
-func (h *Held) facts(o Object) (fate.Object, error) {
-	facts := o.facts()
+func (h *Held) facts(o inventory.Object) (fate.Object, error) {
+	facts := o.Facts()
 	facts.Kept = facts.Kept || object.IsKeptLive(h.marks)
 	if facts.Kind != object.StatefulSets.GroupKind() {
 		return facts, nil
@@ -159,7 +125,10 @@ func (r *Release) withLive(ctx context.Context, ref object.Ref, work func(*kube.
 // IsNamespaceGoing reports whether the release's namespace is being deleted. It asks by a dry run
 // of a Secret, since the operator need not be allowed to read namespaces.
 func (r *Release) IsNamespaceGoing(ctx context.Context) bool {
-	probe := corev1.Secret{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: object.Secrets.Kind}, ObjectMeta: metav1.ObjectMeta{GenerateName: "skeg-"}}
+	probe := corev1.Secret{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: object.Secrets.Kind},
+		ObjectMeta: metav1.ObjectMeta{GenerateName: "skeg-"},
+	}
 	_, err := r.Cluster.Operator.Create(ctx, object.Ref{Resource: object.Secrets, Namespace: r.Owner.Release.Namespace}, probe, kube.DryRun)
 	return apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
 }

@@ -5,9 +5,11 @@ import (
 	"fmt"
 
 	"github.com/skeg-operator/skeg/internal/fate"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/recipe"
+	"github.com/skeg-operator/skeg/internal/refusal"
 )
 
 // Action is what a change would do to one object.
@@ -25,22 +27,26 @@ const (
 
 // Effect is what a change would do to one object. Nothing in it is masked.
 type Effect struct {
-	Object Object
+	Object inventory.Object
 	Action Action
 	// Before and After are set for an object that is changed or recreated.
 	Before, After map[string]any
-	// Note says more about the action. Refusal is what the server will not have, and Doubt what a hook would have to put right first.
-	Note           string
-	Refusal, Doubt error
+	// Note says more about the action.
+	Note string
+	// Refusal is what the server will not have.
+	Refusal error
+	// Doubt is a refusal that a hook would have to end first.
+	Doubt error
 }
 
 // Plan is [Change.DryRun] for people. It stores nothing, and returns what would become of each object that is not left alone.
-func (c *Change) Plan(ctx context.Context, hooksAhead []Object) ([]Effect, error) {
+func (c *Change) Plan(ctx context.Context, hooksAhead []inventory.Object) ([]Effect, error) {
 	c.planned = map[object.Key]Effect{}
-	writes, refusals := map[int]write{}, map[int]error{}
+	writes := map[int]refusal.Extent{}
+	refusals := map[int]error{}
 	for i := range c.Wanted {
 		writes[i], refusals[i] = c.write(ctx, i, kube.DryRun)
-		if err := refusals[i]; err != nil && RefusalOf(err) == NotRefused {
+		if err := refusals[i]; err != nil && refusal.Of(err) == refusal.NotRefused {
 			return nil, err
 		}
 	}
@@ -50,12 +56,12 @@ func (c *Change) Plan(ctx context.Context, hooksAhead []Object) ([]Effect, error
 		effect, exists := c.planned[o.Ref.Key()]
 		effect.Object = o
 		switch err := refusals[i]; {
-		case err == nil && writes[i] == nothing:
+		case err == nil && writes[i] == refusal.Nothing:
 			continue
-		case err == nil && exists && writes[i] == create:
+		case err == nil && exists && writes[i] == refusal.Create:
 			effect.Action = Recreated
-		case err == nil, c.helpedByItself(i, err):
-		case helpedByHooks(o, err, hooksAhead):
+		case err == nil, c.mayEndByItself(i, err):
+		case refusal.MayEndByHooks(o, err, hooksAhead):
 			effect.Doubt = err
 		default:
 			effect.Refusal = err
@@ -70,7 +76,7 @@ func (c *Change) Plan(ctx context.Context, hooksAhead []Object) ([]Effect, error
 }
 
 // noteUpdate keeps the outcome of a dry run, if that is being asked for. Stored is nil if the server has refused it.
-func (c *Change) noteUpdate(o Object, live, sent map[string]any, stored *kube.Snapshot) {
+func (c *Change) noteUpdate(o inventory.Object, live, sent map[string]any, stored *kube.Snapshot) {
 	if c.planned == nil {
 		return
 	}
@@ -85,19 +91,22 @@ func (c *Change) noteUpdate(o Object, live, sent map[string]any, stored *kube.Sn
 
 var actions = map[fate.Verdict]Action{fate.Leave: Left, fate.Retain: Retained, fate.Delete: Deleted}
 
-// planPruning tells what becomes of the leftovers in the end, if the upgrade succeeds.
+// planPruning tells what becomes of the dropped objects in the end, if the upgrade succeeds.
 func (c *Change) planPruning(ctx context.Context) ([]Effect, error) {
 	var effects []Effect
-	c.Pruner.Effect = kube.DryRun
-	c.Pruner.Standing.Settled = true
-	c.Pruner.Report = func(outcome Outcome) {
+	pruner := *c.Pruner
+	pruner.Effect = kube.DryRun
+	pruner.Standing.Settled = true
+	pruner.Report = func(outcome Outcome) {
 		effects = append(effects, Effect{Object: outcome.Object, Action: actions[outcome.Fate.Verdict], Note: outcome.Fate.Reason})
 	}
-	err := c.pruneAll(ctx)
+	dry := *c
+	dry.Pruner = &pruner
+	err := dry.pruneAll(ctx)
 	return effects, err
 }
 
-// PlanCRDs returns what [Release.ApplyCRDs] would do. A definition that differs and would stay so is Left.
+// PlanCRDs returns what [Release.ApplyCRDs] would do. A CRD that differs and would stay so is Left.
 func (r *Release) PlanCRDs(ctx context.Context, from *recipe.Recipe, files []recipe.CRDFile, update bool, deployedVersion string) ([]Effect, error) {
 	if err := r.mayApplyCRDs(files); err != nil {
 		return nil, err
@@ -122,8 +131,9 @@ func (r *Release) PlanCRDs(ctx context.Context, from *recipe.Recipe, files []rec
 	return effects, nil
 }
 
-func (d *crdApplier) plan(ctx context.Context, o Object) (Effect, error) {
-	r, effect := d.release, Effect{Object: o}
+func (d *crdApplier) plan(ctx context.Context, o inventory.Object) (Effect, error) {
+	r := d.release
+	effect := Effect{Object: o}
 	snapshot, err := r.Fetch(ctx, o.Ref)
 	if err != nil {
 		return effect, err
@@ -137,14 +147,14 @@ func (d *crdApplier) plan(ctx context.Context, o Object) (Effect, error) {
 	if _, isCRD := object.Defines(o.Body); !isCRD || err != nil {
 		return effect, err
 	}
-	outdated, obstacle := d.differences(o, live)
-	switch {
-	case !outdated, d.deployed.IsAfter(d.chart):
-	case obstacle != "":
-		effect.Action, effect.Note = Left, obstacle
-	default:
+	switch verdict, obstacle := d.upgrade.Decide(o.Body, live); verdict {
+	case object.CRDCurrent, object.CRDAhead:
+	case object.CRDBlocked:
+		effect.Action = Left
+		effect.Note = obstacle
+	case object.CRDToUpdate:
 		effect.Action = Changed
-		_, effect.Refusal = r.Client.Update(ctx, o.Ref, updated(o.Body, live), kube.DryRun)
+		_, effect.Refusal = r.Client.Update(ctx, o.Ref, object.UpdatedCRD(o.Body, live), kube.DryRun)
 	}
 	return effect, nil
 }

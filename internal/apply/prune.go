@@ -10,31 +10,33 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/skeg-operator/skeg/internal/fate"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/refusal"
 	"github.com/skeg-operator/skeg/internal/release"
 )
 
 // Unwanted is an object that the release no longer wants.
 type Unwanted struct {
-	Object Object
+	Object inventory.Object
 	// Origin is who made it, as far as the records tell.
 	Origin fate.Origin
-	// NamedOnly spares an object that does not name the resource itself. It is for objects
+	// NamedOnly leaves alone an object that does not name the resource itself. It is for objects
 	// that no record lists, and that could be another's release of the same name.
 	NamedOnly bool
 
-	relation Relation
+	relation inventory.Relation
 }
 
 // UnwantedHook is for an object that a hook may have left. One that no operator has marked is left alone, unless it is data.
-func UnwantedHook(hook Object) Unwanted {
-	return Unwanted{Object: hook, Origin: fate.EarlierHook, NamedOnly: !object.IsData(hook.Ref.GroupKind()), relation: FirstHook}
+func UnwantedHook(hook inventory.Object) Unwanted {
+	return Unwanted{Object: hook, Origin: fate.EarlierHook, NamedOnly: !object.IsData(hook.Ref.GroupKind()), relation: inventory.FirstHook}
 }
 
 // Outcome is what has become of an object that was not wanted.
 type Outcome struct {
-	Object Object
+	Object inventory.Object
 	Fate   fate.Fate
 	// Repeated is set if the object was retained already, or being deleted already.
 	Repeated bool
@@ -52,7 +54,7 @@ type Pruner struct {
 	// Standing has its ClaimStays set by the pruner, as it comes upon claims.
 	Standing fate.Release
 	// Wanted are the objects and hooks that the release still has, and Inputs what their render went by.
-	Wanted []Object
+	Wanted []inventory.Object
 	Inputs *release.Inputs
 	// InCRDsDirectory reports whether the chart has a CRD of some name in crds/. It may be nil.
 	InCRDsDirectory func(name string) bool
@@ -60,7 +62,7 @@ type Pruner struct {
 	Propagation metav1.DeletionPropagation
 	// Effect is [kube.DryRun] for a pruner that only reports what it would do.
 	Effect kube.Effect
-	// Report hears of each object that exists.
+	// Report is called for each object that exists.
 	Report func(Outcome)
 	// Tolerate, if set, says whether an object that fails may simply stay.
 	Tolerate func(Unwanted, error) bool
@@ -85,11 +87,16 @@ func stage(u Unwanted) int {
 	return 0
 }
 
+// inPruningOrder sorts objects by their stage, and keeps their order within each.
+func inPruningOrder(unwanted []Unwanted) []Unwanted {
+	return slices.SortedStableFunc(slices.Values(unwanted), func(a, b Unwanted) int { return stage(a) - stage(b) })
+}
+
 // Prune deals with some objects, in the order given as far as their fates allow. An object that fails does not
 // keep the others from being tried, unless their fates may depend on its own.
 func (p *Pruner) Prune(ctx context.Context, unwanted []Unwanted) error {
 	var failures []error
-	ordered := slices.SortedStableFunc(slices.Values(unwanted), func(a, b Unwanted) int { return stage(a) - stage(b) })
+	ordered := inPruningOrder(unwanted)
 	for i, u := range ordered {
 		if len(failures) > 0 && stage(u) > stage(ordered[i-1]) {
 			break
@@ -135,7 +142,7 @@ func (p *Pruner) note(outcome Outcome) {
 	p.Report(outcome)
 }
 
-func (p *Pruner) noteStaying(o Object) {
+func (p *Pruner) noteStaying(o inventory.Object) {
 	p.staying = append(p.staying, o.Ref)
 	p.Standing.ClaimStays = p.Standing.ClaimStays || object.HasClaims(o.Body)
 }
@@ -176,7 +183,8 @@ func (p *Pruner) decide(ctx context.Context, ref object.Ref, live *kube.Snapshot
 
 // facts returns all that an object's fate depends on, but for what would go with it.
 func (p *Pruner) facts(ctx context.Context, u Unwanted, live *kube.Snapshot) (fate.Object, error) {
-	r, ref := p.Release, u.Object.Ref
+	r := p.Release
+	ref := u.Object.Ref
 	held, err := r.Hold(ctx, ref, live, u.relation)
 	if IsNotOwn(err) {
 		return fate.Object{Kind: ref.GroupKind()}, nil
@@ -204,7 +212,7 @@ func (p *Pruner) facts(ctx context.Context, u Unwanted, live *kube.Snapshot) (fa
 // originOf corrects what the records say of data by what the live object does.
 func originOf(u Unwanted, marks metav1.Object, isNamed bool) fate.Origin {
 	switch {
-	case !object.IsData(u.Object.Ref.GroupKind()), u.Origin == fate.ThisHook, u.relation == setClaim:
+	case !object.IsData(u.Object.Ref.GroupKind()), u.Origin == fate.ThisHook, u.relation == inventory.SetClaim:
 		return u.Origin
 	case object.IsHook(marks):
 		return fate.EarlierHook
@@ -215,7 +223,9 @@ func originOf(u Unwanted, marks metav1.Object, isNamed bool) fate.Origin {
 }
 
 func (p *Pruner) carryOut(ctx context.Context, outcome *Outcome) error {
-	r, ref, live := p.Release, outcome.Object.Ref, outcome.live
+	r := p.Release
+	ref := outcome.Object.Ref
+	live := outcome.live
 	switch outcome.Fate.Verdict {
 	case fate.Delete:
 		return r.deleteVersion(ctx, ref, live, p.Propagation)
@@ -251,7 +261,7 @@ func (r *Release) retain(ctx context.Context, outcome *Outcome) error {
 		return nil
 	}
 	_, err = r.patchMetadata(ctx, outcome.Object.Ref, outcome.live, change)
-	if isSafe && RefusalOf(err).isAboutContent() {
+	if isSafe && refusal.Of(err).IsAboutContent() {
 		outcome.Unlabelled = err
 		return nil
 	}

@@ -9,15 +9,16 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/kube"
 )
 
-// protect does as [apply.Release.Protect], whatever the object's mode is. It always returns a version of the object.
+// protect keeps an object from being deleted by mistake, whatever the object's mode is. It always returns a version of the object.
 func (m *Monitor) protect(ctx context.Context, d *Desired, live *kube.Snapshot) (*kube.Snapshot, error) {
 	written, err := m.checker.Release.Protect(ctx, d.ref, live, d.referenced)
 	switch {
 	case apierrors.IsConflict(err), apierrors.IsNotFound(err):
-		// The event for the newer version brings another look.
+		// The event for the newer version brings another check.
 		return live, nil
 	case err != nil:
 		return live, fmt.Errorf("keeping it from being deleted with the resource: %w", err)
@@ -28,8 +29,9 @@ func (m *Monitor) protect(ctx context.Context, d *Desired, live *kube.Snapshot) 
 // takeHold reports whether the live object is the release's to check. If it is, it gets the owner
 // reference that it should have. If it is not, the check is concluded.
 func (c *check) takeHold(ctx context.Context) (bool, error) {
-	release, ref := c.checker.Release, c.desired.ref
-	held, err := release.Hold(ctx, ref, c.live, apply.Deployed)
+	release := c.checker.Release
+	ref := c.desired.ref
+	held, err := release.Hold(ctx, ref, c.live, inventory.Deployed)
 	if notOwn, ok := errors.AsType[*apply.NotOwnError](err); ok {
 		c.giveUp(notOwn)
 		return false, nil
@@ -52,12 +54,12 @@ func (c *check) takeHold(ctx context.Context) (bool, error) {
 		return true, nil
 	}
 	finding := Finding{Ref: ref, Strategy: c.desired.policy.Strategy, Paths: []string{"/metadata/ownerReferences"}}
-	if added && !c.checkState.upgraded {
+	if added && !c.results.upgraded {
 		c.checker.Observer.Corrected(finding)
 	}
-	c.checkState.contest.repaired(finding, time.Now())
+	c.results.contest.repaired(finding, time.Now())
 	c.advanceTo(written)
-	c.held, err = release.Hold(ctx, ref, written, apply.Deployed)
+	c.held, err = release.Hold(ctx, ref, written, inventory.Deployed)
 	return err == nil, err
 }
 
@@ -65,7 +67,8 @@ func (c *check) takeHold(ctx context.Context) (bool, error) {
 func (c *check) giveUp(notOwn *apply.NotOwnError) {
 	finding := Finding{Ref: c.desired.ref, Strategy: c.desired.policy.Strategy, Reason: OwnedElsewhere, Holder: notOwn.Holder}
 	if notOwn.Holder == "" {
-		finding.Reason, finding.Paths = DriftDetected, []string{"/metadata/annotations"}
+		finding.Reason = DriftDetected
+		finding.Paths = []string{"/metadata/annotations"}
 		finding.Cause = "it holds data and has no owner, so it may be someone else's; `adopt: true` in watches.yaml takes it over"
 	}
 	c.checker.Observer.Checked(finding.Strategy, "drifted")
