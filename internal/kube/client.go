@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -18,6 +19,7 @@ import (
 	"k8s.io/client-go/transport"
 
 	"github.com/skeg-operator/skeg/internal/backoff"
+	"github.com/skeg-operator/skeg/internal/fence"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/pool"
 )
@@ -40,6 +42,14 @@ type Client struct {
 	retrying bool
 	// readOnly clients send no write but a dry run.
 	readOnly bool
+}
+
+// Fence keeps an operator that may have lost its lease from writing.
+type Fence = fence.Fence
+
+// NewFence returns a fence that is open until it runs.
+func NewFence(log logr.Logger) *Fence {
+	return fence.New(log)
 }
 
 // NewClient returns the operator's own client. Its writes wait at the fence, if there is one.

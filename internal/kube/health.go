@@ -2,6 +2,7 @@ package kube
 
 import (
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/skeg-operator/skeg/internal/health"
@@ -20,6 +21,15 @@ func (s *Snapshot) Health() health.State {
 		}
 	})
 	return s.health
+}
+
+// skipped stands for a JSON value that is not wanted.
+type skipped struct{}
+
+// UnmarshalJSONFrom implements json.UnmarshalerFrom.
+func (*skipped) UnmarshalJSONFrom(in *jsontext.Decoder) error {
+	_, err := in.ReadValue()
+	return err
 }
 
 // healthFields decodes what an object's health can depend on. That is done for every change of a status,

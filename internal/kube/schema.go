@@ -8,22 +8,15 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/object"
-	"github.com/skeg-operator/skeg/plugins/strategy"
+	"github.com/skeg-operator/skeg/internal/openapi"
 )
 
 // Schema is what is known of a kind's fields.
-type Schema struct {
-	// Fields is nil if the server publishes none. It is shared, and may be cyclic.
-	Fields *strategy.Schema
-	// Digest changes with the schema of a kind that extends the API. It is empty for one that is built in.
-	Digest string
-}
+type Schema = openapi.Schema
 
 type schemaCache struct {
 	mu        sync.Mutex
@@ -93,9 +86,5 @@ func (d *Discovery) readSchemas(ctx context.Context, version schema.GroupVersion
 	if err != nil {
 		return nil, err
 	}
-	var published openAPI
-	if err := json.Unmarshal(text, &published, jsonvalue.Lenient); err != nil {
-		return nil, err
-	}
-	return published.kinds(version), nil
+	return openapi.Parse(text, version)
 }

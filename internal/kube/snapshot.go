@@ -15,6 +15,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/health"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/summary"
 )
 
 // Snapshot is one version of an object. It is never changed once shared.
@@ -57,16 +58,16 @@ type outline struct {
 
 // parseSnapshot takes ownership of text.
 func parseSnapshot(resource object.Resource, text []byte) (*Snapshot, error) {
-	var parts summary
-	if err := json.Unmarshal(text, &parts, jsonvalue.Lenient); err != nil {
+	parts, err := summary.Parse(text)
+	if err != nil {
 		return nil, fmt.Errorf("reading a %s from the API server: %w", resource.Kind, err)
 	}
 	m := &parts.Metadata
 	return &Snapshot{
 		Namespace: m.Namespace, Name: m.Name, UID: m.UID, ResourceVersion: m.ResourceVersion, Terminating: m.Deleted != "",
 		Release: types.NamespacedName{Namespace: m.Annotations[object.ReleaseNamespaceAnnotation], Name: m.Annotations[object.ReleaseNameAnnotation]},
-		Chart:   m.Labels[object.ChartLabel], Digest: parts.digest(), JSON: text, kind: resource.GroupVersionKind, hasStatus: parts.Status != 0,
-		HasOtherManagers: parts.hasOtherManagers(), RetainedFrom: m.Annotations[object.RetainedFromAnnotation],
+		Chart:   m.Labels[object.ChartLabel], Digest: parts.Digest(), JSON: text, kind: resource.GroupVersionKind, hasStatus: parts.HasStatus(),
+		HasOtherManagers: parts.HasOtherManagers(), RetainedFrom: m.Annotations[object.RetainedFromAnnotation],
 	}, nil
 }
 
@@ -79,7 +80,7 @@ func (s *Snapshot) Decode() (object.Live, error) {
 	content := valuesOf(parts.Rest)
 	content["apiVersion"], content["kind"] = s.kind.ToAPIVersionAndKind()
 	content["metadata"] = valuesOf(parts.Metadata.Rest)
-	managers := slices.DeleteFunc(parts.Metadata.Managers, func(m object.Manager) bool { return m.Subresource == statusSubresource })
+	managers := slices.DeleteFunc(parts.Metadata.Managers, func(m object.Manager) bool { return m.Subresource == summary.StatusSubresource })
 	return object.Live{Object: content, Managers: managers}, nil
 }
 

@@ -115,6 +115,9 @@ func (s *source) probe(ctx context.Context) error {
 	return stream.Close()
 }
 
+// digestSeed is for the digests that a [View] puts in place of an object's own.
+var digestSeed = maphash.MakeSeed()
+
 // parse makes the snapshot to cache of an object that the scope's watch or list sent.
 func (s Scope) parse(text []byte) (runtime.Object, error) {
 	snapshot, err := parseSnapshot(s.Ref.Resource, text)

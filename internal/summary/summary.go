@@ -1,23 +1,26 @@
-package kube
+// Package summary reads an object's metadata from its JSON, and hashes the rest without decoding it. It is pure.
+package summary
 
 import (
 	"hash/maphash"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/object"
 )
 
-// statusSubresource names the managers of an object's status. They have no say in its content.
-const statusSubresource = "status"
+// StatusSubresource names the managers of an object's status. They have no say in its content.
+const StatusSubresource = "status"
 
 var digestSeed = maphash.MakeSeed()
 
-// summary is what every event and response is decoded to. All that is not needed at once is only hashed.
+// Object is what every event and response is decoded to. All that is not needed at once is only hashed.
 //
 //nolint:staticcheck // it knows only the tag options of encoding/json
-type summary struct {
+type Object struct {
 	Metadata struct {
 		Namespace       string            `json:"namespace"`
 		Name            string            `json:"name"`
@@ -41,6 +44,18 @@ type summary struct {
 	Content map[string]hashed `json:",embed"`
 }
 
+// Parse summarizes an object's JSON.
+func Parse(text []byte) (*Object, error) {
+	var s Object
+	err := json.Unmarshal(text, &s, jsonvalue.Lenient)
+	return &s, err
+}
+
+// HasStatus reports whether the object has a status field.
+func (s *Object) HasStatus() bool {
+	return s.Status != 0
+}
+
 // hashed is the hash of a JSON value's text.
 type hashed uint64
 
@@ -51,31 +66,24 @@ func (h *hashed) UnmarshalJSONFrom(in *jsontext.Decoder) error {
 	return err
 }
 
-// skipped stands for a JSON value that is not wanted.
-type skipped struct{}
-
-// UnmarshalJSONFrom implements json.UnmarshalerFrom.
-func (*skipped) UnmarshalJSONFrom(in *jsontext.Decoder) error {
-	_, err := in.ReadValue()
-	return err
-}
-
-// digest sums its parts, since neither the order of keys nor that of managers is a change.
-func (s *summary) digest() uint64 {
+// Digest changes with the object's content and with who manages it, but not with its status. It means nothing
+// to another process. It sums its parts, since neither the order of keys nor that of managers is a change.
+func (s *Object) Digest() uint64 {
 	m := &s.Metadata
 	sum := part("identity", string(m.UID), m.Deleted) +
 		parts("content", s.Content) + parts("metadata", m.Rest) + parts("label", m.Labels) + parts("annotation", m.Annotations)
 	for _, manager := range m.Managers {
-		if manager.Subresource != statusSubresource {
+		if manager.Subresource != StatusSubresource {
 			sum += part("manager", manager.Name, manager.Fields)
 		}
 	}
 	return sum
 }
 
-func (s *summary) hasOtherManagers() bool {
+// HasOtherManagers reports whether anyone but the operator has set a field, outside the status.
+func (s *Object) HasOtherManagers() bool {
 	for _, manager := range s.Metadata.Managers {
-		if manager.Subresource != statusSubresource && manager.Name != object.FieldManager {
+		if manager.Subresource != StatusSubresource && manager.Name != object.FieldManager {
 			return true
 		}
 	}

@@ -1,4 +1,5 @@
-package kube
+// Package fence holds the writes of a leader that was frozen, and so may have lost its lease.
+package fence
 
 import (
 	"context"
@@ -38,8 +39,8 @@ type Fence struct {
 	stopped   <-chan struct{}
 }
 
-// NewFence returns a fence that is open until it runs.
-func NewFence(log logr.Logger) *Fence {
+// New returns a fence that is open until it runs.
+func New(log logr.Logger) *Fence {
 	return &Fence{log: log, now: time.Now}
 }
 

@@ -1,4 +1,6 @@
-package kube
+// Package openapi reads from an API server's OpenAPI v3 document what a comparison of objects needs:
+// the keys of lists, atomic maps, unions and quantities. It is pure.
+package openapi
 
 import (
 	"regexp"
@@ -12,31 +14,48 @@ import (
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
 
-// openAPI is the part of an OpenAPI v3 document that comparisons need. Decoding
+// Schema is what is known of a kind's fields.
+type Schema struct {
+	// Fields is nil if the server publishes none. It is shared, and may be cyclic.
+	Fields *strategy.Schema
+	// Digest changes with the schema of a kind that extends the API. It is empty for one that is built in.
+	Digest string
+}
+
+// Parse returns the schemas of a group version's kinds, by the kind's name.
+func Parse(text []byte, version schema.GroupVersion) (map[string]Schema, error) {
+	var published document
+	if err := json.Unmarshal(text, &published, jsonvalue.Lenient); err != nil {
+		return nil, err
+	}
+	return published.kinds(version), nil
+}
+
+// document is the part of an OpenAPI v3 document that comparisons need. Decoding
 // only this takes a small fraction of the time and memory of a full model.
-type openAPI struct {
+type document struct {
 	Components struct {
-		Schemas map[string]*openAPIType `json:"schemas"`
+		Schemas map[string]*typeSchema `json:"schemas"`
 	} `json:"components"`
 	converted map[string]*strategy.Schema
 }
 
-type openAPIType struct {
-	Ref         string                  `json:"$ref"`
-	AllOf       []*openAPIType          `json:"allOf"`
-	Properties  map[string]*openAPIType `json:"properties"`
-	Additional  typeOrBool              `json:"additionalProperties"`
-	Items       *openAPIType            `json:"items"`
-	Default     any                     `json:"default"`
-	Pattern     string                  `json:"pattern"`
-	IntOrString bool                    `json:"x-kubernetes-int-or-string"`
-	KeepUnknown bool                    `json:"x-kubernetes-preserve-unknown-fields"`
-	Nullable    bool                    `json:"nullable"`
-	ListType    string                  `json:"x-kubernetes-list-type"`
-	ListKeys    []string                `json:"x-kubernetes-list-map-keys"`
-	MapType     string                  `json:"x-kubernetes-map-type"`
-	MergeKey    string                  `json:"x-kubernetes-patch-merge-key"`
-	Patch       string                  `json:"x-kubernetes-patch-strategy"`
+type typeSchema struct {
+	Ref         string                 `json:"$ref"`
+	AllOf       []*typeSchema          `json:"allOf"`
+	Properties  map[string]*typeSchema `json:"properties"`
+	Additional  typeOrBool             `json:"additionalProperties"`
+	Items       *typeSchema            `json:"items"`
+	Default     any                    `json:"default"`
+	Pattern     string                 `json:"pattern"`
+	IntOrString bool                   `json:"x-kubernetes-int-or-string"`
+	KeepUnknown bool                   `json:"x-kubernetes-preserve-unknown-fields"`
+	Nullable    bool                   `json:"nullable"`
+	ListType    string                 `json:"x-kubernetes-list-type"`
+	ListKeys    []string               `json:"x-kubernetes-list-map-keys"`
+	MapType     string                 `json:"x-kubernetes-map-type"`
+	MergeKey    string                 `json:"x-kubernetes-patch-merge-key"`
+	Patch       string                 `json:"x-kubernetes-patch-strategy"`
 	Kinds       []struct {
 		Group   string `json:"group"`
 		Version string `json:"version"`
@@ -46,7 +65,7 @@ type openAPIType struct {
 
 // typeOrBool is a type, or whether any value is allowed.
 type typeOrBool struct {
-	Of  *openAPIType
+	Of  *typeSchema
 	Any bool
 }
 
@@ -61,18 +80,18 @@ func (t *typeOrBool) UnmarshalJSON(text []byte) error {
 // builtIn matches the names under which the API server publishes its own types.
 var builtIn = regexp.MustCompile(`^io\.k8s\.(api|apimachinery|apiextensions-apiserver|kube-aggregator)\.`)
 
-func (o *openAPI) kinds(version schema.GroupVersion) map[string]Schema {
-	o.converted = map[string]*strategy.Schema{}
+func (d *document) kinds(version schema.GroupVersion) map[string]Schema {
+	d.converted = map[string]*strategy.Schema{}
 	kinds := map[string]Schema{}
-	for name, definition := range o.Components.Schemas {
-		for _, kind := range definition.Kinds {
+	for name, published := range d.Components.Schemas {
+		for _, kind := range published.Kinds {
 			if kind.Group != version.Group || kind.Version != version.Version {
 				continue
 			}
-			found := Schema{Fields: o.named(name)}
+			found := Schema{Fields: d.named(name)}
 			if !builtIn.MatchString(name) {
 				// What was decoded from JSON can be encoded.
-				found.Digest, _ = jsonvalue.Digest(definition)
+				found.Digest, _ = jsonvalue.Digest(published)
 			}
 			kinds[kind.Kind] = found
 		}
@@ -80,41 +99,41 @@ func (o *openAPI) kinds(version schema.GroupVersion) map[string]Schema {
 	return kinds
 }
 
-func (o *openAPI) named(name string) *strategy.Schema {
-	if done, ok := o.converted[name]; ok {
+func (d *document) named(name string) *strategy.Schema {
+	if done, ok := d.converted[name]; ok {
 		return done
 	}
 	// A type that contains itself finds this value, which is filled in below.
 	result := &strategy.Schema{Quantity: strings.HasSuffix(name, "api.resource.Quantity")}
-	o.converted[name] = result
-	if converted := o.convert(o.Components.Schemas[name]); converted != nil {
+	d.converted[name] = result
+	if converted := d.convert(d.Components.Schemas[name]); converted != nil {
 		*result = *converted
 	} else if !result.Quantity {
-		o.converted[name] = nil
+		d.converted[name] = nil
 	}
-	return o.converted[name]
+	return d.converted[name]
 }
 
 // convert returns nil for a type with nothing to say, which most are.
-func (o *openAPI) convert(t *openAPIType) *strategy.Schema {
+func (d *document) convert(t *typeSchema) *strategy.Schema {
 	switch {
 	case t == nil:
 		return nil
 	case t.Ref != "":
-		return o.named(strings.TrimPrefix(t.Ref, "#/components/schemas/"))
+		return d.named(strings.TrimPrefix(t.Ref, "#/components/schemas/"))
 	case len(t.AllOf) == 1 && t.AllOf[0].Ref != "":
-		referred := o.convert(t.AllOf[0])
+		referred := d.convert(t.AllOf[0])
 		if t.MapType == "" && !strings.Contains(t.Patch, "retainKeys") {
 			return referred
 		}
 		return refine(referred, t)
 	case t.Items != nil:
-		return o.list(t)
+		return d.list(t)
 	}
 	// controller-gen writes a quantity as a pattern that has the binary suffixes.
-	result := &strategy.Schema{Elem: o.convert(t.Additional.Of), Quantity: t.IntOrString && strings.Contains(t.Pattern, "[KMGTPE]i")}
+	result := &strategy.Schema{Elem: d.convert(t.Additional.Of), Quantity: t.IntOrString && strings.Contains(t.Pattern, "[KMGTPE]i")}
 	for name, property := range t.Properties {
-		if field := o.convert(property); field != nil {
+		if field := d.convert(property); field != nil {
 			if result.Fields == nil {
 				result.Fields = map[string]*strategy.Schema{}
 			}
@@ -129,7 +148,7 @@ func (o *openAPI) convert(t *openAPIType) *strategy.Schema {
 }
 
 // refine returns a copy of a shared type, with what one field of that type adds.
-func refine(shared *strategy.Schema, field *openAPIType) *strategy.Schema {
+func refine(shared *strategy.Schema, field *typeSchema) *strategy.Schema {
 	refined := &strategy.Schema{}
 	if shared != nil {
 		*refined = *shared
@@ -141,8 +160,8 @@ func refine(shared *strategy.Schema, field *openAPIType) *strategy.Schema {
 	return refined
 }
 
-func (o *openAPI) list(t *openAPIType) *strategy.Schema {
-	result := &strategy.Schema{Elem: o.convert(t.Items), Keys: slices.Sorted(slices.Values(t.ListKeys)), Set: t.ListType == "set"}
+func (d *document) list(t *typeSchema) *strategy.Schema {
+	result := &strategy.Schema{Elem: d.convert(t.Items), Keys: slices.Sorted(slices.Values(t.ListKeys)), Set: t.ListType == "set"}
 	if t.ListType == "" && t.MergeKey != "" && strings.Contains(t.Patch, "merge") {
 		result.Keys = []string{t.MergeKey}
 	}
@@ -157,7 +176,7 @@ func (o *openAPI) list(t *openAPIType) *strategy.Schema {
 		if item.Ref == "" {
 			item = item.AllOf[0]
 		} else {
-			item = o.Components.Schemas[strings.TrimPrefix(item.Ref, "#/components/schemas/")]
+			item = d.Components.Schemas[strings.TrimPrefix(item.Ref, "#/components/schemas/")]
 		}
 	}
 	result.Elem = refine(result.Elem, t)

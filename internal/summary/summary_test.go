@@ -1,10 +1,8 @@
-package kube
+package summary
 
 import (
 	"strings"
 	"testing"
-
-	"github.com/skeg-operator/skeg/internal/object"
 )
 
 func TestTheDigestCoversAllButTheStatus(t *testing.T) {
@@ -12,11 +10,11 @@ func TestTheDigestCoversAllButTheStatus(t *testing.T) {
 		`"managedFields":[{"manager":"m1","time":"t1","fieldsV1":{"f:one":{}}},{"manager":"kubelet","subresource":"status","fieldsV1":{"f:phase":{}}}]},` +
 		`"spec":{"size":1},"status":{"phase":"Up"}}`
 	digest := func(text string) uint64 {
-		snapshot, err := parseSnapshot(object.Pods, []byte(text))
+		parsed, err := Parse([]byte(text))
 		if err != nil {
 			t.Fatal(err)
 		}
-		return snapshot.Digest
+		return parsed.Digest()
 	}
 	for _, c := range []struct {
 		before, after string
