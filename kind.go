@@ -35,15 +35,15 @@ type Kind struct {
 	// PostRenderer changes what the chart has rendered.
 	PostRenderer PostRenderer
 
-	// Before run in order at the start of each pass. While one fails, nothing is installed or
-	// upgraded, and repairs go on. After run at the end of each pass that finds the release
+	// Before run in order at the start of each reconcile. While one fails, nothing is installed or
+	// upgraded, and repairs go on. After run at the end of each reconcile that finds the release
 	// deployed as its inputs call for. Neither runs while the resource is paused.
 	Before, After []Extension
 
 	// BeforeUninstall and AfterUninstall run when the resource is deleted. It stays until all have succeeded.
 	BeforeUninstall, AfterUninstall []Extension
 
-	// Watches ask for passes, by the names of this kind's resources. See controller-runtime's source.Kind.
+	// Watches trigger reconciles, by the names of this kind's resources. See controller-runtime's source.Kind.
 	Watches []source.Source
 
 	// PauseAnnotation is another name for skeg.dev/paused.
@@ -54,7 +54,7 @@ type Kind struct {
 }
 
 // Translator makes a chart's values of a custom resource, in place of its spec. It is called on
-// every pass, and a different result is an upgrade. [RunCommand] calls it too, so it must only read.
+// every reconcile, and a different result is an upgrade. [RunCommand] calls it too, so it must only read.
 type Translator func(ctx context.Context, resource *unstructured.Unstructured) (map[string]any, error)
 
 // PostRenderer returns the objects to release, in place of the rendered ones. It does not see hooks.
@@ -73,11 +73,11 @@ type Rendered struct {
 	Objects []*unstructured.Unstructured
 }
 
-// Extension is a step of a pass. It is run again and again, so it should do nothing when nothing needs doing.
+// Extension is a step of a reconcile. It is run again and again, so it should do nothing when nothing needs doing.
 //
 // What it changes in the resource's status is stored, even if it fails, bar Skeg's own fields and conditions.
-// Its other changes are dropped. An error gives an event and the condition ExtensionFailed, and the pass is
-// made again with back-off. The context ends after [Options.HelmTimeout].
+// Its other changes are dropped. An error gives an event and the condition ExtensionFailed, and the reconcile is
+// tried again with back-off. The context ends after [Options.HelmTimeout].
 type Extension func(ctx context.Context, resource *unstructured.Unstructured) error
 
 func (k Kind) internal() (engine.Hybrid, error) {

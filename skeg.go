@@ -63,11 +63,11 @@ type Options struct {
 	// watches while the operator runs. It need not exist. The default is the environment's SKEG_POLICY_CONFIGMAP.
 	PolicyConfigMap string
 
-	// ReconcilePeriod is the time between passes over a resource, unless its watch or
-	// an annotation sets one. A negative period means that only changes bring a pass.
+	// ReconcilePeriod is the time between reconciles of a resource, unless its watch or
+	// an annotation sets one. A negative period means that only changes trigger a reconcile.
 	ReconcilePeriod time.Duration
 
-	// MaxConcurrentReconciles is the number of passes at once for each kind, and of installs,
+	// MaxConcurrentReconciles is the number of reconciles at once for each kind, and of installs,
 	// upgrades and uninstalls at work in all; those that only wait do not count. The default is the number of CPUs.
 	MaxConcurrentReconciles int
 
@@ -95,7 +95,7 @@ type Options struct {
 	RenderMemory int64
 
 	// Translator makes a chart's values of a custom resource, in place of its spec. It
-	// is called on every pass, and a different result is an upgrade.
+	// is called on every reconcile, and a different result is an upgrade.
 	Translator values.Translator
 
 	// PreHooks run before each install and upgrade, with a copy of the values. An error

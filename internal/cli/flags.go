@@ -33,8 +33,8 @@ var renamedFlags = map[string]string{"metrics-addr": "metrics-bind-address", "en
 
 func (f *runFlags) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&f.skeg.WatchesFile, "watches-file", skeg.DefaultWatchesFile, "Path of the watches file")
-	flags.DurationVar(&f.skeg.ReconcilePeriod, "reconcile-period", skeg.DefaultReconcilePeriod, "Time between passes over a custom resource")
-	flags.IntVar(&f.skeg.MaxConcurrentReconciles, "max-concurrent-reconciles", runtime.GOMAXPROCS(0), "Passes at once for each kind, and installs, upgrades and uninstalls at work in all")
+	flags.DurationVar(&f.skeg.ReconcilePeriod, "reconcile-period", skeg.DefaultReconcilePeriod, "Time between reconciles of a custom resource")
+	flags.IntVar(&f.skeg.MaxConcurrentReconciles, "max-concurrent-reconciles", runtime.GOMAXPROCS(0), "Reconciles at once for each kind, and installs, upgrades and uninstalls at work in all")
 	flags.BoolVar(&f.skeg.SuppressOverrideValues, "suppress-override-values", false, "Keep the values out of OverrideValuesInUse events")
 	flags.StringArrayVar(&f.skeg.StrategyDirs, "strategy-dir", nil, "Directory to search for strategy programs, before skeg's own (repeatable)")
 	flags.StringVar(&f.skeg.PolicyConfigMap, "policy-configmap", "", "ConfigMap in the operator's namespace that holds a policy (default $SKEG_POLICY_CONFIGMAP)")

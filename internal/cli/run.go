@@ -42,27 +42,27 @@ names, and repair drift in its objects. WATCH_NAMESPACE limits it to a list of n
   # Report drift in one namespace, and repair nothing
   WATCH_NAMESPACE=shop skeg run --max-drift-mode warn`,
 		Args: cobra.ArbitraryArgs,
-		RunE: func(command *cobra.Command, stray []string) error {
+		RunE: func(command *cobra.Command, arguments []string) error {
 			if err := flags.complete(command.Flags()); err != nil {
 				return err
 			}
-			return run(command.Context(), &flags, stray)
+			return run(command.Context(), &flags, arguments)
 		},
 	}
 	flags.bind(command.Flags())
 	return command
 }
 
-func run(ctx context.Context, flags *runFlags, stray []string) error {
+func run(ctx context.Context, flags *runFlags, arguments []string) error {
 	logger := mask.Logger(zap.New(zap.UseFlagOptions(&flags.zap)))
 	log.SetLogger(logger)
 	klog.SetLogger(logger)
 	// Libraries that use the standard logger then keep to the log's format.
 	slog.SetDefault(slog.New(logr.ToSlogHandler(logger)))
 	logger.Info("Starting", "version", version.Version(), "namespaces", flags.skeg.Namespaces)
-	if len(stray) > 0 {
+	if len(arguments) > 0 {
 		// helm-operator passes over them too, so Deployments in use have them.
-		logger.Info("Warning: these arguments have no effect; a Boolean flag takes its value after =, as in --leader-elect=false", "arguments", stray)
+		logger.Info("Warning: these arguments have no effect; a Boolean flag takes its value after =, as in --leader-elect=false", "arguments", arguments)
 	}
 	registerBuildInfo()
 	tendMemory(logger)

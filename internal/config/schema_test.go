@@ -14,9 +14,9 @@ import (
 )
 
 type schemaNode struct {
-	Properties, CRDs    map[string]schemaNode
-	Enum, Examples      []string
-	MaxItems, MaxLength int
+	Properties, Definitions map[string]schemaNode
+	Enum, Examples          []string
+	MaxItems, MaxLength     int
 }
 
 func TestSchemaHasTheLoadersKeysChoicesAndLimits(t *testing.T) {
@@ -24,13 +24,13 @@ func TestSchemaHasTheLoadersKeysChoicesAndLimits(t *testing.T) {
 	if err := json.Unmarshal([]byte(Schema), &root); err != nil {
 		t.Fatal(err)
 	}
-	defined := root.CRDs
+	defined := root.Definitions
 	keys := func(name string) []string { return slices.Collect(maps.Keys(defined[name].Properties)) }
 	for _, pair := range [][2][]string{
 		{keys("watch"), watchShape.keys()},
 		{keys("source"), sourceShape.keys()},
 		{keys("upgrade"), upgradeShape.keys()},
-		{defined["upgrade"].Properties["crds"].Enum, definitionActions},
+		{defined["upgrade"].Properties["crds"].Enum, crdActions},
 		{defined["upgrade"].Properties["onUnhealthy"].Enum, unhealthyActions},
 		{keys("rollout"), rolloutShape.keys()},
 		{keys("drift"), driftShape.keys()},

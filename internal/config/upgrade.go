@@ -11,7 +11,7 @@ import (
 
 // Upgrade is a watch's `upgrade` section.
 type Upgrade struct {
-	// UpdateDefinitions is `crds: update`.
+	// UpdateCRDs is `crds: update`.
 	UpdateCRDs bool
 	// Retries is how often an upgrade is tried after its first attempt, or [NoLimit].
 	Retries int
@@ -87,15 +87,15 @@ func (layer rolloutLayer) over(weaker *Rollout) *Rollout {
 }
 
 var (
-	definitionActions = []string{"create", "update"}
-	unhealthyActions  = []string{"report", "rollback"}
+	crdActions       = []string{"create", "update"}
+	unhealthyActions = []string{"report", "rollback"}
 )
 
 func (r *reader) upgrade(node *yaml.Node) upgradeLayer {
 	fields := r.fields(upgradeShape, node)
 	var layer upgradeLayer
-	if action, ok := r.choice("crds", fields["crds"], definitionActions); ok {
-		layer = append(layer, func(u *Upgrade) { u.UpdateCRDs = definitionActions[action] == "update" })
+	if action, ok := r.choice("crds", fields["crds"], crdActions); ok {
+		layer = append(layer, func(u *Upgrade) { u.UpdateCRDs = crdActions[action] == "update" })
 	}
 	if fields["retries"] != nil {
 		retries := r.number("retries", fields["retries"], 0, NoLimit)

@@ -28,7 +28,7 @@ const (
 type State struct {
 	Verdict Verdict
 	Cause   string
-	// Outage is set if it is Unreadable for a cause that may pass.
+	// Outage is set if it is Unreadable for a transient cause.
 	Outage bool
 }
 

@@ -88,7 +88,7 @@ func scalingOf(ref object.Ref, exists func(aim) bool) Scaling {
 	return ScaledByHand
 }
 
-// Autoscalers returns the interest in the autoscalers of a namespace.
+// Autoscalers returns the selection of the autoscalers of a namespace.
 func (o *Objects) Autoscalers(namespace string) Selection {
 	return (&Scope{Ref: o.cache.Collection(autoscalerResource, namespace), View: autoscalerView}).In(namespace, "")
 }
@@ -104,7 +104,7 @@ func (o *Objects) Scaling(ctx context.Context, ref object.Ref) Scaling {
 	})
 }
 
-// Subscribed reports whether anybody has asked for an interest, even if it cannot be watched.
+// Subscribed reports whether anybody has subscribed to a selection, even if it cannot be watched.
 func (o *Objects) Subscribed(selection Selection) bool {
 	return o.cache.running(selection.Scope) != nil
 }

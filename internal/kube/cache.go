@@ -21,7 +21,7 @@ type Cache struct {
 	namespaces []string
 	log        logr.Logger
 
-	// lifetime ends the watches, which outlive the pass that needs them.
+	// lifetime ends the watches, which outlive the reconcile that needs them.
 	lifetime context.Context
 	stop     context.CancelFunc
 	mu       sync.Mutex
@@ -101,14 +101,14 @@ type Selection struct {
 	Group string
 }
 
-// In returns the interest in the group that holds the named object.
+// In returns the selection of the group that holds the named object.
 func (s *Scope) In(namespace, name string) Selection {
 	return Selection{Scope: s, Group: s.View.group(namespace, name)}
 }
 
 var anyVersion = &View{MetadataOnly: true, Group: func(string, string) string { return "" }}
 
-// Versions returns the interest in every new version of an object or collection.
+// Versions returns the selection of every new version of an object or collection.
 // It caches no content, and the server sends nothing about other objects.
 func Versions(ref object.Ref) Selection {
 	return Selection{Scope: &Scope{Ref: ref, View: anyVersion}}
@@ -123,18 +123,18 @@ func GuardedVersions(ref object.Ref) Selection {
 
 var optionalView = &View{MetadataOnly: true, Optional: true, Group: anyVersion.Group}
 
-// Labelled returns the interest in the metadata of the objects of a collection that have some labels. It is [View.Optional].
+// Labelled returns the selection of the metadata of the objects of a collection that have some labels. It is [View.Optional].
 func Labelled(collection object.Ref, labels string) Selection {
 	return Selection{Scope: &Scope{Ref: collection, Labels: labels, View: optionalView}}
 }
 
-// Subscription keeps the watches for a set of interests running, and tells of
+// Subscription keeps the watches for a set of selections running, and tells of
 // their changes. Watches are shared between subscriptions, and end with the last.
 type Subscription struct {
 	cache  *Cache
 	notify func()
 	held   []holding
-	// everyVersion is set if changes to the status alone are news too.
+	// everyVersion is set if changes to the status alone are notified too.
 	everyVersion bool
 }
 
@@ -143,18 +143,18 @@ type holding struct {
 	group      string
 }
 
-// Subscribe returns a subscription with no interests. It calls notify, which must not block.
+// Subscribe returns a subscription with no selections. It calls notify, which must not block.
 func (c *Cache) Subscribe(notify func()) *Subscription {
 	return &Subscription{cache: c, notify: notify}
 }
 
-// ToEveryVersion has a subscription that has no interests yet also told of changes that its watch's [View] passes over.
+// ToEveryVersion makes the subscription also notify of changes that its watch's [View] ignores. Call it before [Subscription.Set].
 func (s *Subscription) ToEveryVersion() *Subscription {
 	s.everyVersion = true
 	return s
 }
 
-// Set replaces the interests. With none, the subscription holds nothing.
+// Set replaces the selections. With none, the subscription holds nothing.
 func (s *Subscription) Set(selections ...Selection) {
 	c := s.cache
 	if c == nil {
@@ -196,17 +196,17 @@ func (c *Cache) running(scope *Scope) *watchCache {
 	return c.watches[*scope]
 }
 
-// Cached returns the objects of a subscribed interest. It reports false if they are
+// Cached returns the objects of a subscribed selection. It reports false if they are
 // not being watched, as when RBAC forbids it; the caller then has to ask the server.
 func (c *Cache) Cached(ctx context.Context, selection Selection) ([]*Snapshot, bool) {
-	f := c.running(selection.Scope)
-	if f == nil {
+	w := c.running(selection.Scope)
+	if w == nil {
 		return nil, false
 	}
-	return f.await(ctx, selection.Group)
+	return w.await(ctx, selection.Group)
 }
 
-// ResourceVersions returns text that changes whenever an object of a subscribed interest does.
+// ResourceVersions returns text that changes whenever an object of a subscribed selection does.
 // It reports false like [Cache.Cached].
 func (c *Cache) ResourceVersions(ctx context.Context, selection Selection) (string, bool) {
 	snapshots, watched := c.Cached(ctx, selection)
@@ -215,7 +215,7 @@ func (c *Cache) ResourceVersions(ctx context.Context, selection Selection) (stri
 		versions[i] = snapshot.ResourceVersion
 	}
 	if !watched {
-		// What is read now must not pass for current once the watch is back.
+		// What is read now must not count as current once the watch is back.
 		return "unwatched", false
 	}
 	return JoinVersions(versions), true
@@ -228,10 +228,10 @@ func JoinVersions(resourceVersions []string) string {
 }
 
 // Remember adds a response of the server to a watch's cache, ahead of its event,
-// so that no later pass acts on an older version. The object must be in the scope.
+// so that no later reconcile acts on an older version. The object must be in the scope.
 func (c *Cache) Remember(scope *Scope, snapshot *Snapshot) {
-	if f := c.running(scope); f != nil {
-		f.store(snapshot)
+	if w := c.running(scope); w != nil {
+		w.store(snapshot)
 	}
 }
 

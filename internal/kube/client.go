@@ -38,7 +38,7 @@ type Client struct {
 	yielder *pool.Yielder
 	// user is who the client impersonates, if anyone.
 	user string
-	// retrying clients repeat a request that has failed by accident.
+	// retrying clients repeat a request after a transient error.
 	retrying bool
 	// readOnly clients send no write but a dry run.
 	readOnly bool

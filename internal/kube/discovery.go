@@ -25,7 +25,7 @@ const (
 	// recheckAfter is the age at which discovery and schemas are read again even
 	// though no watch asked for it: an upgrade of the server sends no event.
 	recheckAfter = 30 * time.Minute
-	// publishLag is how long the server may take to publish a definition that it has stored.
+	// publishLag is how long the server may take to publish a CRD that it has stored.
 	publishLag = 2 * time.Second
 )
 
@@ -82,7 +82,7 @@ type Discovery struct {
 	cache     *Cache
 	schemas   schemaCache
 
-	// stale is set when a definition has changed since current was read.
+	// stale is set when a CRD or an APIService has changed since current was read.
 	stale   atomic.Bool
 	mu      sync.Mutex
 	current *APIs
@@ -99,12 +99,12 @@ func NewDiscovery(client *Client, cache *Cache) (*Discovery, error) {
 
 // The resources that add to what the server serves.
 var (
-	definitions = &Scope{View: &View{MetadataOnly: true}, Ref: object.Ref{Resource: object.CRDs}}
+	crds        = &Scope{View: &View{MetadataOnly: true}, Ref: object.Ref{Resource: object.CRDs}}
 	apiServices = &Scope{View: &View{MetadataOnly: true}, Ref: object.Ref{Resource: object.Resource{Plural: "apiservices",
 		GroupVersionKind: schema.GroupVersionKind{Group: "apiregistration.k8s.io", Version: "v1", Kind: "APIService"}}}}
 )
 
-// Follow watches the definitions that extend the API, so that discovery and schemas are read
+// Follow watches the CRDs and APIServices, so that discovery and schemas are read
 // only after one changes. It calls changed once after each burst of changes.
 func (d *Discovery) Follow(ctx context.Context, changed func()) {
 	var mu sync.Mutex
@@ -117,7 +117,7 @@ func (d *Discovery) Follow(ctx context.Context, changed func()) {
 		changed()
 	})
 	published.Stop()
-	for _, scope := range []*Scope{definitions, apiServices} {
+	for _, scope := range []*Scope{crds, apiServices} {
 		d.cache.follow(scope, func(name string) {
 			_, group, _ := strings.Cut(name, ".")
 			d.forget(group)
@@ -127,7 +127,7 @@ func (d *Discovery) Follow(ctx context.Context, changed func()) {
 			published.Reset(publishLag)
 		})
 	}
-	d.cache.Cached(ctx, definitions.In("", ""))
+	d.cache.Cached(ctx, crds.In("", ""))
 	d.cache.Cached(ctx, apiServices.In("", ""))
 }
 
@@ -137,15 +137,15 @@ func (d *Discovery) forget(groups ...string) {
 }
 
 // CRDVersion returns text that changes whenever the named CustomResourceDefinition does.
-// It reports false if definitions cannot be watched.
+// It reports false if CRDs cannot be watched.
 func (d *Discovery) CRDVersion(ctx context.Context, name string) (string, bool) {
-	return d.cache.ResourceVersions(ctx, definitions.In("", name))
+	return d.cache.ResourceVersions(ctx, crds.In("", name))
 }
 
-// APIs returns what the server serves. Where definitions cannot be watched, the
+// APIs returns what the server serves. Where CRDs cannot be watched, the
 // answer is at most maxAge old.
 func (d *Discovery) APIs(ctx context.Context, maxAge time.Duration) (*APIs, error) {
-	if _, watched := d.cache.Cached(ctx, definitions.In("", "")); watched {
+	if _, watched := d.cache.Cached(ctx, crds.In("", "")); watched {
 		maxAge = recheckAfter
 	}
 	return d.get(maxAge)

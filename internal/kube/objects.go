@@ -44,7 +44,7 @@ func (o *Objects) Subscribe(notify func()) *Subscription {
 	return o.cache.Subscribe(notify)
 }
 
-// Selection returns the interest in one object.
+// Selection returns the selection of one object.
 func (o *Objects) Selection(ref object.Ref) Selection {
 	scope := &Scope{Ref: o.cache.Collection(ref.Resource, ref.Namespace), Labels: o.labels, View: o.view}
 	return scope.In(ref.Namespace, ref.Name)

@@ -17,7 +17,7 @@ var (
 	eventView = &View{Reason: eventReason, Optional: true}
 )
 
-// podReason passes over a pod's spec and managers, which are most of it. What cannot be read tells of no trouble.
+// podReason passes over a pod's spec and managers, which are most of it. A pod that cannot be read gives no reason.
 func podReason(text []byte) health.Reason {
 	var pod struct {
 		Metadata struct {
@@ -42,7 +42,7 @@ func workloadGroup(kind, name string) string {
 	return kind + "/" + name
 }
 
-// ReasonSelections returns the interests in what may explain an unhealthy workload: its pods, and the events
+// ReasonSelections returns the selections of what may explain an unhealthy workload: its pods, and the events
 // that say why it has none. Each watch covers one namespace, since a cluster's pods may be very many.
 func (o *Objects) ReasonSelections(workload object.Ref) []Selection {
 	group := workloadGroup(workload.Kind, workload.Name)

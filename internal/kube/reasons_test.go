@@ -12,14 +12,14 @@ import (
 	"github.com/skeg-operator/skeg/internal/health"
 )
 
-func TestAPodTellsTheSameTroubleAsIfWhollyDecoded(t *testing.T) {
+func TestAPodGivesTheSameReasonAsIfWhollyDecoded(t *testing.T) {
 	filler := randfill.NewWithSeed(1).NumElements(1, 2).Funcs(
 		func(q *resource.Quantity, c randfill.Continue) {
 			*q = *resource.NewQuantity(c.Int63(), resource.BinarySI)
 		},
 		func(f *metav1.FieldsV1, _ randfill.Continue) { f.SetRawString(`{"f:spec":{}}`) },
 	)
-	troubled := 0
+	unhealthy := 0
 	for range 200 {
 		var pod corev1.Pod
 		filler.Fill(&pod.ObjectMeta)
@@ -37,10 +37,10 @@ func TestAPodTellsTheSameTroubleAsIfWhollyDecoded(t *testing.T) {
 			t.Fatalf("got %+v, want %+v, from %s", got, want, text)
 		}
 		if got.Cause != "" && got.Name != "" {
-			troubled++
+			unhealthy++
 		}
 	}
-	if troubled == 0 {
-		t.Error("no pod had both an owner and a trouble")
+	if unhealthy == 0 {
+		t.Error("no pod had both an owner and a cause")
 	}
 }

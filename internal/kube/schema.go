@@ -21,7 +21,7 @@ type Schema = openapi.Schema
 type schemaCache struct {
 	mu        sync.Mutex
 	documents map[schema.GroupVersion]*schemaDocument
-	// epochs counts, by API group, the changes to definitions.
+	// epochs counts, by API group, the changes to CRDs and APIServices.
 	epochs map[string]int
 }
 
@@ -52,7 +52,7 @@ func (s *schemaCache) forget(groups []string) {
 	}
 }
 
-// Epoch returns a number that changes whenever a definition in an API group does. It makes no request.
+// Epoch returns a number that changes whenever a CRD or an APIService of an API group does. It makes no request.
 func (d *Discovery) Epoch(group string) int {
 	d.schemas.mu.Lock()
 	defer d.schemas.mu.Unlock()

@@ -141,7 +141,7 @@ func (s *source) WatchWithContext(ctx context.Context, options metav1.ListOption
 	}
 	stream, err := s.open(ctx, options)
 	if isRefusal(err) {
-		// The server has been there all along, so nothing is in doubt.
+		// The server has been there all along, so etcd cannot have been restored.
 		s.broken.Store(true)
 		return nil, err
 	}

@@ -26,26 +26,26 @@ var (
 )
 
 func (c *Cache) start(scope Scope, changed func(name string)) *watchCache {
-	f := newWatchCache(scope, changed)
+	w := newWatchCache(scope, changed)
 	ctx, stop := context.WithCancel(c.lifetime)
-	f.stop = stop
-	go c.fill(ctx, f)
-	return f
+	w.stop = stop
+	go c.fill(ctx, w)
+	return w
 }
 
-// fill keeps a feed filled until ctx ends.
-func (c *Cache) fill(ctx context.Context, f *watchCache) {
-	defer f.settle(failing)
-	from := &source{client: c.client, scope: f.scope, parse: f.scope.parse, broke: f.doubt}
-	from.reflect(ctx, &Snapshot{}, f, func(err error, isFirst bool) {
-		log, instead := c.log, "reading on each pass instead"
-		if apierrors.IsForbidden(err) && f.scope.View.Optional {
+// fill keeps a watch cache filled until ctx ends.
+func (c *Cache) fill(ctx context.Context, w *watchCache) {
+	defer w.settle(failing)
+	from := &source{client: c.client, scope: w.scope, parse: w.scope.parse, broke: w.invalidate}
+	from.reflect(ctx, &Snapshot{}, w, func(err error, isFirst bool) {
+		log, instead := c.log, "reading on each reconcile instead"
+		if apierrors.IsForbidden(err) && w.scope.View.Optional {
 			log, instead = c.log.V(1), "the status will say less"
 		}
 		if isFirst {
-			log.Info("Cannot watch; "+instead, "resource", f.scope.Ref.Plural, "namespace", f.scope.Ref.Namespace, "cause", err.Error())
+			log.Info("Cannot watch; "+instead, "resource", w.scope.Ref.Plural, "namespace", w.scope.Ref.Namespace, "cause", err.Error())
 		}
-		f.settle(failing)
+		w.settle(failing)
 	})
 }
 

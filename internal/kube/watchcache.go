@@ -45,72 +45,72 @@ func newWatchCache(scope Scope, changed func(name string)) *watchCache {
 	}
 }
 
-func (f *watchCache) subscribe(group string, s *Subscription) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.subscribers[group] = append(slices.Clip(f.subscribers[group]), s)
+func (w *watchCache) subscribe(group string, s *Subscription) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.subscribers[group] = append(slices.Clip(w.subscribers[group]), s)
 }
 
-func (f *watchCache) unsubscribe(group string, s *Subscription) (unused bool) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	at := slices.Index(f.subscribers[group], s)
-	f.subscribers[group] = slices.Delete(slices.Clone(f.subscribers[group]), at, at+1)
-	if len(f.subscribers[group]) == 0 {
-		delete(f.subscribers, group)
-		delete(f.deleted, group)
-		if f.scope.View.Keep != nil {
-			delete(f.groups, group)
+func (w *watchCache) unsubscribe(group string, s *Subscription) (unused bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	at := slices.Index(w.subscribers[group], s)
+	w.subscribers[group] = slices.Delete(slices.Clone(w.subscribers[group]), at, at+1)
+	if len(w.subscribers[group]) == 0 {
+		delete(w.subscribers, group)
+		delete(w.deleted, group)
+		if w.scope.View.Keep != nil {
+			delete(w.groups, group)
 		}
 	}
-	return len(f.subscribers) == 0
+	return len(w.subscribers) == 0
 }
 
 // get returns a group as it is cached, and whether the watch works.
-func (f *watchCache) get(group string) ([]*Snapshot, bool) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.state != working {
+func (w *watchCache) get(group string) ([]*Snapshot, bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.state != working {
 		return nil, false
 	}
-	return f.groups[group], true
+	return w.groups[group], true
 }
 
 // await is [watchCache.get] once no list is under way.
-func (f *watchCache) await(ctx context.Context, group string) ([]*Snapshot, bool) {
-	f.mu.Lock()
-	listed := f.listed
-	f.mu.Unlock()
+func (w *watchCache) await(ctx context.Context, group string) ([]*Snapshot, bool) {
+	w.mu.Lock()
+	listed := w.listed
+	w.mu.Unlock()
 	select {
 	case <-listed:
-		return f.get(group)
+		return w.get(group)
 	case <-ctx.Done():
 		return nil, false
 	}
 }
 
-// doubt makes readers wait for the next list.
-func (f *watchCache) doubt() {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.state == working && pool.IsClosed(f.listed) {
-		f.listed = make(chan struct{})
+// invalidate makes readers wait for the next list.
+func (w *watchCache) invalidate() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.state == working && pool.IsClosed(w.listed) {
+		w.listed = make(chan struct{})
 	}
 }
 
 // settle ends the wait for a list. It tells the subscribers when the watch has broken or
 // recovered, since they have to ask the server in between.
-func (f *watchCache) settle(state watchState) {
-	f.mu.Lock()
+func (w *watchCache) settle(state watchState) {
+	w.mu.Lock()
 	var subscribers []*Subscription
-	if f.state != starting && f.state != state {
-		subscribers = slices.Concat(slices.Collect(maps.Values(f.subscribers))...)
+	if w.state != starting && w.state != state {
+		subscribers = slices.Concat(slices.Collect(maps.Values(w.subscribers))...)
 	}
-	f.state = state
-	if !pool.IsClosed(f.listed) {
-		close(f.listed)
+	w.state = state
+	if !pool.IsClosed(w.listed) {
+		close(w.listed)
 	}
-	f.mu.Unlock()
+	w.mu.Unlock()
 	for _, s := range subscribers {
 		s.notify()
 	}
@@ -128,9 +128,9 @@ type change struct {
 	subscribers   []*Subscription
 }
 
-// find returns the cached version of an object, or nil. The caller holds f.mu.
-func (f *watchCache) find(s *Snapshot) *Snapshot {
-	for _, member := range f.groups[f.groupOf(s)] {
+// find returns the cached version of an object, or nil. The caller holds w.mu.
+func (w *watchCache) find(s *Snapshot) *Snapshot {
+	for _, member := range w.groups[w.groupOf(s)] {
 		if member.Name == s.Name && member.Namespace == s.Namespace {
 			return member
 		}
@@ -138,142 +138,142 @@ func (f *watchCache) find(s *Snapshot) *Snapshot {
 	return nil
 }
 
-func (f *watchCache) groupOf(s *Snapshot) string {
-	if f.scope.View.Reason != nil {
+func (w *watchCache) groupOf(s *Snapshot) string {
+	if w.scope.View.Reason != nil {
 		return workloadGroup(s.reason.Kind, s.reason.Name)
 	}
-	return f.scope.View.group(s.Namespace, s.Name)
+	return w.scope.View.group(s.Namespace, s.Name)
 }
 
 // swap replaces one version of an object with another. Groups are copied on write, as
-// readers keep them. The caller holds f.mu.
-func (f *watchCache) swap(before, after *Snapshot) change {
-	group := f.groupOf(cmp.Or(after, before))
-	members := slices.DeleteFunc(slices.Clone(f.groups[group]), func(member *Snapshot) bool { return member == before })
+// readers keep them. The caller holds w.mu.
+func (w *watchCache) swap(before, after *Snapshot) change {
+	group := w.groupOf(cmp.Or(after, before))
+	members := slices.DeleteFunc(slices.Clone(w.groups[group]), func(member *Snapshot) bool { return member == before })
 	if after != nil {
 		members = append(members, after)
 	}
-	f.groups[group] = members
+	w.groups[group] = members
 	if len(members) == 0 {
-		delete(f.groups, group)
+		delete(w.groups, group)
 	}
-	return change{before, after, f.subscribers[group]}
+	return change{before, after, w.subscribers[group]}
 }
 
-func (f *watchCache) wants(s *Snapshot) bool {
-	return f.scope.View.Keep == nil || f.scope.View.Keep(s)
+func (w *watchCache) wants(s *Snapshot) bool {
+	return w.scope.View.Keep == nil || w.scope.View.Keep(s)
 }
 
 // store caches an event or a response, unless the cache knows of something later.
-func (f *watchCache) store(s *Snapshot) change {
-	wanted, group := f.wants(s), f.groupOf(s)
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	before := f.find(s)
+func (w *watchCache) store(s *Snapshot) change {
+	wanted, group := w.wants(s), w.groupOf(s)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	before := w.find(s)
 	switch {
 	case before != nil && (before.ResourceVersion == s.ResourceVersion || older(s.ResourceVersion, before.ResourceVersion)):
-	case before == nil && f.scope.View.Group == nil && older(s.ResourceVersion, f.deleted[group]):
-	case !wanted && f.subscribers[group] == nil:
+	case before == nil && w.scope.View.Group == nil && older(s.ResourceVersion, w.deleted[group]):
+	case !wanted && w.subscribers[group] == nil:
 	default:
-		return f.swap(before, s)
+		return w.swap(before, s)
 	}
 	return change{}
 }
 
 // remove drops an object, unless the cache has a later version. One that is absent already
 // is announced all the same: its subscribers may have read it from the server.
-func (f *watchCache) remove(s *Snapshot) change {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	before, group := f.find(s), f.groupOf(s)
+func (w *watchCache) remove(s *Snapshot) change {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	before, group := w.find(s), w.groupOf(s)
 	if before != nil && older(s.ResourceVersion, before.ResourceVersion) {
 		return change{}
 	}
-	if f.subscribers[group] != nil && f.scope.View.Reason == nil {
-		f.deleted[group] = s.ResourceVersion
+	if w.subscribers[group] != nil && w.scope.View.Reason == nil {
+		w.deleted[group] = s.ResourceVersion
 	}
-	return f.swap(cmp.Or(before, s), nil)
+	return w.swap(cmp.Or(before, s), nil)
 }
 
-func (f *watchCache) announce(c change) {
+func (w *watchCache) announce(c change) {
 	same := c.before != nil && c.after != nil && c.before.Digest == c.after.Digest &&
-		(f.scope.View.Alike == nil || f.scope.View.Alike(c.before, c.after))
+		(w.scope.View.Alike == nil || w.scope.View.Alike(c.before, c.after))
 	if c.before == c.after {
 		return
 	}
 	if !same {
-		f.showUnheard(c)
+		w.showUnheard(c)
 	}
 	for _, s := range c.subscribers {
 		if !same || s.everyVersion {
 			s.notify()
 		}
 	}
-	if !same && f.changed != nil {
-		f.changed(cmp.Or(c.after, c.before).Name)
+	if !same && w.changed != nil {
+		w.changed(cmp.Or(c.after, c.before).Name)
 	}
 }
 
-func (f *watchCache) showUnheard(c change) {
-	if show := f.scope.View.Unheard; show != nil && c.after != nil && len(c.subscribers) == 0 {
+func (w *watchCache) showUnheard(c change) {
+	if show := w.scope.View.Unheard; show != nil && c.after != nil && len(c.subscribers) == 0 {
 		show(c.after)
 	}
 }
 
 // Add implements the reflector's store.
-func (f *watchCache) Add(item any) error {
+func (w *watchCache) Add(item any) error {
 	if s, ok := item.(*Snapshot); ok {
-		f.announce(f.store(s))
+		w.announce(w.store(s))
 	}
 	return nil
 }
 
 // Update implements the reflector's store.
-func (f *watchCache) Update(item any) error { return f.Add(item) }
+func (w *watchCache) Update(item any) error { return w.Add(item) }
 
 // Delete implements the reflector's store.
-func (f *watchCache) Delete(item any) error {
+func (w *watchCache) Delete(item any) error {
 	if s, ok := item.(*Snapshot); ok {
-		f.announce(f.remove(s))
+		w.announce(w.remove(s))
 	}
 	return nil
 }
 
 // Replace implements the reflector's store. A list is the truth whatever its versions are:
 // after a restore of etcd they may be lower than those in the cache.
-func (f *watchCache) Replace(items []any, _ string) error {
+func (w *watchCache) Replace(items []any, _ string) error {
 	listed := make(map[*Snapshot]bool, len(items))
 	for _, item := range items {
 		if s, ok := item.(*Snapshot); ok {
-			listed[s] = f.wants(s)
+			listed[s] = w.wants(s)
 		}
 	}
-	f.mu.Lock()
-	first := f.state == starting
-	clear(f.deleted)
+	w.mu.Lock()
+	first := w.state == starting
+	clear(w.deleted)
 	var changes []change
 	for s, wanted := range listed {
-		if wanted || f.subscribers[f.groupOf(s)] != nil {
-			changes = append(changes, f.swap(f.find(s), s))
+		if wanted || w.subscribers[w.groupOf(s)] != nil {
+			changes = append(changes, w.swap(w.find(s), s))
 		}
 	}
-	for _, cached := range slices.Concat(slices.Collect(maps.Values(f.groups))...) {
+	for _, cached := range slices.Concat(slices.Collect(maps.Values(w.groups))...) {
 		if _, stays := listed[cached]; !stays {
-			changes = append(changes, f.swap(cached, nil))
+			changes = append(changes, w.swap(cached, nil))
 		}
 	}
-	f.mu.Unlock()
-	f.settle(working)
+	w.mu.Unlock()
+	w.settle(working)
 	for _, c := range changes {
 		if first {
-			// The first list is no news to those who were waiting for it.
-			f.showUnheard(c)
+			// Subscribers were waiting for the first list, and need no notification of it.
+			w.showUnheard(c)
 		} else {
-			f.announce(c)
+			w.announce(c)
 		}
 	}
 	return nil
 }
 
 // Resync implements the reflector's store.
-func (f *watchCache) Resync() error { return nil }
+func (w *watchCache) Resync() error { return nil }

@@ -129,7 +129,7 @@ func (s *Set) PutRendered(origin string, objects []*unstructured.Unstructured) {
 }
 
 // ExemptNames is [Set.Exempt] for some names, those of some objects, and the keys of the
-// Secrets among them. A key that is itself a secret value is not spared.
+// Secrets among them. A key that is itself a secret value is not exempt.
 func (s *Set) ExemptNames(objects []*unstructured.Unstructured, names ...string) {
 	s.mu.Lock()
 	for _, rendered := range objects {

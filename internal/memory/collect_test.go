@@ -32,12 +32,12 @@ func TestEachCollectionIsHeardOf(t *testing.T) {
 		default:
 		}
 	})
-	patience := time.After(time.Minute)
+	timeout := time.After(time.Minute)
 	for calls := 0; calls < 4; {
 		select {
 		case <-heard:
 			calls++
-		case <-patience:
+		case <-timeout:
 			t.Fatalf("the calls have ended after %d", calls)
 		default:
 			runtime.GC()

@@ -25,9 +25,9 @@ const (
 	partField  = "part"
 	partSize   = 900 << 10
 
-	kindLabel   = "skeg.dev/recipe-of"
-	keeperLabel = "skeg.dev/kept-by"
-	idLabel     = "skeg.dev/recipe"
+	kindLabel     = "skeg.dev/recipe-of"
+	operatorLabel = "skeg.dev/kept-by"
+	idLabel       = "skeg.dev/recipe"
 
 	versionAnnotation  = "skeg.dev/chart-version"
 	partsAnnotation    = "skeg.dev/parts"
@@ -65,7 +65,8 @@ func shortDigest(parts ...any) string {
 type Entry struct {
 	ID, Version string
 
-	keeper string
+	// operator is the ID of the operator that has stored it.
+	operator string
 	// whole is set if it is sealed, and all its parts are there. Secrets are the names of those that are.
 	whole   bool
 	secrets []string
@@ -75,7 +76,7 @@ type Entry struct {
 }
 
 func (e Entry) secretName(part int) string {
-	return fmt.Sprintf("skeg-recipe-%s-%s-%d", e.keeper, e.ID, part)
+	return fmt.Sprintf("skeg-recipe-%s-%s-%d", e.operator, e.ID, part)
 }
 
 func (s Secrets) ref(name string) object.Ref {
@@ -103,8 +104,8 @@ func (s Secrets) list(ctx context.Context) ([]Entry, error) {
 	}
 	var entries []Entry
 	for _, secret := range secrets {
-		found := Entry{ID: secret.Labels[idLabel], keeper: secret.Labels[keeperLabel]}
-		at := slices.IndexFunc(entries, func(e Entry) bool { return e.ID == found.ID && e.keeper == found.keeper })
+		found := Entry{ID: secret.Labels[idLabel], operator: secret.Labels[operatorLabel]}
+		at := slices.IndexFunc(entries, func(e Entry) bool { return e.ID == found.ID && e.operator == found.operator })
 		if at < 0 {
 			at, entries = len(entries), append(entries, found)
 		}
@@ -170,7 +171,7 @@ func (s Secrets) write(ctx context.Context, e Entry, r *recipe.Recipe) (Entry, e
 		secret := &corev1.Secret{
 			TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: object.Secrets.Kind}, Type: secretType, Data: map[string][]byte{partField: content},
 			ObjectMeta: metav1.ObjectMeta{
-				Name: e.secrets[part], Labels: map[string]string{kindLabel: shortDigest(s.Kind.String()), keeperLabel: e.keeper, idLabel: e.ID},
+				Name: e.secrets[part], Labels: map[string]string{kindLabel: shortDigest(s.Kind.String()), operatorLabel: e.operator, idLabel: e.ID},
 			},
 		}
 		if part == 0 {

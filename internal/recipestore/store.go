@@ -15,7 +15,7 @@ import (
 // keptLatest is how many of the latest recipes stay, whether or not a release runs them.
 const keptLatest = 3
 
-// Store is the kept recipes of one kind. It is safe for concurrent use. A nil Shelf keeps nothing.
+// Store is the kept recipes of one kind. It is safe for concurrent use. A nil Store keeps nothing.
 type Store struct {
 	secrets Secrets
 	// writing is held through each change to the Secrets, and reading while a recipe is read from them.
@@ -47,7 +47,7 @@ func (s *Store) all() []Entry {
 
 // own returns this operator's whole entries, the latest first.
 func (s *Store) own() []Entry {
-	own := slices.DeleteFunc(slices.Clone(s.all()), func(e Entry) bool { return !e.whole || e.keeper != s.secrets.Keeper && s.secrets.Keeper != AnyKeeper })
+	own := slices.DeleteFunc(slices.Clone(s.all()), func(e Entry) bool { return !e.whole || e.operator != s.secrets.Keeper && s.secrets.Keeper != AnyKeeper })
 	slices.SortFunc(own, func(a, b Entry) int { return cmp.Or(b.sequence-a.sequence, cmp.Compare(a.ID, b.ID)) })
 	return own
 }
@@ -63,7 +63,7 @@ func find(entries []Entry, wanted func(Entry) bool) (Entry, bool) {
 func (s *Store) replace(e Entry) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.entries = slices.DeleteFunc(slices.Clone(s.entries), func(old Entry) bool { return old.ID == e.ID && old.keeper == e.keeper })
+	s.entries = slices.DeleteFunc(slices.Clone(s.entries), func(old Entry) bool { return old.ID == e.ID && old.operator == e.operator })
 	if e.whole {
 		s.entries = append(s.entries, e)
 	}
@@ -128,7 +128,7 @@ func (s *Store) Get(ctx context.Context, id string) (*recipe.Recipe, error) {
 	case isLost(err):
 		s.entries = slices.Clone(s.entries)
 		for i, other := range s.entries {
-			if other.ID == e.ID && other.keeper == e.keeper {
+			if other.ID == e.ID && other.operator == e.operator {
 				s.entries[i].whole = false
 			}
 		}
@@ -172,7 +172,7 @@ func (s *Store) marked(r *recipe.Recipe, mark Mark) (Entry, bool) {
 	own := s.own()
 	e, kept := find(own, func(e Entry) bool { return e.ID == r.ID })
 	if !kept {
-		e = Entry{ID: r.ID, Version: r.Version, keeper: s.secrets.Keeper}
+		e = Entry{ID: r.ID, Version: r.Version, operator: s.secrets.Keeper}
 	}
 	changed := !kept || mark.Good && !e.good
 	e.good = e.good || mark.Good
@@ -192,12 +192,12 @@ func (s *Store) Sweep(ctx context.Context, inUse func(id string) bool) error {
 	}
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	spared := map[string]bool{s.LastGood(): true}
+	wanted := map[string]bool{s.LastGood(): true}
 	for i, e := range s.own() {
-		spared[e.ID] = spared[e.ID] || i < keptLatest && e.sequence > 0 || inUse(e.ID)
+		wanted[e.ID] = wanted[e.ID] || i < keptLatest && e.sequence > 0 || inUse(e.ID)
 	}
 	for _, e := range s.all() {
-		if e.keeper != s.secrets.Keeper || e.whole && spared[e.ID] {
+		if e.operator != s.secrets.Keeper || e.whole && wanted[e.ID] {
 			continue
 		}
 		if err := s.secrets.remove(ctx, e); err != nil {

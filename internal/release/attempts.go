@@ -14,15 +14,15 @@ type Cause int
 
 // The causes.
 const (
-	// Refused is the usual failure, such as a hook's or a missing permission. It may pass.
+	// Refused is the usual failure, such as a hook's or a missing permission. It may go away by itself.
 	Refused Cause = iota
 	// Transient is a request that got no proper answer. It never uses up the last attempt.
 	Transient
 	// Invalid is a chart that does not render, or an object that the API server can never accept.
 	Invalid
-	// LimitExceeded is a render that passed a limit on time or memory.
+	// LimitExceeded is a render that exceeded a limit on time or memory.
 	LimitExceeded
-	// Unhealthy is an upgrade that has failed at the [Gate]. Only a new input brings another attempt.
+	// Unhealthy is an upgrade that has failed the health [Gate]. Only a new input brings another attempt.
 	Unhealthy
 )
 
@@ -73,5 +73,6 @@ func (a Attempts) Failed(step Step, inputs string, failure Failure, now time.Tim
 	if step.Traits().Urgent || failure.Cause == Transient {
 		policy = urgentBackoff
 	}
-	return Attempts{Inputs: inputs, Count: a.Count + 1, Last: now, Next: now.Add(policy.After(a.Count + 1)), Failure: failure}
+	count := a.Count + 1
+	return Attempts{Inputs: inputs, Count: count, Last: now, Next: now.Add(policy.After(count)), Failure: failure}
 }

@@ -5,7 +5,8 @@ import (
 	"time"
 )
 
-// Gate is what the objects of an upgrade have to show before it counts as a success. Until then its revision is on trial.
+// Gate is the health gate: what the objects of an upgrade have to show before it counts as a success.
+// Until then its revision is at the gate.
 type Gate struct {
 	// Timeout is how long they may take to be healthy. With none, there is no gate.
 	Timeout time.Duration
@@ -28,7 +29,7 @@ type Health struct {
 // GateState is how a revision stands at the gate.
 type GateState int
 
-// The standings.
+// The states.
 const (
 	NotAtGate GateState = iota
 	GatePending
@@ -36,14 +37,16 @@ const (
 	GateFailed
 )
 
-// judge also returns when the standing will change, if the health does not.
-func judge(target Target, history *History, now time.Time) (GateState, time.Time) {
+// gateState returns how the deployed revision stands at the gate, and when that will change if its health does not.
+func gateState(target Target, history *History, now time.Time) (GateState, time.Time) {
 	if history.Deployed == nil || history.Deployed.AtGateSince.IsZero() {
 		return NotAtGate, time.Time{}
 	}
 	gate, health := target.Gate, target.Health
-	deadline, soaked := history.Deployed.AtGateSince.Add(gate.Timeout), health.Since.Add(gate.Soak)
-	switch healthy := !health.Since.IsZero(); {
+	deadline := history.Deployed.AtGateSince.Add(gate.Timeout)
+	soaked := health.Since.Add(gate.Soak)
+	healthy := !health.Since.IsZero()
+	switch {
 	case history.halfway():
 		// The objects may be those of another revision.
 		return GatePending, time.Time{}
@@ -59,17 +62,20 @@ func judge(target Target, history *History, now time.Time) (GateState, time.Time
 	return GatePending, deadline
 }
 
-// abandoned reports whether the objects still have to be taken back from a revision that has failed its trial.
+// abandoned reports whether the objects still have to be taken back from a revision that has failed the health gate.
 func (h *History) abandoned() bool {
 	return h.Deployed != nil && slices.ContainsFunc(h.Unfinished, func(r Revision) bool { return !r.AtGateSince.IsZero() })
 }
 
-// HasAbandoned reports whether that is so of a revision with the recipe's chart, and some values.
+// HasAbandoned reports whether a revision with the recipe's chart and these values has failed the health gate,
+// and is still to be rolled back.
 func (h *History) HasAbandoned(values string) bool {
-	return h.Deployed != nil && slices.ContainsFunc(h.Unfinished, func(r Revision) bool { return !r.AtGateSince.IsZero() && r.SameChart && r.Values == values })
+	return h.Deployed != nil && slices.ContainsFunc(h.Unfinished, func(r Revision) bool {
+		return !r.AtGateSince.IsZero() && r.SameChart && r.Values == values
+	})
 }
 
-// afterGate returns the step that a trial calls for in place of another, or None.
+// afterGate returns the step that the health gate calls for in place of another, or None.
 func afterGate(target Target, history *History, gate GateState, instead Decision) (Step, string) {
 	// A new input ends the wait, unless its own upgrade gets nowhere.
 	superseded := instead.Step == Upgrade && instead.Hold == Due && instead.Attempts.Count == 0
@@ -85,17 +91,20 @@ func afterGate(target Target, history *History, gate GateState, instead Decision
 	return None, ""
 }
 
-// AsUpgrade returns the decision as users are to see it. To them, what follows a failed trial is
-// still the upgrade's failure. Upgrade are the attempts at that, with the present inputs.
+// AsUpgrade returns the decision as users are to see it. To them, what follows a failed health gate is
+// still the upgrade's failure. It takes the attempts at that upgrade, with the present inputs.
 func (d Decision) AsUpgrade(upgrade Attempts) Decision {
 	if d.Step == Upgrade || d.IsFailing() || upgrade.Count == 0 {
 		return d
 	}
 	switch {
 	case upgrade.Failure.Cause == Unhealthy:
-		d.Step, d.Attempts, d.Hold = Upgrade, upgrade, Exhausted
+		d.Step = Upgrade
+		d.Attempts = upgrade
+		d.Hold = Exhausted
 	case d.Step == Abandon, d.Step == Rollback:
-		d.Step, d.Attempts = Upgrade, upgrade
+		d.Step = Upgrade
+		d.Attempts = upgrade
 	}
 	return d
 }

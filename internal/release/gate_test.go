@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// onTrial is an upgrade of some time ago, with ten minutes to be healthy and five to stay so.
-func onTrial(age time.Duration) change {
+// atGate is an upgrade of some time ago, with ten minutes to be healthy and five to stay so.
+func atGate(age time.Duration) change {
 	return func(w *world) {
 		w.target.Gate = Gate{Timeout: 10 * time.Minute, Soak: 5 * time.Minute, RollBack: true}
 		w.history.Deployed.AtGateSince, w.history.Fallback = now.Add(-age), &Revision{Number: 2}
@@ -19,7 +19,7 @@ func healthyFor(age time.Duration) change {
 
 func TestTheGate(t *testing.T) {
 	with := func(changes ...change) []change { return changes }
-	young, late := onTrial(time.Minute), onTrial(10*time.Minute)
+	young, late := atGate(time.Minute), atGate(10*time.Minute)
 	abandoned := func(w *world) { w.history.Unfinished = []Revision{{Number: 4, Owned: true, AtGateSince: now}} }
 	for name, c := range map[string]struct {
 		changes []change

@@ -13,7 +13,7 @@ type History struct {
 	Deployed *Revision
 	// Unfinished are the failed and interrupted revisions after it, oldest first.
 	Unfinished []Revision
-	// Fallback is the last good revision, if the deployed one is on trial and that is still there.
+	// Fallback is the last good revision, if the deployed one is at the health gate and that record is still there.
 	Fallback *Revision
 	// NeedsPruning is set if there are older records to mark as superseded, or to delete.
 	NeedsPruning bool

@@ -30,7 +30,7 @@ type Inputs struct {
 	Revision int      `json:"revision"`
 	Install  bool     `json:"install,omitempty"`
 	Lookups  []Lookup `json:"lookups,omitempty"`
-	// PostRendererDigest is a digest of what a hybrid operator's post-renderer went by, if there was one.
+	// PostRendererDigest covers all that a hybrid operator's post-renderer sees. When it changes, the chart is rendered again.
 	PostRendererDigest string `json:"shaping,omitempty"`
 	// OwnAPIs are the APIs that the revision's own CRDs add, and that the render did not see. Their arrival changes nothing.
 	OwnAPIs []string `json:"ownAPIs,omitempty"`
@@ -158,6 +158,7 @@ func (in *Inputs) SameLookups(other *Inputs) bool {
 	external := func(in *Inputs) []Lookup {
 		return slices.DeleteFunc(slices.Clone(in.Lookups), func(l Lookup) bool { return l.Fingerprint == "" })
 	}
-	sameAPIs := in.Capabilities == other.Capabilities || in.KubeVersion != "" && in.KubeVersion == other.KubeVersion && maps.Equal(in.Asked, other.Asked)
+	sameAnswers := in.KubeVersion != "" && in.KubeVersion == other.KubeVersion && maps.Equal(in.Asked, other.Asked)
+	sameAPIs := in.Capabilities == other.Capabilities || sameAnswers
 	return sameAPIs && in.PostRendererDigest == other.PostRendererDigest && slices.Equal(external(in), external(other))
 }

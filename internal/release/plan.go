@@ -14,9 +14,9 @@ type Target struct {
 	Unusable bool
 	// Regeneration is the resource's [RegenerationOf].
 	Regeneration string
-	// LookupChange is how the capabilities and looked-up objects stand to the deployed revision.
+	// Lookups says whether the capabilities or looked-up objects have changed since the deployed revision was rendered.
 	Lookups LookupChange
-	// CRDsPending is set until the definitions in crds/ have been compared with the cluster's as they are now.
+	// CRDsPending is set until the CRDs in crds/ have been compared with the cluster's as they are now.
 	CRDsPending bool
 
 	// Unblocked is set if an object that stood in the way of the last attempt has gone.
@@ -26,7 +26,7 @@ type Target struct {
 	// Retries is how often an upgrade may be tried after its first attempt. Below zero there is no limit.
 	Retries int
 
-	// Health matters only to a revision that is on trial at the Gate.
+	// Health matters only to a revision that has not passed the Gate yet.
 	Gate   Gate
 	Health Health
 	// Queued is set if the release may not have the recipe yet.
@@ -45,7 +45,7 @@ type LookupChange int
 // The degrees of change.
 const (
 	Unchanged LookupChange = iota
-	// Changed surroundings may or may not change the render.
+	// Changed means that lookups or capabilities differ, which may or may not change the render.
 	Changed
 	// ChangedRender means that a [Rerender] has found that they do.
 	ChangedRender
@@ -76,7 +76,7 @@ type Decision struct {
 	Until  time.Time
 	// Attempts are those at this step with the present inputs.
 	Attempts Attempts
-	// Gate is how the deployed revision stands at the gate, and TrialUntil when time alone changes that.
+	// Gate is how the deployed revision stands at the gate, and GateUntil when time alone changes that.
 	Gate      GateState
 	GateUntil time.Time
 	// Repair is set if the objects may be checked against the deployed revision meanwhile.
@@ -113,20 +113,25 @@ func Plan(target Target, history *History, attempts map[Step]Attempts, now time.
 		d = decide(Prune, olderRecordsRemain)
 	}
 	if d.Hold == Queued && history.Deployed != nil && history.halfway() && d.Attempts.Count == 0 {
-		d = decide(Rollback, "a revision is unfinished, and the release has to wait for its turn")
+		d = decide(Rollback, "a revision is unfinished, and the release has to wait for a rollout slot")
 	}
-	gate, gateUntil := judge(target, history, now)
+	gate, gateUntil := gateState(target, history, now)
 	// A rollback that keeps failing must not stand in the way of an upgrade that would mend things.
-	if first := decide(afterGate(target, history, gate, d)); first.Step != None && (first.Hold == Due || d.Step != Upgrade || d.Hold != Due) {
+	upgradeIsDue := d.Step == Upgrade && d.Hold == Due
+	first := decide(afterGate(target, history, gate, d))
+	if first.Step != None && (first.Hold == Due || !upgradeIsDue) {
 		d = first
 	}
 	if until := history.cliUntil(); now.Before(until) && d.Hold != Paused {
-		d.Hold, d.Until = HelmCLI, until
+		d.Hold = HelmCLI
+		d.Until = until
 	}
-	if protect := decide(Protect, "data may have an owner reference"); history.Unprotected && !target.Protected && protect.Hold == Due {
+	protect := decide(Protect, "data may have an owner reference")
+	if history.Unprotected && !target.Protected && protect.Hold == Due {
 		d = protect
 	}
-	d.Gate, d.GateUntil = gate, gateUntil
+	d.Gate = gate
+	d.GateUntil = gateUntil
 	d.Repair = mayRepair(target, history, d)
 	return d
 }
@@ -166,7 +171,7 @@ func need(target Target, history *History) (Step, string) {
 	case history.halfway():
 		return Rollback, "a revision is unfinished, and no longer wanted"
 	case target.CRDsPending:
-		return ApplyCRDs, "the definitions in crds/ have not been compared with the cluster's"
+		return ApplyCRDs, "the CRDs in crds/ have not been compared with the cluster's"
 	case mayPrune(target, history):
 		return Prune, olderRecordsRemain
 	}
@@ -177,15 +182,17 @@ func hold(target Target, d Decision, now time.Time) (Hold, time.Time) {
 	tried := d.Attempts
 	// A noisy neighbour must not bring back an attempt that runs hooks once the limit is reached.
 	renewed := target.Unblocked || target.LookupsChanged && tried.Failure.Harmless
+	overLimit := target.Retries >= 0 && tried.Count > target.Retries
+	outOfRetries := d.Step.Traits().FailsRollout && overLimit && tried.Failure.Cause != Transient
+	failedGate := tried.Failure.Cause == Unhealthy
 	switch {
 	case d.Step == None:
 	case target.Paused && !d.Step.Traits().IgnoresPause:
 		return Paused, time.Time{}
 	case tried.Count == 0, renewed:
-	case d.Step.Traits().FailsRollout && target.Retries >= 0 && tried.Count > target.Retries && tried.Failure.Cause != Transient,
-		tried.Failure.Cause == Unhealthy && !target.LookupsChanged:
+	case outOfRetries, failedGate && !target.LookupsChanged:
 		return Exhausted, time.Time{}
-	case now.Before(tried.Next) && (!target.LookupsChanged || tried.Failure.Cause == Unhealthy):
+	case now.Before(tried.Next) && (!target.LookupsChanged || failedGate):
 		return BackingOff, tried.Next
 	}
 	if target.Queued && d.Step.Traits().MakesRevision {

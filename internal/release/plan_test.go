@@ -28,21 +28,21 @@ func newWorld(changes ...change) *world {
 	return w
 }
 
-func newValues(w *world)  { w.target.Values = "other" }
-func unusable(w *world)   { w.target.Values, w.target.Unusable = "", true }
-func unread(w *world)     { w.target.Values = "" }
-func paused(w *world)     { w.target.Paused = true }
-func deleting(w *world)   { w.target.Deleting = true }
-func unknown(w *world)    { w.history = nil }
-func undeployed(w *world) { w.history.Deployed = nil }
-func unsealed(w *world)   { w.history.Deployed.Sealed = false }
-func untidied(w *world)   { w.history.NeedsPruning = true }
-func undefined(w *world)  { w.target.CRDsPending = true }
-func unblocked(w *world)  { w.target.Unblocked = true }
-func lookedUp(w *world)   { w.target.LookupsChanged = true }
-func halfway(w *world)    { w.history.Unfinished = []Revision{{Number: 4, Owned: true, Pending: true}} }
-func byTheCLI(w *world)   { w.history.Unfinished = []Revision{{Number: 4, Pending: true}} }
-func oneRetry(w *world)   { w.target.Retries = 1 }
+func newValues(w *world)   { w.target.Values = "other" }
+func unusable(w *world)    { w.target.Values, w.target.Unusable = "", true }
+func unread(w *world)      { w.target.Values = "" }
+func paused(w *world)      { w.target.Paused = true }
+func deleting(w *world)    { w.target.Deleting = true }
+func unknown(w *world)     { w.history = nil }
+func undeployed(w *world)  { w.history.Deployed = nil }
+func unsealed(w *world)    { w.history.Deployed.Sealed = false }
+func unpruned(w *world)    { w.history.NeedsPruning = true }
+func crdsPending(w *world) { w.target.CRDsPending = true }
+func unblocked(w *world)   { w.target.Unblocked = true }
+func lookedUp(w *world)    { w.target.LookupsChanged = true }
+func halfway(w *world)     { w.history.Unfinished = []Revision{{Number: 4, Owned: true, Pending: true}} }
+func byTheCLI(w *world)    { w.history.Unfinished = []Revision{{Number: 4, Pending: true}} }
+func oneRetry(w *world)    { w.target.Retries = 1 }
 
 func protected(w *world) { w.target.Protected = true }
 
@@ -56,8 +56,8 @@ func regeneration(asked string) change { return func(w *world) { w.target.Regene
 func regenerated(done string) change {
 	return func(w *world) { w.history.Deployed.Inputs.Regenerated = done }
 }
-func reviewed(r Review) change           { return func(w *world) { w.history.Review = r } }
-func surroundings(s LookupChange) change { return func(w *world) { w.target.Lookups = s } }
+func reviewed(r Review) change      { return func(w *world) { w.history.Review = r } }
+func lookups(s LookupChange) change { return func(w *world) { w.target.Lookups = s } }
 
 // failed is some attempts, of which the next is due after a wait.
 func failed(step Step, count int, wait time.Duration, failure Failure) change {
@@ -84,17 +84,17 @@ func TestPlan(t *testing.T) {
 		"a new chart":         {with(func(w *world) { w.history.Deployed.SameChart = false }), Upgrade, Due, true},
 		"unusable values":     {with(unusable), None, Due, true},
 
-		"new surroundings":               {with(surroundings(Changed)), Rerender, Due, true},
-		"surroundings that matter":       {with(surroundings(ChangedRender)), Upgrade, Due, true},
-		"new values need no verifying":   {with(newValues, surroundings(Changed)), Upgrade, Due, true},
-		"definitions before tidying":     {with(undefined, untidied), ApplyCRDs, Due, true},
-		"tidying while definitions fail": {with(undefined, untidied, failed(ApplyCRDs, 1, time.Minute, Failure{})), Prune, Due, true},
+		"new lookups":                 {with(lookups(Changed)), Rerender, Due, true},
+		"lookups that matter":         {with(lookups(ChangedRender)), Upgrade, Due, true},
+		"new values need no rerender": {with(newValues, lookups(Changed)), Upgrade, Due, true},
+		"CRDs before pruning":         {with(crdsPending, unpruned), ApplyCRDs, Due, true},
+		"pruning while CRDs fail":     {with(crdsPending, unpruned, failed(ApplyCRDs, 1, time.Minute, Failure{})), Prune, Due, true},
 
-		"an unsealed record":            {with(unsealed, newValues), TakeOver, Due, false},
-		"a record that lost its owner":  {with(func(w *world) { w.history.Deployed.Owned = false }), TakeOver, Due, false},
-		"a confirmed record":            {with(unsealed, reviewed(Verified)), None, Due, true},
-		"a doubted record":              {with(unsealed, reviewed(Unverified)), Upgrade, Due, true},
-		"a doubted record of the CLI's": {with(unsealed, reviewed(Unverified), func(w *world) { w.history.Deployed.Named = false }), Upgrade, Due, false},
+		"an unsealed record":                {with(unsealed, newValues), TakeOver, Due, false},
+		"a record that lost its owner":      {with(func(w *world) { w.history.Deployed.Owned = false }), TakeOver, Due, false},
+		"a verified record":                 {with(unsealed, reviewed(Verified)), None, Due, true},
+		"an unverified record":              {with(unsealed, reviewed(Unverified)), Upgrade, Due, true},
+		"an unverified record of the CLI's": {with(unsealed, reviewed(Unverified), func(w *world) { w.history.Deployed.Named = false }), Upgrade, Due, false},
 
 		"an interrupted upgrade":            {with(halfway, newValues), Upgrade, Due, false},
 		"one that is no longer wanted":      {with(halfway), Rollback, Due, false},
@@ -105,17 +105,17 @@ func TestPlan(t *testing.T) {
 		"the CLI at work":                   {with(byTheCLI), Rollback, HelmCLI, false},
 		"the CLI long gone":                 {with(byTheCLI, func(w *world) { w.history.Since = now.Add(-time.Minute) }), Rollback, Due, false},
 
-		"backing off":                {with(newValues, waiting), Upgrade, BackingOff, true},
-		"the wait is over":           {with(newValues, overdue), Upgrade, Due, true},
-		"other inputs start afresh":  {with(newValues, waiting, oneRetry, func(w *world) { w.target.Inputs = "new" }), Upgrade, Due, true},
-		"a lookup ends the wait":     {with(newValues, waiting, lookedUp), Upgrade, Due, true},
-		"a retry is left":            {with(newValues, oneRetry, failed(Upgrade, 1, 0, Failure{})), Upgrade, Due, true},
-		"no retry is left":           {with(newValues, oneRetry, overdue), Upgrade, Exhausted, true},
-		"an accident is not the end": {with(newValues, oneRetry, failed(Upgrade, 2, 0, Failure{Cause: Transient})), Upgrade, Due, true},
-		"the blocker is deleted":     {with(newValues, oneRetry, waiting, unblocked), Upgrade, Due, true},
-		"a lookup reruns no hook":    {with(newValues, oneRetry, overdue, lookedUp), Upgrade, Exhausted, true},
-		"a lookup renews a render":   {with(newValues, oneRetry, lookedUp, failed(Upgrade, 2, time.Minute, Failure{Harmless: true})), Upgrade, Due, true},
-		"an install has no limit":    {with(undeployed, oneRetry, failed(Install, 9, 0, Failure{})), Install, Due, false},
+		"backing off":                      {with(newValues, waiting), Upgrade, BackingOff, true},
+		"the wait is over":                 {with(newValues, overdue), Upgrade, Due, true},
+		"other inputs start afresh":        {with(newValues, waiting, oneRetry, func(w *world) { w.target.Inputs = "new" }), Upgrade, Due, true},
+		"a lookup ends the wait":           {with(newValues, waiting, lookedUp), Upgrade, Due, true},
+		"a retry is left":                  {with(newValues, oneRetry, failed(Upgrade, 1, 0, Failure{})), Upgrade, Due, true},
+		"no retry is left":                 {with(newValues, oneRetry, overdue), Upgrade, Exhausted, true},
+		"a transient error is not the end": {with(newValues, oneRetry, failed(Upgrade, 2, 0, Failure{Cause: Transient})), Upgrade, Due, true},
+		"the blocker is deleted":           {with(newValues, oneRetry, waiting, unblocked), Upgrade, Due, true},
+		"a lookup reruns no hook":          {with(newValues, oneRetry, overdue, lookedUp), Upgrade, Exhausted, true},
+		"a lookup renews a render":         {with(newValues, oneRetry, lookedUp, failed(Upgrade, 2, time.Minute, Failure{Harmless: true})), Upgrade, Due, true},
+		"an install has no limit":          {with(undeployed, oneRetry, failed(Install, 9, 0, Failure{})), Install, Due, false},
 
 		"a request for new passwords":       {with(regeneration("new")), Upgrade, Due, true},
 		"one that has been acted on":        {with(regeneration("old"), regenerated("old")), None, Due, true},
@@ -125,8 +125,8 @@ func TestPlan(t *testing.T) {
 		"also under a pause":                {with(incomplete, paused), Protect, Due, true},
 		"but not for ever":                  {with(incomplete, failed(Protect, 1, time.Minute, Failure{})), TakeOver, Due, false},
 		"it cannot tell what is new":        {with(incomplete, protected, reviewed(Verified), regeneration("new")), None, Due, true},
-		"dropped data waits for new values": {with(untidied, newValues), Upgrade, Due, true},
-		"and for a later recipe":            {with(untidied, func(w *world) { w.target.Behind = true }), None, Due, true},
+		"dropped data waits for new values": {with(unpruned, newValues), Upgrade, Due, true},
+		"and for a later recipe":            {with(unpruned, func(w *world) { w.target.Behind = true }), None, Due, true},
 
 		"paused":                    {with(paused, newValues), Upgrade, Paused, true},
 		"paused before a take-over": {with(paused, unsealed), TakeOver, Paused, true},

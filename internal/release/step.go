@@ -22,7 +22,7 @@ const (
 	Abandon Step = "abandon"
 	// TakeOver checks a record that this operator did not write as it is, and seals it.
 	TakeOver Step = "take-over"
-	// Protect takes off data the owner references that an earlier operator has put on it.
+	// Protect removes the owner references that an earlier operator has set on data.
 	Protect Step = "protect"
 	// Rerender renders the deployed revision again, to see whether new capabilities or looked-up objects call for an upgrade.
 	Rerender Step = "verify"

@@ -23,7 +23,7 @@ type Request struct {
 	// Lookup answers the chart's requests to the API server by their path, with nil for "not found".
 	// If it is nil itself, `lookup` finds nothing.
 	Lookup func(ctx context.Context, path string) ([]byte, error)
-	// Suspect is set if the last render for this release passed a limit. Such renders take turns.
+	// Suspect is set if the last render for this release passed a limit. Such renders run one at a time.
 	Suspect bool
 	// Yielder, if set, is told when the render turns out to be a long one.
 	Yielder *pool.Yielder

@@ -49,14 +49,14 @@ type Limits struct {
 	Memory int64
 }
 
-// Renderer runs renders in child processes. Short renders take turns in one warm process, and
+// Renderer runs renders in child processes. Short renders run one at a time in one warm process, and
 // a long one holds up no other. No process is left at rest. It is safe for concurrent use.
 type Renderer struct {
 	limits Limits
 	// containerLimit is 0 if there is none.
 	containerLimit int64
-	// turn is held by a render until it has ended or has become a long one.
-	turn *semaphore.Weighted
+	// short is held by a render until it has ended or has become a long one.
+	short *semaphore.Weighted
 	// processes counts the renders that are running. One that must run alone takes them all.
 	processes *semaphore.Weighted
 	suspects  *semaphore.Weighted
@@ -71,7 +71,7 @@ func New(limits Limits) *Renderer {
 	if limits.Timeout == 0 {
 		limits.Timeout = DefaultTimeout
 	}
-	r := &Renderer{limits: limits, turn: semaphore.NewWeighted(1), processes: semaphore.NewWeighted(maxProcesses), suspects: semaphore.NewWeighted(1)}
+	r := &Renderer{limits: limits, short: semaphore.NewWeighted(1), processes: semaphore.NewWeighted(maxProcesses), suspects: semaphore.NewWeighted(1)}
 	if limit, err := memlimit.FromCgroup(); err == nil {
 		r.containerLimit = int64(limit)
 	}
@@ -95,7 +95,7 @@ func defaultMemory(containerLimit, inUse int64) int64 {
 
 // Render renders a chart. A failure of the chart's own is a [*ChartError] or a [*LimitError].
 func (r *Renderer) Render(ctx context.Context, request Request) (Result, error) {
-	queue := r.turn
+	queue := r.short
 	if request.Suspect {
 		request.Yielder.Yield()
 		queue = r.suspects
@@ -103,11 +103,11 @@ func (r *Renderer) Render(ctx context.Context, request Request) (Result, error) 
 	if err := queue.Acquire(ctx, 1); err != nil {
 		return Result{}, err
 	}
-	nextTurn := sync.OnceFunc(func() { queue.Release(1) })
-	defer nextTurn()
+	leaveQueue := sync.OnceFunc(func() { queue.Release(1) })
+	defer leaveQueue()
 	result, err := r.run(ctx, request, 1, func() {
 		if !request.Suspect {
-			nextTurn()
+			leaveQueue()
 		}
 	})
 	if limit, ok := errors.AsType[*LimitError](err); ok && limit.crowded {

@@ -18,7 +18,7 @@ import (
 type Index struct {
 	cache  *kube.Cache
 	client *kube.Client
-	// woken is signalled when a watch has news, or another kind is to be watched.
+	// woken is signalled when a watch has seen a change, or another kind is to be watched.
 	woken chan struct{}
 
 	mu sync.Mutex

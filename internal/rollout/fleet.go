@@ -2,7 +2,7 @@
 // follows it through its upgrade, and a [Fleet] says who may go next. The package is pure: it makes
 // no request, and is told the time.
 //
-// Each ticket is stored in its resource's status before the upgrade starts, so a new leader works
+// Each slot is stored in its resource's status before the upgrade starts, so a new leader works
 // out the same fleet from the cluster alone.
 package rollout
 
@@ -21,10 +21,10 @@ const (
 	Busy State = iota
 	// Settled releases want nothing: they have the recipe, are paused or pinned, or have failed.
 	Settled
-	// Waiting releases want a place, and Retrying ones want it again after a failure.
+	// Waiting releases want a slot, and Retrying ones want it again after a failure.
 	Waiting
 	Retrying
-	// Unhealthy releases are unhealthy already. They go last, and need no place.
+	// Unhealthy releases were so before the rollout reached them. They go last, and need no slot.
 	Unhealthy
 	InFlight
 )
@@ -38,7 +38,7 @@ type Member struct {
 	Arrived bool
 }
 
-// class is all of a member that decides on its turn.
+// class is all of a member that decides when it is admitted.
 type class struct {
 	state State
 	first bool
@@ -48,20 +48,22 @@ func (m Member) class() class {
 	return class{m.State, m.First && m.State != Retrying && m.State != Unhealthy}
 }
 
-// turns are the classes that queue, in the order in which they are served.
-var turns = []class{{Retrying, false}, {Waiting, true}, {Waiting, false}, {Unhealthy, false}}
+// admissionOrder is the classes that queue, in the order in which they are admitted.
+var admissionOrder = []class{{Retrying, false}, {Waiting, true}, {Waiting, false}, {Unhealthy, false}}
 
 // Fleet is the releases of one kind. Nothing that it does takes longer for having more members, bar
 // moving a queue's names along. The zero value is an empty fleet.
 type Fleet struct {
 	members map[string]Member
-	// invited holds those whose turn has come, and who have not said yet that they take it.
+	// invited holds those that have been offered a slot, and have not taken it yet.
 	invited map[string]bool
-	// queues has the others of each class in turns, sorted.
+	// queues has the others of each class in admissionOrder, sorted.
 	queues map[class][]string
 	counts map[class]int
-	// failures and arrivals count those members, and reserved the places of the invited ones.
-	failures, arrivals, reserved int
+	// failures counts the members that have Failed, and arrivals those that have Arrived.
+	failures, arrivals int
+	// reserved counts the slots that are kept for invited members.
+	reserved int
 }
 
 // Member returns a member, and whether there is one of that name.
@@ -73,7 +75,10 @@ func (f *Fleet) Member(name string) (Member, bool) {
 // Set adds a member, or replaces it. An invitation lapses.
 func (f *Fleet) Set(name string, m Member) {
 	if f.members == nil {
-		f.members, f.invited, f.queues, f.counts = map[string]Member{}, map[string]bool{}, map[class][]string{}, map[class]int{}
+		f.members = map[string]Member{}
+		f.invited = map[string]bool{}
+		f.queues = map[class][]string{}
+		f.counts = map[class]int{}
 	}
 	if old, known := f.members[name]; known && old == m && !f.invited[name] {
 		return
@@ -81,7 +86,7 @@ func (f *Fleet) Set(name string, m Member) {
 	f.Remove(name)
 	f.members[name] = m
 	f.count(m, 1)
-	if c := m.class(); slices.Contains(turns, c) {
+	if c := m.class(); slices.Contains(admissionOrder, c) {
 		at, _ := slices.BinarySearch(f.queues[c], name)
 		f.queues[c] = slices.Insert(f.queues[c], at, name)
 	}
@@ -123,7 +128,7 @@ func (f *Fleet) Halted(pace *config.Rollout) bool {
 	return f.failures >= pace.MaxFailures
 }
 
-// Finished reports whether every healthy release has had its turn, and not too many have failed.
+// Finished reports whether every healthy release has been admitted and is done, and not too many have failed.
 func (f *Fleet) Finished(pace *config.Rollout) bool {
 	return !f.Halted(pace) && f.inState(Busy)+f.inState(Waiting)+f.inState(InFlight) == 0
 }
@@ -133,8 +138,8 @@ func (f *Fleet) Proven(pace *config.Rollout) bool {
 	return f.Finished(pace) && f.failures == 0 && (f.arrivals > 0 || len(f.members) == 0)
 }
 
-// isTurnOf leaves the number of places aside.
-func (f *Fleet) isTurnOf(c class, pace *config.Rollout) bool {
+// mayAdmit reports whether the members of a class may start now, if there is a free slot.
+func (f *Fleet) mayAdmit(c class, pace *config.Rollout) bool {
 	switch {
 	case pace.Paused:
 		return false
@@ -146,22 +151,25 @@ func (f *Fleet) isTurnOf(c class, pace *config.Rollout) bool {
 	case f.Halted(pace):
 		return false
 	}
-	return c.first || f.counts[class{Busy, true}]+f.counts[class{Waiting, true}]+f.counts[class{InFlight, true}] == 0
+	unfinishedCanaries := f.counts[class{Busy, true}] + f.counts[class{Waiting, true}] + f.counts[class{InFlight, true}]
+	return c.first || unfinishedCanaries == 0
 }
 
-// Invite returns the members whose turn has newly come, and keeps their places for them.
+// Invite returns the members that may newly start, and reserves their slots.
 func (f *Fleet) Invite(pace *config.Rollout) []string {
 	var invited []string
-	for _, c := range turns {
+	for _, c := range admissionOrder {
 		number := len(f.queues[c])
 		if c.state != Unhealthy {
-			number = min(number, pace.Places(len(f.members))-f.inState(InFlight)-f.reserved)
+			free := pace.Places(len(f.members)) - f.inState(InFlight) - f.reserved
+			number = min(number, free)
 		}
-		if number <= 0 || !f.isTurnOf(c, pace) {
+		if number <= 0 || !f.mayAdmit(c, pace) {
 			continue
 		}
 		for _, name := range f.queues[c][:number] {
-			invited, f.invited[name] = append(invited, name), true
+			invited = append(invited, name)
+			f.invited[name] = true
 		}
 		f.queues[c] = f.queues[c][number:]
 		if c.state != Unhealthy {
@@ -171,10 +179,11 @@ func (f *Fleet) Invite(pace *config.Rollout) []string {
 	return invited
 }
 
-// Take takes up an invitation, if the member is as it was and it is still its turn. It is then in flight.
+// Take takes up an invitation, if the member is as it was and may still start. It is then in flight.
 func (f *Fleet) Take(name string, m Member, pace *config.Rollout) bool {
 	hasRoom := m.State == Unhealthy || f.inState(InFlight) < pace.Places(len(f.members))
-	if !f.invited[name] || f.members[name] != m || !f.isTurnOf(m.class(), pace) || !hasRoom {
+	stillInvited := f.invited[name] && f.members[name] == m
+	if !stillInvited || !f.mayAdmit(m.class(), pace) || !hasRoom {
 		return false
 	}
 	if m.State == Unhealthy {

@@ -13,7 +13,7 @@ import (
 
 var (
 	waiting, busy, settled = Member{State: Waiting}, Member{State: Busy}, Member{State: Settled}
-	inFlight, unwell       = Member{State: InFlight}, Member{State: Unhealthy}
+	inFlight, unhealthy    = Member{State: InFlight}, Member{State: Unhealthy}
 	failed, retrying       = Member{State: Settled, Failed: true}, Member{State: Retrying, Failed: true}
 )
 
@@ -38,21 +38,21 @@ func TestWhoIsInvited(t *testing.T) {
 		fleet *Fleet
 		want  []string
 	}{
-		"in the order of their names":     {two, fleetOf(waiting, waiting, waiting), []string{"a", "b"}},
-		"as places are free":              {two, fleetOf(inFlight, waiting, waiting), []string{"b"}},
-		"a share is rounded down":         {config.Rollout{MaxConcurrent: 70, IsShare: true, MaxFailures: 1}, fleetOf(waiting, waiting, waiting, settled), []string{"a", "b"}},
-		"but not to nothing":              {config.Rollout{MaxConcurrent: 1, IsShare: true, MaxFailures: 1}, fleetOf(waiting, waiting), []string{"a"}},
-		"canaries alone at first":         {two, fleetOf(waiting, canary(waiting)), []string{"b"}},
-		"a canary has to finish":          {two, fleetOf(waiting, canary(inFlight)), nil},
-		"one not looked at is waited for": {two, fleetOf(waiting, canary(busy)), nil},
-		"a sick canary is not":            {two, fleetOf(waiting, canary(unwell), canary(settled)), []string{"a"}},
-		"the sick wait for the others":    {two, fleetOf(unwell, inFlight), nil},
-		"and then need no place":          {one, fleetOf(unwell, unwell, settled), []string{"a", "b"}},
-		"a halt":                          {two, fleetOf(failed, waiting, unwell), nil},
-		"a failure within the limit":      {config.Rollout{MaxConcurrent: 1, MaxFailures: 2}, fleetOf(canary(failed), waiting), []string{"b"}},
-		"a retry during a halt":           {two, fleetOf(waiting, retrying), []string{"b"}},
-		"a retry needs a place":           {one, fleetOf(inFlight, retrying), nil},
-		"a pause":                         {config.Rollout{MaxConcurrent: 1, MaxFailures: 2, Paused: true}, fleetOf(waiting, retrying), nil},
+		"in the order of their names":       {two, fleetOf(waiting, waiting, waiting), []string{"a", "b"}},
+		"as slots are free":                 {two, fleetOf(inFlight, waiting, waiting), []string{"b"}},
+		"a share is rounded down":           {config.Rollout{MaxConcurrent: 70, IsShare: true, MaxFailures: 1}, fleetOf(waiting, waiting, waiting, settled), []string{"a", "b"}},
+		"but not to nothing":                {config.Rollout{MaxConcurrent: 1, IsShare: true, MaxFailures: 1}, fleetOf(waiting, waiting), []string{"a"}},
+		"canaries alone at first":           {two, fleetOf(waiting, canary(waiting)), []string{"b"}},
+		"a canary has to finish":            {two, fleetOf(waiting, canary(inFlight)), nil},
+		"one not looked at is waited for":   {two, fleetOf(waiting, canary(busy)), nil},
+		"an unhealthy canary is not":        {two, fleetOf(waiting, canary(unhealthy), canary(settled)), []string{"a"}},
+		"the unhealthy wait for the others": {two, fleetOf(unhealthy, inFlight), nil},
+		"and then need no slot":             {one, fleetOf(unhealthy, unhealthy, settled), []string{"a", "b"}},
+		"a halt":                            {two, fleetOf(failed, waiting, unhealthy), nil},
+		"a failure within the limit":        {config.Rollout{MaxConcurrent: 1, MaxFailures: 2}, fleetOf(canary(failed), waiting), []string{"b"}},
+		"a retry during a halt":             {two, fleetOf(waiting, retrying), []string{"b"}},
+		"a retry needs a slot":              {one, fleetOf(inFlight, retrying), nil},
+		"a pause":                           {config.Rollout{MaxConcurrent: 1, MaxFailures: 2, Paused: true}, fleetOf(waiting, retrying), nil},
 	} {
 		if got := c.fleet.Invite(&c.pace); !slices.Equal(got, c.want) {
 			t.Errorf("%s: %q are invited, want %q", name, got, c.want)
@@ -66,7 +66,7 @@ func TestWhoIsInvited(t *testing.T) {
 func TestWhenARecipeIsProven(t *testing.T) {
 	arrived := Member{State: Settled, Arrived: true}
 	for f, want := range map[*Fleet]bool{
-		fleetOf(): true, fleetOf(arrived, settled, unwell): true, fleetOf(arrived, waiting): false, fleetOf(settled, unwell): false, fleetOf(arrived, failed): false,
+		fleetOf(): true, fleetOf(arrived, settled, unhealthy): true, fleetOf(arrived, waiting): false, fleetOf(settled, unhealthy): false, fleetOf(arrived, failed): false,
 	} {
 		if f.Proven(&config.Rollout{MaxFailures: 2}) != want {
 			t.Errorf("%+v: want %t", f.members, want)
@@ -83,12 +83,12 @@ func TestAnInvitationLapsesWithAHalt(t *testing.T) {
 	}
 }
 
-// Whatever happens between an invitation and its taking up, nobody starts out of turn.
-func TestNobodyStartsOutOfTurn(t *testing.T) {
+// Whatever happens between an invitation and its taking up, nobody starts before it may.
+func TestNobodyStartsBeforeItMay(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
-		pace := &config.Rollout{MaxConcurrent: rapid.IntRange(1, 3).Draw(t, "places"), MaxFailures: rapid.IntRange(1, 2).Draw(t, "limit")}
+		pace := &config.Rollout{MaxConcurrent: rapid.IntRange(1, 3).Draw(t, "slots"), MaxFailures: rapid.IntRange(1, 2).Draw(t, "limit")}
 		names := rapid.SampledFrom([]string{"a", "b", "c", "d", "e", "f"})
-		members := rapid.SampledFrom([]Member{waiting, waiting, canary(waiting), busy, canary(busy), settled, unwell, failed, retrying})
+		members := rapid.SampledFrom([]Member{waiting, waiting, canary(waiting), busy, canary(busy), settled, unhealthy, failed, retrying})
 		var f Fleet
 		count := func(is func(Member) bool) (number int) {
 			for _, m := range f.members {
@@ -118,7 +118,7 @@ func TestNobodyStartsOutOfTurn(t *testing.T) {
 			},
 		})
 
-		// No place has leaked, so a fresh start gets everyone through.
+		// No slot has leaked, so a fresh start gets everyone through.
 		for name := range f.members {
 			f.Set(name, waiting)
 		}

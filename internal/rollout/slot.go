@@ -11,8 +11,12 @@ import (
 type Slot struct {
 	// Recipe is a [Token].
 	Recipe string
-	// InFlight is set while the release holds a place. One that was Unwell before needs none, and cannot have Failed.
-	InFlight, WasUnhealthy, Failed bool
+	// InFlight is set while the release counts against `rollout.maxConcurrent`.
+	InFlight bool
+	// WasUnhealthy is set if the release was unhealthy before it was admitted. It is then never in flight, and cannot fail.
+	WasUnhealthy bool
+	// Failed is set from a failure with the recipe until a success.
+	Failed bool
 	// WasPinned is set if it was admitted with a pin to the recipe's own version. Such a pin holds nothing back.
 	WasPinned bool
 	// HealthySince is when the soak began.
@@ -24,25 +28,25 @@ func Token(common, own string) string {
 	return common + "-" + own
 }
 
-// For returns the ticket if it is for some [Token], and else none. A failure outlasts a change to the
+// For returns the slot if it is for some [Token], and else none. A failure outlasts a change to the
 // resource's own patches, since the others would still get what has failed.
-func (t Slot) For(token string) Slot {
+func (s Slot) For(token string) Slot {
 	common, _, _ := strings.Cut(token, "-")
 	switch {
-	case t.Recipe == token:
-		return t
-	case t.Failed && strings.HasPrefix(t.Recipe, common+"-"):
-		return Slot{Recipe: token, Failed: true, WasPinned: t.WasPinned}
+	case s.Recipe == token:
+		return s
+	case s.Failed && strings.HasPrefix(s.Recipe, common+"-"):
+		return Slot{Recipe: token, Failed: true, WasPinned: s.WasPinned}
 	}
 	return Slot{}
 }
 
-// Admitted returns the ticket of a member whose turn has come.
+// Admitted returns the slot of a member that has just been admitted.
 func Admitted(recipe string, m Member) Slot {
 	return Slot{Recipe: recipe, InFlight: m.State != Unhealthy, WasUnhealthy: m.State == Unhealthy, Failed: m.Failed}
 }
 
-// Progress is what a pass has found of a release that is on its way to the latest recipe.
+// Progress is what a reconcile has found of a release that is on its way to the latest recipe.
 type Progress struct {
 	// Arrived is set if the deployed revision has that recipe.
 	Arrived bool
@@ -53,40 +57,41 @@ type Progress struct {
 	Unknown bool
 }
 
-// After returns the ticket as some progress leaves it.
-func (t Slot) After(p Progress) Slot {
+// After returns the slot as some progress leaves it.
+func (s Slot) After(p Progress) Slot {
 	d := p.Decision
 	if !p.Arrived {
-		// The trial of an earlier recipe says nothing of this one.
+		// The health gate of an earlier recipe says nothing of this one.
 		d.Gate = release.NotAtGate
 	}
 	switch {
-	case t == Slot{}, p.Unknown:
-		return t
+	case s == Slot{}, p.Unknown:
+		return s
 	case p.Arrived && (d.Gate == release.NotAtGate || d.Gate == release.GatePassed):
 		return Slot{}
-	case t.WasUnhealthy:
-		return t
+	case s.WasUnhealthy:
+		return s
 	}
 	transient := d.Attempts.Count > 0 && d.Attempts.Failure.Cause == release.Transient
 	failedAttempt := d.Step.Traits().FailsRollout && d.Attempts.Count > 0 && !transient
-	t.Failed = t.Failed || failedAttempt || d.Gate == release.GateFailed || p.Unusable
-	working := d.Step != release.None && (d.Hold == release.Due || d.Hold == release.HelmCLI || d.Hold == release.BackingOff && transient)
-	t.InFlight = t.InFlight && (working || d.Gate == release.GatePending)
-	if !t.InFlight && !t.Failed {
+	s.Failed = s.Failed || failedAttempt || d.Gate == release.GateFailed || p.Unusable
+	waitsBriefly := d.Hold == release.HelmCLI || d.Hold == release.BackingOff && transient
+	working := d.Step != release.None && (d.Hold == release.Due || waitsBriefly)
+	s.InFlight = s.InFlight && (working || d.Gate == release.GatePending)
+	if !s.InFlight && !s.Failed {
 		// It has been paused before its upgrade began, say. It waits again like any other.
 		return Slot{}
 	}
-	return t
+	return s
 }
 
-// Member returns what a fleet knows of a release from its ticket alone.
-func (t Slot) Member(first bool) Member {
-	m := Member{State: Busy, First: first, Failed: t.Failed}
+// Member returns what a fleet knows of a release from its slot alone.
+func (s Slot) Member(first bool) Member {
+	m := Member{State: Busy, First: first, Failed: s.Failed}
 	switch {
-	case t.InFlight:
+	case s.InFlight:
 		m.State = InFlight
-	case t != Slot{}:
+	case s != Slot{}:
 		m.State = Settled
 	}
 	return m

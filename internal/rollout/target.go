@@ -19,7 +19,7 @@ type Standing struct {
 	Slot          Slot
 }
 
-// Reason is why a release is on its course.
+// Reason is why a release has its target recipe.
 type Reason int
 
 // The reasons.
@@ -27,7 +27,7 @@ const (
 	// ToLatest means that nothing holds the release back.
 	ToLatest Reason = iota
 	Pinned
-	// NotAdmitted means that its turn has not come.
+	// NotAdmitted means that the rollout has not given it a slot yet.
 	NotAdmitted
 )
 
@@ -40,7 +40,7 @@ type Target struct {
 	Queued bool
 }
 
-// Choose sets a release's course.
+// Choose returns a release's target recipe.
 func Choose(s Standing) Target {
 	stay := func(recipe string, reason Reason) Target {
 		if recipe == "" {
@@ -58,26 +58,28 @@ func Choose(s Standing) Target {
 	case !s.Deployed:
 		return stay(s.LastGood, NotAdmitted)
 	case s.Slot != Slot{}:
-		// One that has failed stays with the recipe, and needs a place for each further attempt.
+		// One that has failed stays with the recipe, and has to be admitted again for each further attempt.
 		return Target{Recipe: s.Latest, Queued: !s.Slot.InFlight && !s.Slot.WasUnhealthy}
 	}
 	return stay(s.Running, NotAdmitted)
 }
 
-// Condition is what a pass has found of a release, as far as it bears on its turn.
+// Condition is what a reconcile has found of a release, as far as it bears on its admission.
 type Condition struct {
 	// Arrived is set if the deployed revision has the latest recipe.
 	First, Deployed, Arrived, Paused bool
 	// Unhealthy is set if its objects are unhealthy, or it cannot be reconciled. During an Outage that says nothing about it.
 	Unhealthy, Outage bool
-	// Overtaken is set if it had a place for an earlier recipe, and is still on trial with that.
+	// Overtaken is set if it had a slot for an earlier recipe, and is still at the health gate with that.
 	Overtaken bool
 	Decision  release.Decision
 }
 
 // MemberOf returns what a release wants of the rollout.
 func MemberOf(target Target, slot Slot, c Condition) Member {
-	d, m := c.Decision, slot.Member(c.First)
+	d := c.Decision
+	m := slot.Member(c.First)
+	stepIsDue := d.Step != release.None && d.Hold == release.Due && d.Attempts.Count == 0
 	switch {
 	case target.Reason == Pinned:
 		return Member{State: Settled}
@@ -85,8 +87,9 @@ func MemberOf(target Target, slot Slot, c Condition) Member {
 	case slot.Failed && d.Hold == release.Queued:
 		m.State = Retrying
 	case slot != Slot{}, target.Reason == ToLatest, !c.Deployed, c.Paused:
-		m.State, m.Arrived = Settled, c.Arrived && slot == Slot{}
-	case d.Step != release.None && d.Hold == release.Due && d.Attempts.Count == 0, c.Outage:
+		m.State = Settled
+		m.Arrived = c.Arrived && slot == Slot{}
+	case stepIsDue, c.Outage:
 		m.State = Busy
 	case c.Overtaken:
 		// It was healthy before that recipe, and the latest may be what mends it.

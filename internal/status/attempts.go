@@ -10,9 +10,13 @@ import (
 	"github.com/skeg-operator/skeg/internal/release"
 )
 
-// causeNames are how causes are stored.
+// causeNames are how causes are stored in a status, so they cannot be renamed.
 var causeNames = []string{
-	release.Refused: "Refused", release.Transient: "Accident", release.Invalid: "Invalid", release.LimitExceeded: "Overrun", release.Unhealthy: "Unhealthy",
+	release.Refused:       "Refused",
+	release.Transient:     "Accident",
+	release.Invalid:       "Invalid",
+	release.LimitExceeded: "Overrun",
+	release.Unhealthy:     "Unhealthy",
 }
 
 // describeAttempts stores the attempts for people to read, and for the next process to go on from.
@@ -46,7 +50,8 @@ func (s *Editor) describeAttempts(f Facts) {
 // AttemptsByStep returns the attempts that the status tells of, if any. Anyone may have written
 // it, so the wait is bounded, and only the release's own objects count as blockers.
 func (s Status) AttemptsByStep(own []object.Ref, now time.Time) map[release.Step]release.Attempts {
-	stored, fault := s.Attempts, s.fault()
+	stored := s.Attempts
+	fault := s.fault()
 	if stored == nil || stored.Count < 1 || stored.Last.IsZero() || fault.Message == "" {
 		return map[release.Step]release.Attempts{}
 	}

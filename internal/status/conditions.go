@@ -15,7 +15,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/release"
 )
 
-// Facts are what a pass has found of a resource that is not being deleted. Whatever
+// Facts are what a reconcile has found of a resource that is not being deleted. Whatever
 // is not known leaves its part of the status as it is.
 type Facts struct {
 	// Pause is nil unless something stops upgrades and repairs.
@@ -90,8 +90,10 @@ func (f Facts) failure() *release.Failure {
 
 // describeFailures shows only failures with the present inputs, so that an old error never stands beside a new generation.
 func (s *Editor) describeFailures(f Facts) {
-	step, failure := f.Decision.Step, f.failure()
-	obstacles, failed := []string{s.cause(errors.Join(f.Unusable, f.Unreadable))}, ""
+	step := f.Decision.Step
+	failure := f.failure()
+	obstacles := []string{s.cause(errors.Join(f.Unusable, f.Unreadable))}
+	failed := ""
 	switch {
 	case failure == nil:
 	case step.Traits().FailureReason == "", failure.Rendering && step != release.Install:
@@ -100,7 +102,8 @@ func (s *Editor) describeFailures(f Facts) {
 	default:
 		failed = failure.Message
 	}
-	s.raise(irreconcilable, "ReconcileError", strings.Join(slices.DeleteFunc(obstacles, func(text string) bool { return text == "" }), "; "))
+	obstacles = slices.DeleteFunc(obstacles, func(text string) bool { return text == "" })
+	s.raise(irreconcilable, "ReconcileError", strings.Join(obstacles, "; "))
 	if failed != "" || !f.isPolicyUnusable() {
 		s.raise(releaseFailed, step.Traits().FailureReason, failed)
 	}
@@ -114,9 +117,9 @@ func (f Facts) isPolicyUnusable() bool {
 func (s *Editor) describeCRDs(f Facts) {
 	switch d := f.Decision; {
 	case d.Step == release.ApplyCRDs && d.Attempts.Count > 0:
-		s.set(definitionsOutdated, metav1.ConditionUnknown, "CheckFailed", d.Attempts.Failure.Message)
+		s.set(crdsOutdated, metav1.ConditionUnknown, "CheckFailed", d.Attempts.Failure.Message)
 	case f.CRDsCompared:
-		s.raise(definitionsOutdated, "DefinitionsDiffer", listed(f.OutdatedCRDs, "; "))
+		s.raise(crdsOutdated, "DefinitionsDiffer", listed(f.OutdatedCRDs, "; "))
 	}
 }
 

@@ -31,7 +31,8 @@ func (s *Editor) Extend(left map[string]any) {
 
 // DescribeExtension notes how one stage went, and reports whether it has a failure that the status did not show.
 func (s *Editor) DescribeExtension(stage string, failure error) bool {
-	shown, message := s.condition(ExtensionFailed), s.cause(failure)
+	shown := s.condition(ExtensionFailed)
+	message := s.cause(failure)
 	if failure != nil || shown.Reason == stage {
 		s.raise(ExtensionFailed, stage, message)
 	}

@@ -42,7 +42,8 @@ const (
 
 // WithManifest returns the release with a manifest that is still to be masked, by [Release.Masked].
 func (r Release) WithManifest(documents []object.Document) Release {
-	r.documents, r.masked = documents, -1
+	r.documents = documents
+	r.masked = -1
 	return r
 }
 
@@ -59,9 +60,13 @@ func (r Release) Masked(masks *mask.Set) Release {
 	}
 	if r.brevity == whole && leastLength(documents) > maxManifest {
 		// Masking and parsing megabytes would be for nothing.
-		documents, r.brevity = object.Abridge(documents), identitiesOnly
+		documents = object.Abridge(documents)
+		r.brevity = identitiesOnly
 	}
-	r.Notes, r.Manifest, r.documents, r.masked = masks.Text(r.Notes), masks.Manifest(documents), nil, version
+	r.Notes = masks.Text(r.Notes)
+	r.Manifest = masks.Manifest(documents)
+	r.documents = nil
+	r.masked = version
 	if r.brevity == whole && isTooLong(r.Manifest) {
 		r, _ = r.Shorter()
 	}
@@ -137,7 +142,7 @@ func (r Release) Resumed(s Status, parser object.Parser) Release {
 	return r
 }
 
-// The reasons for a revision that has not passed its trial.
+// The reasons for a revision that has not passed the health gate.
 const (
 	awaitingHealth   = "AwaitingHealth"
 	upgradeUnhealthy = "UpgradeUnhealthy"
@@ -156,7 +161,13 @@ func (s *Editor) describeRelease(f Facts) {
 			reason = "InstallSuccessful"
 		}
 		s.set(deployed, metav1.ConditionTrue, reason, r.Notes)
-		s.DeployedRelease = &DeployedRelease{Name: s.name, Revision: r.Revision, ChartVersion: r.ChartVersion, Namespace: r.Namespace, Manifest: r.Manifest}
+		s.DeployedRelease = &DeployedRelease{
+			Name:         s.name,
+			Revision:     r.Revision,
+			ChartVersion: r.ChartVersion,
+			Namespace:    r.Namespace,
+			Manifest:     r.Manifest,
+		}
 	case f.Lost:
 		// deployedRelease stays: it is now the only list of the release's objects.
 		s.set(deployed, metav1.ConditionFalse, "ReleaseRecordLost", "The release's record is gone. A new install adopts its objects.")

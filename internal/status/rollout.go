@@ -37,7 +37,14 @@ func (s Status) Slot() rollout.Slot {
 	if r == nil {
 		return rollout.Slot{}
 	}
-	return rollout.Slot{Recipe: r.Recipe, InFlight: r.InFlight, WasUnhealthy: r.WasUnhealthy, Failed: r.Failed, WasPinned: r.WasPinned, HealthySince: r.HealthySince}
+	return rollout.Slot{
+		Recipe:       r.Recipe,
+		InFlight:     r.InFlight,
+		WasUnhealthy: r.WasUnhealthy,
+		Failed:       r.Failed,
+		WasPinned:    r.WasPinned,
+		HealthySince: r.HealthySince,
+	}
 }
 
 func (s *Editor) describeSlot(f RolloutFacts) {
@@ -62,46 +69,49 @@ func (s *Editor) describeRollout(f Facts) {
 		return
 	}
 	s.describeSlot(*f.Rollout)
-	reason, message := f.standing()
+	reason, message := f.upToDateReason()
 	value := metav1.ConditionFalse
 	if reason == Current {
 		value = metav1.ConditionTrue
 	}
-	if c := f.Rollout.Target; c.Queued && c.Reason != rollout.ToLatest && f.Deployed {
+	if target := f.Rollout.Target; target.Queued && target.Reason != rollout.ToLatest && f.Deployed {
 		message += " The recipe that it runs is not kept, so new values wait too."
 	}
 	s.set(upToDate, value, reason, message).ObservedGeneration = s.generation
 }
 
-// standing names no other release and no count: each change would be a write to every resource that waits.
-func (f Facts) standing() (reason, message string) {
-	c, d := f.Rollout, f.Decision
-	waits := c.Target.Reason == rollout.NotAdmitted && c.Slot == rollout.Slot{}
+// upToDateReason returns the reason and message of the UpToDate condition.
+// They name no other release and no count: each change would be a write to every resource that waits.
+func (f Facts) upToDateReason() (reason, message string) {
+	r := f.Rollout
+	d := f.Decision
+	waits := r.Target.Reason == rollout.NotAdmitted && r.Slot == rollout.Slot{}
 	failure := f.failure()
-	behind := waits || !f.Deployed || f.Outdated || d.Step.Traits().WritesObjects || d.Gate != release.NotAtGate || c.Slot.InFlight
+	underWay := d.Step.Traits().WritesObjects || d.Gate != release.NotAtGate || r.Slot.InFlight
+	behind := waits || !f.Deployed || f.Outdated || underWay
 	switch {
-	case c.Target.Reason == rollout.Pinned:
-		return Pinned, fmt.Sprintf("The release is pinned to version %s. The latest chart is %s.", c.Pin, c.Latest)
+	case r.Target.Reason == rollout.Pinned:
+		return Pinned, fmt.Sprintf("The release is pinned to version %s. The latest chart is %s.", r.Pin, r.Latest)
 	case !behind:
 		return Current, ""
-	case waits && c.Halted && !f.Deployed && c.Target.Queued:
-		return Halted, fmt.Sprintf("The rollout of %s is halted, and no earlier recipe is kept to install.", c.Latest)
-	case waits && c.Halted:
-		return Halted, fmt.Sprintf("The rollout of %s is halted, because other releases have failed with it.", c.Latest)
+	case waits && r.Halted && !f.Deployed && r.Target.Queued:
+		return Halted, fmt.Sprintf("The rollout of %s is halted, and no earlier recipe is kept to install.", r.Latest)
+	case waits && r.Halted:
+		return Halted, fmt.Sprintf("The rollout of %s is halted, because other releases have failed with it.", r.Latest)
 	case !waits && failure != nil && failure.Cause == release.Unhealthy && d.Gate == release.NotAtGate:
 		return RolledBack, "The upgrade was not healthy, and is not tried again until an input changes."
-	case c.Slot.Failed && c.Halted && !c.Slot.InFlight:
-		return Halted, fmt.Sprintf("This release has failed with %s, and the rollout is halted.", c.Latest)
+	case r.Slot.Failed && r.Halted && !r.Slot.InFlight:
+		return Halted, fmt.Sprintf("This release has failed with %s, and the rollout is halted.", r.Latest)
 	case f.Pause != nil:
 		return Waiting, "The release waits until it is no longer paused."
-	case c.Stopped && (waits || d.Hold == release.Queued):
-		return Waiting, fmt.Sprintf("The rollout of %s is paused.", c.Latest)
-	case waits && c.Unhealthy:
-		return Waiting, fmt.Sprintf("The release is not healthy, so it gets %s last.", c.Latest)
+	case r.Stopped && (waits || d.Hold == release.Queued):
+		return Waiting, fmt.Sprintf("The rollout of %s is paused.", r.Latest)
+	case waits && r.Unhealthy:
+		return Waiting, fmt.Sprintf("The release is not healthy, so it gets %s last.", r.Latest)
 	case waits:
-		return Waiting, fmt.Sprintf("The release waits for its turn to get %s.", c.Latest)
+		return Waiting, fmt.Sprintf("The release waits for a rollout slot to get %s.", r.Latest)
 	}
-	return Upgrading, fmt.Sprintf("The release is on its way to %s, with its present values.", c.Latest)
+	return Upgrading, fmt.Sprintf("The release is on its way to %s, with its present values.", r.Latest)
 }
 
 // Summary is what a status says of its resource, in brief.

@@ -109,23 +109,23 @@ type Difference struct {
 
 // The conditions. The first four are the stock operator's, and kstatus reads Ready, Stalled and Reconciling.
 const (
-	initialized         = "Initialized"
-	deployed            = "Deployed"
-	releaseFailed       = "ReleaseFailed"
-	irreconcilable      = "Irreconcilable"
-	paused              = "Paused"
-	drifted             = "Drifted"
-	definitionsOutdated = "DefinitionsOutdated"
-	upToDate            = "UpToDate"
-	ready               = "Ready"
-	stalled             = "Stalled"
-	reconciling         = "Reconciling"
+	initialized    = "Initialized"
+	deployed       = "Deployed"
+	releaseFailed  = "ReleaseFailed"
+	irreconcilable = "Irreconcilable"
+	paused         = "Paused"
+	drifted        = "Drifted"
+	crdsOutdated   = "DefinitionsOutdated"
+	upToDate       = "UpToDate"
+	ready          = "Ready"
+	stalled        = "Stalled"
+	reconciling    = "Reconciling"
 	// ExtensionFailed is for a failure of a hybrid operator's own code. Its reason is the stage.
 	ExtensionFailed = "ExtensionFailed"
 )
 
 var ownConditions = []string{
-	initialized, deployed, releaseFailed, irreconcilable, paused, drifted, definitionsOutdated, upToDate, ready, stalled, reconciling, ExtensionFailed,
+	initialized, deployed, releaseFailed, irreconcilable, paused, drifted, crdsOutdated, upToDate, ready, stalled, reconciling, ExtensionFailed,
 }
 
 // condition returns the condition of a type, or the zero value.

@@ -42,7 +42,7 @@ func described(resource *unstructured.Unstructured, f Facts, at time.Time) *Edit
 // summary lists the conditions that tell how a release is doing.
 func summary(s *Editor) string {
 	var parts []string
-	for _, name := range []string{releaseFailed, irreconcilable, definitionsOutdated, ready, stalled, reconciling} {
+	for _, name := range []string{releaseFailed, irreconcilable, crdsOutdated, ready, stalled, reconciling} {
 		if condition := s.condition(name); condition.Type != "" {
 			parts = append(parts, fmt.Sprintf("%s=%s/%s", name, condition.Status, condition.Reason))
 		}
@@ -68,25 +68,25 @@ func TestConditions(t *testing.T) {
 		facts Facts
 		want  string
 	}{
-		"at rest":           {Facts{Drift: checked}, healthy},
-		"unhealthy":         {Facts{Drift: checked, Readiness: readiness.Report{Unhealthy: []readiness.Unhealthy{{}}}}, "Ready=False/Unhealthy"},
-		"not checked":       {Facts{}, "Ready=False/Progressing"},
-		"upgrading":         {Facts{Decision: upgrade}, "Ready=False/Progressing Reconciling=True/Progressing"},
-		"verifying":         {Facts{Decision: release.Decision{Step: release.Rerender}, Drift: checked}, healthy},
-		"paused":            {Facts{Pause: &Pause{}, Drift: checked}, healthy},
-		"paused, outdated":  {Facts{Pause: &Pause{}, Decision: upgrade, Drift: checked}, "Ready=False/Paused"},
-		"unusable":          {Facts{Unusable: errors.New("no such key")}, blocked + " Stalled=True/UnusableInput"},
-		"unreadable":        {Facts{Unreadable: errors.New("no answer")}, blocked},
-		"a hook fails":      {failing(release.Upgrade, 1, waits, release.Failure{}), upgradeFailed + retrying},
-		"no attempts left":  {failing(release.Upgrade, 4, release.Exhausted, release.Failure{}), upgradeFailed + "Stalled=True/RetriesExhausted"},
-		"invalid":           {failing(release.Upgrade, 1, waits, release.Failure{Cause: release.Invalid}), upgradeFailed + "Stalled=True/InvalidRelease"},
-		"one overrun":       {failing(release.Upgrade, 1, waits, release.Failure{Cause: release.LimitExceeded, Rendering: true}), blocked + " " + retrying},
-		"two overruns":      {failing(release.Upgrade, 2, waits, release.Failure{Cause: release.LimitExceeded, Rendering: true}), blocked + " Stalled=True/RenderLimit"},
-		"a first render":    {failing(release.Install, 1, waits, release.Failure{Rendering: true}), "ReleaseFailed=True/InstallError Ready=False/InstallError " + retrying},
-		"a take-over fails": {failing(release.TakeOver, 1, waits, release.Failure{}), blocked + " " + retrying},
-		"pruning fails":     {failing(release.Prune, 5, waits, release.Failure{}), healthy},
-		"crds/ unreadable":  {failing(release.ApplyCRDs, 1, waits, release.Failure{}), "DefinitionsOutdated=Unknown/CheckFailed " + healthy},
-		"crds/ differs":     {Facts{Drift: checked, CRDsCompared: true, OutdatedCRDs: []string{"x"}}, "DefinitionsOutdated=True/DefinitionsDiffer " + healthy},
+		"at rest":            {Facts{Drift: checked}, healthy},
+		"unhealthy":          {Facts{Drift: checked, Readiness: readiness.Report{Unhealthy: []readiness.Unhealthy{{}}}}, "Ready=False/Unhealthy"},
+		"not checked":        {Facts{}, "Ready=False/Progressing"},
+		"upgrading":          {Facts{Decision: upgrade}, "Ready=False/Progressing Reconciling=True/Progressing"},
+		"verifying":          {Facts{Decision: release.Decision{Step: release.Rerender}, Drift: checked}, healthy},
+		"paused":             {Facts{Pause: &Pause{}, Drift: checked}, healthy},
+		"paused, outdated":   {Facts{Pause: &Pause{}, Decision: upgrade, Drift: checked}, "Ready=False/Paused"},
+		"unusable":           {Facts{Unusable: errors.New("no such key")}, blocked + " Stalled=True/UnusableInput"},
+		"unreadable":         {Facts{Unreadable: errors.New("no answer")}, blocked},
+		"a hook fails":       {failing(release.Upgrade, 1, waits, release.Failure{}), upgradeFailed + retrying},
+		"no attempts left":   {failing(release.Upgrade, 4, release.Exhausted, release.Failure{}), upgradeFailed + "Stalled=True/RetriesExhausted"},
+		"invalid":            {failing(release.Upgrade, 1, waits, release.Failure{Cause: release.Invalid}), upgradeFailed + "Stalled=True/InvalidRelease"},
+		"over a limit once":  {failing(release.Upgrade, 1, waits, release.Failure{Cause: release.LimitExceeded, Rendering: true}), blocked + " " + retrying},
+		"over a limit twice": {failing(release.Upgrade, 2, waits, release.Failure{Cause: release.LimitExceeded, Rendering: true}), blocked + " Stalled=True/RenderLimit"},
+		"a first render":     {failing(release.Install, 1, waits, release.Failure{Rendering: true}), "ReleaseFailed=True/InstallError Ready=False/InstallError " + retrying},
+		"a take-over fails":  {failing(release.TakeOver, 1, waits, release.Failure{}), blocked + " " + retrying},
+		"pruning fails":      {failing(release.Prune, 5, waits, release.Failure{}), healthy},
+		"crds/ unreadable":   {failing(release.ApplyCRDs, 1, waits, release.Failure{}), "DefinitionsOutdated=Unknown/CheckFailed " + healthy},
+		"crds/ differs":      {Facts{Drift: checked, CRDsCompared: true, OutdatedCRDs: []string{"x"}}, "DefinitionsOutdated=True/DefinitionsDiffer " + healthy},
 	} {
 		t.Run(name, func(t *testing.T) {
 			// Whatever stood before, nothing of it may be left beside the new generation.

@@ -107,9 +107,9 @@ func (o *planOptions) planOne(ctx context.Context, inspector *inspect.Inspector,
 		item.Error = fmt.Sprintf("the operator would not manage it: the watch selects %s", s.watch.Selector)
 		return item
 	}
-	prospect, err := inspector.Plan(ctx, s.watch, s.resource)
+	plan, err := inspector.Plan(ctx, s.watch, s.resource)
 	if err == nil {
-		err = item.describe(prospect)
+		err = item.describe(plan)
 	}
 	if err != nil {
 		item.Error = err.Error()

@@ -32,11 +32,11 @@ type plannedChange struct {
 	Action string `json:"action,omitempty"`
 	Reason string `json:"reason,omitempty"`
 	// From and To are chart versions.
-	From        string          `json:"from,omitempty"`
-	To          string          `json:"to,omitempty"`
-	Objects     []plannedObject `json:"objects,omitempty"`
-	Definitions []plannedObject `json:"definitions,omitempty"`
-	Rolling     []identity      `json:"rolling,omitempty"`
+	From    string          `json:"from,omitempty"`
+	To      string          `json:"to,omitempty"`
+	Objects []plannedObject `json:"objects,omitempty"`
+	CRDs    []plannedObject `json:"definitions,omitempty"`
+	Rolling []identity      `json:"rolling,omitempty"`
 	// Regenerated are the objects that get new random values.
 	Regenerated []regeneratedObject `json:"regenerated,omitempty"`
 	Hooks       []plannedHook       `json:"hooks,omitempty"`
@@ -114,7 +114,7 @@ func (c *plannedChange) describe(p *inspect.Plan) (err error) {
 	if f.Refusal != nil {
 		c.Refusals = append(c.Refusals, f.Refusal.Error())
 	}
-	c.Definitions, err = c.describeEffects(f.CRDs)
+	c.CRDs, err = c.describeEffects(f.CRDs)
 	if err == nil {
 		c.Objects, err = c.describeEffects(f.Objects)
 	}

@@ -20,7 +20,7 @@ func (r planReport) groups() [][]plannedRelease {
 	var groups [][]plannedRelease
 	places := map[string]int{}
 	for _, item := range r.Items {
-		if item.Action == noAction && item.Reason == "" && len(item.Definitions) == 0 {
+		if item.Action == noAction && item.Reason == "" && len(item.CRDs) == 0 {
 			continue
 		}
 		likeness := item.likeness()
@@ -82,7 +82,7 @@ func (r planReport) summary() string {
 }
 
 func (r plannedRelease) heading() string {
-	action := map[string]string{"": "cannot be planned", noAction: "no change", "define": "update definitions", "rollback": "roll back"}[r.Action]
+	action := map[string]string{"": "cannot be planned", noAction: "no change", "define": "update CRDs", "rollback": "roll back"}[r.Action]
 	switch {
 	case action != "":
 	case r.From == "" || r.From == r.To:
@@ -110,7 +110,7 @@ func (r plannedRelease) text(others []plannedRelease, colours palette) string {
 	if len(others) > 0 {
 		line(bold, "The same for %s in all, with %s", count(len(others)+1, "release"), namesOf(others))
 	}
-	for _, o := range slices.Concat(r.Definitions, r.Objects) {
+	for _, o := range slices.Concat(r.CRDs, r.Objects) {
 		look, note := actionLooks[o.Action], ""
 		switch {
 		case o.LosesData:

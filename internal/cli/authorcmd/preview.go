@@ -208,8 +208,8 @@ func (p *project) rememberedAPIs(watch *config.Watch) ([]string, error) {
 		return nil, fmt.Errorf("reading %s: %w", file, err)
 	}
 	var apiVersions []string
-	for definition, renders := range noted.Plugins.Skeg.Renders {
-		if schema.ParseGroupResource(definition).Group == watch.GVK.Group {
+	for crd, renders := range noted.Plugins.Skeg.Renders {
+		if schema.ParseGroupResource(crd).Group == watch.GVK.Group {
 			apiVersions = append(apiVersions, renders.APIVersions...)
 		}
 	}

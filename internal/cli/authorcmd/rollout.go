@@ -188,9 +188,9 @@ func (o *rolloutOptions) follow(ctx context.Context, access *rest.Config, mappin
 		namespace = ""
 	}
 	// The time-out for one request would end the watch too.
-	patient := rest.CopyConfig(access)
-	patient.Timeout = 0
-	client, err := dynamic.NewForConfig(patient)
+	noTimeout := rest.CopyConfig(access)
+	noTimeout.Timeout = 0
+	client, err := dynamic.NewForConfig(noTimeout)
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,7 @@ import (
 // The exit statuses of diff and plan, which are those of kubectl diff.
 const (
 	exitDifferent = 1
-	exitTrouble   = 2
+	exitError     = 2
 )
 
 // exitByDifference makes a command's outcome its exit status.
@@ -23,7 +23,7 @@ func exitByDifference(command *cobra.Command, run func(*cobra.Command, []string)
 		different, err := run(command, args)
 		switch {
 		case err != nil:
-			return exit{exitTrouble, err}
+			return exit{exitError, err}
 		case different:
 			return exit{code: exitDifferent}
 		}
@@ -31,7 +31,7 @@ func exitByDifference(command *cobra.Command, run func(*cobra.Command, []string)
 	}
 	// A mistyped flag must not read as a difference.
 	command.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
-		return exit{exitTrouble, fmt.Errorf("%w; see %s --help", err, command.CommandPath())}
+		return exit{exitError, fmt.Errorf("%w; see %s --help", err, command.CommandPath())}
 	})
 }
 

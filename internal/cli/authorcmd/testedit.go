@@ -104,7 +104,7 @@ func (e *edit) underCorrect(ctx context.Context, programs strategies, policy con
 		result.Notes = append(result.Notes, fmt.Sprintf("the schema of %s is unknown with no server, so each of its lists counts as one value", e.desired.GetKind()))
 	}
 	ref := object.Ref{Resource: object.Resource{GroupVersionKind: e.desired.GroupVersionKind()}, Namespace: e.desired.GetNamespace(), Name: e.desired.GetName()}
-	ruling, err := drift.NewStrategies(programs.Host).Try(ctx, drift.Query{
+	outcome, err := drift.NewStrategies(programs.Host).Try(ctx, drift.Query{
 		Policy: policy, Resource: drift.ResourceOf(e.governed.resource), Now: e.testCase.At,
 		Pair: func(leaves []pointer.Pattern) (*object.Pair, error) {
 			return object.NewPair(ref, e.desired.Object, e.live, e.schema, object.Sharing{Ignore: policy.Ignore, Leaves: leaves, Autoscaled: e.autoscaled})
@@ -114,18 +114,18 @@ func (e *edit) underCorrect(ctx context.Context, programs strategies, policy con
 	if err != nil {
 		return "", err
 	}
-	said := ruling.Remarks
+	said := outcome.Remarks
 	if len(said.Tolerated) > 0 {
 		result.Because = append(result.Because, strings.TrimSuffix("tolerated: "+strings.Join(said.Tolerated, ", ")+": "+said.Toleration, ": "))
 	}
 	if said.Warning != "" {
 		result.Notes = append(result.Notes, "the strategy warns: "+said.Warning)
 	}
-	if ruling.Repaired == nil {
+	if outcome.Repaired == nil {
 		return fateLeft, nil
 	}
 	staying := slices.DeleteFunc(slices.Clone(e.changed), func(path fields.Path) bool {
-		return !jsonvalue.Equal(fields.Get(ruling.Repaired, path, e.schema), fields.Get(e.live.Object, path, e.schema))
+		return !jsonvalue.Equal(fields.Get(outcome.Repaired, path, e.schema), fields.Get(e.live.Object, path, e.schema))
 	})
 	switch len(staying) {
 	case 0:

@@ -21,7 +21,7 @@ type Outline struct {
 	Version string `json:"version"`
 	// Values has the type of each value by its path, from the schema or else from its default. Unknown is for a null.
 	Values map[string]string `json:"values"`
-	// Definitions are those of crds/, by name.
+	// CRDs are those of crds/, by name.
 	CRDs map[string]Definition `json:"definitions,omitempty"`
 	// Schema is the part of the CRD's schema that comes from the chart.
 	Schema map[string]any `json:"schema"`
@@ -142,7 +142,7 @@ func (o Outline) ValueChanges(next Outline) []string {
 	return lines
 }
 
-// DefinitionChanges has a line for each definition that differs.
+// DefinitionChanges has a line for each CRD that differs.
 func (o Outline) DefinitionChanges(next Outline) []string {
 	var lines []string
 	all := slices.Concat(slices.Collect(maps.Keys(o.CRDs)), slices.Collect(maps.Keys(next.CRDs)))

@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-func TestPodTrouble(t *testing.T) {
+func TestPodReason(t *testing.T) {
 	const ofDeployment = "metadata: {labels: {pod-template-hash: abc}, ownerReferences: [{kind: ReplicaSet, name: shop-web-abc, controller: true}]}\n"
 	for status, want := range map[string]string{
 		"containerStatuses: [{name: web, image: 'web:9', state: {waiting: {reason: ImagePullBackOff}}}]":                 "the container web cannot pull the image web:9",

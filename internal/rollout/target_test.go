@@ -1,0 +1,113 @@
+package rollout
+
+import (
+	"testing"
+
+	"github.com/skeg-operator/skeg/internal/release"
+)
+
+var (
+	inFlightSlot  = Slot{Recipe: "new", InFlight: true}
+	failedSlot    = Slot{Recipe: "new", Failed: true}
+	unhealthySlot = Slot{Recipe: "new", WasUnhealthy: true}
+)
+
+func TestChoose(t *testing.T) {
+	for name, c := range map[string]struct {
+		standing Standing
+		want     Target
+	}{
+		"with no rollout":            {Standing{Deployed: true, Running: "old"}, Target{Recipe: "new"}},
+		"up to date":                 {Standing{Deployed: true, Running: "new", Paced: true, Halted: true}, Target{Recipe: "new"}},
+		"waiting":                    {Standing{Deployed: true, Running: "old", Paced: true}, Target{"old", NotAdmitted, false}},
+		"waiting, its recipe lost":   {Standing{Deployed: true, Paced: true}, Target{"new", NotAdmitted, true}},
+		"admitted":                   {Standing{Deployed: true, Running: "old", Paced: true, Slot: inFlightSlot}, Target{Recipe: "new"}},
+		"admitted as unhealthy":      {Standing{Deployed: true, Running: "old", Paced: true, Slot: unhealthySlot}, Target{Recipe: "new"}},
+		"failed":                     {Standing{Deployed: true, Running: "old", Paced: true, Slot: failedSlot}, Target{Recipe: "new", Queued: true}},
+		"new":                        {Standing{Paced: true, LastGood: "old"}, Target{Recipe: "new"}},
+		"new in a halt":              {Standing{Paced: true, Halted: true, LastGood: "old"}, Target{"old", NotAdmitted, false}},
+		"new in a halt, none good":   {Standing{Paced: true, Halted: true}, Target{"new", NotAdmitted, true}},
+		"pinned":                     {Standing{Deployed: true, Running: "new", IsPinned: true, Pinned: "old", Slot: inFlightSlot}, Target{"old", Pinned, false}},
+		"pinned to what is not kept": {Standing{Deployed: true, Running: "old", IsPinned: true}, Target{"old", Pinned, false}},
+		"and not yet installed":      {Standing{IsPinned: true}, Target{"new", Pinned, true}},
+	} {
+		c.standing.Latest = "new"
+		if got := Choose(c.standing); got != c.want {
+			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
+		}
+	}
+}
+
+func upgrade(hold release.Hold, attempts int, cause release.Cause) release.Decision {
+	return release.Decision{Step: release.Upgrade, Hold: hold, Attempts: release.Attempts{Count: attempts, Failure: release.Failure{Cause: cause}}}
+}
+
+func atGate(d release.Decision) release.Decision {
+	d.Gate = release.GatePending
+	return d
+}
+
+func TestASlotFollowsItsUpgrade(t *testing.T) {
+	retry := Slot{Recipe: "new", InFlight: true, Failed: true}
+	for name, c := range map[string]struct {
+		before   Slot
+		progress Progress
+		want     Slot
+	}{
+		"under way":                    {inFlightSlot, Progress{Decision: upgrade(release.Due, 0, release.Refused)}, inFlightSlot},
+		"at the gate":                  {inFlightSlot, Progress{Arrived: true, Decision: release.Decision{Gate: release.GatePending}}, inFlightSlot},
+		"passed":                       {inFlightSlot, Progress{Arrived: true, Decision: release.Decision{Step: release.Accept, Gate: release.GatePassed}}, Slot{}},
+		"unhealthy":                    {inFlightSlot, Progress{Arrived: true, Decision: release.Decision{Gate: release.GateFailed}}, failedSlot},
+		"being rolled back":            {inFlightSlot, Progress{Arrived: true, Decision: release.Decision{Step: release.Abandon, Gate: release.GateFailed}}, retry},
+		"an earlier gate fails":        {inFlightSlot, Progress{Decision: release.Decision{Step: release.Upgrade, Gate: release.GateFailed}}, inFlightSlot},
+		"refused at the gate":          {inFlightSlot, Progress{Decision: atGate(upgrade(release.Exhausted, 1, release.Refused))}, failedSlot},
+		"refused":                      {inFlightSlot, Progress{Decision: upgrade(release.BackingOff, 1, release.Refused)}, failedSlot},
+		"left with no values":          {inFlightSlot, Progress{Unusable: true}, failedSlot},
+		"an outage is no failure":      {inFlightSlot, Progress{Decision: upgrade(release.BackingOff, 3, release.Transient)}, inFlightSlot},
+		"nor is not knowing":           {inFlightSlot, Progress{Unknown: true}, inFlightSlot},
+		"paused before it began":       {inFlightSlot, Progress{Decision: upgrade(release.Paused, 0, release.Refused)}, Slot{}},
+		"a pause ends no failure":      {failedSlot, Progress{Decision: upgrade(release.Paused, 0, release.Refused)}, failedSlot},
+		"nor do new values":            {retry, Progress{Decision: upgrade(release.Due, 0, release.Refused)}, retry},
+		"a success does":               {retry, Progress{Arrived: true}, Slot{}},
+		"an unhealthy one cannot fail": {unhealthySlot, Progress{Arrived: true, Decision: release.Decision{Gate: release.GateFailed}}, unhealthySlot},
+	} {
+		if got := c.before.After(c.progress); got != c.want {
+			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
+		}
+	}
+	failure := Slot{Recipe: Token("all", "mine"), Failed: true, InFlight: true}
+	if got := failure.For(Token("newer", "mine")); got != (Slot{}) {
+		t.Errorf("a failure outlasts the fleet's recipe: %+v", got)
+	}
+	if token := Token("all", "patched"); failure.For(token) != (Slot{Recipe: token, Failed: true}) {
+		t.Errorf("a patch of its own leaves %+v", failure.For(token))
+	}
+}
+
+func TestMemberOf(t *testing.T) {
+	held := Target{Reason: NotAdmitted}
+	for name, c := range map[string]struct {
+		target    Target
+		slot      Slot
+		condition Condition
+		want      Member
+	}{
+		"up to date":                 {Target{}, Slot{}, Condition{}, settled},
+		"waiting":                    {held, Slot{}, Condition{First: true}, canary(waiting)},
+		"paused":                     {held, Slot{}, Condition{Paused: true}, settled},
+		"unhealthy":                  {held, Slot{}, Condition{Unhealthy: true}, unhealthy},
+		"unhealthy during an outage": {held, Slot{}, Condition{Unhealthy: true, Outage: true}, busy},
+		"taking new values":          {held, Slot{}, Condition{Decision: upgrade(release.Due, 0, release.Refused)}, busy},
+		"trying new values":          {held, Slot{}, Condition{Unhealthy: true, Decision: atGate(release.Decision{})}, busy},
+		"trying an old recipe":       {held, Slot{}, Condition{Unhealthy: true, Overtaken: true, Decision: atGate(release.Decision{})}, waiting},
+		"in flight":                  {Target{}, inFlightSlot, Condition{Unhealthy: true}, inFlight},
+		"failed":                     {Target{}, failedSlot, Condition{Decision: upgrade(release.BackingOff, 1, release.Refused)}, failed},
+		"due for a retry":            {Target{}, failedSlot, Condition{Decision: upgrade(release.Queued, 1, release.Refused)}, retrying},
+		"pinned after failing":       {Target{Reason: Pinned}, failedSlot, Condition{First: true}, settled},
+	} {
+		c.condition.Deployed = true
+		if got := MemberOf(c.target, c.slot, c.condition); got != c.want {
+			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
+		}
+	}
+}
