@@ -32,7 +32,7 @@ func TestDigestFollowsContentAndOwnershipOnly(t *testing.T) {
 	}
 }
 
-func TestOnlyAListTakesAFeedBackInTime(t *testing.T) {
+func TestOnlyAListTakesAWatchCacheBackInTime(t *testing.T) {
 	notified := 0
 	f := newWatchCache(Scope{View: &View{}}, nil)
 	f.subscribe("ns/a", &Subscription{notify: func() { notified++ }})
