@@ -8,27 +8,20 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/object"
-	"github.com/skeg-operator/skeg/plugins/strategy"
+	"github.com/skeg-operator/skeg/internal/openapi"
 )
 
 // Schema is what is known of a kind's fields.
-type Schema struct {
-	// Fields is nil if the server publishes none. It is shared, and may be cyclic.
-	Fields *strategy.Schema
-	// Digest changes with the schema of a kind that extends the API. It is empty for one that is built in.
-	Digest string
-}
+type Schema = openapi.Schema
 
 type schemaCache struct {
 	mu        sync.Mutex
 	documents map[schema.GroupVersion]*schemaDocument
-	// epochs counts, by API group, the changes to definitions.
+	// epochs counts, by API group, the changes to CRDs and APIServices.
 	epochs map[string]int
 }
 
@@ -59,7 +52,7 @@ func (s *schemaCache) forget(groups []string) {
 	}
 }
 
-// Epoch returns a number that changes whenever a definition in an API group does. It makes no request.
+// Epoch returns a number that changes whenever a CRD or an APIService of an API group does. It makes no request.
 func (d *Discovery) Epoch(group string) int {
 	d.schemas.mu.Lock()
 	defer d.schemas.mu.Unlock()
@@ -93,9 +86,5 @@ func (d *Discovery) readSchemas(ctx context.Context, version schema.GroupVersion
 	if err != nil {
 		return nil, err
 	}
-	var published openAPI
-	if err := json.Unmarshal(text, &published, jsonvalue.Lenient); err != nil {
-		return nil, err
-	}
-	return published.kinds(version), nil
+	return openapi.Parse(text, version)
 }
