@@ -6,7 +6,6 @@ package action
 
 import (
 	"context"
-	"fmt"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -16,12 +15,14 @@ import (
 	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/lookup"
+	"github.com/skeg-operator/skeg/internal/manifest"
 	"github.com/skeg-operator/skeg/internal/mask"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/pool"
 	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/render"
+	"github.com/skeg-operator/skeg/internal/rendering"
 )
 
 // Tools are what the jobs of one resource work with. None of them remembers anything of the release.
@@ -41,6 +42,12 @@ type Tools struct {
 	// PostRenderer may be nil.
 	PostRenderer PostRenderer
 }
+
+// PostRenderer is a hybrid operator's last word on the rendered objects.
+type PostRenderer = rendering.PostRenderer
+
+// Rendered is what a [PostRenderer] is given.
+type Rendered = rendering.Rendered
 
 // Observer hears what a job does. Errors and messages may quote Secrets.
 type Observer interface {
@@ -131,21 +138,85 @@ type Result struct {
 	Remaining []object.Ref
 }
 
-// action is one step under way.
+// action is one step under way. Its methods are the steps' phases, and the types that it holds do the rest.
 type action struct {
 	tools   *Tools
-	in      Request
+	request Request
 	records *helm.Records
 	result  Result
 
-	// rendering is set while a failure would be the render's, and harmless until a hook runs or an object is written.
-	rendering, harmless bool
-	// rendered is set once the observer has heard of a render.
-	rendered bool
-	// deployed holds the deployed revision's objects, once a strategy has needed them.
-	deployed []apply.Former
+	manifests *manifest.Reader
+	revisions *manifest.Revisions
+	renderer  *rendering.Renderer
+	policies  *policies
+	data      *dataGuard
+
+	// renderFailed is set if the step's error is that of its render.
+	renderFailed bool
+	// harmless is set until a hook runs or an object is written.
+	harmless bool
 	// hooks are the runs of hooks so far.
 	hooks []*apply.Hook
+}
+
+func newAction(tools *Tools, request Request, records *helm.Records) *action {
+	a := &action{
+		tools:    tools,
+		request:  request,
+		records:  records,
+		result:   Result{Parser: object.Parser{}},
+		harmless: true,
+	}
+	a.manifests = &manifest.Reader{
+		Parser:  a.result.Parser,
+		Masks:   tools.Masks,
+		Release: tools.Release,
+	}
+	a.revisions = &manifest.Revisions{
+		Reader:  a.manifests,
+		Store:   tools.Store,
+		Records: records,
+		Trusted: request.Trusted,
+	}
+	a.policies = &policies{
+		watch:      tools.Watch,
+		release:    tools.Release,
+		strategies: tools.Strategies,
+		revisions:  a.revisions,
+		resource:   request.Resource,
+		ceiling:    request.Ceiling,
+		traces:     request.Traces,
+	}
+	a.data = &dataGuard{
+		release:        tools.Release,
+		recipe:         tools.Recipe,
+		observer:       tools.Observer,
+		settings:       request.Data,
+		retainedBefore: request.Retained,
+	}
+	a.renderer = &rendering.Renderer{
+		Engine:        tools.Renderer,
+		Recipe:        tools.Recipe,
+		Release:       tools.Release,
+		Lookups:       tools.Lookups,
+		Manifests:     a.manifests,
+		Yielder:       tools.Yielder,
+		PostRenderer:  tools.PostRenderer,
+		OnFirstRender: func(warnings []string) { tools.Observer.Rendered(warnings) },
+		Abort:         request.Abort,
+		Subject: rendering.Subject{
+			Name:               tools.Store.Owner.Release,
+			Resource:           request.Resource,
+			Values:             request.Values,
+			Records:            records,
+			PostRendererDigest: request.PostRendererDigest,
+			HasRetainedClaims:  hasClaims(request.Retained),
+			LastFailure:        request.Attempts.Failure,
+			Expires:            a.policies.expires,
+			DryRun:             request.DryRun,
+		},
+	}
+	return a
 }
 
 // stepFunc is the work of one step.
@@ -172,39 +243,36 @@ func HasDryRun(step release.Step) bool {
 }
 
 // Run takes one step.
-func Run(ctx context.Context, tools *Tools, in Request) Result {
-	a := &action{tools: tools, in: in, harmless: true, result: Result{Parser: object.Parser{}}}
+func Run(ctx context.Context, tools *Tools, request Request) Result {
 	end := tools.Yielder.IfSlow()
-	for _, check := range in.Checks {
+	for _, check := range request.Checks {
 		<-check
 	}
 	end()
-	var err error
-	a.records, err = tools.Store.Read(ctx)
-	if err == nil && a.records.ResourceVersions != in.ResourceVersions && in.Step != release.Uninstall {
+	records, err := tools.Store.Read(ctx)
+	if err == nil && records.ResourceVersions != request.ResourceVersions && request.Step != release.Uninstall {
 		return Result{Stale: true}
 	}
-	take := steps[in.Step].run
-	if in.DryRun {
-		take = steps[in.Step].dryRun
+	take := steps[request.Step].run
+	if request.DryRun {
+		take = steps[request.Step].dryRun
 	}
+	a := newAction(tools, request, records)
 	if err == nil {
 		err = take(a, ctx)
 	}
+	a.result.Retained = a.data.retained
 	if err != nil {
-		a.result.Err, a.result.Failure = err, a.classify(err)
+		a.result.Err = err
+		a.result.Failure = a.classify(err)
 	}
 	return a.result
 }
 
-// parse returns the objects of a manifest, which are shared and must not be changed. An error
-// about any object may quote a Secret among them, so those are masked from now on.
-func (a *action) parse(origin, manifest string) ([]*unstructured.Unstructured, error) {
-	documents, err := a.result.Parser.Documents(manifest)
-	if err != nil {
-		return nil, &apply.InvalidError{Err: fmt.Errorf("the %s: %w", origin, err)}
-	}
-	objects := object.ObjectsOf(documents)
-	a.tools.Masks.PutRendered(origin, objects)
-	return objects, nil
+// render renders the chart, and notes in the result what the render went by.
+func (a *action) render(ctx context.Context, how rendering.Options) (render.Output, error) {
+	output, inputs, err := a.renderer.Render(ctx, how)
+	a.result.Inputs = inputs
+	a.renderFailed = err != nil
+	return output, err
 }

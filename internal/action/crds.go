@@ -23,12 +23,12 @@ func (a *action) applyCRDs(ctx context.Context) error {
 // crdFiles returns the files of crds/ that the release is to have, and the chart version that it has now.
 func (a *action) crdFiles() (files []recipe.CRDFile, deployedVersion string, err error) {
 	tools, deployed := a.tools, a.records.Deployed
-	options, err := tools.Helm.ForInstall(a.in.Resource)
+	options, err := tools.Helm.ForInstall(a.request.Resource)
 	// A release from before `confine` was set keeps running.
 	if err != nil || options.SkipCRDs || tools.Watch.Confine && deployed != nil {
 		return nil, "", err
 	}
-	files, err = tools.Recipe.CRDs(a.in.Values)
+	files, err = tools.Recipe.CRDs(a.request.Values)
 	if err != nil {
 		return nil, "", &apply.InvalidError{Err: err}
 	}

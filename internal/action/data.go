@@ -1,104 +1,107 @@
 package action
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/fate"
-	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/internal/release"
-	"github.com/skeg-operator/skeg/internal/render"
 )
+
+// dataGuard keeps a release's data from being deleted by mistake. It makes the pruners,
+// reports what they do with data, and removes the owner references that would let the garbage collector take it.
+type dataGuard struct {
+	release  *apply.Release
+	recipe   *recipe.Recipe
+	observer Observer
+	settings config.Data
+	// retainedBefore are the objects that earlier actions have retained.
+	retainedBefore []object.Ref
+
+	// retained are those that this action has.
+	retained []object.Ref
+}
 
 // newPruner returns a pruner that goes by the watch's settings, and reports what becomes of data.
 // Inputs are those of the revision that the release is to have, and may be nil.
-func (a *action) newPruner(cause fate.Cause, inputs *release.Inputs) *apply.Pruner {
-	standing := fate.Release{DeletesData: a.in.Data.DeleteWhenDropped, ClaimStays: a.hasRetainedClaims()}
-	if cause == fate.Uninstalled {
-		standing.DeletesData = a.in.Data.DeleteWhenDeleted
-		// Under `delete`, the pruner is given the retained claims, and sees for itself whether they stay.
-		standing.ClaimStays = standing.ClaimStays && !standing.DeletesData
-	}
+func (g *dataGuard) newPruner(cause fate.Cause, inputs *release.Inputs) *apply.Pruner {
 	return &apply.Pruner{
-		Release:         a.tools.Release,
+		Release:         g.release,
 		Cause:           cause,
-		Standing:        standing,
+		Standing:        standingOf(cause, g.settings, g.retainedBefore),
 		Inputs:          inputs,
-		InCRDsDirectory: a.isInCRDsDirectory,
-		Report:          a.reportData,
+		InCRDsDirectory: g.isInCRDsDirectory,
+		Report:          g.report,
 	}
 }
 
-func (a *action) hasRetainedClaims() bool {
-	return slices.ContainsFunc(a.in.Retained, func(ref object.Ref) bool { return object.IsStorage(ref.GroupKind()) })
+// standingOf returns what [fate.Decide] has to know of the release.
+func standingOf(cause fate.Cause, settings config.Data, retained []object.Ref) fate.Release {
+	if cause != fate.Uninstalled {
+		return fate.Release{DeletesData: settings.DeleteWhenDropped, ClaimStays: hasClaims(retained)}
+	}
+	// Under `delete`, the pruner is given the retained claims, and sees for itself whether they stay.
+	return fate.Release{DeletesData: settings.DeleteWhenDeleted, ClaimStays: hasClaims(retained) && !settings.DeleteWhenDeleted}
 }
 
-func (a *action) isInCRDsDirectory(name string) bool {
-	return slices.ContainsFunc(a.tools.Recipe.AllCRDs(), func(file recipe.CRDFile) bool {
+// hasClaims reports whether any of some objects is a claim or a volume.
+func hasClaims(refs []object.Ref) bool {
+	return slices.ContainsFunc(refs, func(ref object.Ref) bool { return object.IsStorage(ref.GroupKind()) })
+}
+
+func (g *dataGuard) isInCRDsDirectory(name string) bool {
+	return slices.ContainsFunc(g.recipe.AllCRDs(), func(file recipe.CRDFile) bool {
 		// What cannot be parsed defines nothing.
 		objects, _ := file.Objects()
 		return slices.ContainsFunc(objects, func(o *unstructured.Unstructured) bool { return o.GetName() == name })
 	})
 }
 
-// reportData gives an event for data that has just been retained or deleted.
-func (a *action) reportData(outcome apply.Outcome) {
-	ref, verdict, reason := outcome.Object.Ref, outcome.Fate.Verdict, outcome.Fate.Reason
+// report gives an event for data that has just been retained or deleted.
+func (g *dataGuard) report(outcome apply.Outcome) {
+	ref := outcome.Object.Ref
+	verdict, reason := outcome.Fate.Verdict, outcome.Fate.Reason
 	if verdict == fate.Retain {
-		a.result.Retained = append(a.result.Retained, ref)
+		g.retained = append(g.retained, ref)
 	}
 	switch {
 	case outcome.Repeated:
 	case verdict == fate.Retain && outcome.Unlabelled != nil:
-		a.tools.Observer.Warn("DataRetained", fmt.Sprintf("%s is retained, because %s. It cannot be labelled: %s", ref, reason, outcome.Unlabelled))
+		g.observer.Warn("DataRetained", fmt.Sprintf("%s is retained, because %s. It cannot be labelled: %s", ref, reason, outcome.Unlabelled))
 	case verdict == fate.Retain:
-		a.tools.Observer.Warn("DataRetained", fmt.Sprintf("%s is retained, because %s. Delete it once you no longer need it.", ref, reason))
+		g.observer.Warn("DataRetained", fmt.Sprintf("%s is retained, because %s. Delete it once you no longer need it.", ref, reason))
 	case verdict == fate.Delete && reason != "":
-		a.tools.Observer.Note("DataDeleted", "Deleted "+ref.String())
+		g.observer.Note("DataDeleted", "Deleted "+ref.String())
 	}
 }
 
-// dataOf returns what is known of the data of a record.
-func (a *action) dataOf(record *helm.Record) release.Data {
-	if record.Revision.Inputs.IsComplete() {
-		return record.Data(nil)
-	}
-	// A manifest that cannot be parsed has no objects.
-	documents, _ := a.result.Parser.Documents(record.Output.Manifest)
-	return record.Data(object.ObjectsOf(documents))
-}
-
-// dataIn returns what a render shows about the release's data.
-func (a *action) dataIn(r rendered) *release.Data {
-	objects := a.objectsIn(r.output)
-	secrets := a.secretsAmong(objects)
-	credentials := r.draws.Holders(secrets)
-	for _, secret := range secrets {
-		if r.inputs.MayHaveRead(secretRef(secret.ID)) && !slices.Contains(credentials, secret.ID) {
-			credentials = append(credentials, secret.ID)
+// protectAll makes no request for an object that may have an owner reference, or that cannot have one.
+func (g *dataGuard) protectAll(ctx context.Context, objects []apply.Object) error {
+	target := g.release
+	for _, o := range objects {
+		if o.Ref.Name == "" || !target.Owner.CanReference(o.Ref.Namespace) || target.Owner.IsReferencedBy(o.Body) {
+			continue
+		}
+		if err := g.warnIfRefused(target.ProtectByName(ctx, o)); err != nil {
+			return err
 		}
 	}
-	hadClaims := slices.ContainsFunc(a.records.Current(), func(record *helm.Record) bool { return a.dataOf(record).Claims })
-	return &release.Data{
-		Credentials: credentials,
-		Claims:      hadClaims || a.hasRetainedClaims() || slices.ContainsFunc(objects, object.HasClaims),
-	}
+	return nil
 }
 
-// objectsIn returns the objects of a manifest and of its hooks. What cannot be parsed is reported when it is needed.
-func (a *action) objectsIn(output render.Output) []*unstructured.Unstructured {
-	documents, _ := a.result.Parser.Documents(output.Manifest)
-	objects := object.ObjectsOf(documents)
-	for _, hook := range output.Hooks {
-		if !hook.IsTest() {
-			documents, _ = a.result.Parser.Documents(hook.Manifest)
-			objects = append(objects, object.ObjectsOf(documents)...)
-		}
+// warnIfRefused turns a refusal into a warning, so that it does not hold up the release. Only a foreground
+// deletion is then a danger: any other waits for the uninstall, which fails while it cannot take the reference off.
+func (g *dataGuard) warnIfRefused(err error) error {
+	if refusal := apply.RefusalOf(err); refusal == apply.NotRefused || refusal == apply.WebhookDown {
+		return err
 	}
-	return objects
+	g.observer.Warn("DataUnprotected", "A foreground deletion of the resource could take data with it: "+err.Error())
+	return nil
 }

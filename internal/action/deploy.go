@@ -14,17 +14,19 @@ import (
 	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/health"
 	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/manifest"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/render"
+	"github.com/skeg-operator/skeg/internal/rendering"
 	"github.com/skeg-operator/skeg/internal/values"
 )
 
 // deployment is what an install and an upgrade have in common: a render on its way to becoming a revision.
 type deployment struct {
-	options   helm.Options
-	rendering rendering
-	output    render.Output
+	options helm.Options
+	how     rendering.Options
+	output  render.Output
 	// inputs are what the output was rendered from.
 	inputs *release.Inputs
 	// resumed is set if the output is that of an unfinished revision.
@@ -42,7 +44,7 @@ type deployment struct {
 
 // prepare does all that comes before the first write of an object.
 func (a *action) prepare(ctx context.Context, d *deployment) error {
-	if err := a.tools.Helm.Before(logr.FromContextOrDiscard(ctx), a.in.Resource, a.in.Values); err != nil {
+	if err := a.tools.Helm.Before(logr.FromContextOrDiscard(ctx), a.request.Resource, a.request.Values); err != nil {
 		return err
 	}
 	if !d.options.SkipCRDs {
@@ -55,22 +57,22 @@ func (a *action) prepare(ctx context.Context, d *deployment) error {
 
 // survey renders, and checks whose the existing objects are.
 func (a *action) survey(ctx context.Context, d *deployment) error {
-	deployed, err := a.deployedObjects()
+	deployed, err := a.revisions.Deployed()
 	if err != nil {
 		return err
 	}
-	unfinished, err := a.unfinishedObjects()
+	unfinished, err := a.revisions.Unfinished()
 	if err != nil {
 		return err
 	}
-	d.rendering.options, d.rendering.deployed = d.options.Render, deployed
+	d.how.Helm, d.how.Deployed = d.options.Render, deployed
 	for _, record := range a.records.Unfinished {
 		// The CRDs that an earlier attempt has created must not make this one render differently.
 		if inputs := record.Revision.Inputs; inputs != nil {
-			d.rendering.hiddenAPIs = append(d.rendering.hiddenAPIs, inputs.OwnAPIs...)
+			d.how.HiddenAPIs = append(d.how.HiddenAPIs, inputs.OwnAPIs...)
 		}
 	}
-	d.output, err = a.render(ctx, d.rendering)
+	d.output, err = a.render(ctx, d.how)
 	if err != nil {
 		return err
 	}
@@ -81,14 +83,14 @@ func (a *action) survey(ctx context.Context, d *deployment) error {
 	d.change = &apply.Change{
 		Release:     &target,
 		Former:      slices.Concat(deployed, unfinished),
-		FormerHooks: a.sealedHookObjects(a.records.All()),
+		FormerHooks: a.manifests.SealedHookObjects(a.records.All()),
 		CRDsAhead:   d.crdsAhead,
 		Force:       d.options.Force,
-		Rules:       a.rules,
-		Pruner:      a.newPruner(fate.Dropped, d.inputs),
+		Rules:       a.policies.rules,
+		Pruner:      a.data.newPruner(fate.Dropped, d.inputs),
 	}
 	// A hook that `confine` forbids is refused now, and not with the release half applied.
-	d.change.Hooks, err = a.hookObjects(d.output.Hooks, *d.inputs.Data)
+	d.change.Hooks, err = a.manifests.HookObjects(d.output.Hooks, *d.inputs.Data)
 	if err != nil {
 		return err
 	}
@@ -102,10 +104,10 @@ func (a *action) survey(ctx context.Context, d *deployment) error {
 // resume takes the output of an unfinished revision with the same inputs, if there is one.
 // The new render would change certificates that may be in use already.
 func (a *action) resume(d *deployment) {
-	digest := values.Digest(a.in.Values)
+	digest := values.Digest(a.request.Values)
 	for _, record := range slices.Backward(a.records.Unfinished) {
 		r := record.Revision
-		isSameRevision := r.Sealed && r.SameChart && r.Values == digest && r.Number == d.rendering.revision && !record.Removing()
+		isSameRevision := r.Sealed && r.SameChart && r.Values == digest && r.Number == d.how.Revision && !record.Removing()
 		if !isSameRevision || r.Inputs == nil || !r.Inputs.SameLookups(d.inputs) {
 			continue
 		}
@@ -117,14 +119,14 @@ func (a *action) resume(d *deployment) {
 		d.inputs = inputs
 		d.resumed = true
 		a.result.Inputs = inputs
-		a.maskOutput(d.output)
+		a.manifests.Mask(d.output)
 		return
 	}
 }
 
 // want makes the objects of the output the wanted ones.
 func (a *action) want(ctx context.Context, d *deployment) error {
-	rendered, err := a.parse("manifest", d.output.Manifest)
+	rendered, err := a.manifests.Parse("manifest", d.output.Manifest)
 	if err != nil {
 		return err
 	}
@@ -132,7 +134,7 @@ func (a *action) want(ctx context.Context, d *deployment) error {
 	if err != nil {
 		return err
 	}
-	apis, err := a.tools.Release.Cluster.Discovery.APIs(ctx, discoveryAge)
+	apis, err := a.renderer.APIs(ctx)
 	if err != nil {
 		return err
 	}
@@ -145,7 +147,7 @@ func (a *action) want(ctx context.Context, d *deployment) error {
 		if o.Ref.Served() || isDefined {
 			continue
 		}
-		awaitAPI(d.inputs, apis, o.Ref.GroupVersion().String()+"/"+o.Ref.Kind)
+		rendering.AwaitAPI(d.inputs, apis, o.Ref.GroupVersion().String()+"/"+o.Ref.Kind)
 		// A hook that runs first may be what installs the definition.
 		if d.options.NoHooks || !slices.ContainsFunc(d.output.Hooks, func(hook render.Hook) bool { return hook.RunsAt(d.firstEvent()) }) {
 			return fmt.Errorf("%s %s: %w", o.Ref.Kind, o.Ref.Name, &meta.NoKindMatchError{GroupKind: o.Ref.GroupKind(), SearchedVersions: []string{o.Ref.Version}})
@@ -155,7 +157,7 @@ func (a *action) want(ctx context.Context, d *deployment) error {
 }
 
 func (d *deployment) firstEvent() string {
-	if d.rendering.install {
+	if d.how.Install {
 		return render.PreInstall
 	}
 	return render.PreUpgrade
@@ -181,17 +183,17 @@ func (a *action) deploy(ctx context.Context, d *deployment, objects func() error
 			d.inputs.AddCredentials(unwanted.Ref)
 		}
 	}
-	if deployed := a.records.Deployed; deployed != nil && d.inputs.Data.Claims && !a.dataOf(deployed).Claims {
+	if deployed := a.records.Deployed; deployed != nil && d.inputs.Data.Claims && !a.manifests.DataOf(deployed).Claims {
 		// The release gains claims, so the credentials that its hooks have made lose their owner references too.
-		if err := a.protectAll(ctx, d.change.Hooks); err != nil {
+		if err := a.data.protectAll(ctx, d.change.Hooks); err != nil {
 			return err
 		}
 	}
 	work := a.work(ctx, *d.inputs.Data, object.ByReference, objects, func(timeout time.Duration) error { return a.awaitAll(ctx, d.change.Wanted, health.Healthy, timeout) })
 	var err error
 	d.outcome, err = a.tools.Store.Deploy(ctx, a.records, helm.Deployment{
-		Values: a.in.Values, Output: d.output, Inputs: d.inputs, Gated: d.gated,
-		Creates: creates, ToPrune: namesOf(toPrune), Verified: verified,
+		Values: a.request.Values, Output: d.output, Inputs: d.inputs, Gated: d.gated,
+		Creates: creates, ToPrune: manifest.NamesOf(toPrune), Verified: verified,
 	}, d.options, work)
 	a.result.Written = d.change.Written
 	a.harmless = a.harmless && len(d.change.Written) == 0
@@ -209,7 +211,7 @@ func (a *action) conclude(ctx context.Context, d *deployment) {
 	tools := a.tools
 	a.result.Deployed, a.result.Created = d.outcome.Record.Content, d.change.Created
 	a.noteAdopted(d.survey.Adopted)
-	a.result.FailedHooks = tools.Helm.After(logr.FromContextOrDiscard(ctx), a.in.Resource, d.outcome.Record, nil)
+	a.result.FailedHooks = tools.Helm.After(logr.FromContextOrDiscard(ctx), a.request.Resource, d.outcome.Record, nil)
 	older := a.records.Older
 	if a.records.Deployed != nil {
 		older = append(slices.Clip(older), a.records.Deployed)
@@ -237,4 +239,18 @@ func (a *action) noteAdopted(adopted []object.Ref) {
 		names[i] = ref.String()
 	}
 	a.tools.Observer.Note("Adopted", "Took over "+strings.Join(names, ", "))
+}
+
+// keepRandom gives the deployment the random values that are in use in place of its new ones.
+func (a *action) keepRandom(ctx context.Context, d *deployment) error {
+	kept, err := a.renderer.KeepRandom(ctx, d.how, d.output.Manifest, d.change, d.survey)
+	if err != nil {
+		return err
+	}
+	d.output.Manifest = kept
+	return a.want(ctx, d)
+}
+
+func hasKey(key object.Key) func(apply.Object) bool {
+	return func(o apply.Object) bool { return o.Ref.Key() == key }
 }

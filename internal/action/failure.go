@@ -16,8 +16,8 @@ import (
 const maxTransientFailures = 2
 
 func (a *action) classify(err error) release.Failure {
-	failure := release.Failure{Cause: causeOf(err), Rendering: a.rendering, Harmless: a.harmless}
-	if failure.Cause == release.Transient && !a.harmless && a.in.Attempts.Count >= maxTransientFailures {
+	failure := release.Failure{Cause: causeOf(err), Rendering: a.renderFailed, Harmless: a.harmless}
+	if failure.Cause == release.Transient && !a.harmless && a.request.Attempts.Count >= maxTransientFailures {
 		failure.Cause = release.Refused
 	}
 	if blocked, ok := errors.AsType[*apply.BlockedError](err); ok {
@@ -45,12 +45,3 @@ func causeOf(err error) release.Cause {
 	}
 	return release.Refused
 }
-
-// causedError has the message of one error, and the type of another.
-type causedError struct {
-	message string
-	cause   error
-}
-
-func (e causedError) Error() string { return e.message }
-func (e causedError) Unwrap() error { return e.cause }

@@ -8,6 +8,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/rendering"
 )
 
 // install makes revision 1. It takes in the objects of an earlier attempt, or of a release
@@ -37,14 +38,14 @@ func (a *action) install(ctx context.Context) (err error) {
 }
 
 func (a *action) newInstall() (*deployment, error) {
-	options, err := a.tools.Helm.ForInstall(a.in.Resource)
-	return &deployment{options: options, rendering: rendering{revision: 1, install: true}}, err
+	options, err := a.tools.Helm.ForInstall(a.request.Resource)
+	return &deployment{options: options, how: rendering.Options{Revision: 1, Install: true}}, err
 }
 
 // takeUpLost deals with a release that was running before its records were lost. Its hooks have run
 // once, and running them again could make new passwords or repeat a migration.
 func (a *action) takeUpLost(d *deployment) error {
-	reported, err := a.reportedObjects()
+	reported, err := a.manifests.Reported(a.request.ReportedManifest)
 	if err != nil {
 		return err
 	}

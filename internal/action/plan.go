@@ -9,6 +9,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/object/fields"
 	"github.com/skeg-operator/skeg/internal/render"
+	"github.com/skeg-operator/skeg/internal/rendering"
 )
 
 // Plan is what a step would do. Nothing in it is masked.
@@ -46,7 +47,7 @@ func (a *action) planDeployment(ctx context.Context) error {
 	if a.records.Deployed == nil {
 		begin, events = a.newInstall, []string{render.PreInstall, render.PostInstall}
 	} else {
-		plan.Forgotten = a.records.Deployed.ForgottenBy(a.tools.Recipe, a.in.Values)
+		plan.Forgotten = a.records.Deployed.ForgottenBy(a.tools.Recipe, a.request.Values)
 	}
 	d, err := begin()
 	if err == nil && !d.options.SkipCRDs {
@@ -89,7 +90,7 @@ func (a *action) sift(ctx context.Context, d *deployment) error {
 	if !slices.ContainsFunc(plan.Objects, func(e apply.Effect) bool { return e.Before != nil }) {
 		return nil
 	}
-	renders, err := a.renderTwin(ctx, d.rendering, nil)
+	renders, err := a.renderer.RenderTwin(ctx, d.how, nil)
 	if err != nil {
 		return err
 	}
@@ -111,7 +112,7 @@ func (a *action) sift(ctx context.Context, d *deployment) error {
 			return err
 		}
 		sifted := jsonvalue.Clone(effect.After)
-		fields.Copy(sifted, randomFields(effect.Before, o.Rendered().Object, renders.Second[twin].Object, schema.Fields), effect.Before, schema.Fields)
+		fields.Copy(sifted, rendering.RandomFields(effect.Before, o.Rendered().Object, renders.Second[twin].Object, schema.Fields), effect.Before, schema.Fields)
 		if changed := fields.Diff(sifted, effect.After, schema.Fields); len(changed) > 0 {
 			effect.After = sifted
 			plan.Regenerated = append(plan.Regenerated, Regenerated{o.Ref, fields.FormatAll(changed)})

@@ -13,7 +13,7 @@ import (
 // prune finishes what an upgrade has left for later, or what a crash or an error has kept it from doing.
 // It is planned only for a release that is up to date, so it is the one step that deletes dropped data.
 func (a *action) prune(ctx context.Context) error {
-	if !a.in.Data.DeleteWhenDropped {
+	if !a.request.Data.DeleteWhenDropped {
 		return a.finishUpgrade(ctx, false)
 	}
 	unchanged, err := a.isResourceUnchanged(ctx)
@@ -25,7 +25,7 @@ func (a *action) prune(ctx context.Context) error {
 
 // isResourceUnchanged asks the server whether the resource is still as the step was planned for.
 func (a *action) isResourceUnchanged(ctx context.Context) (bool, error) {
-	target, planned := a.tools.Release, a.in.Resource
+	target, planned := a.tools.Release, a.request.Resource
 	snapshot, err := target.Cluster.Operator.Get(ctx, target.Resource)
 	if snapshot == nil || snapshot.Terminating {
 		return false, err
@@ -60,7 +60,7 @@ func (a *action) finishUpgrade(ctx context.Context, settled bool) error {
 // changeSinceOlder returns the change from the older revisions that are not retired to the deployed one.
 func (a *action) changeSinceOlder() (*apply.Change, error) {
 	deployed := a.records.Deployed
-	wanted, err := a.objectsOf(deployed)
+	wanted, err := a.revisions.ObjectsOf(deployed)
 	if err != nil {
 		return nil, err
 	}
@@ -68,14 +68,14 @@ func (a *action) changeSinceOlder() (*apply.Change, error) {
 	change := &apply.Change{
 		Release:     a.tools.Release,
 		Wanted:      wanted,
-		Hooks:       a.storedHookObjects(deployed),
-		FormerHooks: a.sealedHookObjects(older),
-		Pruner:      a.newPruner(fate.Dropped, deployed.Revision.Inputs),
+		Hooks:       a.manifests.StoredHookObjects(deployed),
+		FormerHooks: a.manifests.SealedHookObjects(older),
+		Pruner:      a.data.newPruner(fate.Dropped, deployed.Revision.Inputs),
 	}
 	// A forged record could leave out any object, to have it deleted.
 	change.Pruner.Standing.DeletesData = change.Pruner.Standing.DeletesData && deployed.Revision.Sealed
 	for _, record := range older {
-		objects, err := a.objectsOf(record)
+		objects, err := a.revisions.ObjectsOf(record)
 		if err != nil {
 			return nil, err
 		}

@@ -20,10 +20,10 @@ import (
 // pruneObjects deals with the release's objects, last first, and with all of its data.
 func (a *action) pruneObjects(ctx context.Context, r *removal) error {
 	a.result.Remaining = nil
-	r.pruner = a.newPruner(fate.Uninstalled, nil)
+	r.pruner = a.data.newPruner(fate.Uninstalled, nil)
 	r.pruner.Propagation = r.options.Propagation
 	r.pruner.Report = func(outcome apply.Outcome) {
-		a.reportData(outcome)
+		a.data.report(outcome)
 		if outcome.Fate.Verdict == fate.Delete {
 			a.result.Remaining = append(a.result.Remaining, outcome.Object.Ref)
 		}
@@ -52,7 +52,7 @@ func (a *action) unwantedObjects(r *removal) []apply.Unwanted {
 	}
 	for _, o := range slices.Backward(r.reported) {
 		u := apply.Unwanted{Object: o, Origin: fate.Revision, NamedOnly: true}
-		if object.IsData(o.Ref.GroupKind()) && !a.in.WasDeployed {
+		if object.IsData(o.Ref.GroupKind()) && !a.request.WasDeployed {
 			u.Origin = fate.Adopted
 		}
 		add(u)
@@ -62,8 +62,8 @@ func (a *action) unwantedObjects(r *removal) []apply.Unwanted {
 			add(apply.UnwantedHook(o))
 		}
 	}
-	if a.in.Data.DeleteWhenDeleted {
-		for _, ref := range a.in.Retained {
+	if a.request.Data.DeleteWhenDeleted {
+		for _, ref := range a.request.Retained {
 			add(apply.Unwanted{Object: namedObject(ref), Origin: fate.Revision, NamedOnly: true})
 		}
 	}
@@ -85,7 +85,7 @@ func (a *action) pruneHookObjects(ctx context.Context, r *removal) error {
 		return err
 	}
 	// Nobody waits for these to be gone.
-	r.pruner.Report = a.reportData
+	r.pruner.Report = a.data.report
 	r.pruner.Propagation = ""
 	return r.pruner.Prune(ctx, append(unwanted, secrets...))
 }
@@ -135,7 +135,7 @@ func (a *action) unlisted(ctx context.Context, r *removal, kind object.Resource,
 // mentionsClaims looks at the values too, since they may hold templates.
 func (a *action) mentionsClaims() bool {
 	// They have been JSON before.
-	values, _ := jsonvalue.Encode(a.in.Values)
+	values, _ := jsonvalue.Encode(a.request.Values)
 	return a.tools.Recipe.Mentions(object.Claims.Kind) || bytes.Contains(values, []byte(object.Claims.Kind))
 }
 

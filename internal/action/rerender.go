@@ -2,6 +2,8 @@ package action
 
 import (
 	"context"
+
+	"github.com/skeg-operator/skeg/internal/rendering"
 )
 
 // rerender renders the chart as the deployed revision was rendered, but with today's capabilities and
@@ -9,23 +11,23 @@ import (
 // unrelated change does not regenerate a certificate.
 func (a *action) rerender(ctx context.Context) error {
 	record := a.records.Deployed
-	deployed, err := a.deployedObjects()
+	deployed, err := a.revisions.Deployed()
 	if err != nil {
 		return err
 	}
-	stored, err := a.parse("record's manifest", record.Output.Manifest)
+	stored, err := a.manifests.Parse("record's manifest", record.Output.Manifest)
 	if err != nil {
 		return err
 	}
 	noted := record.Revision.Inputs
-	how := replaying(noted)
-	how.deployed = deployed
+	how := rendering.Replaying(noted)
+	how.Deployed = deployed
 	fresh, err := a.compareRender(ctx, how, stored)
 	if err != nil {
 		return err
 	}
 	a.result.ChangedRender = fresh.renders.Differ(stored)
-	if a.result.ChangedRender || a.in.DryRun {
+	if a.result.ChangedRender || a.request.DryRun {
 		return nil
 	}
 	return a.tools.Store.Note(ctx, record, fresh.inputs)

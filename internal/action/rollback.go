@@ -23,12 +23,12 @@ func (a *action) rollback(ctx context.Context) error {
 func (a *action) undo(ctx context.Context, failed *deployment) (err error) {
 	tools, deployed := a.tools, a.records.Deployed
 	defer func() { tools.Observer.Finished(release.Rollback, deployed.Revision.Number, tools.Recipe, err) }()
-	options := tools.Helm.ForRollback(a.in.Resource)
+	options := tools.Helm.ForRollback(a.request.Resource)
 	change, err := a.wayBack(failed, options.Force)
 	if err != nil {
 		return err
 	}
-	err = tools.Store.Rollback(a.rollbackHooks(failed), options, a.work(ctx, a.dataOf(deployed), object.ByReference, func() error {
+	err = tools.Store.Rollback(a.rollbackHooks(failed), options, a.work(ctx, a.manifests.DataOf(deployed), object.ByReference, func() error {
 		if _, err := change.Survey(ctx); err != nil {
 			return err
 		}
@@ -71,11 +71,11 @@ func (a *action) rollbackHooks(failed *deployment) []render.Hook {
 // wayBack returns the change that leads to the deployed revision. It writes only what an unfinished
 // revision may have touched, and of that only what can be trusted.
 func (a *action) wayBack(failed *deployment, force bool) (*apply.Change, error) {
-	deployed, err := a.deployedObjects()
+	deployed, err := a.revisions.Deployed()
 	if err != nil {
 		return nil, err
 	}
-	touched, err := a.unfinishedObjects()
+	touched, err := a.revisions.Unfinished()
 	if err != nil {
 		return nil, err
 	}
@@ -95,8 +95,8 @@ func (a *action) wayBack(failed *deployment, force bool) (*apply.Change, error) 
 		}
 		touched = append(touched, former)
 	}
-	change := &apply.Change{Release: a.tools.Release, Force: force, Returning: true, Rules: a.rules}
-	change.Pruner = a.newPruner(fate.RolledBack, a.records.Deployed.Revision.Inputs)
+	change := &apply.Change{Release: a.tools.Release, Force: force, Returning: true, Rules: a.policies.rules}
+	change.Pruner = a.data.newPruner(fate.RolledBack, a.records.Deployed.Revision.Inputs)
 	for _, former := range deployed {
 		key := former.Object.Ref.Key()
 		isSame := func(other apply.Former) bool { return other.Object.Ref.Key() == key }

@@ -11,11 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/skeg-operator/skeg/internal/apply"
-	"github.com/skeg-operator/skeg/internal/generated"
 	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/render"
+	"github.com/skeg-operator/skeg/internal/rendering"
 	"github.com/skeg-operator/skeg/internal/values"
 )
 
@@ -28,12 +28,12 @@ import (
 func (a *action) takeOver(ctx context.Context) error {
 	record := a.records.Deployed
 	revision := record.Revision
-	stored, unparsable := a.parse("record's manifest", record.Output.Manifest)
+	stored, unparsable := a.manifests.Parse("record's manifest", record.Output.Manifest)
 	objects, err := a.tools.Release.PlaceStored(stored, record.Data(stored))
 	if err != nil {
 		return err
 	}
-	current := a.in.Values != nil && revision.SameChart && revision.Values == values.Digest(a.in.Values)
+	current := a.request.Values != nil && revision.SameChart && revision.Values == values.Digest(a.request.Values)
 	var fresh *freshRender
 	if current && (!revision.Sealed || !revision.Inputs.IsComplete()) {
 		fresh, err = a.renderAsRecord(ctx, record, stored)
@@ -51,7 +51,7 @@ func (a *action) takeOver(ctx context.Context) error {
 			review = release.Unverified
 		}
 	}
-	if !a.in.DryRun && (revision.Sealed || review == release.Verified && fresh != nil) {
+	if !a.request.DryRun && (revision.Sealed || review == release.Verified && fresh != nil) {
 		if err := a.claim(ctx, record, stored, fresh); err != nil {
 			return err
 		}
@@ -79,14 +79,14 @@ func (f *freshRender) matches() bool {
 func (a *action) renderAsRecord(ctx context.Context, record *helm.Record, stored []*unstructured.Unstructured) (*freshRender, error) {
 	number := record.Revision.Number
 	noted := cmp.Or(record.Revision.Inputs, &release.Inputs{Revision: number, Install: number == 1})
-	how := replaying(noted)
+	how := rendering.Replaying(noted)
 	fresh, err := a.compareRender(ctx, how, stored)
 	if err == nil && !fresh.matches() && !noted.IsComplete() && fresh.inputs.Capabilities != "" {
 		fresh, err = a.compareBeforeOwnCRDs(ctx, how, stored, fresh)
 	}
 	if err != nil && causeOf(err) != release.Transient && !errors.Is(err, apply.ErrResourceGoing) {
 		a.tools.Observer.Log("The release that is taken over does not render", err)
-		a.rendering = false
+		a.renderFailed = false
 		return nil, nil
 	}
 	return fresh, err
@@ -94,9 +94,9 @@ func (a *action) renderAsRecord(ctx context.Context, record *helm.Record, stored
 
 // compareBeforeOwnCRDs is for a record that does not say whether its render saw the APIs of its own CRDs.
 // It returns a render that does not see them if that gives the record, and else the one that does.
-func (a *action) compareBeforeOwnCRDs(ctx context.Context, how rendering, stored []*unstructured.Unstructured, seeing *freshRender) (*freshRender, error) {
-	how.hiddenAPIs = apisDefinedBy(stored)
-	if len(how.hiddenAPIs) == 0 {
+func (a *action) compareBeforeOwnCRDs(ctx context.Context, how rendering.Options, stored []*unstructured.Unstructured, seeing *freshRender) (*freshRender, error) {
+	how.HiddenAPIs = rendering.APIsDefinedBy(stored)
+	if len(how.HiddenAPIs) == 0 {
 		return seeing, nil
 	}
 	before, err := a.compareRender(ctx, how, stored)
@@ -104,24 +104,24 @@ func (a *action) compareBeforeOwnCRDs(ctx context.Context, how rendering, stored
 		return before, nil
 	}
 	if is[*render.ChartError](err) {
-		a.rendering, err = false, nil
+		a.renderFailed, err = false, nil
 	}
 	a.result.Inputs = seeing.inputs
 	return seeing, err
 }
 
 // compareRender renders once or, if that differs from some stored objects, twice.
-func (a *action) compareRender(ctx context.Context, how rendering, stored []*unstructured.Unstructured) (*freshRender, error) {
-	options, err := a.tools.Helm.ForUpgrade(a.in.Resource)
+func (a *action) compareRender(ctx context.Context, how rendering.Options, stored []*unstructured.Unstructured) (*freshRender, error) {
+	options, err := a.tools.Helm.ForUpgrade(a.request.Resource)
 	if err != nil {
 		return nil, err
 	}
-	how.options = options.Render
+	how.Helm = options.Render
 	output, err := a.render(ctx, how)
 	if err != nil {
 		return nil, err
 	}
-	first, err := a.parse("manifest", output.Manifest)
+	first, err := a.manifests.Parse("manifest", output.Manifest)
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +130,7 @@ func (a *action) compareRender(ctx context.Context, how rendering, stored []*uns
 	if fresh.matches() {
 		return fresh, nil
 	}
-	fresh.renders, err = a.renderTwin(ctx, how, first)
+	fresh.renders, err = a.renderer.RenderTwin(ctx, how, first)
 	fresh.given, fresh.lacking = fresh.renders.Match(stored)
 	return fresh, err
 }
@@ -138,11 +138,11 @@ func (a *action) compareRender(ctx context.Context, how rendering, stored []*uns
 // trust decides on each object of a record that is not sealed.
 func (a *action) trust(ctx context.Context, objects []apply.Object, stored []*unstructured.Unstructured, fresh *freshRender) (map[object.Key]bool, error) {
 	trusted := map[object.Key]bool{}
-	maps.Copy(trusted, a.in.Trusted)
+	maps.Copy(trusted, a.request.Trusted)
 	unverified := map[object.Key]bool{}
 	for _, o := range objects {
 		key := o.Ref.Key()
-		if a.in.Trusted[key] || a.tools.Store.Verified(a.records, a.records.Deployed, key) || fresh != nil && fresh.given[slices.Index(stored, o.Rendered())] {
+		if a.request.Trusted[key] || a.tools.Store.Verified(a.records, a.records.Deployed, key) || fresh != nil && fresh.given[slices.Index(stored, o.Rendered())] {
 			trusted[key] = true
 			continue
 		}
@@ -180,7 +180,7 @@ func isConfirmed(revision release.Revision, objects []apply.Object, stored []*un
 // claim makes a record and its objects the resource's. The record goes last, so a claim that is cut short is made again.
 func (a *action) claim(ctx context.Context, record *helm.Record, stored []*unstructured.Unstructured, fresh *freshRender) error {
 	tools := a.tools
-	inputs := a.inputsToNote(record, stored, fresh)
+	inputs := inputsToNote(record.Revision.Inputs, stored, fresh, tools.Release.Owner.Release.Namespace)
 	data := record.Data(stored)
 	if inputs.IsComplete() {
 		data = *inputs.Data
@@ -209,9 +209,9 @@ func (a *action) claim(ctx context.Context, record *helm.Record, stored []*unstr
 	return tools.Store.Seal(ctx, record, fresh.output.Hooks, inputs)
 }
 
-// inputsToNote returns what a record that is taken over is to say of its render. It returns nil if that is not known.
-func (a *action) inputsToNote(record *helm.Record, stored []*unstructured.Unstructured, fresh *freshRender) *release.Inputs {
-	noted := record.Revision.Inputs
+// inputsToNote returns what a record that is taken over is to say of its render. Noted is what it says now.
+// It returns nil if that is not known.
+func inputsToNote(noted *release.Inputs, stored []*unstructured.Unstructured, fresh *freshRender, namespace string) *release.Inputs {
 	if fresh == nil {
 		return noted
 	}
@@ -219,12 +219,9 @@ func (a *action) inputsToNote(record *helm.Record, stored []*unstructured.Unstru
 	if noted != nil && !fresh.matches() {
 		inputs = noted.CompletedBy(fresh.inputs)
 	}
-	given := a.secretsAmong(fresh.renders.First)
-	for _, secret := range a.secretsAmong(stored) {
+	for _, secret := range rendering.SecretsOnlyIn(stored, fresh.renders.First, namespace) {
 		// No render has told what this one holds.
-		if !slices.ContainsFunc(given, func(other generated.Secret) bool { return other.ID == secret.ID }) {
-			inputs.AddCredentials(secretRef(secret.ID))
-		}
+		inputs.AddCredentials(secret)
 	}
 	return inputs
 }

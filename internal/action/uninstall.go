@@ -17,6 +17,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/render"
+	"github.com/skeg-operator/skeg/internal/rendering"
 )
 
 // removal is an uninstall under way.
@@ -57,7 +58,7 @@ func (a *action) uninstall(ctx context.Context) error {
 	if errors.Is(err, errOrphaned) {
 		return a.leave(ctx, r)
 	}
-	if r.last != nil || a.in.WasDeployed {
+	if r.last != nil || a.request.WasDeployed {
 		tools.Observer.Finished(release.Uninstall, 0, tools.Recipe, err)
 	}
 	return err
@@ -69,7 +70,7 @@ var errOrphaned = errors.New("the release is to be left")
 // isOrphaned reports whether the deletion is an orphaning one. The garbage collector may have
 // finished with it, and removed its finalizer, before the uninstall begins.
 func (a *action) isOrphaned(records *helm.Records) bool {
-	return a.hasFinalizer(metav1.FinalizerOrphanDependents) || a.in.Orphaned() || records.Orphaned()
+	return a.hasFinalizer(metav1.FinalizerOrphanDependents) || a.request.Orphaned() || records.Orphaned()
 }
 
 // removeRelease runs the delete hooks, and deletes the objects and the records.
@@ -78,12 +79,12 @@ func (a *action) removeRelease(ctx context.Context, r *removal) error {
 	if err == nil {
 		err = a.remove(ctx, r, hooks)
 	}
-	if err != nil && !a.result.Removed && (a.rendering || apierrors.IsForbidden(err)) && a.isNamespaceGoing(ctx, err) {
+	if err != nil && !a.result.Removed && (a.renderFailed || apierrors.IsForbidden(err)) && a.isNamespaceGoing(ctx, err) {
 		// No hook can be created there any more, and the namespace is waiting for this.
 		r.namespaceGoing = true
 		err = a.remove(ctx, r, nil)
 	}
-	a.rendering = false
+	a.renderFailed = false
 	if !a.result.Removed {
 		return err
 	}
@@ -98,7 +99,7 @@ func (a *action) removeRelease(ctx context.Context, r *removal) error {
 }
 
 func (a *action) hasFinalizer(name string) bool {
-	return slices.Contains(a.in.Resource.GetFinalizers(), name)
+	return slices.Contains(a.request.Resource.GetFinalizers(), name)
 }
 
 func (a *action) isNamespaceGoing(ctx context.Context, err error) bool {
@@ -107,7 +108,7 @@ func (a *action) isNamespaceGoing(ctx context.Context, err error) bool {
 
 func (a *action) newRemoval() (r *removal, err error) {
 	r = &removal{data: release.Data{Unknown: true}}
-	r.options, err = a.tools.Helm.ForUninstall(a.in.Resource)
+	r.options, err = a.tools.Helm.ForUninstall(a.request.Resource)
 	if err != nil {
 		return nil, err
 	}
@@ -116,17 +117,17 @@ func (a *action) newRemoval() (r *removal, err error) {
 		records = append(records, a.records.Deployed)
 	}
 	for _, record := range records {
-		objects, err := a.objectsOf(record)
+		objects, err := a.revisions.ObjectsOf(record)
 		if err != nil {
 			return nil, err
 		}
 		// The later record has the last word on an object.
 		r.recorded = append(slices.DeleteFunc(r.recorded, func(o apply.Object) bool { return slices.ContainsFunc(objects, hasKey(o.Ref.Key())) }), objects...)
-		r.formerHooks = append(r.formerHooks, a.storedHookObjects(record)...)
+		r.formerHooks = append(r.formerHooks, a.manifests.StoredHookObjects(record)...)
 		r.last = record
-		r.data = a.dataOf(record)
+		r.data = a.manifests.DataOf(record)
 	}
-	r.reported, err = a.reportedObjects()
+	r.reported, err = a.manifests.Reported(a.request.ReportedManifest)
 	r.reported = slices.DeleteFunc(r.reported, func(o apply.Object) bool { return slices.ContainsFunc(r.recorded, hasKey(o.Ref.Key())) })
 	return r, err
 }
@@ -178,28 +179,28 @@ func (a *action) leave(ctx context.Context, r *removal) error {
 
 // deleteHooks returns the hooks to run. Those of a record that is not sealed are never run: a fresh render gives them.
 func (a *action) deleteHooks(ctx context.Context, r *removal) ([]render.Hook, error) {
-	how := rendering{revision: 1}
+	how := rendering.Options{Revision: 1}
 	switch {
 	case r.options.NoHooks, r.last != nil && r.last.Removed():
 		return nil, nil
 	case r.last != nil && r.last.Revision.Sealed:
-		a.maskOutput(r.last.Output)
+		a.manifests.Mask(r.last.Output)
 		return r.last.Output.Hooks, nil
 	case r.last != nil:
-		how.revision = r.last.Revision.Number
-	case !a.in.WasDeployed && len(a.records.Unreadable) == 0:
+		how.Revision = r.last.Revision.Number
+	case !a.request.WasDeployed && len(a.records.Unreadable) == 0:
 		return nil, nil
 	}
-	output, err := render.Output{}, a.in.ValuesError
+	output, err := render.Output{}, a.request.ValuesError
 	if err == nil {
 		output, err = a.render(ctx, how)
 	}
-	a.rendering = err != nil
+	a.renderFailed = err != nil
 	expected := r.last != nil && slices.ContainsFunc(r.last.Output.Hooks, func(hook render.Hook) bool { return hook.RunsAt(render.PreDelete, render.PostDelete) })
 	if err != nil && (expected || causeOf(err) == release.Transient) {
 		return nil, fmt.Errorf("the delete hooks have to be rendered anew, which fails (the annotation %suninstall-disable-hooks=true goes on without them): %w", helm.StockPrefix, err)
 	}
-	a.rendering = false
+	a.renderFailed = false
 	return output.Hooks, nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/render"
+	"github.com/skeg-operator/skeg/internal/rendering"
 	"github.com/skeg-operator/skeg/internal/values"
 )
 
@@ -18,9 +19,9 @@ func (a *action) upgrade(ctx context.Context) error {
 		err = a.attemptUpgrade(ctx, d)
 	}
 	if err == nil && d.gated {
-		a.tools.Observer.Note("AwaitingHealth", fmt.Sprintf("Revision %d is written, and has %s to be healthy", d.rendering.revision, a.tools.Watch.HealthTimeout()))
+		a.tools.Observer.Note("AwaitingHealth", fmt.Sprintf("Revision %d is written, and has %s to be healthy", d.how.Revision, a.tools.Watch.HealthTimeout()))
 	} else {
-		a.tools.Observer.Finished(release.Upgrade, d.rendering.revision, a.tools.Recipe, err)
+		a.tools.Observer.Finished(release.Upgrade, d.how.Revision, a.tools.Recipe, err)
 	}
 	switch begun := d.outcome.Record != nil || len(a.records.Unfinished) > 0; {
 	case err == nil:
@@ -37,12 +38,12 @@ func (a *action) upgrade(ctx context.Context) error {
 
 func (a *action) newUpgrade() (*deployment, error) {
 	deployed := a.records.Deployed.Revision
-	options, err := a.tools.Helm.ForUpgrade(a.in.Resource)
-	d := &deployment{options: options, rendering: rendering{revision: deployed.Number + 1}}
-	d.rendering.regenerates = deployed.Inputs.NeedsRegeneration(a.regeneration())
+	options, err := a.tools.Helm.ForUpgrade(a.request.Resource)
+	d := &deployment{options: options, how: rendering.Options{Revision: deployed.Number + 1}}
+	d.how.Regenerates = deployed.Inputs.NeedsRegeneration(rendering.Regeneration(a.request.Resource))
 	// With the same inputs, the record has been edited, or copied from another namespace.
-	sameInputs := deployed.SameChart && deployed.Values == values.Digest(a.in.Values) && !d.rendering.regenerates
-	d.rewrite = a.in.Review == release.Unverified && sameInputs
+	sameInputs := deployed.SameChart && deployed.Values == values.Digest(a.request.Values) && !d.how.Regenerates
+	d.rewrite = a.request.Review == release.Unverified && sameInputs
 	d.options.NoHooks, d.gated = d.options.NoHooks || d.rewrite, a.tools.Watch.HealthTimeout() > 0 && !d.rewrite
 	return d, err
 }
@@ -54,7 +55,7 @@ func (a *action) attemptUpgrade(ctx context.Context, d *deployment) error {
 	// The record of the revision that is running may be lost, so that only an older one is left.
 	lost := a.records.Deployed.Revision.Superseded && len(a.records.Unfinished) == 0
 	unsealed := len(a.records.Unfinished) > 0 && !a.records.Unfinished[len(a.records.Unfinished)-1].Revision.Sealed
-	if (d.rewrite || lost || unsealed) && !d.resumed && !d.rendering.regenerates {
+	if (d.rewrite || lost || unsealed) && !d.resumed && !d.how.Regenerates {
 		if err := a.keepRandom(ctx, d); err != nil {
 			return err
 		}
@@ -86,10 +87,10 @@ func (a *action) hooksToRun(d *deployment, events []string) (first, all []apply.
 	if d.options.NoHooks {
 		return nil, nil, nil
 	}
-	first, err = a.hookObjects(d.output.Hooks, *d.inputs.Data, events[0])
+	first, err = a.manifests.HookObjects(d.output.Hooks, *d.inputs.Data, events[0])
 	if err != nil {
 		return nil, nil, err
 	}
-	all, err = a.hookObjects(d.output.Hooks, *d.inputs.Data, events...)
+	all, err = a.manifests.HookObjects(d.output.Hooks, *d.inputs.Data, events...)
 	return first, all, err
 }

@@ -1,4 +1,4 @@
-package action
+package rendering
 
 import (
 	"context"
@@ -18,7 +18,7 @@ import (
 // PostRenderer is a hybrid operator's last word on the rendered objects.
 type PostRenderer func(ctx context.Context, rendered Rendered) ([]*unstructured.Unstructured, error)
 
-// Rendered holds copies.
+// Rendered is what a post-renderer is given. All of it is copied, so it may be changed.
 type Rendered struct {
 	Resource *unstructured.Unstructured
 	Values   map[string]any
@@ -26,17 +26,17 @@ type Rendered struct {
 }
 
 // postRender returns an output as the post-renderer leaves it.
-func (a *action) postRender(ctx context.Context, output render.Output) (render.Output, error) {
-	documents, err := a.result.Parser.Documents(output.Manifest)
+func (r *Renderer) postRender(ctx context.Context, output render.Output) (render.Output, error) {
+	documents, err := r.Manifests.Parser.Documents(output.Manifest)
 	if err != nil {
 		return output, &apply.InvalidError{Err: fmt.Errorf("the manifest: %w", err)}
 	}
-	rendered := Rendered{Resource: a.in.Resource.DeepCopy(), Values: jsonvalue.Clone(a.in.Values)}
+	rendered := Rendered{Resource: r.Resource.DeepCopy(), Values: jsonvalue.Clone(r.Values)}
 	for _, o := range object.ObjectsOf(documents) {
 		rendered.Objects = append(rendered.Objects, o.DeepCopy())
 	}
-	end := a.tools.Yielder.IfSlow()
-	objects, err := a.tools.PostRenderer(ctx, rendered)
+	end := r.Yielder.IfSlow()
+	objects, err := r.PostRenderer(ctx, rendered)
 	end()
 	if err != nil {
 		return output, fmt.Errorf("the post-renderer: %w", err)
@@ -53,7 +53,7 @@ func (a *action) postRender(ctx context.Context, output render.Output) (render.O
 		text.WriteString(documentFor(&unstructured.Unstructured{Object: content}, documents).String())
 	}
 	output.Manifest = text.String()
-	a.maskOutput(output)
+	r.Manifests.Mask(output)
 	return output, nil
 }
 

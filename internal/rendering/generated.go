@@ -1,4 +1,4 @@
-package action
+package rendering
 
 import (
 	"cmp"
@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -13,36 +14,38 @@ import (
 	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/generated"
+	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	"github.com/skeg-operator/skeg/internal/manifest"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/render"
 )
 
-// regeneration returns the resource's [release.RegenerationOf].
-func (a *action) regeneration() string {
-	return release.RegenerationOf(a.in.Resource.GetAnnotations()[config.RegenerateAnnotation])
+// Regeneration returns what stands for a resource's request for new generated values, or "" if it makes none.
+func Regeneration(resource *unstructured.Unstructured) string {
+	return release.RegenerationOf(resource.GetAnnotations()[config.RegenerateAnnotation])
 }
 
-// regenerated returns the last request for new values that the release has acted on. Without a record
-// that tells, that is the present one, so that neither a restore nor a take-over changes a password.
-func (a *action) regenerated() string {
-	if deployed := a.records.Deployed; deployed != nil && deployed.Revision.Inputs.IsComplete() {
+// regenerated returns the last request for new values that the release will have acted on after a render. Without a
+// record that tells, that is the present one, so that neither a restore nor a take-over changes a password.
+func regenerated(deployed *helm.Record, asked string, regenerates bool) string {
+	if !regenerates && deployed != nil && deployed.Revision.Inputs.IsComplete() {
 		return deployed.Revision.Inputs.Regenerated
 	}
-	return a.regeneration()
+	return asked
 }
 
 // keepGenerated returns a render's output with the generated values that are in use in place of the new ones.
 // It renders again with those values, so that all that the chart makes of one agrees with it.
 // An install or a regeneration keeps no value, but may have to render again for the checksum of a Secret.
-func (a *action) keepGenerated(ctx context.Context, how rendering, first rendered) (render.Output, error) {
-	secrets := a.secretsAmong(a.objectsIn(first.output))
+func (r *Renderer) keepGenerated(ctx context.Context, how Options, first rendered) (render.Output, error) {
+	secrets := secretsAmong(r.Manifests.ObjectsIn(first.output), r.Name.Namespace)
 	var holders []string
-	if !how.regenerates {
+	if !how.Regenerates {
 		holders = first.draws.Holders(secrets)
 	}
-	inUse, err := a.secretsInUse(ctx, holders)
+	inUse, err := r.secretsInUse(ctx, holders)
 	if err != nil {
 		return first.output, err
 	}
@@ -52,17 +55,17 @@ func (a *action) keepGenerated(ctx context.Context, how rendering, first rendere
 	}
 	again := how
 	again.generated = replay
-	second, err := a.renderAt(ctx, again, false)
+	second, err := r.renderAt(ctx, again, false)
 	if err != nil {
 		return render.Output{}, fmt.Errorf("rendering with the generated values that are in use: %w", err)
 	}
-	if err := replay.Check(a.secretsAmong(a.objectsIn(second.output))); err != nil {
+	if err := replay.Check(secretsAmong(r.Manifests.ObjectsIn(second.output), r.Name.Namespace)); err != nil {
 		return render.Output{}, cannotKeep(err)
 	}
 	if replay.IsPlain() {
 		return second.output, nil
 	}
-	return second.output, a.checkStaysText(ctx, how, first.output, second.output)
+	return second.output, r.checkStaysText(ctx, how, first.output, second.output)
 }
 
 func cannotKeep(cause error) error {
@@ -71,14 +74,14 @@ func cannotKeep(cause error) error {
 
 // checkStaysText refuses a kept value that the chart has written so that it is read as YAML.
 // Someone may have set it by hand, and the chart only expects what its random function gives.
-func (a *action) checkStaysText(ctx context.Context, how rendering, drawn, kept render.Output) error {
-	twin, err := a.renderAt(ctx, how, false)
+func (r *Renderer) checkStaysText(ctx context.Context, how Options, drawn, kept render.Output) error {
+	twin, err := r.renderAt(ctx, how, false)
 	if err != nil {
 		return err
 	}
-	a.maskOutput(kept)
-	renders := object.Renders{First: a.objectsIn(drawn), Second: a.objectsIn(twin.output)}
-	if renders.Differ(a.objectsIn(kept)) {
+	r.Manifests.Mask(kept)
+	renders := object.Renders{First: r.Manifests.ObjectsIn(drawn), Second: r.Manifests.ObjectsIn(twin.output)}
+	if renders.Differ(r.Manifests.ObjectsIn(kept)) {
 		return cannotKeep(errors.New("a generated value that is in use has characters that change what the chart renders around it"))
 	}
 	return nil
@@ -86,16 +89,16 @@ func (a *action) checkStaysText(ctx context.Context, how rendering, drawn, kept 
 
 // secretsInUse returns the values in use of some Secrets, by their IDs.
 // A live Secret counts if it is the release's own. The records make up for what it lacks.
-func (a *action) secretsInUse(ctx context.Context, ids []string) (map[string]generated.Secret, error) {
+func (r *Renderer) secretsInUse(ctx context.Context, ids []string) (map[string]generated.Secret, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
 	var versions []*unstructured.Unstructured
-	for _, record := range a.records.Current() {
-		versions = append(versions, a.objectsIn(record.Output)...)
+	for _, record := range r.Records.Current() {
+		versions = append(versions, r.Manifests.ObjectsIn(record.Output)...)
 	}
 	for _, id := range ids {
-		live, err := a.readOwn(ctx, secretRef(id))
+		live, err := r.readOwn(ctx, secretRef(id))
 		if err != nil {
 			return nil, err
 		}
@@ -103,9 +106,9 @@ func (a *action) secretsInUse(ctx context.Context, ids []string) (map[string]gen
 			versions = append(versions, live)
 		}
 	}
-	a.tools.Masks.PutRendered("in use", versions)
+	r.Manifests.Masks.PutRendered("in use", versions)
 	inUse := map[string]generated.Secret{}
-	for _, version := range a.secretsAmong(versions) {
+	for _, version := range secretsAmong(versions, r.Name.Namespace) {
 		for key, earlier := range inUse[version.ID].Data {
 			version.Data[key] = cmp.Or(version.Data[key], earlier)
 		}
@@ -115,14 +118,14 @@ func (a *action) secretsInUse(ctx context.Context, ids []string) (map[string]gen
 }
 
 // readOwn returns a live object, or nil if there is none that the release may write.
-func (a *action) readOwn(ctx context.Context, ref object.Ref) (*unstructured.Unstructured, error) {
-	target := a.tools.Release
+func (r *Renderer) readOwn(ctx context.Context, ref object.Ref) (*unstructured.Unstructured, error) {
+	target := r.Release
 	if target.Confine && ref.Namespace != target.Owner.Release.Namespace {
 		return nil, nil
 	}
 	live, err := target.Read(ctx, ref)
 	if live != nil {
-		_, err = target.Hold(ctx, ref, live, a.hookRelation())
+		_, err = target.Hold(ctx, ref, live, manifest.HookRelation(r.Records))
 	}
 	switch {
 	case apply.IsNotOwn(err), err == nil && live == nil:
@@ -134,13 +137,13 @@ func (a *action) readOwn(ctx context.Context, ref object.Ref) (*unstructured.Uns
 }
 
 // secretsAmong decodes the Secrets among some objects.
-func (a *action) secretsAmong(objects []*unstructured.Unstructured) []generated.Secret {
+func secretsAmong(objects []*unstructured.Unstructured, releaseNamespace string) []generated.Secret {
 	var secrets []generated.Secret
 	for _, o := range objects {
 		if !object.IsSecret(o.Object) || o.GetName() == "" {
 			continue
 		}
-		namespace := cmp.Or(o.GetNamespace(), a.tools.Release.Owner.Release.Namespace)
+		namespace := cmp.Or(o.GetNamespace(), releaseNamespace)
 		secret := generated.Secret{ID: namespace + "/" + o.GetName(), Data: map[string]string{}}
 		for key, value := range jsonvalue.Map(o.Object, "data") {
 			encoded, _ := value.(string)
@@ -166,4 +169,33 @@ func textOf(output render.Output) string {
 		texts = append(texts, hook.Manifest)
 	}
 	return strings.Join(texts, "\n")
+}
+
+// dataIn returns what a render shows about the release's data.
+func (r *Renderer) dataIn(first rendered) *release.Data {
+	objects := r.Manifests.ObjectsIn(first.output)
+	secrets := secretsAmong(objects, r.Name.Namespace)
+	credentials := first.draws.Holders(secrets)
+	for _, secret := range secrets {
+		if first.inputs.MayHaveRead(secretRef(secret.ID)) && !slices.Contains(credentials, secret.ID) {
+			credentials = append(credentials, secret.ID)
+		}
+	}
+	hadClaims := slices.ContainsFunc(r.Records.Current(), func(record *helm.Record) bool { return r.Manifests.DataOf(record).Claims })
+	return &release.Data{
+		Credentials: credentials,
+		Claims:      hadClaims || r.HasRetainedClaims || slices.ContainsFunc(objects, object.HasClaims),
+	}
+}
+
+// SecretsOnlyIn returns the Secrets among some stored objects that a render does not have.
+func SecretsOnlyIn(stored, rendered []*unstructured.Unstructured, releaseNamespace string) []object.Ref {
+	given := secretsAmong(rendered, releaseNamespace)
+	var refs []object.Ref
+	for _, secret := range secretsAmong(stored, releaseNamespace) {
+		if !slices.ContainsFunc(given, func(other generated.Secret) bool { return other.ID == secret.ID }) {
+			refs = append(refs, secretRef(secret.ID))
+		}
+	}
+	return refs
 }

@@ -1,0 +1,88 @@
+package manifest
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/fate"
+	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/release"
+)
+
+// Revisions gives the objects of a release's records.
+type Revisions struct {
+	Reader  *Reader
+	Store   *helm.Store
+	Records *helm.Records
+	// Trusted are the objects of an unsealed deployed record that a take-over has verified.
+	Trusted map[object.Key]bool
+}
+
+// ObjectsOf returns the objects of a record's manifest. For an unfinished record,
+// the objects of earlier attempts that it has still to prune come first.
+func (r *Revisions) ObjectsOf(record *helm.Record) ([]apply.Object, error) {
+	data := r.Reader.DataOf(record)
+	objects, err := r.Reader.stored(fmt.Sprint("record ", slices.Index(r.Records.All(), record)), record.Output.Manifest, data)
+	if err != nil || record.ToPrune() == "" || !slices.Contains(r.Records.Unfinished, record) {
+		return objects, err
+	}
+	toPrune, err := r.Reader.stored("objects to prune", record.ToPrune(), data)
+	toPrune = slices.DeleteFunc(toPrune, func(o apply.Object) bool { return !r.Store.Created(record, o.Ref.Key()) })
+	return append(toPrune, objects...), err
+}
+
+// Deployed returns the objects of the deployed revision, if there is one.
+func (r *Revisions) Deployed() ([]apply.Former, error) {
+	record := r.Records.Deployed
+	if record == nil {
+		return nil, nil
+	}
+	objects, err := r.ObjectsOf(record)
+	formers := make([]apply.Former, len(objects))
+	for i, o := range objects {
+		formers[i] = deployedFormer(o, record.Revision, r.Trusted[o.Ref.Key()])
+	}
+	return formers, err
+}
+
+// Unfinished returns the objects of the unfinished revisions. Those that a revision has not
+// created were there before it, and were only adopted.
+func (r *Revisions) Unfinished() ([]apply.Former, error) {
+	var formers []apply.Former
+	for _, record := range r.Records.Unfinished {
+		objects, err := r.ObjectsOf(record)
+		if err != nil {
+			return nil, err
+		}
+		for _, o := range objects {
+			formers = append(formers, unfinishedFormer(o, record.Revision, r.Store.Created(record, o.Ref.Key())))
+		}
+	}
+	return formers, nil
+}
+
+// deployedFormer describes an object of the deployed revision. Data that a forged record could have listed counts as adopted.
+func deployedFormer(o apply.Object, revision release.Revision, verified bool) apply.Former {
+	former := apply.Former{
+		Object:   o,
+		Deployed: true,
+		Taken:    revision.Taken(),
+		Trusted:  revision.Sealed || verified,
+	}
+	if former.Trusted || !object.IsData(o.Ref.GroupKind()) {
+		former.Origin = fate.Revision
+	}
+	return former
+}
+
+// unfinishedFormer describes an object of an unfinished revision. A record with no seal does not say
+// what it has created. Its data then counts as adopted, since a mistake would lose it, and the rest as created.
+func unfinishedFormer(o apply.Object, revision release.Revision, created bool) apply.Former {
+	former := apply.Former{Object: o, Trusted: revision.Sealed}
+	if created || !revision.Sealed && !object.IsData(o.Ref.GroupKind()) {
+		former.Origin = fate.Attempt
+	}
+	return former
+}

@@ -1,0 +1,47 @@
+package rendering
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/kube"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/release"
+)
+
+// restore creates those of the deployed objects at an address that are missing. One that was deleted to
+// let this upgrade through stays deleted, and what is returned stands in for it.
+func (r *Renderer) restore(ctx context.Context, deployed []apply.Former, at object.Ref) ([]byte, error) {
+	for _, former := range deployed {
+		o := former.Object
+		covered := o.Ref.Group == at.Group && o.Ref.Plural == at.Plural &&
+			(at.Namespace == "" || at.Namespace == o.Ref.Namespace) && (at.Name == "" || at.Name == o.Ref.Name)
+		if !covered || !former.Trusted || o.Outmoded() || r.Expires(o) {
+			continue
+		}
+		live, err := r.Release.Fetch(ctx, o.Ref)
+		if err != nil {
+			return nil, err
+		}
+		if live != nil {
+			continue
+		}
+		effect := kube.Store
+		if r.DryRun || slices.ContainsFunc(r.LastFailure.Blockers, func(b release.Blocker) bool { return b.Ref.Key() == o.Ref.Key() }) {
+			effect = kube.DryRun
+		}
+		created, err := r.Release.Create(ctx, o, effect)
+		// An object that the server refuses may be just what the upgrade is about to fix.
+		if err != nil && !apierrors.IsAlreadyExists(err) && apply.RefusalOf(err) == apply.NotRefused {
+			return nil, fmt.Errorf("restoring %s before the render: %w", o.Ref, err)
+		}
+		if created != nil && at.Name != "" {
+			return created.JSON, nil
+		}
+	}
+	return nil, nil
+}
