@@ -1,7 +1,9 @@
 // Package action takes the steps that [release.Plan] decides on. Each step is a file named for it.
 //
-// A job gets an [Request] that nobody changes, and returns a [Result]. It touches nothing that the
+// An action gets a [Request] that nobody changes, and returns a [Result]. It touches nothing that the
 // resource's queue worker remembers, so it needs no lock, however long it waits for a hook.
+//
+// Package rendering renders for it, and package manifest reads the objects of its records.
 package action
 
 import (
@@ -25,7 +27,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/rendering"
 )
 
-// Tools are what the jobs of one resource work with. None of them remembers anything of the release.
+// Tools are what the actions of one resource work with. None of them remembers anything of the release.
 type Tools struct {
 	Watch      *config.Watch
 	Recipe     *recipe.Recipe
@@ -37,7 +39,7 @@ type Tools struct {
 	Strategies *drift.Strategies
 	Masks      *mask.Set
 	Observer   Observer
-	// Yielder releases the running job's permit.
+	// Yielder releases the running action's permit.
 	Yielder *pool.Yielder
 	// PostRenderer may be nil.
 	PostRenderer PostRenderer
@@ -49,11 +51,11 @@ type PostRenderer = rendering.PostRenderer
 // Rendered is what a [PostRenderer] is given.
 type Rendered = rendering.Rendered
 
-// Observer hears what a job does. Errors and messages may quote Secrets.
+// Observer hears what an action does. Errors and messages may quote Secrets.
 type Observer interface {
 	// Rendered reports that the step has rendered the chart, with Helm's warnings.
 	Rendered(warnings []string)
-	// Finished reports the end of an install, upgrade, rollback or uninstall. An upgrade ends with its trial.
+	// Finished reports the end of an install, upgrade, rollback or uninstall. An upgrade ends with its health gate.
 	Finished(step release.Step, revision int, with *recipe.Recipe, err error)
 	// Note and Warn report anything else that the resource's owner should know.
 	Note(reason, message string)
@@ -71,9 +73,9 @@ type Request struct {
 	// Values is nil if there are none that can be used. ValuesError then says why.
 	Values      map[string]any
 	ValuesError error
-	// PostRendererDigest is as in [release.Inputs].
+	// PostRendererDigest covers all that a post-renderer sees. When it changes, the chart is rendered again.
 	PostRendererDigest string
-	// ResourceVersions is that of the records which the step was planned on.
+	// ResourceVersions joins those of the records that the step was planned on.
 	ResourceVersions string
 	// Review and Trusted are what a take-over has found of a deployed record that is not sealed.
 	Review  release.Review
@@ -115,9 +117,10 @@ type Result struct {
 	// Parser has the documents that the step has parsed, and Written the objects that it has changed.
 	Parser  object.Parser
 	Written []object.Key
-	// Deployed is the content of the record that it has made, and Created is as in [apply.Change] for that revision.
+	// Deployed is the content of the record that it has made.
 	Deployed string
-	Created  map[object.Key]*kube.Snapshot
+	// Created holds the server's answers for the objects that it has created for that revision.
+	Created map[object.Key]*kube.Snapshot
 	// CRDs is set if the step has looked at crds/.
 	CRDs *apply.CRDs
 
@@ -129,9 +132,10 @@ type Result struct {
 	// Plan is set by a dry run.
 	Plan Plan
 
-	// Review and Trusted are the findings of a take-over, and ChangedRender that of a verification.
-	Review        release.Review
-	Trusted       map[object.Key]bool
+	// Review and Trusted are the findings of a take-over.
+	Review  release.Review
+	Trusted map[object.Key]bool
+	// ChangedRender is set if a new render differs from the deployed revision in more than what is random.
 	ChangedRender bool
 	// Removed is set once an uninstall has deleted the objects. Remaining are those that were not gone yet.
 	Removed   bool

@@ -7,7 +7,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/recipe"
 )
 
-// applyCRDs creates the missing definitions of crds/, and updates the others if the watch asks for that.
+// applyCRDs creates the missing CRDs of crds/, and updates the others if the watch asks for that.
 func (a *action) applyCRDs(ctx context.Context) error {
 	files, deployedVersion, err := a.crdFiles()
 	if err != nil {

@@ -31,11 +31,11 @@ type deployment struct {
 	inputs *release.Inputs
 	// resumed is set if the output is that of an unfinished revision.
 	resumed bool
-	// gated is set if the revision has to pass the gate.
+	// gated is set if the revision has to pass the health gate.
 	gated bool
-	// rewrite is set if only the deployed record is in doubt, so that nothing that runs should notice.
+	// rewrite is set if only the deployed record is unverified, so that nothing that runs should notice.
 	rewrite bool
-	// crdsAhead is as in [apply.Change].
+	// crdsAhead are the CRDs that a dry run takes as written, since the real step would have written them by then.
 	crdsAhead []apply.Object
 	change    *apply.Change
 	survey    apply.Survey
@@ -65,7 +65,8 @@ func (a *action) survey(ctx context.Context, d *deployment) error {
 	if err != nil {
 		return err
 	}
-	d.how.Helm, d.how.Deployed = d.options.Render, deployed
+	d.how.Helm = d.options.Render
+	d.how.Deployed = deployed
 	for _, record := range a.records.Unfinished {
 		// The CRDs that an earlier attempt has created must not make this one render differently.
 		if inputs := record.Revision.Inputs; inputs != nil {
@@ -104,24 +105,32 @@ func (a *action) survey(ctx context.Context, d *deployment) error {
 // resume takes the output of an unfinished revision with the same inputs, if there is one.
 // The new render would change certificates that may be in use already.
 func (a *action) resume(d *deployment) {
-	digest := values.Digest(a.request.Values)
-	for _, record := range slices.Backward(a.records.Unfinished) {
-		r := record.Revision
-		isSameRevision := r.Sealed && r.SameChart && r.Values == digest && r.Number == d.how.Revision && !record.Removing()
-		if !isSameRevision || r.Inputs == nil || !r.Inputs.SameLookups(d.inputs) {
-			continue
-		}
-		inputs := r.Inputs.CompletedBy(d.inputs)
-		if inputs.Regenerated != d.inputs.Regenerated {
-			continue
-		}
-		d.output = record.Output
-		d.inputs = inputs
-		d.resumed = true
-		a.result.Inputs = inputs
-		a.manifests.Mask(d.output)
+	candidates := slices.DeleteFunc(slices.Clone(a.records.Unfinished), (*helm.Record).Removing)
+	record, inputs := resumable(candidates, d.how.Revision, values.Digest(a.request.Values), d.inputs)
+	if record == nil {
 		return
 	}
+	d.output = record.Output
+	d.inputs = inputs
+	d.resumed = true
+	a.result.Inputs = inputs
+	a.manifests.Mask(d.output)
+}
+
+// resumable returns the latest of some unfinished records that is sealed, and was rendered as a fresh render of
+// the same revision was. It also returns the inputs that the revision is to have. Both are nil if there is no such record.
+func resumable(unfinished []*helm.Record, number int, valuesDigest string, fresh *release.Inputs) (*helm.Record, *release.Inputs) {
+	for _, record := range slices.Backward(unfinished) {
+		r := record.Revision
+		isSameRevision := r.Sealed && r.SameChart && r.Values == valuesDigest && r.Number == number
+		if !isSameRevision || r.Inputs == nil || !r.Inputs.SameLookups(fresh) {
+			continue
+		}
+		if inputs := r.Inputs.CompletedBy(fresh); inputs.Regenerated == fresh.Regenerated {
+			return record, inputs
+		}
+	}
+	return nil, nil
 }
 
 // want makes the objects of the output the wanted ones.
@@ -138,17 +147,17 @@ func (a *action) want(ctx context.Context, d *deployment) error {
 	if err != nil {
 		return err
 	}
-	definers := slices.Concat(d.change.Wanted, d.change.Hooks, d.crdsAhead)
+	mayBeCRDs := slices.Concat(d.change.Wanted, d.change.Hooks, d.crdsAhead)
 	for _, o := range d.change.Wanted {
-		isDefined := slices.ContainsFunc(definers, func(other apply.Object) bool {
+		hasCRD := slices.ContainsFunc(mayBeCRDs, func(other apply.Object) bool {
 			kind, isCRD := object.Defines(other.Body)
 			return isCRD && kind == o.Ref.GroupKind()
 		})
-		if o.Ref.Served() || isDefined {
+		if o.Ref.Served() || hasCRD {
 			continue
 		}
 		rendering.AwaitAPI(d.inputs, apis, o.Ref.GroupVersion().String()+"/"+o.Ref.Kind)
-		// A hook that runs first may be what installs the definition.
+		// A hook that runs first may be what installs the CRD.
 		if d.options.NoHooks || !slices.ContainsFunc(d.output.Hooks, func(hook render.Hook) bool { return hook.RunsAt(d.firstEvent()) }) {
 			return fmt.Errorf("%s %s: %w", o.Ref.Kind, o.Ref.Name, &meta.NoKindMatchError{GroupKind: o.Ref.GroupKind(), SearchedVersions: []string{o.Ref.Version}})
 		}
@@ -165,16 +174,10 @@ func (d *deployment) firstEvent() string {
 
 // deploy runs Helm's action. Objects is called between the hooks.
 func (a *action) deploy(ctx context.Context, d *deployment, objects func() error) error {
-	creates := slices.Clone(d.survey.Absent)
+	creates := createdKeys(d.survey.Absent, d.change.Former)
 	var verified []object.Key
-	for _, former := range d.change.Former {
-		switch key := former.Object.Ref.Key(); {
-		case former.Deployed && former.Trusted && !a.records.Deployed.Revision.Sealed:
-			verified = append(verified, key)
-		case !former.Deployed && former.IsMade() && !d.isDeployed(key):
-			// What an earlier attempt has created still did not exist before.
-			creates = append(creates, key)
-		}
+	if deployed := a.records.Deployed; deployed != nil && !deployed.Revision.Sealed {
+		verified = trustedKeys(d.change.Former)
 	}
 	toPrune := d.change.ToPrune()
 	for _, unwanted := range toPrune {
@@ -189,11 +192,17 @@ func (a *action) deploy(ctx context.Context, d *deployment, objects func() error
 			return err
 		}
 	}
-	work := a.work(ctx, *d.inputs.Data, object.ByReference, objects, func(timeout time.Duration) error { return a.awaitAll(ctx, d.change.Wanted, health.Healthy, timeout) })
+	await := func(timeout time.Duration) error { return a.awaitAll(ctx, d.change.Wanted, health.Healthy, timeout) }
+	work := a.work(ctx, *d.inputs.Data, object.ByReference, objects, await)
 	var err error
 	d.outcome, err = a.tools.Store.Deploy(ctx, a.records, helm.Deployment{
-		Values: a.request.Values, Output: d.output, Inputs: d.inputs, Gated: d.gated,
-		Creates: creates, ToPrune: manifest.NamesOf(toPrune), Verified: verified,
+		Values:   a.request.Values,
+		Output:   d.output,
+		Inputs:   d.inputs,
+		Gated:    d.gated,
+		Creates:  creates,
+		ToPrune:  manifest.NamesOf(toPrune),
+		Verified: verified,
 	}, d.options, work)
 	a.result.Written = d.change.Written
 	a.harmless = a.harmless && len(d.change.Written) == 0
@@ -201,15 +210,37 @@ func (a *action) deploy(ctx context.Context, d *deployment, objects func() error
 	return err
 }
 
-func (d *deployment) isDeployed(key object.Key) bool {
-	return slices.ContainsFunc(d.change.Former, func(former apply.Former) bool { return former.Deployed && former.Object.Ref.Key() == key })
+// createdKeys returns the objects that did not exist before the first attempt at a revision:
+// those that are absent, and those that an earlier attempt has created.
+func createdKeys(absent []object.Key, formers []apply.Former) []object.Key {
+	created := slices.Clone(absent)
+	for _, former := range formers {
+		key := former.Object.Ref.Key()
+		isDeployed := slices.ContainsFunc(formers, func(other apply.Former) bool { return other.Deployed && other.Object.Ref.Key() == key })
+		if former.IsMade() && !isDeployed {
+			created = append(created, key)
+		}
+	}
+	return created
+}
+
+// trustedKeys returns the objects of the deployed revision that are trusted.
+func trustedKeys(formers []apply.Former) []object.Key {
+	var trusted []object.Key
+	for _, former := range formers {
+		if former.Deployed && former.Trusted {
+			trusted = append(trusted, former.Object.Ref.Key())
+		}
+	}
+	return trusted
 }
 
 // conclude does all that comes after a revision is deployed. None of it can fail the step: what is
 // left undone shows in the records, and is done by a later [release.Prune].
 func (a *action) conclude(ctx context.Context, d *deployment) {
 	tools := a.tools
-	a.result.Deployed, a.result.Created = d.outcome.Record.Content, d.change.Created
+	a.result.Deployed = d.outcome.Record.Content
+	a.result.Created = d.change.Created
 	a.noteAdopted(d.survey.Adopted)
 	a.result.FailedHooks = tools.Helm.After(logr.FromContextOrDiscard(ctx), a.request.Resource, d.outcome.Record, nil)
 	older := a.records.Older
@@ -225,7 +256,7 @@ func (a *action) conclude(ctx context.Context, d *deployment) {
 		err = tools.Store.Retire(ctx, older)
 	}
 	if err != nil {
-		tools.Observer.Log("Cannot tidy up after the release", err)
+		tools.Observer.Log("Cannot prune after the release", err)
 	}
 }
 

@@ -11,13 +11,21 @@ import (
 	"github.com/skeg-operator/skeg/internal/render"
 )
 
-// maxTransientFailures is how many attempts in a row may end by accident after they have begun to write.
-// Past that it is no accident: something about this release makes the server fail.
+// maxTransientFailures is how many attempts in a row may end with a transient error after they have begun to write.
+// Past that the error is not transient: something about this release makes the server fail.
 const maxTransientFailures = 2
 
+// classify says how the action has failed.
 func (a *action) classify(err error) release.Failure {
-	failure := release.Failure{Cause: causeOf(err), Rendering: a.renderFailed, Harmless: a.harmless}
-	if failure.Cause == release.Transient && !a.harmless && a.request.Attempts.Count >= maxTransientFailures {
+	failure := failureOf(err, a.harmless, a.request.Attempts.Count)
+	failure.Rendering = a.renderFailed
+	return failure
+}
+
+// failureOf classifies an error. Harmless is set if no hook has run and no object has been written.
+func failureOf(err error, harmless bool, earlierAttempts int) release.Failure {
+	failure := release.Failure{Cause: causeOf(err), Harmless: harmless}
+	if failure.Cause == release.Transient && !harmless && earlierAttempts >= maxTransientFailures {
 		failure.Cause = release.Refused
 	}
 	if blocked, ok := errors.AsType[*apply.BlockedError](err); ok {

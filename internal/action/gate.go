@@ -6,7 +6,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/release"
 )
 
-// accept ends the trial of an upgrade whose objects are healthy. There is then no going back, so
+// accept ends the health gate of an upgrade whose objects are healthy. There is then no going back, so
 // the older records are retired, unless data is still to be deleted.
 func (a *action) accept(ctx context.Context) error {
 	if err := a.tools.Store.Accept(ctx, a.records.Deployed); err != nil {
@@ -14,7 +14,7 @@ func (a *action) accept(ctx context.Context) error {
 	}
 	a.tools.Observer.Finished(release.Upgrade, a.records.Deployed.Revision.Number, a.tools.Recipe, nil)
 	if err := a.finishUpgrade(ctx, false); err != nil {
-		a.tools.Observer.Log("Cannot tidy up after the release", err)
+		a.tools.Observer.Log("Cannot prune after the release", err)
 	}
 	return nil
 }

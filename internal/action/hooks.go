@@ -16,13 +16,18 @@ import (
 	"github.com/skeg-operator/skeg/internal/render"
 )
 
-// work is what Helm's action calls: objects between the hooks, and a run of each hook in its turn.
+// work is what Helm's action calls: objects between the hooks, and a run of each hook in order.
 func (a *action) work(ctx context.Context, data release.Data, link object.OwnerLink, objects func() error, await func(time.Duration) error) helm.Work {
 	return helm.Work{Objects: objects, Await: await, Hook: func(hook render.Hook) (helm.HookRun, error) {
 		// It is placed only now, since an earlier object may have defined its kind.
 		placed, err := a.manifests.PlaceHook(hook, data, link)
-		run := a.tools.Release.NewHook(ctx, placed, apply.HookOptions{Relation: manifest.HookRelation(a.records), Abort: a.request.Abort, Report: a.data.report})
-		a.hooks, a.harmless = append(a.hooks, run), false
+		run := a.tools.Release.NewHook(ctx, placed, apply.HookOptions{
+			Relation: manifest.HookRelation(a.records),
+			Abort:    a.request.Abort,
+			Report:   a.data.report,
+		})
+		a.hooks = append(a.hooks, run)
+		a.harmless = false
 		return run, err
 	}}
 }

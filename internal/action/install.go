@@ -6,6 +6,8 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/fate"
+	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/rendering"
@@ -49,7 +51,7 @@ func (a *action) takeUpLost(d *deployment) error {
 	if err != nil {
 		return err
 	}
-	d.inputs.OverRunning, err = a.isOverRunning(d, len(reported) > 0)
+	d.inputs.OverRunning, err = isOverRunning(a.records.Unfinished, d.survey.Existing, len(reported) > 0)
 	if err != nil {
 		return err
 	}
@@ -72,8 +74,8 @@ func (a *action) takeUpLost(d *deployment) error {
 
 // isOverRunning reports whether the release was running before the first attempt at this install.
 // WasDeployed is set if the status says that it has been deployed.
-func (a *action) isOverRunning(d *deployment, wasDeployed bool) (bool, error) {
-	for _, record := range a.records.Unfinished {
+func isOverRunning(unfinished []*helm.Record, existing map[object.Key]*kube.Snapshot, wasDeployed bool) (bool, error) {
+	for _, record := range unfinished {
 		switch r := record.Revision; {
 		case r.Inputs.IsComplete() && r.Inputs.Install:
 			// That attempt may have created objects since, so only it could tell.
@@ -82,7 +84,7 @@ func (a *action) isOverRunning(d *deployment, wasDeployed bool) (bool, error) {
 			return false, nil
 		}
 	}
-	for _, live := range d.survey.Existing {
+	for _, live := range existing {
 		if live.Chart == "" || live.Terminating {
 			continue
 		}

@@ -42,10 +42,12 @@ func (a *action) planCRDs(ctx context.Context) error {
 
 // planDeployment takes an install or an upgrade as far as its dry runs.
 func (a *action) planDeployment(ctx context.Context) error {
-	plan, events := &a.result.Plan, []string{render.PreUpgrade, render.PostUpgrade}
+	plan := &a.result.Plan
+	events := []string{render.PreUpgrade, render.PostUpgrade}
 	begin := a.newUpgrade
 	if a.records.Deployed == nil {
-		begin, events = a.newInstall, []string{render.PreInstall, render.PostInstall}
+		begin = a.newInstall
+		events = []string{render.PreInstall, render.PostInstall}
 	} else {
 		plan.Forgotten = a.records.Deployed.ForgottenBy(a.tools.Recipe, a.request.Values)
 	}

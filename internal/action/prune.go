@@ -37,7 +37,7 @@ func (a *action) isResourceUnchanged(ctx context.Context) (bool, error) {
 }
 
 // finishUpgrade deals with the data that earlier revisions had, and then retires their records.
-// Settled is as in [fate.Release].
+// Settled is set if the upgrade has passed its health gate and the resource asks for no other. Only then is data deleted.
 func (a *action) finishUpgrade(ctx context.Context, settled bool) error {
 	store, deployed := a.tools.Store, a.records.Deployed
 	change, err := a.changeSinceOlder()

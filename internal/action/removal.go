@@ -28,9 +28,15 @@ func (a *action) pruneObjects(ctx context.Context, r *removal) error {
 			a.result.Remaining = append(a.result.Remaining, outcome.Object.Ref)
 		}
 	}
-	r.pruner.Tolerate = func(u apply.Unwanted, err error) bool { return a.mayStay(r, u, err) }
+	r.pruner.Tolerate = func(u apply.Unwanted, err error) bool {
+		stays, warn := r.mayStay(u, err, a.tools.Watch.ServiceAccountName != "")
+		if warn {
+			a.tools.Observer.Warn("ObjectLeft", err.Error())
+		}
+		return stays
+	}
 
-	unwanted := a.unwantedObjects(r)
+	unwanted := r.unwantedObjects(a.hookObjectsOf(r), &a.request)
 	claims, err := a.unlisted(ctx, r, object.Claims, unwanted)
 	if err == nil {
 		err = r.pruner.Prune(ctx, append(unwanted, claims...))
@@ -40,7 +46,7 @@ func (a *action) pruneObjects(ctx context.Context, r *removal) error {
 }
 
 // unwantedObjects returns what is known by name, but for the hooks' objects that a post-delete hook may need.
-func (a *action) unwantedObjects(r *removal) []apply.Unwanted {
+func (r *removal) unwantedObjects(hookObjects []apply.Object, request *Request) []apply.Unwanted {
 	var unwanted []apply.Unwanted
 	add := func(u apply.Unwanted) {
 		if !slices.ContainsFunc(unwanted, func(known apply.Unwanted) bool { return known.Object.Ref.Key() == u.Object.Ref.Key() }) {
@@ -52,18 +58,18 @@ func (a *action) unwantedObjects(r *removal) []apply.Unwanted {
 	}
 	for _, o := range slices.Backward(r.reported) {
 		u := apply.Unwanted{Object: o, Origin: fate.Revision, NamedOnly: true}
-		if object.IsData(o.Ref.GroupKind()) && !a.request.WasDeployed {
+		if object.IsData(o.Ref.GroupKind()) && !request.WasDeployed {
 			u.Origin = fate.Adopted
 		}
 		add(u)
 	}
-	for _, o := range a.hookObjectsOf(r) {
+	for _, o := range hookObjects {
 		if object.IsData(o.Ref.GroupKind()) {
 			add(apply.UnwantedHook(o))
 		}
 	}
-	if a.request.Data.DeleteWhenDeleted {
-		for _, ref := range a.request.Retained {
+	if request.Data.DeleteWhenDeleted {
+		for _, ref := range request.Retained {
 			add(apply.Unwanted{Object: namedObject(ref), Origin: fate.Revision, NamedOnly: true})
 		}
 	}
@@ -80,7 +86,7 @@ func (a *action) pruneHookObjects(ctx context.Context, r *removal) error {
 			unwanted = append(unwanted, apply.UnwantedHook(o))
 		}
 	}
-	secrets, err := a.unlisted(ctx, r, object.Secrets, slices.Concat(unwanted, a.unwantedObjects(r)))
+	secrets, err := a.unlisted(ctx, r, object.Secrets, slices.Concat(unwanted, r.unwantedObjects(a.hookObjectsOf(r), &a.request)))
 	if err != nil {
 		return err
 	}
@@ -108,7 +114,7 @@ func (a *action) hookObjectsOf(r *removal) []apply.Object {
 // unlisted finds the claims or Secrets of a release with claims that only a lost record has listed.
 func (a *action) unlisted(ctx context.Context, r *removal, kind object.Resource, known []apply.Unwanted) ([]apply.Unwanted, error) {
 	if !r.data.Claims && !r.pruner.Standing.ClaimStays && !a.mentionsClaims() {
-		// That spares most charts a request that their role does not allow.
+		// That saves most charts a request that their role does not allow.
 		return nil, nil
 	}
 	listed, err := a.tools.Release.Unlisted(ctx, kind, known)
@@ -144,18 +150,18 @@ func namedObject(ref object.Ref) apply.Object {
 	return apply.Object{Ref: ref, Body: ref.Stub(), Credentials: release.Data{Unknown: true}.IsCredentials(ref)}
 }
 
-// mayStay reports whether an object that the uninstall is not allowed to deal with may simply stay.
-func (a *action) mayStay(r *removal, u apply.Unwanted, err error) bool {
+// mayStay reports whether an object that the uninstall is not allowed to deal with may simply stay,
+// and whether that deserves a warning. Impersonates is set if the uninstall acts as a service account of the namespace.
+func (r *removal) mayStay(u apply.Unwanted, err error, impersonates bool) (stays, warn bool) {
 	switch {
 	case !apierrors.IsForbidden(err):
-		return false
-	case r.namespaceGoing && a.tools.Watch.ServiceAccountName != "":
+		return false, false
+	case r.namespaceGoing && impersonates:
 		// The account's permissions go with its namespace, and nobody can give them back.
-		a.tools.Observer.Warn("ObjectLeft", err.Error())
-		return true
+		return true, true
 	}
 	// An earlier operator may have put an owner reference on a hook's data, and that has to come off first.
 	mayBeCollected := u.Object.MayBeRetained() && r.data.Unknown
 	// A role need not let the operator read or delete what a hook has left.
-	return u.Origin == fate.EarlierHook && !mayBeCollected
+	return u.Origin == fate.EarlierHook && !mayBeCollected, false
 }

@@ -8,12 +8,13 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/fate"
+	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/render"
 )
 
-// rollback clears unfinished revisions that the inputs no longer call for, or that have failed their trial.
+// rollback clears unfinished revisions that the inputs no longer call for, or that have failed their health gate.
 func (a *action) rollback(ctx context.Context) error {
 	return a.undo(ctx, &deployment{})
 }
@@ -28,12 +29,15 @@ func (a *action) undo(ctx context.Context, failed *deployment) (err error) {
 	if err != nil {
 		return err
 	}
-	err = tools.Store.Rollback(a.rollbackHooks(failed), options, a.work(ctx, a.manifests.DataOf(deployed), object.ByReference, func() error {
+	objects := func() error {
 		if _, err := change.Survey(ctx); err != nil {
 			return err
 		}
 		return change.Apply(ctx)
-	}, func(time.Duration) error { return nil }))
+	}
+	noWait := func(time.Duration) error { return nil }
+	work := a.work(ctx, a.manifests.DataOf(deployed), object.ByReference, objects, noWait)
+	err = tools.Store.Rollback(rollbackHooks(a.records, failed.outcome.Record), options, work)
 	a.result.Written = append(a.result.Written, change.Written...)
 	if err != nil {
 		return fmt.Errorf("returning to revision %d: %w", deployed.Revision.Number, err)
@@ -51,10 +55,10 @@ func (a *action) undo(ctx context.Context, failed *deployment) (err error) {
 }
 
 // rollbackHooks returns those of the deployed revision or, if that has no seal, of the failed one. No
-// hook runs for an upgrade that was only cut short.
-func (a *action) rollbackHooks(failed *deployment) []render.Hook {
-	undone := failed.outcome.Record
-	for _, record := range a.records.Unfinished {
+// hook runs for an upgrade that was only cut short. Failed is nil unless this action has written a record.
+func rollbackHooks(records *helm.Records, failed *helm.Record) []render.Hook {
+	undone := failed
+	for _, record := range records.Unfinished {
 		if undone == nil && !record.Revision.AtGateSince.IsZero() {
 			undone = record
 		}
@@ -62,52 +66,77 @@ func (a *action) rollbackHooks(failed *deployment) []render.Hook {
 	switch {
 	case undone == nil:
 		return nil
-	case a.records.Deployed.Revision.Sealed:
-		return a.records.Deployed.Output.Hooks
+	case records.Deployed.Revision.Sealed:
+		return records.Deployed.Output.Hooks
 	}
 	return undone.Output.Hooks
 }
 
-// wayBack returns the change that leads to the deployed revision. It writes only what an unfinished
-// revision may have touched, and of that only what can be trusted.
+// wayBack returns the change that leads to the deployed revision.
 func (a *action) wayBack(failed *deployment, force bool) (*apply.Change, error) {
 	deployed, err := a.revisions.Deployed()
 	if err != nil {
 		return nil, err
 	}
-	touched, err := a.revisions.Unfinished()
+	unfinished, err := a.revisions.Unfinished()
 	if err != nil {
 		return nil, err
 	}
+	var last attempt
+	if failed.change != nil {
+		last = attempt{wanted: failed.change.Wanted, written: failed.change.Written, absent: failed.survey.Absent}
+	}
 	// Of an earlier attempt it is not known how far it came.
 	everything := force || len(a.records.Unfinished) > 0 || failed.change == nil
-	var attempted []apply.Object
-	if failed.change != nil {
-		attempted = failed.change.Wanted
-	}
-	for _, o := range attempted {
-		if !slices.Contains(failed.change.Written, o.Ref.Key()) {
+	wanted, formers := rollbackObjects(deployed, unfinished, last, everything)
+	return &apply.Change{
+		Release:   a.tools.Release,
+		Wanted:    wanted,
+		Former:    formers,
+		Force:     force,
+		Returning: true,
+		Rules:     a.policies.rules,
+		Pruner:    a.data.newPruner(fate.RolledBack, a.records.Deployed.Revision.Inputs),
+	}, nil
+}
+
+// attempt is what an upgrade that has just failed did to the objects.
+type attempt struct {
+	wanted []apply.Object
+	// written are the objects that it has created or changed, or may have.
+	written []object.Key
+	// absent are those that did not exist before.
+	absent []object.Key
+}
+
+// rollbackObjects returns the objects that a rollback writes, and the former versions that it starts from.
+// A former object that is not among those to write is pruned.
+//
+// It writes only what can be trusted. Unless everything is set, it also writes only what may have been touched.
+func rollbackObjects(deployed, unfinished []apply.Former, last attempt, everything bool) (wanted []apply.Object, formers []apply.Former) {
+	touched := slices.Clone(unfinished)
+	for _, o := range last.wanted {
+		if !slices.Contains(last.written, o.Ref.Key()) {
 			continue
 		}
 		former := apply.Former{Object: o, Trusted: true}
-		if slices.Contains(failed.survey.Absent, o.Ref.Key()) {
+		if slices.Contains(last.absent, o.Ref.Key()) {
 			former.Origin = fate.Attempt
 		}
 		touched = append(touched, former)
 	}
-	change := &apply.Change{Release: a.tools.Release, Force: force, Returning: true, Rules: a.policies.rules}
-	change.Pruner = a.data.newPruner(fate.RolledBack, a.records.Deployed.Revision.Inputs)
 	for _, former := range deployed {
 		key := former.Object.Ref.Key()
 		isSame := func(other apply.Former) bool { return other.Object.Ref.Key() == key }
-		dropped := !slices.ContainsFunc(attempted, hasKey(key))
-		if former.Trusted && former.Object.Ref.Served() && !former.Object.Outmoded() && (everything || dropped || slices.ContainsFunc(touched, isSame)) {
-			change.Wanted, change.Former = append(change.Wanted, former.Object), append(change.Former, former)
+		canWrite := former.Trusted && former.Object.Ref.Served() && !former.Object.Outmoded()
+		dropped := !slices.ContainsFunc(last.wanted, hasKey(key))
+		if canWrite && (everything || dropped || slices.ContainsFunc(touched, isSame)) {
+			wanted = append(wanted, former.Object)
+			formers = append(formers, former)
 		} else {
-			// It is not written, but it is no leftover either.
+			// It is not written, but it must not be pruned either.
 			touched = slices.DeleteFunc(touched, isSame)
 		}
 	}
-	change.Former = append(change.Former, touched...)
-	return change, nil
+	return wanted, append(formers, touched...)
 }

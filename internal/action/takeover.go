@@ -41,7 +41,8 @@ func (a *action) takeOver(ctx context.Context) error {
 			return err
 		}
 	}
-	review, trusted := release.Verified, map[object.Key]bool(nil)
+	review := release.Verified
+	var trusted map[object.Key]bool
 	if !revision.Sealed {
 		trusted, err = a.trust(ctx, objects, stored, fresh)
 		if err != nil {
@@ -56,7 +57,8 @@ func (a *action) takeOver(ctx context.Context) error {
 			return err
 		}
 	}
-	a.result.Review, a.result.Trusted = review, trusted
+	a.result.Review = review
+	a.result.Trusted = trusted
 	return nil
 }
 
@@ -104,7 +106,8 @@ func (a *action) compareBeforeOwnCRDs(ctx context.Context, how rendering.Options
 		return before, nil
 	}
 	if is[*render.ChartError](err) {
-		a.renderFailed, err = false, nil
+		a.renderFailed = false
+		err = nil
 	}
 	a.result.Inputs = seeing.inputs
 	return seeing, err
@@ -156,13 +159,16 @@ func (a *action) trust(ctx context.Context, objects []apply.Object, stored []*un
 		if err != nil {
 			return nil, fmt.Errorf("checking %s: %w", o.Ref, err)
 		}
-		trusted[key], unverified[key] = running, unverified[key] || !running
+		trusted[key] = running
+		unverified[key] = unverified[key] || !running
 	}
 	// A forged object may be listed beside a true one of the same name.
 	maps.DeleteFunc(trusted, func(key object.Key, _ bool) bool { return unverified[key] })
 	return trusted, nil
 }
 
+// isConfirmed reports whether a record with no seal may stand as it is, so that no upgrade is due.
+// Objects are those of the stored ones that could be placed. Fresh is nil if there is no render to compare with.
 func isConfirmed(revision release.Revision, objects []apply.Object, stored []*unstructured.Unstructured, trusted map[object.Key]bool, fresh *freshRender) bool {
 	switch {
 	case fresh != nil && fresh.matches():
@@ -196,7 +202,7 @@ func (a *action) claim(ctx context.Context, record *helm.Record, stored []*unstr
 		}
 	}
 	for _, other := range a.records.Current() {
-		// Any of them that has no owner would pass for a sign of an orphaning deletion.
+		// Any of them that has no owner would be taken for a sign of an orphaning deletion.
 		if other != record && other.Revision.Sealed && !other.Revision.Owned {
 			if err := tools.Store.Note(ctx, other, nil); err != nil {
 				return err
@@ -226,6 +232,7 @@ func inputsToNote(noted *release.Inputs, stored []*unstructured.Unstructured, fr
 	return inputs
 }
 
+// markAll marks the record's live objects as the resource's. It fails if all of them belong to someone else.
 func (a *action) markAll(ctx context.Context, record *helm.Record, objects []apply.Object) error {
 	target := a.tools.Release
 	if err := target.ConfirmResource(ctx); err != nil {

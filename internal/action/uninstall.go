@@ -139,7 +139,8 @@ func (a *action) isTakenOver(ctx context.Context, r *removal) (bool, error) {
 		return true, nil
 	}
 	// `helm test` drops a record's owner too, but not those of the objects.
-	owner, untied := a.tools.Release.Owner, false
+	owner := a.tools.Release.Owner
+	lostOwner := false
 	for _, o := range r.recorded {
 		if !owner.IsReferencedBy(o.Body) {
 			continue
@@ -155,10 +156,10 @@ func (a *action) isTakenOver(ctx context.Context, r *removal) (bool, error) {
 		if err != nil || owner.IsReferencedBy(marks) {
 			return err == nil, err
 		}
-		untied = true
+		lostOwner = true
 	}
 	// With no object to tell by, the sign of `helm test` is that it also drops the record's annotations.
-	return !untied && r.last.Revision.Sealed && r.last.Revision.Inputs == nil, nil
+	return !lostOwner && r.last.Revision.Sealed && r.last.Revision.Inputs == nil, nil
 }
 
 // leave leaves an ordinary Helm release behind. The garbage collector takes the owner references
@@ -191,7 +192,8 @@ func (a *action) deleteHooks(ctx context.Context, r *removal) ([]render.Hook, er
 	case !a.request.WasDeployed && len(a.records.Unreadable) == 0:
 		return nil, nil
 	}
-	output, err := render.Output{}, a.request.ValuesError
+	var output render.Output
+	err := a.request.ValuesError
 	if err == nil {
 		output, err = a.render(ctx, how)
 	}

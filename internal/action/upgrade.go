@@ -27,7 +27,7 @@ func (a *action) upgrade(ctx context.Context) error {
 	case err == nil:
 		a.conclude(ctx, d)
 	case !begun, d.outcome.Complete, a.classify(err).Cause == release.Transient:
-		// After an accident the next attempt goes on from here. Going back would run old code after a migration.
+		// After a transient error the next attempt goes on from here. Going back would run old code after a migration.
 	default:
 		if failure := a.undo(ctx, d); failure != nil {
 			return errors.Join(err, fmt.Errorf("rolling back failed too: %s", failure.Error()))
@@ -44,7 +44,8 @@ func (a *action) newUpgrade() (*deployment, error) {
 	// With the same inputs, the record has been edited, or copied from another namespace.
 	sameInputs := deployed.SameChart && deployed.Values == values.Digest(a.request.Values) && !d.how.Regenerates
 	d.rewrite = a.request.Review == release.Unverified && sameInputs
-	d.options.NoHooks, d.gated = d.options.NoHooks || d.rewrite, a.tools.Watch.HealthTimeout() > 0 && !d.rewrite
+	d.options.NoHooks = d.options.NoHooks || d.rewrite
+	d.gated = a.tools.Watch.HealthTimeout() > 0 && !d.rewrite
 	return d, err
 }
 

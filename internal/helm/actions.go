@@ -84,7 +84,7 @@ type Deployment struct {
 	ToPrune string
 	// Verified are the trusted objects of a deployed record that has no seal.
 	Verified []object.Key
-	// Gated is set if the revision has to pass the gate.
+	// Gated is set if the revision has to pass the health gate.
 	Gated bool
 }
 
@@ -171,7 +171,7 @@ func (s *Store) Deploy(ctx context.Context, records *Records, d Deployment, o Op
 			metav1.SetMetaDataAnnotation(&marks, toPruneAnnotation, d.ToPrune)
 		}
 		if len(d.Verified) > 0 {
-			metav1.SetMetaDataAnnotation(&marks, verifiedAnnotation, s.listings("vouched", records.Deployed.Content, d.Verified))
+			metav1.SetMetaDataAnnotation(&marks, verifiedAnnotation, s.listings(verifiedPurpose, records.Deployed.Content, d.Verified))
 		}
 		return write(revision)
 	}
@@ -187,7 +187,7 @@ func (s *Store) Deploy(ctx context.Context, records *Records, d Deployment, o Op
 		_, err = upgrade.Run(s.Owner.Release.Name, standInChart(), nil)
 	}
 	if outcome.Complete || outcome.Record == nil && lastWrite != nil {
-		// Helm's install passes over a failure to write the record.
+		// Helm's install ignores a failure to write the record.
 		return outcome, lastWrite
 	}
 	return outcome, c.explain(err)

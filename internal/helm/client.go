@@ -145,7 +145,7 @@ func (c *client) WaitAndGetCompletedPodPhase(string, time.Duration) (corev1.PodP
 	return corev1.PodUnknown, errors.ErrUnsupported
 }
 
-// IsReachable implements [helmkube.Interface]. It spares a request: the next one finds out.
+// IsReachable implements [helmkube.Interface]. It saves a request: the next one finds out.
 func (c *client) IsReachable() error { return nil }
 
 // explain gives an action's error back the type of its cause.

@@ -29,7 +29,7 @@ const (
 	maxUnpacked = 64 << 20
 )
 
-// helmsJSON reads and writes as encoding/json does, less its extra pass over the text.
+// helmsJSON reads and writes as encoding/json does, less its extra scan of the text.
 var helmsJSON = json.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
 
 var compressors = sync.Pool{New: func() any {
@@ -53,7 +53,8 @@ func secretOf(stored *helmrelease.Release) (*corev1.Secret, error) {
 	maps.Copy(labels, map[string]string{"owner": "helm", "name": stored.Name, "status": stored.Info.Status.String(), "version": strconv.Itoa(stored.Version)})
 	return &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{Name: recordName(stored.Name, stored.Version), Labels: labels},
-		Type:       recordType, Data: map[string][]byte{recordKey: data.Bytes()},
+		Type:       recordType,
+		Data:       map[string][]byte{recordKey: data.Bytes()},
 	}, nil
 }
 

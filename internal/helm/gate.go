@@ -12,19 +12,23 @@ import (
 	"github.com/skeg-operator/skeg/internal/object"
 )
 
-// A revision on trial is deployed, and has a label that says since when. If it may be rolled back, the
+// A revision at the health gate is deployed, and has a label that says since when. If it may be rolled back, the
 // records before it are not retired: so the last good one stays whatever maxHistory is, and is the
 // deployed one again as soon as those after it are marked as failed.
 const (
 	gateLabel = "skeg.dev/trial"
 	// verifiedAnnotation lists, by keyed hashes, the trusted objects of the record before, if that has no seal.
 	verifiedAnnotation = "skeg.dev/vouched"
+
+	// These go into stored hashes, so their text must not change.
+	gatePurpose     = "trial"
+	verifiedPurpose = "vouched"
 )
 
 // gateMark returns the label's value. It is keyed, or whoever can edit a record could bring about a rollback.
 func (s *Store) gateMark(seal string, since time.Time) string {
 	milliseconds := strconv.FormatInt(since.UnixMilli(), 10)
-	return milliseconds + "." + s.hash("trial", seal, milliseconds)
+	return milliseconds + "." + s.hash(gatePurpose, seal, milliseconds)
 }
 
 func (s *Store) atGateSince(record *Record) time.Time {
@@ -38,7 +42,7 @@ func (s *Store) atGateSince(record *Record) time.Time {
 	return since
 }
 
-// Fallback returns the last good record before a deployed one that is on trial, or nil.
+// Fallback returns the last good record before a deployed one that is at the health gate, or nil.
 func (r *Records) Fallback() *Record {
 	if r.Deployed == nil || r.Deployed.Revision.AtGateSince.IsZero() {
 		return nil
@@ -54,11 +58,11 @@ func (r *Records) Fallback() *Record {
 // Verified reports whether an object of a record with no seal was trusted when an upgrade from it began.
 // Once that has changed the object, nothing else could show that the record may be gone back to.
 func (s *Store) Verified(records *Records, record *Record, key object.Key) bool {
-	hash := s.listing("vouched", record.Content, key)
+	hash := s.listing(verifiedPurpose, record.Content, key)
 	return slices.ContainsFunc(records.All(), func(later *Record) bool { return strings.Contains(later.secret.Annotations[verifiedAnnotation], hash) })
 }
 
-// Accept ends the trial of a record.
+// Accept notes that a record has passed the health gate.
 func (s *Store) Accept(ctx context.Context, record *Record) error {
 	marks := *record.secret.ObjectMeta.DeepCopy()
 	delete(marks.Labels, gateLabel)

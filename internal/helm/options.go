@@ -107,11 +107,18 @@ func (e *Extensions) ForInstall(resource *unstructured.Unstructured) (Options, e
 	install := action.NewInstall(configuration)
 	err := setOptions(resource, slices.Concat(annotation.DefaultInstallAnnotations, e.InstallAnnotations), annotation.Install.InstallOption, install)
 	// Nothing is removed after a failed install, since its objects may be running.
-	install.Wait, install.Atomic, install.CreateNamespace = install.Wait || install.Atomic, false, false
+	install.Wait = install.Wait || install.Atomic
+	install.Atomic = false
+	install.CreateNamespace = false
 	return Options{
-		Render: render.Options{SkipSchema: install.SkipSchemaValidation, SubchartNotes: install.SubNotes, EnableDNS: install.EnableDNS},
-		Force:  install.Force, NoHooks: install.DisableHooks, SkipCRDs: install.SkipCRDs, TakeOwnership: install.TakeOwnership,
-		timeout: e.Timeout, install: install, configuration: configuration,
+		Render:        render.Options{SkipSchema: install.SkipSchemaValidation, SubchartNotes: install.SubNotes, EnableDNS: install.EnableDNS},
+		Force:         install.Force,
+		NoHooks:       install.DisableHooks,
+		SkipCRDs:      install.SkipCRDs,
+		TakeOwnership: install.TakeOwnership,
+		timeout:       e.Timeout,
+		install:       install,
+		configuration: configuration,
 	}, err
 }
 
@@ -121,11 +128,18 @@ func (e *Extensions) ForUpgrade(resource *unstructured.Unstructured) (Options, e
 	upgrade := action.NewUpgrade(configuration)
 	err := setOptions(resource, slices.Concat(annotation.DefaultUpgradeAnnotations, e.UpgradeAnnotations), annotation.Upgrade.UpgradeOption, upgrade)
 	// A failed upgrade is always rolled back, by a step that knows what is the release's own.
-	upgrade.Wait, upgrade.Atomic, upgrade.CleanupOnFail = upgrade.Wait || upgrade.Atomic, false, false
+	upgrade.Wait = upgrade.Wait || upgrade.Atomic
+	upgrade.Atomic = false
+	upgrade.CleanupOnFail = false
 	return Options{
-		Render: render.Options{SkipSchema: upgrade.SkipSchemaValidation, SubchartNotes: upgrade.SubNotes, EnableDNS: upgrade.EnableDNS},
-		Force:  upgrade.Force, NoHooks: upgrade.DisableHooks, SkipCRDs: upgrade.SkipCRDs, TakeOwnership: upgrade.TakeOwnership,
-		timeout: e.Timeout, upgrade: upgrade, configuration: configuration,
+		Render:        render.Options{SkipSchema: upgrade.SkipSchemaValidation, SubchartNotes: upgrade.SubNotes, EnableDNS: upgrade.EnableDNS},
+		Force:         upgrade.Force,
+		NoHooks:       upgrade.DisableHooks,
+		SkipCRDs:      upgrade.SkipCRDs,
+		TakeOwnership: upgrade.TakeOwnership,
+		timeout:       e.Timeout,
+		upgrade:       upgrade,
+		configuration: configuration,
 	}, err
 }
 
@@ -142,8 +156,11 @@ func (e *Extensions) ForUninstall(resource *unstructured.Unstructured) (Options,
 	uninstall := action.NewUninstall(configuration)
 	err := setOptions(resource, slices.Concat(annotation.DefaultUninstallAnnotations, e.UninstallAnnotations), annotation.Uninstall.UninstallOption, uninstall)
 	return Options{
-		NoHooks: uninstall.DisableHooks, Propagation: propagations[uninstall.DeletionPropagation],
-		timeout: e.Timeout, uninstall: uninstall, configuration: configuration,
+		NoHooks:       uninstall.DisableHooks,
+		Propagation:   propagations[uninstall.DeletionPropagation],
+		timeout:       e.Timeout,
+		uninstall:     uninstall,
+		configuration: configuration,
 	}, err
 }
 

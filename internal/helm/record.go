@@ -67,19 +67,25 @@ func (s *Store) open(secret *corev1.Secret) *Record {
 		return record
 	}
 	// A copy from another namespace still names the original's.
-	stored.Name, stored.Namespace = s.Owner.Release.Name, secret.Namespace
-	record.stored, record.Values, record.ChartVersion = stored, stored.Config, stored.Chart.Metadata.Version
+	stored.Name = s.Owner.Release.Name
+	stored.Namespace = secret.Namespace
+	record.stored = stored
+	record.Values = stored.Config
+	record.ChartVersion = stored.Chart.Metadata.Version
 	record.Output = render.Output{Manifest: stored.Manifest, Notes: stored.Info.Notes, Hooks: render.HooksOf(stored.Hooks)}
 
-	revision, status := &record.Revision, stored.Info.Status
-	revision.Number, revision.Values = stored.Version, values.Digest(stored.Config)
+	revision := &record.Revision
+	status := stored.Info.Status
+	revision.Number = stored.Version
+	revision.Values = values.Digest(stored.Config)
 	revision.Pending = status.IsPending() || status == helmrelease.StatusUninstalling
 	revision.Superseded = status == helmrelease.StatusSuperseded
 	revision.Inputs = release.ParseInputs(secret.Annotations[inputsAnnotation])
 	revision.Recipe = secret.Labels[recipeLabel]
 	record.Content = s.seal(stored, revision.Recipe)
 	revision.Sealed = secret.Labels[sealLabel] == record.Content || s.AcceptsAnySeal && secret.Labels[sealLabel] != ""
-	revision.AtGateSince, revision.SameChart = s.atGateSince(record), record.hasChartOf(s.Recipe)
+	revision.AtGateSince = s.atGateSince(record)
+	revision.SameChart = record.hasChartOf(s.Recipe)
 	return record
 }
 

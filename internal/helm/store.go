@@ -86,7 +86,7 @@ func recordName(release string, revision int) string {
 	return fmt.Sprintf("%s%s.v%d", recordPrefix, release, revision)
 }
 
-// Selection returns the interest in the release's records.
+// Selection returns the subscription to the release's records.
 func (s *Store) Selection(cache *kube.Cache) kube.Selection {
 	name := s.Owner.Release
 	scope := &kube.Scope{Ref: cache.Collection(object.Secrets, name.Namespace), Labels: "owner=helm", View: recordView}
@@ -124,6 +124,11 @@ func (s *Store) Read(ctx context.Context) (*Records, error) {
 	if err != nil {
 		return nil, err
 	}
+	return s.arrange(all), nil
+}
+
+// arrange sorts records, given oldest first, into the deployed one and those around it.
+func (s *Store) arrange(all []*Record) *Records {
 	records := &Records{}
 	var versions []string
 	var readable []*Record
@@ -137,15 +142,17 @@ func (s *Store) Read(ctx context.Context) (*Records, error) {
 	}
 	records.ResourceVersions = kube.JoinVersions(versions)
 	if holder := s.otherHolder(all, readable); holder != "" {
-		return &Records{ResourceVersions: records.ResourceVersions, Foreign: fmt.Sprintf("the release name %s in the namespace %s is already in use by %s; give this resource another name",
-			s.Owner.Release.Name, s.Owner.Release.Namespace, holder)}, nil
+		foreign := fmt.Sprintf("the release name %s in the namespace %s is already in use by %s; give this resource another name",
+			s.Owner.Release.Name, s.Owner.Release.Namespace, holder)
+		return &Records{ResourceVersions: records.ResourceVersions, Foreign: foreign}
 	}
 	at := deployedIndex(readable)
 	records.Unfinished = readable[at+1:]
 	if at >= 0 {
-		records.Older, records.Deployed = readable[:at], readable[at]
+		records.Older = readable[:at]
+		records.Deployed = readable[at]
 	}
-	return records, nil
+	return records
 }
 
 // deployedIndex finds the revision that is running, or returns -1.

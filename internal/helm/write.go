@@ -38,8 +38,14 @@ func (s *Store) put(ctx context.Context, stored *helmrelease.Release, marks meta
 	maps.Copy(labels, secret.Labels)
 	secret.APIVersion, secret.Kind = object.Secrets.ToAPIVersionAndKind()
 	secret.ObjectMeta = metav1.ObjectMeta{
-		Namespace: s.Owner.Release.Namespace, Name: secret.Name, UID: marks.UID, ResourceVersion: marks.ResourceVersion,
-		Labels: labels, Annotations: marks.Annotations, OwnerReferences: marks.OwnerReferences, Finalizers: marks.Finalizers,
+		Namespace:       s.Owner.Release.Namespace,
+		Name:            secret.Name,
+		UID:             marks.UID,
+		ResourceVersion: marks.ResourceVersion,
+		Labels:          labels,
+		Annotations:     marks.Annotations,
+		OwnerReferences: marks.OwnerReferences,
+		Finalizers:      marks.Finalizers,
 	}
 	write := s.Client.Update
 	if marks.UID == "" {
@@ -56,7 +62,7 @@ func (s *Store) put(ctx context.Context, stored *helmrelease.Release, marks meta
 // maxOverwrites is how often [Store.overwrite] tries.
 const maxOverwrites = 5
 
-// overwrite is [Store.put] over whichever version the Secret has by now. It keeps that version's owners:
+// overwrite writes a record over whichever version the Secret has by now. It keeps that version's owners:
 // an orphaning deletion takes them off, and putting one back would hide that the release is to stay.
 func (s *Store) overwrite(ctx context.Context, stored *helmrelease.Release, marks metav1.ObjectMeta) (*corev1.Secret, error) {
 	ref := object.Ref{Resource: object.Secrets, Namespace: s.Owner.Release.Namespace, Name: recordName(stored.Name, stored.Version)}
@@ -88,7 +94,7 @@ func refOf(secret *corev1.Secret) object.Ref {
 	return object.Ref{Resource: object.Secrets, Namespace: secret.Namespace, Name: secret.Name}
 }
 
-// sealed returns the metadata of a record that the operator vouches for.
+// sealed returns the metadata of a record that the operator has written or verified.
 func (s *Store) sealed(stored *helmrelease.Release, inputs *release.Inputs, over metav1.ObjectMeta) metav1.ObjectMeta {
 	marks := *over.DeepCopy()
 	metav1.SetMetaDataLabel(&marks, recipeLabel, s.Recipe.ID)
@@ -98,7 +104,7 @@ func (s *Store) sealed(stored *helmrelease.Release, inputs *release.Inputs, over
 	return marks
 }
 
-// Seal vouches for a record whose manifest has been checked against the recipe. Its hooks, which
+// Seal seals a record whose manifest has been verified against the recipe. Its hooks, which
 // cannot be checked, are replaced by those of a fresh render.
 func (s *Store) Seal(ctx context.Context, record *Record, hooks []render.Hook, inputs *release.Inputs) error {
 	stored := *record.stored
@@ -154,7 +160,8 @@ func (s *Store) Disown(ctx context.Context, records ...*Record) error {
 
 // withStatus returns a copy of the record's revision that has another status.
 func (r *Record) withStatus(status helmrelease.Status) *helmrelease.Release {
-	stored, info := *r.stored, *r.stored.Info
+	stored := *r.stored
+	info := *stored.Info
 	info.Status = status
 	stored.Info = &info
 	return &stored
