@@ -25,7 +25,7 @@ type dataGuard struct {
 	// retainedBefore are the objects that earlier actions have retained.
 	retainedBefore []object.Ref
 
-	// retained are those that this action has.
+	// retained are those that this action has retained.
 	retained []object.Ref
 }
 
@@ -82,7 +82,8 @@ func (g *dataGuard) report(outcome apply.Outcome) {
 	}
 }
 
-// protectAll makes no request for an object that may have an owner reference, or that cannot have one.
+// protectAll removes the owner reference from those objects that must not have one.
+// It makes no request for an object that may have an owner reference, or that cannot have one.
 func (g *dataGuard) protectAll(ctx context.Context, objects []apply.Object) error {
 	target := g.release
 	for _, o := range objects {

@@ -84,7 +84,7 @@ func isOverRunning(unfinished []*helm.Record, existing map[object.Key]*kube.Snap
 			return false, nil
 		}
 	}
-	for _, live := range existing {
+	for key, live := range existing {
 		if live.Chart == "" || live.Terminating {
 			continue
 		}
@@ -93,7 +93,7 @@ func isOverRunning(unfinished []*helm.Record, existing map[object.Key]*kube.Snap
 			return false, err
 		}
 		// An uninstall leaves these too, and what follows one is a real install.
-		outlives := object.IsKeptLive(o) || object.IsRetained(o) || object.IsData(o.GroupVersionKind().GroupKind()) && !wasDeployed
+		outlives := object.IsKeptLive(o) || object.IsRetained(o) || object.IsData(key.GroupKind) && !wasDeployed
 		isHook := live.Release.Name == ""
 		if !outlives && !isHook {
 			return true, nil

@@ -30,8 +30,9 @@ func (r *Renderer) restore(ctx context.Context, deployed []apply.Former, at obje
 		if live != nil {
 			continue
 		}
+		wasInTheWay := slices.ContainsFunc(r.LastFailure.Blockers, func(b release.Blocker) bool { return b.Ref.Key() == o.Ref.Key() })
 		effect := kube.Store
-		if r.DryRun || slices.ContainsFunc(r.LastFailure.Blockers, func(b release.Blocker) bool { return b.Ref.Key() == o.Ref.Key() }) {
+		if r.DryRun || wasInTheWay {
 			effect = kube.DryRun
 		}
 		created, err := r.Release.Create(ctx, o, effect)

@@ -1,0 +1,87 @@
+package action
+
+import (
+	"maps"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/fate"
+	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/render"
+)
+
+func TestRollbackHooks(t *testing.T) {
+	record := func(hook string, revision release.Revision) *helm.Record {
+		return &helm.Record{Revision: revision, Output: render.Output{Hooks: []render.Hook{{Name: hook}}}}
+	}
+	failed := record("failed", release.Revision{})
+	abandoned := record("abandoned", release.Revision{AtGateSince: time.Unix(1, 0)})
+	tests := []struct {
+		name       string
+		sealed     bool
+		unfinished []*helm.Record
+		failed     *helm.Record
+		want       []render.Hook
+	}{
+		{"an upgrade was cut short", true, recordsOf(release.Revision{}), nil, nil},
+		{"an upgrade has failed", true, nil, failed, []render.Hook{{Name: "deployed"}}},
+		{"an upgrade has failed its health gate", true, []*helm.Record{abandoned}, nil, []render.Hook{{Name: "deployed"}}},
+		{"unsealed hooks never run", false, []*helm.Record{abandoned}, failed, []render.Hook{{Name: "failed"}}},
+		{"nor do they after the health gate", false, []*helm.Record{abandoned}, nil, []render.Hook{{Name: "abandoned"}}},
+	}
+	for _, test := range tests {
+		t.Run(test.name, func(t *testing.T) {
+			records := &helm.Records{Deployed: record("deployed", release.Revision{Sealed: test.sealed}), Unfinished: test.unfinished}
+			expect(t, rollbackHooks(records, test.failed), test.want)
+		})
+	}
+}
+
+func TestRollbackObjects(t *testing.T) {
+	a, b := configMap("a"), configMap("b")
+	both := []apply.Object{a, b}
+	unserved := configMap("a")
+	unserved.Ref.Plural = ""
+	outmoded := configMap("a")
+	outmoded.Ref.Version = "v2"
+	trusted := func(o apply.Object) []apply.Former { return []apply.Former{{Object: o, Trusted: true}} }
+	tests := []struct {
+		name                 string
+		deployed, unfinished []apply.Former
+		last                 attempt
+		everything           bool
+		written              []object.Key
+		// pruned has the origin of each former object that is not written.
+		pruned map[string]fate.Origin
+	}{
+		{name: "an untouched object is left alone", deployed: trusted(a), last: attempt{wanted: both}},
+		{name: "unless everything is written", deployed: trusted(a), last: attempt{wanted: both}, everything: true, written: keysOf(a)},
+		{name: "a changed object", deployed: trusted(a), last: attempt{wanted: both, written: keysOf(a)}, written: keysOf(a)},
+		{name: "a dropped object", deployed: trusted(a), last: attempt{wanted: both[1:]}, written: keysOf(a)},
+		{name: "a created object", last: attempt{wanted: both, written: keysOf(b), absent: keysOf(b)}, pruned: map[string]fate.Origin{"b": fate.Attempt}},
+		{name: "an adopted object", last: attempt{wanted: both, written: keysOf(b)}, pruned: map[string]fate.Origin{"b": fate.Adopted}},
+		{name: "an earlier attempt's object", unfinished: []apply.Former{{Object: b, Origin: fate.Attempt}}, pruned: map[string]fate.Origin{"b": fate.Attempt}},
+		{name: "an untrusted object is neither written nor pruned", deployed: []apply.Former{{Object: a}}, unfinished: trusted(a), everything: true},
+		{name: "nor is one of a kind that is gone", deployed: trusted(unserved), unfinished: trusted(a), everything: true},
+		{name: "nor is one in a version that is gone", deployed: trusted(outmoded), unfinished: trusted(a), everything: true},
+	}
+	for _, test := range tests {
+		t.Run(test.name, func(t *testing.T) {
+			wanted, formers := rollbackObjects(test.deployed, test.unfinished, test.last, test.everything)
+			expect(t, keysOf(wanted...), test.written)
+			pruned := map[string]fate.Origin{}
+			for _, former := range formers {
+				if !slices.ContainsFunc(wanted, hasKey(former.Object.Ref.Key())) {
+					pruned[former.Object.Ref.Name] = former.Origin
+				}
+			}
+			if !maps.Equal(pruned, test.pruned) {
+				t.Errorf("pruned %v, want %v", pruned, test.pruned)
+			}
+		})
+	}
+}
