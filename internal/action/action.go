@@ -1,12 +1,13 @@
 // Package action takes the steps that [release.Plan] decides on. Each step is a file named for it.
 //
-// A job gets an [Request] that nobody changes, and returns a [Result]. It touches nothing that the
+// An action gets a [Request] that nobody changes, and returns a [Result]. It touches nothing that the
 // resource's queue worker remembers, so it needs no lock, however long it waits for a hook.
+//
+// Package rendering renders for it, and package manifest reads the objects of its records.
 package action
 
 import (
 	"context"
-	"fmt"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -16,15 +17,17 @@ import (
 	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/lookup"
+	"github.com/skeg-operator/skeg/internal/manifest"
 	"github.com/skeg-operator/skeg/internal/mask"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/pool"
 	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/render"
+	"github.com/skeg-operator/skeg/internal/rendering"
 )
 
-// Tools are what the jobs of one resource work with. None of them remembers anything of the release.
+// Tools are what the actions of one resource work with. None of them remembers anything of the release.
 type Tools struct {
 	Watch      *config.Watch
 	Recipe     *recipe.Recipe
@@ -36,17 +39,23 @@ type Tools struct {
 	Strategies *drift.Strategies
 	Masks      *mask.Set
 	Observer   Observer
-	// Yielder releases the running job's permit.
+	// Yielder releases the running action's permit.
 	Yielder *pool.Yielder
 	// PostRenderer may be nil.
 	PostRenderer PostRenderer
 }
 
-// Observer hears what a job does. Errors and messages may quote Secrets.
+// PostRenderer is a hybrid operator's last word on the rendered objects.
+type PostRenderer = rendering.PostRenderer
+
+// Rendered is what a [PostRenderer] is given.
+type Rendered = rendering.Rendered
+
+// Observer hears what an action does. Errors and messages may quote Secrets.
 type Observer interface {
 	// Rendered reports that the step has rendered the chart, with Helm's warnings.
 	Rendered(warnings []string)
-	// Finished reports the end of an install, upgrade, rollback or uninstall. An upgrade ends with its trial.
+	// Finished reports the end of an install, upgrade, rollback or uninstall. An upgrade ends with its health gate.
 	Finished(step release.Step, revision int, with *recipe.Recipe, err error)
 	// Note and Warn report anything else that the resource's owner should know.
 	Note(reason, message string)
@@ -64,9 +73,9 @@ type Request struct {
 	// Values is nil if there are none that can be used. ValuesError then says why.
 	Values      map[string]any
 	ValuesError error
-	// PostRendererDigest is as in [release.Inputs].
+	// PostRendererDigest covers all that a post-renderer sees. When it changes, the chart is rendered again.
 	PostRendererDigest string
-	// ResourceVersions is that of the records which the step was planned on.
+	// ResourceVersions joins those of the records that the step was planned on.
 	ResourceVersions string
 	// Review and Trusted are what a take-over has found of a deployed record that is not sealed.
 	Review  release.Review
@@ -108,9 +117,10 @@ type Result struct {
 	// Parser has the documents that the step has parsed, and Written the objects that it has changed.
 	Parser  object.Parser
 	Written []object.Key
-	// Deployed is the content of the record that it has made, and Created is as in [apply.Change] for that revision.
+	// Deployed is the content of the record that it has made.
 	Deployed string
-	Created  map[object.Key]*kube.Snapshot
+	// Created holds the server's answers for the objects that it has created for that revision.
+	Created map[object.Key]*kube.Snapshot
 	// CRDs is set if the step has looked at crds/.
 	CRDs *apply.CRDs
 
@@ -122,30 +132,95 @@ type Result struct {
 	// Plan is set by a dry run.
 	Plan Plan
 
-	// Review and Trusted are the findings of a take-over, and ChangedRender that of a verification.
-	Review        release.Review
-	Trusted       map[object.Key]bool
+	// Review and Trusted are the findings of a take-over.
+	Review  release.Review
+	Trusted map[object.Key]bool
+	// ChangedRender is set if a new render differs from the deployed revision in more than what is random.
 	ChangedRender bool
 	// Removed is set once an uninstall has deleted the objects. Remaining are those that were not gone yet.
 	Removed   bool
 	Remaining []object.Ref
 }
 
-// action is one step under way.
+// action is one step under way. Its methods are the steps' phases, and the types that it holds do the rest.
 type action struct {
 	tools   *Tools
-	in      Request
+	request Request
 	records *helm.Records
 	result  Result
 
-	// rendering is set while a failure would be the render's, and harmless until a hook runs or an object is written.
-	rendering, harmless bool
-	// rendered is set once the observer has heard of a render.
-	rendered bool
-	// deployed holds the deployed revision's objects, once a strategy has needed them.
-	deployed []apply.Former
+	manifests *manifest.Reader
+	revisions *manifest.Revisions
+	renderer  *rendering.Renderer
+	policies  *policies
+	data      *dataGuard
+
+	// renderFailed is set if the step's error is that of its render.
+	renderFailed bool
+	// harmless is set until a hook runs or an object is written.
+	harmless bool
 	// hooks are the runs of hooks so far.
 	hooks []*apply.Hook
+}
+
+func newAction(tools *Tools, request Request, records *helm.Records) *action {
+	a := &action{
+		tools:    tools,
+		request:  request,
+		records:  records,
+		result:   Result{Parser: object.Parser{}},
+		harmless: true,
+	}
+	a.manifests = &manifest.Reader{
+		Parser:  a.result.Parser,
+		Masks:   tools.Masks,
+		Release: tools.Release,
+	}
+	a.revisions = &manifest.Revisions{
+		Reader:  a.manifests,
+		Store:   tools.Store,
+		Records: records,
+		Trusted: request.Trusted,
+	}
+	a.policies = &policies{
+		watch:      tools.Watch,
+		release:    tools.Release,
+		strategies: tools.Strategies,
+		revisions:  a.revisions,
+		resource:   request.Resource,
+		ceiling:    request.Ceiling,
+		traces:     request.Traces,
+	}
+	a.data = &dataGuard{
+		release:        tools.Release,
+		recipe:         tools.Recipe,
+		observer:       tools.Observer,
+		settings:       request.Data,
+		retainedBefore: request.Retained,
+	}
+	a.renderer = &rendering.Renderer{
+		Engine:        tools.Renderer,
+		Recipe:        tools.Recipe,
+		Release:       tools.Release,
+		Lookups:       tools.Lookups,
+		Manifests:     a.manifests,
+		Yielder:       tools.Yielder,
+		PostRenderer:  tools.PostRenderer,
+		OnFirstRender: func(warnings []string) { tools.Observer.Rendered(warnings) },
+		Abort:         request.Abort,
+		Subject: rendering.Subject{
+			Name:               tools.Store.Owner.Release,
+			Resource:           request.Resource,
+			Values:             request.Values,
+			Records:            records,
+			PostRendererDigest: request.PostRendererDigest,
+			HasRetainedClaims:  hasClaims(request.Retained),
+			LastFailure:        request.Attempts.Failure,
+			Expires:            a.policies.expires,
+			DryRun:             request.DryRun,
+		},
+	}
+	return a
 }
 
 // stepFunc is the work of one step.
@@ -172,39 +247,36 @@ func HasDryRun(step release.Step) bool {
 }
 
 // Run takes one step.
-func Run(ctx context.Context, tools *Tools, in Request) Result {
-	a := &action{tools: tools, in: in, harmless: true, result: Result{Parser: object.Parser{}}}
+func Run(ctx context.Context, tools *Tools, request Request) Result {
 	end := tools.Yielder.IfSlow()
-	for _, check := range in.Checks {
+	for _, check := range request.Checks {
 		<-check
 	}
 	end()
-	var err error
-	a.records, err = tools.Store.Read(ctx)
-	if err == nil && a.records.ResourceVersions != in.ResourceVersions && in.Step != release.Uninstall {
+	records, err := tools.Store.Read(ctx)
+	if err == nil && records.ResourceVersions != request.ResourceVersions && request.Step != release.Uninstall {
 		return Result{Stale: true}
 	}
-	take := steps[in.Step].run
-	if in.DryRun {
-		take = steps[in.Step].dryRun
+	take := steps[request.Step].run
+	if request.DryRun {
+		take = steps[request.Step].dryRun
 	}
+	a := newAction(tools, request, records)
 	if err == nil {
 		err = take(a, ctx)
 	}
+	a.result.Retained = a.data.retained
 	if err != nil {
-		a.result.Err, a.result.Failure = err, a.classify(err)
+		a.result.Err = err
+		a.result.Failure = a.classify(err)
 	}
 	return a.result
 }
 
-// parse returns the objects of a manifest, which are shared and must not be changed. An error
-// about any object may quote a Secret among them, so those are masked from now on.
-func (a *action) parse(origin, manifest string) ([]*unstructured.Unstructured, error) {
-	documents, err := a.result.Parser.Documents(manifest)
-	if err != nil {
-		return nil, &apply.InvalidError{Err: fmt.Errorf("the %s: %w", origin, err)}
-	}
-	objects := object.ObjectsOf(documents)
-	a.tools.Masks.PutRendered(origin, objects)
-	return objects, nil
+// render renders the chart, and notes in the result what the render went by.
+func (a *action) render(ctx context.Context, how rendering.Options) (render.Output, error) {
+	output, inputs, err := a.renderer.Render(ctx, how)
+	a.result.Inputs = inputs
+	a.renderFailed = err != nil
+	return output, err
 }

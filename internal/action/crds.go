@@ -7,7 +7,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/recipe"
 )
 
-// applyCRDs creates the missing definitions of crds/, and updates the others if the watch asks for that.
+// applyCRDs creates the missing CRDs of crds/, and updates the others if the watch asks for that.
 func (a *action) applyCRDs(ctx context.Context) error {
 	files, deployedVersion, err := a.crdFiles()
 	if err != nil {
@@ -23,12 +23,12 @@ func (a *action) applyCRDs(ctx context.Context) error {
 // crdFiles returns the files of crds/ that the release is to have, and the chart version that it has now.
 func (a *action) crdFiles() (files []recipe.CRDFile, deployedVersion string, err error) {
 	tools, deployed := a.tools, a.records.Deployed
-	options, err := tools.Helm.ForInstall(a.in.Resource)
+	options, err := tools.Helm.ForInstall(a.request.Resource)
 	// A release from before `confine` was set keeps running.
 	if err != nil || options.SkipCRDs || tools.Watch.Confine && deployed != nil {
 		return nil, "", err
 	}
-	files, err = tools.Recipe.CRDs(a.in.Values)
+	files, err = tools.Recipe.CRDs(a.request.Values)
 	if err != nil {
 		return nil, "", &apply.InvalidError{Err: err}
 	}

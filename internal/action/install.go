@@ -6,8 +6,11 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/fate"
+	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/rendering"
 )
 
 // install makes revision 1. It takes in the objects of an earlier attempt, or of a release
@@ -37,18 +40,18 @@ func (a *action) install(ctx context.Context) (err error) {
 }
 
 func (a *action) newInstall() (*deployment, error) {
-	options, err := a.tools.Helm.ForInstall(a.in.Resource)
-	return &deployment{options: options, rendering: rendering{revision: 1, install: true}}, err
+	options, err := a.tools.Helm.ForInstall(a.request.Resource)
+	return &deployment{options: options, how: rendering.Options{Revision: 1, Install: true}}, err
 }
 
 // takeUpLost deals with a release that was running before its records were lost. Its hooks have run
 // once, and running them again could make new passwords or repeat a migration.
 func (a *action) takeUpLost(d *deployment) error {
-	reported, err := a.reportedObjects()
+	reported, err := a.manifests.Reported(a.request.ReportedManifest)
 	if err != nil {
 		return err
 	}
-	d.inputs.OverRunning, err = a.isOverRunning(d, len(reported) > 0)
+	d.inputs.OverRunning, err = isOverRunning(a.records.Unfinished, d.survey.Existing, len(reported) > 0)
 	if err != nil {
 		return err
 	}
@@ -71,8 +74,8 @@ func (a *action) takeUpLost(d *deployment) error {
 
 // isOverRunning reports whether the release was running before the first attempt at this install.
 // WasDeployed is set if the status says that it has been deployed.
-func (a *action) isOverRunning(d *deployment, wasDeployed bool) (bool, error) {
-	for _, record := range a.records.Unfinished {
+func isOverRunning(unfinished []*helm.Record, existing map[object.Key]*kube.Snapshot, wasDeployed bool) (bool, error) {
+	for _, record := range unfinished {
 		switch r := record.Revision; {
 		case r.Inputs.IsComplete() && r.Inputs.Install:
 			// That attempt may have created objects since, so only it could tell.
@@ -81,7 +84,7 @@ func (a *action) isOverRunning(d *deployment, wasDeployed bool) (bool, error) {
 			return false, nil
 		}
 	}
-	for _, live := range d.survey.Existing {
+	for key, live := range existing {
 		if live.Chart == "" || live.Terminating {
 			continue
 		}
@@ -90,7 +93,7 @@ func (a *action) isOverRunning(d *deployment, wasDeployed bool) (bool, error) {
 			return false, err
 		}
 		// An uninstall leaves these too, and what follows one is a real install.
-		outlives := object.IsKeptLive(o) || object.IsRetained(o) || object.IsData(o.GroupVersionKind().GroupKind()) && !wasDeployed
+		outlives := object.IsKeptLive(o) || object.IsRetained(o) || object.IsData(key.GroupKind) && !wasDeployed
 		isHook := live.Release.Name == ""
 		if !outlives && !isHook {
 			return true, nil
