@@ -56,7 +56,7 @@ linters:
             - {pkg: helm.sh/helm, desc: &helm "Helm stays inside render, recipe and helm"}
             - {pkg: github.com/operator-framework/helm-operator-plugins, desc: *helm}
         pure:
-          files: ["**/internal/{fate,generated,health,object,release,rollout,status}/**", "!$test"]
+          files: ["**/internal/{fate,generated,health,inventory,object,openapi,refusal,release,rollout,status,summary}/**", "!$test"]
           deny:
             - {pkg: github.com/skeg-operator/skeg/internal/kube, desc: &pure "this package decides, and makes no request"}
             - {pkg: k8s.io/client-go, desc: *pure}

@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
-	"github.com/skeg-operator/skeg/internal/action"
 	"github.com/skeg-operator/skeg/internal/engine"
+	"github.com/skeg-operator/skeg/internal/rendering"
 	"github.com/skeg-operator/skeg/internal/values"
 )
 
@@ -95,7 +95,7 @@ func (k Kind) internal() (engine.Hybrid, error) {
 	if k.PostRenderer == nil {
 		return h, nil
 	}
-	h.PostRenderer = func(ctx context.Context, rendered action.Rendered) ([]*unstructured.Unstructured, error) {
+	h.PostRenderer = func(ctx context.Context, rendered rendering.Rendered) ([]*unstructured.Unstructured, error) {
 		return k.PostRenderer(ctx, Rendered(rendered))
 	}
 	var err error

@@ -42,14 +42,8 @@ type Tools struct {
 	// Yielder releases the running action's permit.
 	Yielder *pool.Yielder
 	// PostRenderer may be nil.
-	PostRenderer PostRenderer
+	PostRenderer rendering.PostRenderer
 }
-
-// PostRenderer is a hybrid operator's last word on the rendered objects.
-type PostRenderer = rendering.PostRenderer
-
-// Rendered is what a [PostRenderer] is given.
-type Rendered = rendering.Rendered
 
 // Observer hears what an action does. Errors and messages may quote Secrets.
 type Observer interface {

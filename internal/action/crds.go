@@ -3,8 +3,8 @@ package action
 import (
 	"context"
 
-	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/recipe"
+	"github.com/skeg-operator/skeg/internal/refusal"
 )
 
 // applyCRDs creates the missing CRDs of crds/, and updates the others if the watch asks for that.
@@ -30,7 +30,7 @@ func (a *action) crdFiles() (files []recipe.CRDFile, deployedVersion string, err
 	}
 	files, err = tools.Recipe.CRDs(a.request.Values)
 	if err != nil {
-		return nil, "", &apply.InvalidError{Err: err}
+		return nil, "", &refusal.InvalidError{Err: err}
 	}
 	if deployed != nil {
 		deployedVersion = deployed.ChartVersion

@@ -10,8 +10,10 @@ import (
 	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/fate"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/recipe"
+	"github.com/skeg-operator/skeg/internal/refusal"
 	"github.com/skeg-operator/skeg/internal/release"
 )
 
@@ -84,7 +86,7 @@ func (g *dataGuard) report(outcome apply.Outcome) {
 
 // protectAll removes the owner reference from those objects that must not have one.
 // It makes no request for an object that may have an owner reference, or that cannot have one.
-func (g *dataGuard) protectAll(ctx context.Context, objects []apply.Object) error {
+func (g *dataGuard) protectAll(ctx context.Context, objects []inventory.Object) error {
 	target := g.release
 	for _, o := range objects {
 		if o.Ref.Name == "" || !target.Owner.CanReference(o.Ref.Namespace) || target.Owner.IsReferencedBy(o.Body) {
@@ -100,7 +102,7 @@ func (g *dataGuard) protectAll(ctx context.Context, objects []apply.Object) erro
 // warnIfRefused turns a refusal into a warning, so that it does not hold up the release. Only a foreground
 // deletion is then a danger: any other waits for the uninstall, which fails while it cannot take the reference off.
 func (g *dataGuard) warnIfRefused(err error) error {
-	if refusal := apply.RefusalOf(err); refusal == apply.NotRefused || refusal == apply.WebhookDown {
+	if reason := refusal.Of(err); reason == refusal.NotRefused || reason == refusal.WebhookDown {
 		return err
 	}
 	g.observer.Warn("DataUnprotected", "A foreground deletion of the resource could take data with it: "+err.Error())

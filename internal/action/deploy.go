@@ -14,6 +14,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/health"
 	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/manifest"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
@@ -36,7 +37,7 @@ type deployment struct {
 	// rewrite is set if only the deployed record is unverified, so that nothing that runs should notice.
 	rewrite bool
 	// crdsAhead are the CRDs that a dry run takes as written, since the real step would have written them by then.
-	crdsAhead []apply.Object
+	crdsAhead []inventory.Object
 	change    *apply.Change
 	survey    apply.Survey
 	outcome   helm.Outcome
@@ -149,7 +150,7 @@ func (a *action) want(ctx context.Context, d *deployment) error {
 	}
 	mayBeCRDs := slices.Concat(d.change.Wanted, d.change.Hooks, d.crdsAhead)
 	for _, o := range d.change.Wanted {
-		hasCRD := slices.ContainsFunc(mayBeCRDs, func(other apply.Object) bool {
+		hasCRD := slices.ContainsFunc(mayBeCRDs, func(other inventory.Object) bool {
 			kind, isCRD := object.Defines(other.Body)
 			return isCRD && kind == o.Ref.GroupKind()
 		})
@@ -212,11 +213,11 @@ func (a *action) deploy(ctx context.Context, d *deployment, objects func() error
 
 // createdKeys returns the objects that did not exist before the first attempt at a revision:
 // those that are absent, and those that an earlier attempt has created.
-func createdKeys(absent []object.Key, formers []apply.Former) []object.Key {
+func createdKeys(absent []object.Key, formers []inventory.Former) []object.Key {
 	created := slices.Clone(absent)
 	for _, former := range formers {
 		key := former.Object.Ref.Key()
-		isDeployed := slices.ContainsFunc(formers, func(other apply.Former) bool { return other.Deployed && other.Object.Ref.Key() == key })
+		isDeployed := slices.ContainsFunc(formers, func(other inventory.Former) bool { return other.Deployed && other.Object.Ref.Key() == key })
 		if former.IsMade() && !isDeployed {
 			created = append(created, key)
 		}
@@ -225,7 +226,7 @@ func createdKeys(absent []object.Key, formers []apply.Former) []object.Key {
 }
 
 // trustedKeys returns the objects of the deployed revision that are trusted.
-func trustedKeys(formers []apply.Former) []object.Key {
+func trustedKeys(formers []inventory.Former) []object.Key {
 	var trusted []object.Key
 	for _, former := range formers {
 		if former.Deployed && former.Trusted {
@@ -282,6 +283,6 @@ func (a *action) keepRandom(ctx context.Context, d *deployment) error {
 	return a.want(ctx, d)
 }
 
-func hasKey(key object.Key) func(apply.Object) bool {
-	return func(o apply.Object) bool { return o.Ref.Key() == key }
+func hasKey(key object.Key) func(inventory.Object) bool {
+	return func(o inventory.Object) bool { return o.Ref.Key() == key }
 }

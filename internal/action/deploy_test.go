@@ -4,9 +4,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
 )
@@ -52,16 +52,16 @@ func TestResumable(t *testing.T) {
 
 func TestCreatedAndTrustedKeys(t *testing.T) {
 	a, absent := configMap("a"), configMap("absent")
-	made := apply.Former{Object: a, Origin: fate.Attempt, Trusted: true}
+	made := inventory.Former{Object: a, Origin: fate.Attempt, Trusted: true}
 	tests := []struct {
 		name             string
-		formers          []apply.Former
+		formers          []inventory.Former
 		created, trusted []object.Key
 	}{
-		{"made by an earlier attempt", []apply.Former{made}, keysOf(absent, a), nil},
-		{"adopted by an earlier attempt", []apply.Former{{Object: a}}, keysOf(absent), nil},
-		{"also deployed", []apply.Former{{Object: a, Deployed: true}, made}, keysOf(absent), nil},
-		{"deployed and trusted", []apply.Former{{Object: a, Deployed: true, Trusted: true, Origin: fate.Revision}}, keysOf(absent), keysOf(a)},
+		{"made by an earlier attempt", []inventory.Former{made}, keysOf(absent, a), nil},
+		{"adopted by an earlier attempt", []inventory.Former{{Object: a}}, keysOf(absent), nil},
+		{"also deployed", []inventory.Former{{Object: a, Deployed: true}, made}, keysOf(absent), nil},
+		{"deployed and trusted", []inventory.Former{{Object: a, Deployed: true, Trusted: true, Origin: fate.Revision}}, keysOf(absent), keysOf(a)},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {

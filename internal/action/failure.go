@@ -3,10 +3,10 @@ package action
 import (
 	"errors"
 
-	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/refusal"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/render"
 )
@@ -28,7 +28,7 @@ func failureOf(err error, harmless bool, earlierAttempts int) release.Failure {
 	if failure.Cause == release.Transient && !harmless && earlierAttempts >= maxTransientFailures {
 		failure.Cause = release.Refused
 	}
-	if blocked, ok := errors.AsType[*apply.BlockedError](err); ok {
+	if blocked, ok := errors.AsType[*refusal.BlockedError](err); ok {
 		failure.Blockers = blocked.Blockers
 	}
 	return failure
@@ -40,15 +40,15 @@ func is[E error](err error) bool {
 }
 
 func causeOf(err error) release.Cause {
-	refusal := apply.RefusalOf(err)
-	blocked, _ := errors.AsType[*apply.BlockedError](err)
+	reason := refusal.Of(err)
+	blocked, _ := errors.AsType[*refusal.BlockedError](err)
 	switch {
 	case is[*render.LimitError](err):
 		return release.LimitExceeded
-	case kube.Transient(err) && refusal != apply.WebhookDown:
+	case kube.Transient(err) && reason != refusal.WebhookDown:
 		return release.Transient
-	case is[*render.ChartError](err), is[*apply.InvalidError](err), errors.Is(err, helm.ErrTooLarge), errors.Is(err, object.ErrConfined),
-		refusal == apply.Invalid, blocked != nil && len(blocked.Blockers) > 0:
+	case is[*render.ChartError](err), is[*refusal.InvalidError](err), errors.Is(err, helm.ErrTooLarge), errors.Is(err, object.ErrConfined),
+		reason == refusal.Invalid, blocked != nil && len(blocked.Blockers) > 0:
 		return release.Invalid
 	}
 	return release.Refused

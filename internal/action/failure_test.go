@@ -8,9 +8,9 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/refusal"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/render"
 )
@@ -27,12 +27,12 @@ func TestCauseOf(t *testing.T) {
 		{"a shutdown", context.Canceled, release.Transient},
 		{"a webhook that is down", apierrors.NewInternalError(errors.New("failed calling webhook")), release.Refused},
 		{"a broken template", &render.ChartError{}, release.Invalid},
-		{"a broken manifest", &apply.InvalidError{Err: errors.New("bad")}, release.Invalid},
+		{"a broken manifest", &refusal.InvalidError{Err: errors.New("bad")}, release.Invalid},
 		{"a record that is too large", helm.ErrTooLarge, release.Invalid},
 		{"an object outside the namespace", object.ErrConfined, release.Invalid},
 		{"an object that the server finds invalid", apierrors.NewBadRequest("bad"), release.Invalid},
-		{"a live object in the way", &apply.BlockedError{Err: errors.New("taken"), Blockers: []release.Blocker{{}}}, release.Invalid},
-		{"a block with no object to watch", &apply.BlockedError{Err: errors.New("taken")}, release.Refused},
+		{"a live object in the way", &refusal.BlockedError{Err: errors.New("taken"), Blockers: []release.Blocker{{}}}, release.Invalid},
+		{"a block with no object to watch", &refusal.BlockedError{Err: errors.New("taken")}, release.Refused},
 		{"a missing permission", errForbidden, release.Refused},
 	}
 	for _, test := range tests {
@@ -55,7 +55,7 @@ func TestFailureOf(t *testing.T) {
 		{"a second transient error after a write", down, false, 1, release.Failure{Cause: release.Transient}},
 		{"a third is a refusal", down, false, 2, release.Failure{Cause: release.Refused}},
 		{"with no write it stays transient", down, true, 9, release.Failure{Cause: release.Transient, Harmless: true}},
-		{"blockers are kept", &apply.BlockedError{Err: errForbidden, Blockers: blockers}, false, 9, release.Failure{Cause: release.Invalid, Blockers: blockers}},
+		{"blockers are kept", &refusal.BlockedError{Err: errForbidden, Blockers: blockers}, false, 9, release.Failure{Cause: release.Invalid, Blockers: blockers}},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {

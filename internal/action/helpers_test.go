@@ -8,8 +8,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
 )
@@ -18,16 +18,16 @@ func refTo(kind object.Resource, name string) object.Ref {
 	return object.Ref{Resource: kind, Namespace: "ns", Name: name}
 }
 
-func objectOf(kind object.Resource, name string) apply.Object {
+func objectOf(kind object.Resource, name string) inventory.Object {
 	ref := refTo(kind, name)
-	return apply.Object{Ref: ref, Body: ref.Stub()}
+	return inventory.Object{Ref: ref, Body: ref.Stub()}
 }
 
-func configMap(name string) apply.Object { return objectOf(object.ConfigMaps, name) }
+func configMap(name string) inventory.Object { return objectOf(object.ConfigMaps, name) }
 
-func claim(name string) apply.Object { return objectOf(object.Claims, name) }
+func claim(name string) inventory.Object { return objectOf(object.Claims, name) }
 
-func keysOf(objects ...apply.Object) []object.Key {
+func keysOf(objects ...inventory.Object) []object.Key {
 	var keys []object.Key
 	for _, o := range objects {
 		keys = append(keys, o.Ref.Key())

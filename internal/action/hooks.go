@@ -10,6 +10,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/health"
 	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/manifest"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
@@ -33,7 +34,7 @@ func (a *action) work(ctx context.Context, data release.Data, link object.OwnerL
 }
 
 // awaitAll waits until every object has the wanted health, for a hybrid operator that sets Helm's Wait.
-func (a *action) awaitAll(ctx context.Context, objects []apply.Object, wanted health.Verdict, timeout time.Duration) error {
+func (a *action) awaitAll(ctx context.Context, objects []inventory.Object, wanted health.Verdict, timeout time.Duration) error {
 	a.tools.Yielder.Yield()
 	ctx, cancel := apply.Abortable(ctx, a.request.Abort)
 	defer cancel()

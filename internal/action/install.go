@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
@@ -63,7 +63,7 @@ func (a *action) takeUpLost(d *deployment) error {
 		if slices.ContainsFunc(d.change.Wanted, hasKey(o.Ref.Key())) {
 			continue
 		}
-		former := apply.Former{Object: o, Origin: fate.Adopted, NamedOnly: true}
+		former := inventory.Former{Object: o, Origin: fate.Adopted, NamedOnly: true}
 		if !object.IsData(o.Ref.GroupKind()) {
 			former.Origin = fate.Revision
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/object/fields"
+	"github.com/skeg-operator/skeg/internal/refusal"
 	"github.com/skeg-operator/skeg/internal/render"
 	"github.com/skeg-operator/skeg/internal/rendering"
 )
@@ -64,7 +65,7 @@ func (a *action) planDeployment(ctx context.Context) error {
 		}
 	}
 	err = a.survey(ctx, d)
-	if is[*apply.BlockedError](err) {
+	if is[*refusal.BlockedError](err) {
 		plan.Refusal = err
 		return nil
 	}

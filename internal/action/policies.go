@@ -12,6 +12,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/drift"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/manifest"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/object/pointer"
@@ -29,16 +30,16 @@ type policies struct {
 	traces  drift.Traces
 
 	// deployed holds the deployed revision's objects, once a strategy has needed them.
-	deployed []apply.Former
+	deployed []inventory.Former
 }
 
 // expires reports whether an object deletes itself when it has finished.
-func (p *policies) expires(o apply.Object) bool {
+func (p *policies) expires(o inventory.Object) bool {
 	return object.Expires(o.Ref.GroupKind(), o.Body.Object) || slices.Contains(p.traces.Expiring, o.Ref.Key().String())
 }
 
 // rules gives an object's policy. A bad annotation is for the drift check to report.
-func (p *policies) rules(ctx context.Context, o apply.Object) apply.Rules {
+func (p *policies) rules(ctx context.Context, o inventory.Object) apply.Rules {
 	policy, _ := p.watch.Drift.Resolve(o.Body)
 	sharing := object.Sharing{Ignore: policy.Ignore, EventScaled: slices.Contains(p.traces.EventScaled, o.Ref.Key().String())}
 	sharing.Leaves = p.leaves(ctx, o, policy, sharing)
@@ -52,7 +53,7 @@ func (p *policies) rules(ctx context.Context, o apply.Object) apply.Rules {
 
 // leaves returns what an object's strategies leave to others, and what they tolerate of the changes to its
 // deployed version. If they give no answer that is everything: they must not hold up an upgrade, nor lose what they allow.
-func (p *policies) leaves(ctx context.Context, o apply.Object, policy config.Policy, sharing object.Sharing) []pointer.Pattern {
+func (p *policies) leaves(ctx context.Context, o inventory.Object, policy config.Policy, sharing object.Sharing) []pointer.Pattern {
 	target := p.release
 	result, err := p.strategies.Try(ctx, drift.Query{
 		Policy:     policy,
@@ -80,7 +81,7 @@ func (p *policies) leaves(ctx context.Context, o apply.Object, policy config.Pol
 var errMissing = errors.New("the object is missing")
 
 // asDeployed returns the deployed revision's version of an object or, if that has none, the object itself.
-func (p *policies) asDeployed(o apply.Object) apply.Object {
+func (p *policies) asDeployed(o inventory.Object) inventory.Object {
 	if p.deployed == nil {
 		// If they cannot be placed, the step fails for that by itself.
 		p.deployed, _ = p.revisions.Deployed()

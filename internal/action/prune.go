@@ -8,6 +8,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/inventory"
 )
 
 // prune finishes what an upgrade has left for later, or what a crash or an error has kept it from doing.
@@ -80,7 +81,7 @@ func (a *action) changeSinceOlder() (*apply.Change, error) {
 			return nil, err
 		}
 		for _, o := range objects {
-			former := apply.Former{Object: o}
+			former := inventory.Former{Object: o}
 			if record.Revision.Sealed || a.tools.Store.Verified(a.records, record, o.Ref.Key()) {
 				former.Origin = fate.Revision
 			}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/fate"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
@@ -46,7 +47,7 @@ func (a *action) pruneObjects(ctx context.Context, r *removal) error {
 }
 
 // unwantedObjects returns what is known by name, but for the hooks' objects that a post-delete hook may need.
-func (r *removal) unwantedObjects(hookObjects []apply.Object, request *Request) []apply.Unwanted {
+func (r *removal) unwantedObjects(hookObjects []inventory.Object, request *Request) []apply.Unwanted {
 	var unwanted []apply.Unwanted
 	add := func(u apply.Unwanted) {
 		if !slices.ContainsFunc(unwanted, func(known apply.Unwanted) bool { return known.Object.Ref.Key() == u.Object.Ref.Key() }) {
@@ -97,12 +98,12 @@ func (a *action) pruneHookObjects(ctx context.Context, r *removal) error {
 }
 
 // hookObjectsOf returns the objects that the records' hooks, or this uninstall's, may have left. Each is there once.
-func (a *action) hookObjectsOf(r *removal) []apply.Object {
+func (a *action) hookObjectsOf(r *removal) []inventory.Object {
 	all := slices.Clone(r.formerHooks)
 	for _, run := range a.hooks {
 		all = append(all, run.Objects()...)
 	}
-	var distinct []apply.Object
+	var distinct []inventory.Object
 	for _, o := range slices.Backward(all) {
 		if o.Ref.Name != "" && !slices.ContainsFunc(distinct, hasKey(o.Ref.Key())) {
 			distinct = append(distinct, o)
@@ -146,8 +147,8 @@ func (a *action) mentionsClaims() bool {
 }
 
 // namedObject is for an object of which only the name is known. A Secret may hold anything, so it counts as credentials.
-func namedObject(ref object.Ref) apply.Object {
-	return apply.Object{Ref: ref, Body: ref.Stub(), Credentials: release.Data{Unknown: true}.IsCredentials(ref)}
+func namedObject(ref object.Ref) inventory.Object {
+	return inventory.Object{Ref: ref, Body: ref.Stub(), Credentials: release.Data{Unknown: true}.IsCredentials(ref)}
 }
 
 // mayStay reports whether an object that the uninstall is not allowed to deal with may simply stay,

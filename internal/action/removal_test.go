@@ -7,6 +7,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/fate"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
 )
@@ -22,15 +23,15 @@ func TestUnwantedObjects(t *testing.T) {
 	tests := []struct {
 		name    string
 		removal removal
-		hooks   []apply.Object
+		hooks   []inventory.Object
 		request Request
 		want    []entry
 	}{
-		{name: "last first", removal: removal{recorded: []apply.Object{a, b}}, want: []entry{{"b", fate.Revision, false}, {"a", fate.Revision, false}}},
-		{name: "a record outranks the status", removal: removal{recorded: []apply.Object{a}, reported: []apply.Object{a}}, want: []entry{{"a", fate.Revision, false}}},
-		{name: "data that only the status lists", removal: removal{reported: []apply.Object{a, data}}, want: []entry{{"data", fate.Adopted, true}, {"a", fate.Revision, true}}},
-		{name: "such data of a deployed release", removal: removal{reported: []apply.Object{data}}, request: Request{WasDeployed: true}, want: []entry{{"data", fate.Revision, true}}},
-		{name: "of hooks only their data", hooks: []apply.Object{a, data}, want: []entry{{"data", fate.EarlierHook, false}}},
+		{name: "last first", removal: removal{recorded: []inventory.Object{a, b}}, want: []entry{{"b", fate.Revision, false}, {"a", fate.Revision, false}}},
+		{name: "a record outranks the status", removal: removal{recorded: []inventory.Object{a}, reported: []inventory.Object{a}}, want: []entry{{"a", fate.Revision, false}}},
+		{name: "data that only the status lists", removal: removal{reported: []inventory.Object{a, data}}, want: []entry{{"data", fate.Adopted, true}, {"a", fate.Revision, true}}},
+		{name: "such data of a deployed release", removal: removal{reported: []inventory.Object{data}}, request: Request{WasDeployed: true}, want: []entry{{"data", fate.Revision, true}}},
+		{name: "of hooks only their data", hooks: []inventory.Object{a, data}, want: []entry{{"data", fate.EarlierHook, false}}},
 		{name: "retained data stays", request: Request{Retained: retained}},
 		{name: "unless the watch deletes data", request: Request{Retained: retained, Data: config.Data{DeleteWhenDeleted: true}}, want: []entry{{"data", fate.Revision, true}}},
 	}

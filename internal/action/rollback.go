@@ -9,6 +9,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/render"
@@ -102,7 +103,7 @@ func (a *action) wayBack(failed *deployment, force bool) (*apply.Change, error) 
 
 // attempt is what an upgrade that has just failed did to the objects.
 type attempt struct {
-	wanted []apply.Object
+	wanted []inventory.Object
 	// written are the objects that it has created or changed, or may have.
 	written []object.Key
 	// absent are those that did not exist before.
@@ -113,13 +114,13 @@ type attempt struct {
 // A former object that is not among those to write is pruned.
 //
 // It writes only what can be trusted. Unless everything is set, it also writes only what may have been touched.
-func rollbackObjects(deployed, unfinished []apply.Former, last attempt, everything bool) (wanted []apply.Object, formers []apply.Former) {
+func rollbackObjects(deployed, unfinished []inventory.Former, last attempt, everything bool) (wanted []inventory.Object, formers []inventory.Former) {
 	touched := slices.Clone(unfinished)
 	for _, o := range last.wanted {
 		if !slices.Contains(last.written, o.Ref.Key()) {
 			continue
 		}
-		former := apply.Former{Object: o, Trusted: true}
+		former := inventory.Former{Object: o, Trusted: true}
 		if slices.Contains(last.absent, o.Ref.Key()) {
 			former.Origin = fate.Attempt
 		}
@@ -127,7 +128,7 @@ func rollbackObjects(deployed, unfinished []apply.Former, last attempt, everythi
 	}
 	for _, former := range deployed {
 		key := former.Object.Ref.Key()
-		isSame := func(other apply.Former) bool { return other.Object.Ref.Key() == key }
+		isSame := func(other inventory.Former) bool { return other.Object.Ref.Key() == key }
 		canWrite := former.Trusted && former.Object.Ref.Served() && !former.Object.Outmoded()
 		dropped := !slices.ContainsFunc(last.wanted, hasKey(key))
 		if canWrite && (everything || dropped || slices.ContainsFunc(touched, isSame)) {

@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/render"
@@ -43,15 +43,15 @@ func TestRollbackHooks(t *testing.T) {
 
 func TestRollbackObjects(t *testing.T) {
 	a, b := configMap("a"), configMap("b")
-	both := []apply.Object{a, b}
+	both := []inventory.Object{a, b}
 	unserved := configMap("a")
 	unserved.Ref.Plural = ""
 	outmoded := configMap("a")
 	outmoded.Ref.Version = "v2"
-	trusted := func(o apply.Object) []apply.Former { return []apply.Former{{Object: o, Trusted: true}} }
+	trusted := func(o inventory.Object) []inventory.Former { return []inventory.Former{{Object: o, Trusted: true}} }
 	tests := []struct {
 		name                 string
-		deployed, unfinished []apply.Former
+		deployed, unfinished []inventory.Former
 		last                 attempt
 		everything           bool
 		written              []object.Key
@@ -64,8 +64,8 @@ func TestRollbackObjects(t *testing.T) {
 		{name: "a dropped object", deployed: trusted(a), last: attempt{wanted: both[1:]}, written: keysOf(a)},
 		{name: "a created object", last: attempt{wanted: both, written: keysOf(b), absent: keysOf(b)}, pruned: map[string]fate.Origin{"b": fate.Attempt}},
 		{name: "an adopted object", last: attempt{wanted: both, written: keysOf(b)}, pruned: map[string]fate.Origin{"b": fate.Adopted}},
-		{name: "an earlier attempt's object", unfinished: []apply.Former{{Object: b, Origin: fate.Attempt}}, pruned: map[string]fate.Origin{"b": fate.Attempt}},
-		{name: "an untrusted object is neither written nor pruned", deployed: []apply.Former{{Object: a}}, unfinished: trusted(a), everything: true},
+		{name: "an earlier attempt's object", unfinished: []inventory.Former{{Object: b, Origin: fate.Attempt}}, pruned: map[string]fate.Origin{"b": fate.Attempt}},
+		{name: "an untrusted object is neither written nor pruned", deployed: []inventory.Former{{Object: a}}, unfinished: trusted(a), everything: true},
 		{name: "nor is one of a kind that is gone", deployed: trusted(unserved), unfinished: trusted(a), everything: true},
 		{name: "nor is one in a version that is gone", deployed: trusted(outmoded), unfinished: trusted(a), everything: true},
 	}

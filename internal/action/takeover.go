@@ -12,6 +12,7 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/render"
@@ -139,7 +140,7 @@ func (a *action) compareRender(ctx context.Context, how rendering.Options, store
 }
 
 // trust decides on each object of a record that is not sealed.
-func (a *action) trust(ctx context.Context, objects []apply.Object, stored []*unstructured.Unstructured, fresh *freshRender) (map[object.Key]bool, error) {
+func (a *action) trust(ctx context.Context, objects []inventory.Object, stored []*unstructured.Unstructured, fresh *freshRender) (map[object.Key]bool, error) {
 	trusted := map[object.Key]bool{}
 	maps.Copy(trusted, a.request.Trusted)
 	unverified := map[object.Key]bool{}
@@ -169,7 +170,7 @@ func (a *action) trust(ctx context.Context, objects []apply.Object, stored []*un
 
 // isConfirmed reports whether a record with no seal may stand as it is, so that no upgrade is due.
 // Objects are those of the stored ones that could be placed. Fresh is nil if there is no render to compare with.
-func isConfirmed(revision release.Revision, objects []apply.Object, stored []*unstructured.Unstructured, trusted map[object.Key]bool, fresh *freshRender) bool {
+func isConfirmed(revision release.Revision, objects []inventory.Object, stored []*unstructured.Unstructured, trusted map[object.Key]bool, fresh *freshRender) bool {
 	switch {
 	case fresh != nil && fresh.matches():
 		return true
@@ -180,7 +181,7 @@ func isConfirmed(revision release.Revision, objects []apply.Object, stored []*un
 		// What someone has made differently with the Helm CLI is upgraded back.
 		return false
 	}
-	return !slices.ContainsFunc(objects, func(o apply.Object) bool { return !trusted[o.Ref.Key()] })
+	return !slices.ContainsFunc(objects, func(o inventory.Object) bool { return !trusted[o.Ref.Key()] })
 }
 
 // claim makes a record and its objects the resource's. The record goes last, so a claim that is cut short is made again.
@@ -233,7 +234,7 @@ func inputsToNote(noted *release.Inputs, stored []*unstructured.Unstructured, fr
 }
 
 // markAll marks the record's live objects as the resource's. It fails if all of them belong to someone else.
-func (a *action) markAll(ctx context.Context, record *helm.Record, objects []apply.Object) error {
+func (a *action) markAll(ctx context.Context, record *helm.Record, objects []inventory.Object) error {
 	target := a.tools.Release
 	if err := target.ConfirmResource(ctx); err != nil {
 		return err

@@ -5,20 +5,20 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
 )
 
 func TestIsConfirmed(t *testing.T) {
 	a := configMap("a")
-	placed := []apply.Object{a}
+	placed := []inventory.Object{a}
 	trusted := map[object.Key]bool{a.Ref.Key(): true}
 	differs := &freshRender{given: []bool{false}}
 	tests := []struct {
 		name    string
 		named   bool
-		objects []apply.Object
+		objects []inventory.Object
 		trusted map[object.Key]bool
 		fresh   *freshRender
 		want    bool

@@ -14,6 +14,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/health"
 	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/render"
@@ -26,9 +27,9 @@ type removal struct {
 	// last is the record whose hooks count, or nil.
 	last *helm.Record
 	// recorded are the objects of the records, and reported those that only the status lists.
-	recorded, reported []apply.Object
+	recorded, reported []inventory.Object
 	// formerHooks are the objects that the records' hooks may have left.
-	formerHooks []apply.Object
+	formerHooks []inventory.Object
 	// data is what is known of the last record's.
 	data release.Data
 	// pruner is that of the last try at deleting the objects.
@@ -122,13 +123,13 @@ func (a *action) newRemoval() (r *removal, err error) {
 			return nil, err
 		}
 		// The later record has the last word on an object.
-		r.recorded = append(slices.DeleteFunc(r.recorded, func(o apply.Object) bool { return slices.ContainsFunc(objects, hasKey(o.Ref.Key())) }), objects...)
+		r.recorded = append(slices.DeleteFunc(r.recorded, func(o inventory.Object) bool { return slices.ContainsFunc(objects, hasKey(o.Ref.Key())) }), objects...)
 		r.formerHooks = append(r.formerHooks, a.manifests.StoredHookObjects(record)...)
 		r.last = record
 		r.data = a.manifests.DataOf(record)
 	}
 	r.reported, err = a.manifests.Reported(a.request.ReportedManifest)
-	r.reported = slices.DeleteFunc(r.reported, func(o apply.Object) bool { return slices.ContainsFunc(r.recorded, hasKey(o.Ref.Key())) })
+	r.reported = slices.DeleteFunc(r.reported, func(o inventory.Object) bool { return slices.ContainsFunc(r.recorded, hasKey(o.Ref.Key())) })
 	return r, err
 }
 
@@ -220,7 +221,7 @@ func (a *action) remove(ctx context.Context, r *removal, hooks []render.Hook) er
 		return a.pruneObjects(ctx, r)
 	}
 	await := func(timeout time.Duration) error {
-		deleted := slices.DeleteFunc(slices.Clone(r.recorded), func(o apply.Object) bool { return !slices.Contains(a.result.Remaining, o.Ref) })
+		deleted := slices.DeleteFunc(slices.Clone(r.recorded), func(o inventory.Object) bool { return !slices.Contains(a.result.Remaining, o.Ref) })
 		return a.awaitAll(ctx, deleted, health.Missing, timeout)
 	}
 	return a.tools.Store.Uninstall(r.last, hooks, r.options, a.work(ctx, r.data, link, deleteObjects, await))

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/render"
 	"github.com/skeg-operator/skeg/internal/rendering"
@@ -84,7 +84,7 @@ func (a *action) dryRun(ctx context.Context, d *deployment) error {
 }
 
 // hooksToRun returns the objects of the hooks for the first of some events, and for any of them.
-func (a *action) hooksToRun(d *deployment, events []string) (first, all []apply.Object, err error) {
+func (a *action) hooksToRun(d *deployment, events []string) (first, all []inventory.Object, err error) {
 	if d.options.NoHooks {
 		return nil, nil, nil
 	}

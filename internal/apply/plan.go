@@ -35,8 +35,8 @@ type Effect struct {
 	Note string
 	// Refusal is what the server will not have.
 	Refusal error
-	// Doubt is a refusal that a hook would have to end first.
-	Doubt error
+	// RefusalBeforeHooks is a refusal that a hook would have to end first.
+	RefusalBeforeHooks error
 }
 
 // Plan is [Change.DryRun] for people. It stores nothing, and returns what would become of each object that is not left alone.
@@ -62,7 +62,7 @@ func (c *Change) Plan(ctx context.Context, hooksAhead []inventory.Object) ([]Eff
 			effect.Action = Recreated
 		case err == nil, c.mayEndByItself(i, err):
 		case refusal.MayEndByHooks(o, err, hooksAhead):
-			effect.Doubt = err
+			effect.RefusalBeforeHooks = err
 		default:
 			effect.Refusal = err
 		}

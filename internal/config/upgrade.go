@@ -50,8 +50,8 @@ type Rollout struct {
 	Paused        bool
 }
 
-// Places returns how many releases of a fleet may be in flight at once. A share is rounded down, to no less than one.
-func (r *Rollout) Places(fleet int) int {
+// Slots returns how many releases of a fleet may be in flight at once. A share is rounded down, to no less than one.
+func (r *Rollout) Slots(fleet int) int {
 	if r.IsShare {
 		return max(fleet*r.MaxConcurrent/100, 1)
 	}

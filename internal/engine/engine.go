@@ -15,6 +15,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/drift"
+	"github.com/skeg-operator/skeg/internal/fence"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/mask"
 	"github.com/skeg-operator/skeg/internal/pool"
@@ -37,7 +38,7 @@ type Engine struct {
 	Masks   *mask.Registry
 	Outlets telemetry.Outlets
 
-	Fence *kube.Fence
+	Fence *fence.Fence
 	// Cache is nil in a read-only engine.
 	Cache      *kube.Cache
 	Cluster    *apply.Cluster
@@ -99,7 +100,7 @@ func connect(access *rest.Config, options Options, log logr.Logger) (*Engine, *k
 	}
 	// Helm prints its warnings about values, and the values, with the standard logger.
 	stdlog.SetOutput(e.Masks.Writer(stdlog.Writer()))
-	e.Fence = kube.NewFence(e.Log)
+	e.Fence = fence.New(e.Log)
 	e.Outlets = telemetry.Outlets{Warnings: telemetry.NewWarningLog(e.Log, e.Masks), HidesOverrides: options.SuppressOverrideValues}
 	access = rest.CopyConfig(access)
 	access.WarningHandler = e.Outlets.Warnings
@@ -159,6 +160,6 @@ func (e *Engine) RecipeSecrets(watch *config.Watch) recipestore.Secrets {
 		Namespace: e.Namespace(),
 		Kind:      kind,
 		Key:       e.Key.Secret,
-		Keeper:    recipestore.KeeperOf(kind, e.Options.Namespaces, watch.Selector.String()),
+		Operator:  recipestore.OperatorID(kind, e.Options.Namespaces, watch.Selector.String()),
 	}
 }

@@ -10,11 +10,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
-	"github.com/skeg-operator/skeg/internal/action"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/render"
+	"github.com/skeg-operator/skeg/internal/rendering"
 	"github.com/skeg-operator/skeg/internal/values"
 )
 
@@ -42,7 +42,7 @@ type Options struct {
 // Hybrid is the Go code that a hybrid operator adds to a kind. The zero value is none. The public type skeg.Kind describes it.
 type Hybrid struct {
 	Translator   values.Translator
-	PostRenderer action.PostRenderer
+	PostRenderer rendering.PostRenderer
 	// Program is the digest of the executable, if there is a post-renderer.
 	Program         string
 	Extensions      map[Stage][]Extension

@@ -14,6 +14,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/drift"
 	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/lookup"
 	"github.com/skeg-operator/skeg/internal/mask"
 	"github.com/skeg-operator/skeg/internal/object"
@@ -182,7 +183,7 @@ func (e *Engine) newActionTools(s Subject, store helm.Store, target apply.Releas
 
 // ObjectsOf returns the objects of a record, whose manifest is documents, and masks its secret values.
 // Current is set if the record has the values that the resource gives now.
-func (t *Tools) ObjectsOf(record *helm.Record, documents []object.Document, resource *unstructured.Unstructured, current bool) ([]apply.Object, error) {
+func (t *Tools) ObjectsOf(record *helm.Record, documents []object.Document, resource *unstructured.Unstructured, current bool) ([]inventory.Object, error) {
 	rendered := object.ObjectsOf(documents)
 	withHookSecrets := slices.Clone(rendered)
 	for _, hook := range record.Output.Hooks {

@@ -5,6 +5,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
@@ -36,14 +37,38 @@ var verdicts = map[status.Status]Verdict{
 	status.InProgressStatus: InProgress, status.FailedStatus: Failed, status.TerminatingStatus: Terminating, status.UnknownStatus: Unknown,
 }
 
-// Of judges an object by the kstatus conventions.
+// rules has the kinds for which kstatus alone would mislead. Each row says why.
+var rules = map[schema.GroupKind]func(live *unstructured.Unstructured) State{
+	// A Pod's conditions only say that it is not ready. Its containers say why.
+	{Kind: "Pod"}: ofPod,
+}
+
+// Of judges an object by its kind's rule, or else by the kstatus conventions.
 func Of(live *unstructured.Unstructured) State {
+	if rule, ok := rules[live.GroupVersionKind().GroupKind()]; ok {
+		return rule(live)
+	}
+	return byConvention(live)
+}
+
+func ofPod(live *unstructured.Unstructured) State {
+	state := byConvention(live)
+	var pod corev1.Pod
+	if state.Verdict.hasCause() && runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, &pod) == nil {
+		state.Cause = podCause(&pod.Status)
+	}
+	return state
+}
+
+func (v Verdict) hasCause() bool { return v == InProgress || v == Failed }
+
+func byConvention(live *unstructured.Unstructured) State {
 	result, err := status.Compute(live)
 	if err != nil {
 		return State{Verdict: Unknown}
 	}
 	state := State{Verdict: verdicts[result.Status]}
-	if state.Verdict == InProgress || state.Verdict == Failed {
+	if state.Verdict.hasCause() {
 		state.Cause = causeOf(live)
 	}
 	return state
@@ -56,10 +81,6 @@ var complaints = []struct{ condition, status string }{
 }
 
 func causeOf(live *unstructured.Unstructured) string {
-	var pod corev1.Pod
-	if live.GroupVersionKind().GroupKind().String() == "Pod" && runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, &pod) == nil {
-		return podCause(&pod.Status)
-	}
 	conditions, _ := jsonvalue.Map(live.Object, "status")["conditions"].([]any)
 	for _, complaint := range complaints {
 		for _, entry := range conditions {

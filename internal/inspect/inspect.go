@@ -10,12 +10,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
-	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/drift"
 	"github.com/skeg-operator/skeg/internal/engine"
 	"github.com/skeg-operator/skeg/internal/fleet"
 	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/lookup"
 	"github.com/skeg-operator/skeg/internal/mask"
 	"github.com/skeg-operator/skeg/internal/object"
@@ -63,7 +63,7 @@ func (i *Inspector) readKept(ctx context.Context) (err error) {
 	}
 	for gvk, kind := range i.kinds {
 		secrets := i.engine.RecipeSecrets(kind.Own.Watch)
-		secrets.Keeper = recipestore.AnyKeeper
+		secrets.Operator = recipestore.AnyOperator
 		i.kept[gvk], err = recipestore.Open(ctx, secrets)
 		if err != nil {
 			return err
@@ -127,7 +127,7 @@ func (i *Inspector) view(ctx context.Context, watch *config.Watch, resource *uns
 }
 
 // deployedObjects also masks the revision's secret values. Current is set if it has the values that the resource gives now.
-func (v *view) deployedObjects(current bool) ([]apply.Object, error) {
+func (v *view) deployedObjects(current bool) ([]inventory.Object, error) {
 	documents, err := object.Documents(v.records.Deployed.Output.Manifest)
 	if err != nil {
 		return nil, err

@@ -172,7 +172,7 @@ func (p *Plan) mask(masks *mask.Set) {
 		for at := range effects {
 			e := &effects[at]
 			e.Before, e.After = masks.Pair(e.Before, e.After)
-			e.Refusal, e.Doubt = masked(e.Refusal), masked(e.Doubt)
+			e.Refusal, e.RefusalBeforeHooks = masked(e.Refusal), masked(e.RefusalBeforeHooks)
 		}
 	}
 }

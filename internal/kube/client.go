@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -31,7 +30,7 @@ const requestTimeout = time.Minute
 type Client struct {
 	config *rest.Config
 	rest   *rest.RESTClient
-	fence  *Fence
+	fence  *fence.Fence
 	// guard is shared by all the clients on this connection.
 	guard *restoreGuard
 	// yielder, if set, is told of a request that is slow.
@@ -44,16 +43,8 @@ type Client struct {
 	readOnly bool
 }
 
-// Fence keeps an operator that may have lost its lease from writing.
-type Fence = fence.Fence
-
-// NewFence returns a fence that is open until it runs.
-func NewFence(log logr.Logger) *Fence {
-	return fence.New(log)
-}
-
 // NewClient returns the operator's own client. Its writes wait at the fence, if there is one.
-func NewClient(config *rest.Config, fence *Fence) (*Client, error) {
+func NewClient(config *rest.Config, lease *fence.Fence) (*Client, error) {
 	config = rest.CopyConfig(config)
 	// The server's priority and fairness does the limiting.
 	config.QPS, config.RateLimiter = -1, nil
@@ -71,7 +62,7 @@ func NewClient(config *rest.Config, fence *Fence) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)
 	}
-	return &Client{config: config, rest: client, fence: fence, guard: newRestoreGuard()}, nil
+	return &Client{config: config, rest: client, fence: lease, guard: newRestoreGuard()}, nil
 }
 
 // As returns a client that acts as a service account, over the same connection.

@@ -15,9 +15,6 @@ import (
 	"github.com/skeg-operator/skeg/internal/openapi"
 )
 
-// Schema is what is known of a kind's fields.
-type Schema = openapi.Schema
-
 type schemaCache struct {
 	mu        sync.Mutex
 	documents map[schema.GroupVersion]*schemaDocument
@@ -28,7 +25,7 @@ type schemaCache struct {
 // schemaDocument is what remains of one group version's OpenAPI document.
 type schemaDocument struct {
 	mu    sync.Mutex
-	kinds map[string]Schema
+	kinds map[string]openapi.Schema
 	read  time.Time
 }
 
@@ -60,7 +57,7 @@ func (d *Discovery) Epoch(group string) int {
 }
 
 // Schema returns a kind's schema.
-func (d *Discovery) Schema(ctx context.Context, kind schema.GroupVersionKind) (Schema, error) {
+func (d *Discovery) Schema(ctx context.Context, kind schema.GroupVersionKind) (openapi.Schema, error) {
 	document := d.schemas.document(kind.GroupVersion())
 	document.mu.Lock()
 	defer document.mu.Unlock()
@@ -71,14 +68,14 @@ func (d *Discovery) Schema(ctx context.Context, kind schema.GroupVersionKind) (S
 	if time.Since(document.read) > maxAge {
 		kinds, err := d.readSchemas(ctx, kind.GroupVersion())
 		if err != nil {
-			return Schema{}, fmt.Errorf("reading the OpenAPI schema of %s: %w", kind.GroupVersion(), err)
+			return openapi.Schema{}, fmt.Errorf("reading the OpenAPI schema of %s: %w", kind.GroupVersion(), err)
 		}
 		document.kinds, document.read = kinds, time.Now()
 	}
 	return document.kinds[kind.Kind], nil
 }
 
-func (d *Discovery) readSchemas(ctx context.Context, version schema.GroupVersion) (map[string]Schema, error) {
+func (d *Discovery) readSchemas(ctx context.Context, version schema.GroupVersion) (map[string]openapi.Schema, error) {
 	text, err := d.client.send(ctx, d.client.rest.Get().AbsPath("/openapi/v3", object.GroupVersionPath(version)))
 	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
 		return nil, nil

@@ -4,16 +4,17 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/refusal"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/render"
 )
 
 // HookObjects returns the objects of the hooks that run at some events or, with none given, at any but a test.
-func (r *Reader) HookObjects(hooks []render.Hook, data release.Data, events ...string) ([]apply.Object, error) {
-	var all []apply.Object
+func (r *Reader) HookObjects(hooks []render.Hook, data release.Data, events ...string) ([]inventory.Object, error) {
+	var all []inventory.Object
 	for _, hook := range hooks {
 		if hook.IsTest() || len(events) > 0 && !hook.RunsAt(events...) {
 			continue
@@ -28,8 +29,8 @@ func (r *Reader) HookObjects(hooks []render.Hook, data release.Data, events ...s
 }
 
 // StoredHookObjects returns the objects of a record's hooks. It skips a hook that cannot be placed, since that was never run.
-func (r *Reader) StoredHookObjects(record *helm.Record) []apply.Object {
-	var all []apply.Object
+func (r *Reader) StoredHookObjects(record *helm.Record) []inventory.Object {
+	var all []inventory.Object
 	data := r.DataOf(record)
 	for i := range record.Output.Hooks {
 		objects, _ := r.HookObjects(record.Output.Hooks[i:i+1], data)
@@ -40,8 +41,8 @@ func (r *Reader) StoredHookObjects(record *helm.Record) []apply.Object {
 
 // SealedHookObjects returns the objects of some records' hooks. Anyone could name an unmarked object as a hook in
 // a record that is not sealed, so those are left out.
-func (r *Reader) SealedHookObjects(records []*helm.Record) []apply.Object {
-	var all []apply.Object
+func (r *Reader) SealedHookObjects(records []*helm.Record) []inventory.Object {
+	var all []inventory.Object
 	for _, record := range records {
 		if record.Revision.Sealed {
 			all = append(all, r.StoredHookObjects(record)...)
@@ -51,19 +52,19 @@ func (r *Reader) SealedHookObjects(records []*helm.Record) []apply.Object {
 }
 
 // PlaceHook returns the objects of one hook.
-func (r *Reader) PlaceHook(hook render.Hook, data release.Data, link object.OwnerLink) ([]apply.Object, error) {
+func (r *Reader) PlaceHook(hook render.Hook, data release.Data, link object.OwnerLink) ([]inventory.Object, error) {
 	documents, err := r.Parser.Documents(hook.Manifest)
 	if err != nil {
-		return nil, &apply.InvalidError{Err: fmt.Errorf("the hook in %s: %w", hook.Path, err)}
+		return nil, &refusal.InvalidError{Err: fmt.Errorf("the hook in %s: %w", hook.Path, err)}
 	}
 	return r.Release.PlaceHook(object.ObjectsOf(documents), data, link)
 }
 
 // HookRelation says which unmarked objects a hook may replace. The Helm CLI marks none of its hooks,
 // so any hook's object may be the release's own if the CLI may have worked on the release.
-func HookRelation(records *helm.Records) apply.Relation {
+func HookRelation(records *helm.Records) inventory.Relation {
 	if records.Deployed != nil || slices.ContainsFunc(records.Unfinished, func(record *helm.Record) bool { return !record.Revision.Sealed }) {
-		return apply.FormerHook
+		return inventory.FormerHook
 	}
-	return apply.FirstHook
+	return inventory.FirstHook
 }

@@ -10,8 +10,10 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/mask"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/refusal"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/render"
 )
@@ -31,7 +33,7 @@ type Reader struct {
 func (r *Reader) Parse(origin, manifest string) ([]*unstructured.Unstructured, error) {
 	documents, err := r.Parser.Documents(manifest)
 	if err != nil {
-		return nil, &apply.InvalidError{Err: fmt.Errorf("the %s: %w", origin, err)}
+		return nil, &refusal.InvalidError{Err: fmt.Errorf("the %s: %w", origin, err)}
 	}
 	objects := object.ObjectsOf(documents)
 	r.Masks.PutRendered(origin, objects)
@@ -74,20 +76,20 @@ func (r *Reader) DataOf(record *helm.Record) release.Data {
 }
 
 // stored returns the objects of a stored manifest. One that cannot be parsed has been tampered with, and has none.
-func (r *Reader) stored(origin, manifest string, data release.Data) ([]apply.Object, error) {
+func (r *Reader) stored(origin, manifest string, data release.Data) ([]inventory.Object, error) {
 	rendered, _ := r.Parse(origin, manifest)
 	return r.Release.PlaceStored(rendered, data)
 }
 
 // Reported returns the objects of the manifest in a resource's status.
-func (r *Reader) Reported(masked string) ([]apply.Object, error) {
+func (r *Reader) Reported(masked string) ([]inventory.Object, error) {
 	// Masks are not to be taken for secret values, so this does not call [Reader.Parse].
 	rendered, _ := object.Parse(masked)
 	return r.Release.PlaceStored(rendered, release.UnknownData(rendered))
 }
 
 // NamesOf returns a manifest that only names some objects.
-func NamesOf(objects []apply.Object) string {
+func NamesOf(objects []inventory.Object) string {
 	var manifest strings.Builder
 	for _, o := range objects {
 		for _, stub := range object.Abridge([]object.Document{{Objects: []*unstructured.Unstructured{o.Body}}}) {

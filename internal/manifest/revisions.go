@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
 )
@@ -22,25 +22,25 @@ type Revisions struct {
 
 // ObjectsOf returns the objects of a record's manifest. For an unfinished record,
 // the objects of earlier attempts that it has still to prune come first.
-func (r *Revisions) ObjectsOf(record *helm.Record) ([]apply.Object, error) {
+func (r *Revisions) ObjectsOf(record *helm.Record) ([]inventory.Object, error) {
 	data := r.Reader.DataOf(record)
 	objects, err := r.Reader.stored(fmt.Sprint("record ", slices.Index(r.Records.All(), record)), record.Output.Manifest, data)
 	if err != nil || record.ToPrune() == "" || !slices.Contains(r.Records.Unfinished, record) {
 		return objects, err
 	}
 	toPrune, err := r.Reader.stored("objects to prune", record.ToPrune(), data)
-	toPrune = slices.DeleteFunc(toPrune, func(o apply.Object) bool { return !r.Store.Created(record, o.Ref.Key()) })
+	toPrune = slices.DeleteFunc(toPrune, func(o inventory.Object) bool { return !r.Store.Created(record, o.Ref.Key()) })
 	return append(toPrune, objects...), err
 }
 
 // Deployed returns the objects of the deployed revision, if there is one.
-func (r *Revisions) Deployed() ([]apply.Former, error) {
+func (r *Revisions) Deployed() ([]inventory.Former, error) {
 	record := r.Records.Deployed
 	if record == nil {
 		return nil, nil
 	}
 	objects, err := r.ObjectsOf(record)
-	formers := make([]apply.Former, len(objects))
+	formers := make([]inventory.Former, len(objects))
 	for i, o := range objects {
 		formers[i] = deployedFormer(o, record.Revision, r.Trusted[o.Ref.Key()])
 	}
@@ -49,8 +49,8 @@ func (r *Revisions) Deployed() ([]apply.Former, error) {
 
 // Unfinished returns the objects of the unfinished revisions. Those that a revision has not
 // created were there before it, and were only adopted.
-func (r *Revisions) Unfinished() ([]apply.Former, error) {
-	var formers []apply.Former
+func (r *Revisions) Unfinished() ([]inventory.Former, error) {
+	var formers []inventory.Former
 	for _, record := range r.Records.Unfinished {
 		objects, err := r.ObjectsOf(record)
 		if err != nil {
@@ -64,8 +64,8 @@ func (r *Revisions) Unfinished() ([]apply.Former, error) {
 }
 
 // deployedFormer describes an object of the deployed revision. Data that a forged record could have listed counts as adopted.
-func deployedFormer(o apply.Object, revision release.Revision, verified bool) apply.Former {
-	former := apply.Former{
+func deployedFormer(o inventory.Object, revision release.Revision, verified bool) inventory.Former {
+	former := inventory.Former{
 		Object:   o,
 		Deployed: true,
 		Taken:    revision.Taken(),
@@ -79,8 +79,8 @@ func deployedFormer(o apply.Object, revision release.Revision, verified bool) ap
 
 // unfinishedFormer describes an object of an unfinished revision. A record with no seal does not say
 // what it has created. Its data then counts as adopted, since a mistake would lose it, and the rest as created.
-func unfinishedFormer(o apply.Object, revision release.Revision, created bool) apply.Former {
-	former := apply.Former{Object: o, Trusted: revision.Sealed}
+func unfinishedFormer(o inventory.Object, revision release.Revision, created bool) inventory.Former {
+	former := inventory.Former{Object: o, Trusted: revision.Sealed}
 	if created || !revision.Sealed && !object.IsData(o.Ref.GroupKind()) {
 		former.Origin = fate.Attempt
 	}

@@ -3,21 +3,21 @@ package manifest
 import (
 	"testing"
 
-	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
 )
 
 func TestOriginAndTrustOfARecordsObject(t *testing.T) {
-	plain := apply.Object{Ref: object.Ref{Resource: object.ConfigMaps}}
-	data := apply.Object{Ref: object.Ref{Resource: object.Claims}}
+	plain := inventory.Object{Ref: object.Ref{Resource: object.ConfigMaps}}
+	data := inventory.Object{Ref: object.Ref{Resource: object.Claims}}
 	sealed := release.Revision{Sealed: true}
 	var unsealed release.Revision
 	tests := []struct {
 		name    string
-		got     apply.Former
+		got     inventory.Former
 		origin  fate.Origin
 		trusted bool
 	}{
@@ -44,12 +44,12 @@ func TestHookRelation(t *testing.T) {
 	tests := []struct {
 		name    string
 		records helm.Records
-		want    apply.Relation
+		want    inventory.Relation
 	}{
-		{"a first install", helm.Records{}, apply.FirstHook},
-		{"after the operator's own attempt", helm.Records{Unfinished: []*helm.Record{sealed}}, apply.FirstHook},
-		{"after the Helm CLI's attempt", helm.Records{Unfinished: []*helm.Record{{}}}, apply.FormerHook},
-		{"a deployed release", helm.Records{Deployed: sealed}, apply.FormerHook},
+		{"a first install", helm.Records{}, inventory.FirstHook},
+		{"after the operator's own attempt", helm.Records{Unfinished: []*helm.Record{sealed}}, inventory.FirstHook},
+		{"after the Helm CLI's attempt", helm.Records{Unfinished: []*helm.Record{{}}}, inventory.FormerHook},
+		{"a deployed release", helm.Records{Deployed: sealed}, inventory.FormerHook},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {

@@ -3,10 +3,10 @@ package readiness
 import (
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/drift"
 	"github.com/skeg-operator/skeg/internal/health"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
@@ -32,7 +32,7 @@ type evaluation struct {
 	outputs map[string]any
 }
 
-func track(o apply.Object, watch *config.Watch) *tracked {
+func track(o inventory.Object, watch *config.Watch) *tracked {
 	t := &tracked{hasPods: o.Ref.Namespaced && jsonvalue.Map(o.Body.Object, "spec", "template", "spec")["containers"] != nil}
 	for i := range watch.Health {
 		if watch.Health[i].Match.Matches(o.Body) {

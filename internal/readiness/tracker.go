@@ -8,10 +8,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/drift"
 	"github.com/skeg-operator/skeg/internal/health"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
 )
@@ -62,7 +62,7 @@ func NewTracker(cache *kube.Objects, notify func()) *Tracker {
 }
 
 // Expect sets the release's objects.
-func (t *Tracker) Expect(objects []apply.Object, watch *config.Watch) {
+func (t *Tracker) Expect(objects []inventory.Object, watch *config.Watch) {
 	t.watches = watch.WatchDependentResources
 	t.objects = make(map[object.Ref]*tracked, len(objects))
 	var read []kube.Selection

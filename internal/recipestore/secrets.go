@@ -41,17 +41,17 @@ type Secrets struct {
 	Client    *kube.Client
 	Namespace string
 	Kind      schema.GroupKind
-	// Keeper tells apart the operators that share the namespace and the kind: see [KeeperOf].
-	Keeper string
+	// Operator tells apart the operators that share the namespace and the kind: see [OperatorID].
+	Operator string
 	// Key is the operator's hash key.
 	Key []byte
 }
 
-// AnyKeeper is for a command that only reads, and cannot know which operator it stands in for.
-const AnyKeeper = ""
+// AnyOperator is for a command that only reads, and cannot know which operator it stands in for.
+const AnyOperator = ""
 
-// KeeperOf names an operator by the resources of a kind that it manages.
-func KeeperOf(kind schema.GroupKind, namespaces []string, selector string) string {
+// OperatorID names an operator by the resources of a kind that it manages.
+func OperatorID(kind schema.GroupKind, namespaces []string, selector string) string {
 	return shortDigest(kind.String(), append([]string{selector}, namespaces...))
 }
 

@@ -47,7 +47,9 @@ func (s *Store) all() []Entry {
 
 // own returns this operator's whole entries, the latest first.
 func (s *Store) own() []Entry {
-	own := slices.DeleteFunc(slices.Clone(s.all()), func(e Entry) bool { return !e.whole || e.operator != s.secrets.Keeper && s.secrets.Keeper != AnyKeeper })
+	own := slices.DeleteFunc(slices.Clone(s.all()), func(e Entry) bool {
+		return !e.whole || e.operator != s.secrets.Operator && s.secrets.Operator != AnyOperator
+	})
 	slices.SortFunc(own, func(a, b Entry) int { return cmp.Or(b.sequence-a.sequence, cmp.Compare(a.ID, b.ID)) })
 	return own
 }
@@ -172,7 +174,7 @@ func (s *Store) marked(r *recipe.Recipe, mark Mark) (Entry, bool) {
 	own := s.own()
 	e, kept := find(own, func(e Entry) bool { return e.ID == r.ID })
 	if !kept {
-		e = Entry{ID: r.ID, Version: r.Version, operator: s.secrets.Keeper}
+		e = Entry{ID: r.ID, Version: r.Version, operator: s.secrets.Operator}
 	}
 	changed := !kept || mark.Good && !e.good
 	e.good = e.good || mark.Good
@@ -197,7 +199,7 @@ func (s *Store) Sweep(ctx context.Context, inUse func(id string) bool) error {
 		wanted[e.ID] = wanted[e.ID] || i < keptLatest && e.sequence > 0 || inUse(e.ID)
 	}
 	for _, e := range s.all() {
-		if e.operator != s.secrets.Keeper || e.whole && wanted[e.ID] {
+		if e.operator != s.secrets.Operator || e.whole && wanted[e.ID] {
 			continue
 		}
 		if err := s.secrets.remove(ctx, e); err != nil {

@@ -7,9 +7,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/fleet"
 	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
@@ -38,7 +38,7 @@ type deployedRevision struct {
 
 // manifest is the objects of the deployed revision, on their way to those who need them. There are none if no revision is deployed.
 type manifest struct {
-	objects []apply.Object
+	objects []inventory.Object
 	// content is the digest of the record.
 	content string
 	// isNewRevision is false if the objects have only been placed anew.

@@ -18,6 +18,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/manifest"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/refusal"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/render"
 )
@@ -69,7 +70,7 @@ func (r *Renderer) keepGenerated(ctx context.Context, how Options, first rendere
 }
 
 func cannotKeep(cause error) error {
-	return &apply.InvalidError{Err: fmt.Errorf("%w; a new value of the annotation %s draws all generated values anew", cause, config.RegenerateAnnotation)}
+	return &refusal.InvalidError{Err: fmt.Errorf("%w; a new value of the annotation %s draws all generated values anew", cause, config.RegenerateAnnotation)}
 }
 
 // checkStaysText refuses a kept value that the chart has written so that it is read as YAML.

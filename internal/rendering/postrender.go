@@ -9,9 +9,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/refusal"
 	"github.com/skeg-operator/skeg/internal/render"
 )
 
@@ -29,7 +29,7 @@ type Rendered struct {
 func (r *Renderer) postRender(ctx context.Context, output render.Output) (render.Output, error) {
 	documents, err := r.Manifests.Parser.Documents(output.Manifest)
 	if err != nil {
-		return output, &apply.InvalidError{Err: fmt.Errorf("the manifest: %w", err)}
+		return output, &refusal.InvalidError{Err: fmt.Errorf("the manifest: %w", err)}
 	}
 	rendered := Rendered{Resource: r.Resource.DeepCopy(), Values: jsonvalue.Clone(r.Values)}
 	for _, o := range object.ObjectsOf(documents) {

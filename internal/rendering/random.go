@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
@@ -61,7 +62,7 @@ func (r *Renderer) KeepRandom(ctx context.Context, how Options, text string, cha
 
 // withRandomInUse returns a rendered object with the value in use of each field in which it
 // differs from its twin. It returns nil if there is none.
-func (r *Renderer) withRandomInUse(ctx context.Context, o apply.Object, inUse, twin *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+func (r *Renderer) withRandomInUse(ctx context.Context, o inventory.Object, inUse, twin *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	if inUse == nil || !o.Ref.Served() {
 		return nil, nil
 	}
@@ -87,7 +88,7 @@ func RandomFields(inUse, first, second map[string]any, schema *strategy.Schema) 
 }
 
 // versionInUse returns the live object or, if a restore has left that out, the record's, in whichever namespace that has it.
-func versionInUse(o apply.Object, existing map[object.Key]*kube.Snapshot, formers []apply.Former) (*unstructured.Unstructured, error) {
+func versionInUse(o inventory.Object, existing map[object.Key]*kube.Snapshot, formers []inventory.Former) (*unstructured.Unstructured, error) {
 	if live := existing[o.Ref.Key()]; live != nil {
 		return live.Unstructured()
 	}

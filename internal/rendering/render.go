@@ -17,6 +17,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/generated"
 	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/lookup"
@@ -65,7 +66,7 @@ type Subject struct {
 	// LastFailure is that of the previous attempt at the action, if there was one.
 	LastFailure release.Failure
 	// Expires reports whether an object deletes itself when it has finished. Such an object is never restored.
-	Expires func(apply.Object) bool
+	Expires func(inventory.Object) bool
 	// DryRun is set if a missing object that the chart looks up must not really be restored.
 	DryRun bool
 }
@@ -78,7 +79,7 @@ type Options struct {
 	// Helm holds the settings of Helm's own that bear on a render.
 	Helm render.Options
 	// Deployed are the objects to put back if the chart looks them up and they are missing.
-	Deployed []apply.Former
+	Deployed []inventory.Former
 	// HiddenAPIs are left out of the capabilities. They are those that the revision's own CRDs add.
 	HiddenAPIs []string
 	// Regenerates is set if the generated values are to be drawn anew.

@@ -7,15 +7,16 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/refusal"
 	"github.com/skeg-operator/skeg/internal/release"
 )
 
 // restore creates those of the deployed objects at an address that are missing. One that was deleted to
 // let this upgrade through stays deleted, and what is returned stands in for it.
-func (r *Renderer) restore(ctx context.Context, deployed []apply.Former, at object.Ref) ([]byte, error) {
+func (r *Renderer) restore(ctx context.Context, deployed []inventory.Former, at object.Ref) ([]byte, error) {
 	for _, former := range deployed {
 		o := former.Object
 		covered := o.Ref.Group == at.Group && o.Ref.Plural == at.Plural &&
@@ -37,7 +38,7 @@ func (r *Renderer) restore(ctx context.Context, deployed []apply.Former, at obje
 		}
 		created, err := r.Release.Create(ctx, o, effect)
 		// An object that the server refuses may be just what the upgrade is about to fix.
-		if err != nil && !apierrors.IsAlreadyExists(err) && apply.RefusalOf(err) == apply.NotRefused {
+		if err != nil && !apierrors.IsAlreadyExists(err) && refusal.Of(err) == refusal.NotRefused {
 			return nil, fmt.Errorf("restoring %s before the render: %w", o.Ref, err)
 		}
 		if created != nil && at.Name != "" {

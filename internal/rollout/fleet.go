@@ -161,7 +161,7 @@ func (f *Fleet) Invite(pace *config.Rollout) []string {
 	for _, c := range admissionOrder {
 		number := len(f.queues[c])
 		if c.state != Unhealthy {
-			free := pace.Places(len(f.members)) - f.inState(InFlight) - f.reserved
+			free := pace.Slots(len(f.members)) - f.inState(InFlight) - f.reserved
 			number = min(number, free)
 		}
 		if number <= 0 || !f.mayAdmit(c, pace) {
@@ -181,7 +181,7 @@ func (f *Fleet) Invite(pace *config.Rollout) []string {
 
 // Take takes up an invitation, if the member is as it was and may still start. It is then in flight.
 func (f *Fleet) Take(name string, m Member, pace *config.Rollout) bool {
-	hasRoom := m.State == Unhealthy || f.inState(InFlight) < pace.Places(len(f.members))
+	hasRoom := m.State == Unhealthy || f.inState(InFlight) < pace.Slots(len(f.members))
 	stillInvited := f.invited[name] && f.members[name] == m
 	if !stillInvited || !f.mayAdmit(m.class(), pace) || !hasRoom {
 		return false

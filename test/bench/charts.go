@@ -42,7 +42,7 @@ func measureCharts(t harness.T, s settings, subject string) result {
 		specimens = append(specimens, one)
 		watches.WriteString(watchOf(one.kind, chart, subject, ""))
 	}
-	r := &trial{fleet: &fleet{t: t, cluster: cluster, size: len(specimens)}, settings: s, result: result{Subject: subject}}
+	r := &measurement{fleet: &fleet{t: t, cluster: cluster, size: len(specimens)}, settings: s, result: result{Subject: subject}}
 	r.operator = cluster.NewOperator(t, s.operatorOptions(t, subject, watches.String()))
 	phase := func(name string, begin, await func(specimen)) {
 		stopSampling := r.sampleMemory()

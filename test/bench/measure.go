@@ -17,8 +17,8 @@ const (
 	sampleInterval = 50 * time.Millisecond
 )
 
-// A trial is the measurement of one subject.
-type trial struct {
+// A measurement is the run of one subject.
+type measurement struct {
 	*fleet
 	settings
 	result
@@ -50,7 +50,7 @@ func (s settings) operatorOptions(t harness.T, subject, watches string) harness.
 
 func measureFleet(t harness.T, s settings, subject string) result {
 	t.Logf("%s: preparing a cluster", subject)
-	r := &trial{fleet: newFleet(t, s), settings: s, result: result{Subject: subject}}
+	r := &measurement{fleet: newFleet(t, s), settings: s, result: result{Subject: subject}}
 	r.operator = r.cluster.NewOperator(t, s.operatorOptions(t, subject, watchOf(kind, s.chart(t), subject, "")))
 	if s.rollout {
 		r.rollOut()
@@ -85,19 +85,19 @@ func measureFleet(t harness.T, s settings, subject string) result {
 	return r.result
 }
 
-func (r *trial) installAndRest() {
+func (r *measurement) installAndRest() {
 	r.timed("install", r.install)
 	r.charged("one period at rest", func() { harness.Sleep(r.t, r.period) })
 	r.record("memory at rest: MiB", float64(r.operator.Usage(r.t).Memory)/mebibyte)
 }
 
-func (r *trial) record(name string, value float64) {
+func (r *measurement) record(name string, value float64) {
 	r.t.Logf("%s: %s %.1f", r.Subject, name, value)
 	r.Figures = append(r.Figures, figure{name, value})
 }
 
 // timed records a phase's duration and costs. The work that follows it is charged to no phase.
-func (r *trial) timed(name string, phase func()) {
+func (r *measurement) timed(name string, phase func()) {
 	r.charged(name, func() {
 		start := time.Now()
 		phase()
@@ -106,7 +106,7 @@ func (r *trial) timed(name string, phase func()) {
 	r.awaitIdle()
 }
 
-func (r *trial) charged(name string, phase func()) {
+func (r *measurement) charged(name string, phase func()) {
 	var cpu time.Duration
 	if !r.operator.Exited() {
 		cpu = r.operator.Usage(r.t).CPU
@@ -123,7 +123,7 @@ func (r *trial) charged(name string, phase func()) {
 	r.record(name+": requests per release", float64(requests)/float64(r.size))
 }
 
-func (r *trial) awaitIdle() {
+func (r *measurement) awaitIdle() {
 	for deadline := time.Now().Add(2 * r.period); time.Now().Before(deadline); {
 		harness.Sleep(r.t, 2*time.Second)
 		if r.operator.Metrics(r.t).Busy() == 0 {
@@ -133,7 +133,7 @@ func (r *trial) awaitIdle() {
 	r.t.Logf("%s is never idle: it cannot keep up with this many releases", r.Subject)
 }
 
-func (r *trial) singleRepairs() {
+func (r *measurement) singleRepairs() {
 	var times []time.Duration
 	for i := range min(r.size, timedRepairs) {
 		times = append(times, r.timeRepair(i))
@@ -144,7 +144,7 @@ func (r *trial) singleRepairs() {
 }
 
 // repairsAmidUpgrades times repairs for as long as upgrades are outstanding.
-func (r *trial) repairsAmidUpgrades(edition string) {
+func (r *measurement) repairsAmidUpgrades(edition string) {
 	r.requestEdition(edition)
 	r.recordLatency("one repair amid upgrades", r.repairsUntil(100*time.Millisecond, timedRepairs, func() { r.awaitEdition(edition) }))
 	r.awaitIdle()
@@ -152,7 +152,7 @@ func (r *trial) repairsAmidUpgrades(edition string) {
 
 // repairsUntil times one repair after each pause, and at most so many, until await returns. It takes the
 // releases that were created last, since those are at the back of any queue.
-func (r *trial) repairsUntil(pause time.Duration, most int, await func()) (times []time.Duration) {
+func (r *measurement) repairsUntil(pause time.Duration, most int, await func()) (times []time.Duration) {
 	done := make(chan struct{})
 	go func() {
 		await()
@@ -170,7 +170,7 @@ func (r *trial) repairsUntil(pause time.Duration, most int, await func()) (times
 	return times
 }
 
-func (r *trial) recordLatency(name string, times []time.Duration) {
+func (r *measurement) recordLatency(name string, times []time.Duration) {
 	slices.Sort(times)
 	count := len(times)
 	r.t.Logf("%s: %s: %d samples", r.Subject, name, count)
@@ -179,7 +179,7 @@ func (r *trial) recordLatency(name string, times []time.Duration) {
 }
 
 // sampleMemory follows the peak of the running operator's memory, every sampleInterval, until it is stopped.
-func (r *trial) sampleMemory() (stop func()) {
+func (r *measurement) sampleMemory() (stop func()) {
 	stopped := make(chan struct{})
 	go func() {
 		for {

@@ -14,7 +14,7 @@ import (
 const repairPause = 500 * time.Millisecond
 
 // pacedWatches has a copy of the chart, with one more file. No pod runs here, so everything counts as healthy.
-func (r *trial) pacedWatches(version, notes string) string {
+func (r *measurement) pacedWatches(version, notes string) string {
 	chart := r.cluster.TempDir(r.t)
 	harness.Must(r.t, os.CopyFS(chart, os.DirFS(r.chart(r.t))))
 	harness.WriteFiles(r.t, chart, map[string]string{"templates/NOTES.txt": notes})
@@ -22,7 +22,7 @@ func (r *trial) pacedWatches(version, notes string) string {
 }
 
 // rollOut measures a chart that halts, and then one that goes through. Each comes with a restart, as under OLM.
-func (r *trial) rollOut() {
+func (r *measurement) rollOut() {
 	r.operator.Watches = r.pacedWatches("morning", "")
 	r.operator.Start(r.t)
 	r.installAndRest()

@@ -56,7 +56,7 @@ type revision struct {
 type revisionState int
 
 const (
-	// unproven revisions are being written, or are on trial.
+	// unproven revisions are being written, or are at the health gate.
 	unproven revisionState = iota
 	accepted
 	failed

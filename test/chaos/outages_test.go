@@ -83,7 +83,7 @@ func TestUnansweredReadsDoNotFailASoak(t *testing.T) {
 	}))
 	operator.Start(t)
 	ns.ExpectCondition("lone/main", "Drifted", "Unknown", "CheckFailed")
-	operator.AwaitPasses(t, 3)
+	operator.AwaitReconciles(t, 3)
 	p.spoil.Store(nil)
 	ns.Expect("lone/main", harness.Fields{"/status/conditions/[type=Drifted]/reason": "InSync"})
 	harness.Must(t, ns.Check("lone/main", harness.Fields{soak: since, "/status/deployedRelease/revision": 2, "/status/rollout/failed": nil}))

@@ -83,7 +83,7 @@ func TestNoDataIsLostAndNoneIsTakenFromItsHolder(t *testing.T) {
 		}
 		if offline {
 			operator.Start(t)
-			operator.ExpectMetric(t, 1, harness.Passes)
+			operator.ExpectMetric(t, 1, harness.Reconciles)
 		}
 		operator.AwaitIdle(t)
 		for _, g := range games {

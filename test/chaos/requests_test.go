@@ -25,21 +25,21 @@ const versioned = `
 {apiVersion: v1, kind: ServiceAccount, metadata: {name: hook, annotations: {helm.sh/hook: "pre-install,post-upgrade,pre-delete"}}}
 `
 
-// trial is the life of one release, in which one request of each step fails.
-type trial struct {
+// faultyRun is the life of one release, in which one request of each step fails.
+type faultyRun struct {
 	mu sync.Mutex
 	// skip is the number of requests still to let through, and failed the ones that were not.
 	skip   int
 	failed []string
 }
 
-func (f *trial) failAfter(requests int) {
+func (f *faultyRun) failAfter(requests int) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.skip = requests
 }
 
-func (f *trial) fails(r *http.Request) bool {
+func (f *faultyRun) fails(r *http.Request) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.skip--
@@ -49,14 +49,14 @@ func (f *trial) fails(r *http.Request) bool {
 	return f.skip == -1
 }
 
-func (f *trial) failures() []string {
+func (f *faultyRun) failures() []string {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return slices.Clone(f.failed)
 }
 
 // TestAnyOneRequestMayFail fails the first request of an install, an upgrade and an uninstall, then
-// the second, and so on until a trial has too few. Each trial has a namespace, by which its requests are known.
+// the second, and so on until a run has too few. Each run has a namespace, by which its requests are known.
 func TestAnyOneRequestMayFail(t *testing.T) {
 	cluster, operator := startLone(t, versioned, "")
 	p, user := startProxy(t, cluster, operator.User)
@@ -69,11 +69,11 @@ func TestAnyOneRequestMayFail(t *testing.T) {
 		"answer lost": p.loseAnswer,
 	} {
 		t.Run(name, func(t *testing.T) {
-			var trials sync.Map
+			var runs sync.Map
 			p.spoil.Store(new(func(r *http.Request) http.HandlerFunc {
 				_, below, _ := strings.Cut(r.URL.Path, "/namespaces/")
 				namespace, _, _ := strings.Cut(below, "/")
-				if found, ok := trials.Load(namespace); ok && !strings.HasSuffix(below, "/events") && found.(*trial).fails(r) {
+				if found, ok := runs.Load(namespace); ok && !strings.HasSuffix(below, "/events") && found.(*faultyRun).fails(r) {
 					return fail
 				}
 				return nil
@@ -81,12 +81,12 @@ func TestAnyOneRequestMayFail(t *testing.T) {
 			const batch = 8
 			for first, more := 0, true; more && !t.Failed(); first += batch {
 				var running sync.WaitGroup
-				all := make([]trial, batch)
+				all := make([]faultyRun, batch)
 				for i := range all {
 					running.Go(func() {
 						t.Run(fmt.Sprint("request ", first+i+1), func(t *testing.T) {
 							ns := cluster.Namespace(t)
-							trials.Store(ns.Name, &all[i])
+							runs.Store(ns.Name, &all[i])
 							all[i].play(t, ns, first+i)
 						})
 					})
@@ -94,14 +94,14 @@ func TestAnyOneRequestMayFail(t *testing.T) {
 				running.Wait()
 				more = len(all[batch-1].failures()) > 0
 				if first == 0 && len(all[0].failures()) != 3 {
-					t.Fatalf("the first trial failed only %q", all[0].failures())
+					t.Fatalf("the first run failed only %q", all[0].failures())
 				}
 			}
 		})
 	}
 }
 
-func (f *trial) play(t *testing.T, ns *harness.Namespace, skip int) {
+func (f *faultyRun) play(t *testing.T, ns *harness.Namespace, skip int) {
 	t.Cleanup(func() { t.Logf("failed %q", f.failures()) })
 	changes, err := ns.Resource("configmap").Watch(t.Context(), metav1.ListOptions{LabelSelector: "part=versioned", ResourceVersion: "0"})
 	harness.Must(t, err)

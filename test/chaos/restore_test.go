@@ -129,13 +129,13 @@ func TestARestoreOfEtcdDoesNotWidenARollout(t *testing.T) {
 		ns.Create(lone(name, ""))
 		ns.Expect("lone/"+name, settled(1, 1))
 	}
-	expectOnTrial := func(name string) { ns.ExpectCondition("lone/"+name, "Deployed", "True", "AwaitingHealth") }
+	expectAtGate := func(name string) { ns.ExpectCondition("lone/"+name, "Deployed", "True", "AwaitingHealth") }
 	ns.Patch("lone/ann", "{metadata: {labels: {turn: early}}}")
 	nextAct(t, operator, "second")
-	expectOnTrial("ann")
+	expectAtGate("ann")
 	harness.Must(t, cluster.Backup(t.Context()))
 	ns.Patch("cm/ann", "{data: {seen: by all}}")
-	expectOnTrial("bob")
+	expectAtGate("bob")
 
 	// The operator remembers that ann is through and that bob has the place. Neither is so any more.
 	harness.Must(t, cluster.Restore(t.Context(), 0))
@@ -150,7 +150,7 @@ func TestARestoreOfEtcdDoesNotWidenARollout(t *testing.T) {
 	operator.AwaitIdle(t)
 	harness.Must(t, ns.Check("cm/bob", harness.Fields{"/data/act": "first"}))
 	for _, name := range names {
-		expectOnTrial(name)
+		expectAtGate(name)
 		ns.Patch("cm/"+name, "{data: {seen: by all}}")
 		ns.Expect("lone/"+name, settled(1, 2))
 	}

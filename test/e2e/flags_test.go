@@ -77,16 +77,16 @@ func TestStockKeysFlagsMetricsAndProbes(t *testing.T) {
 	harness.Must(t, err)
 	controller := "controller=" + strings.ToLower(w.kind) + "-controller"
 	operator.ExpectMetric(t, 1, "helm_operator_build_info")
-	operator.ExpectMetric(t, 1, harness.Passes, controller)
+	operator.ExpectMetric(t, 1, harness.Reconciles, controller)
 	operator.ExpectMetric(t, 3, "controller_runtime_max_concurrent_reconciles", controller)
 	operator.ExpectMetric(t, float64(r.Get(r.cr).GetCreationTimestamp().Unix()), "resource_created_at_seconds",
 		"name="+r.name, "namespace="+r.Name, "group="+harness.Group, "version=v1", "kind="+w.kind)
 
-	// The objects are not watched, so it is the timer that repairs them. Nothing else brings this many passes.
+	// The objects are not watched, so it is the timer that repairs them. Nothing else brings this many reconciles.
 	r.annotate(stockPrefix + "reconcile-period: 1s")
 	r.scribble("page")
 	r.Expect("cm/page", repaired)
-	operator.AwaitPasses(t, 15)
+	operator.AwaitReconciles(t, 15)
 	if watches := filter(operator.Requests(t), func(q controlplane.Request) bool { return q.Verb == "watch" && q.Resource == "configmaps" }); len(watches) > 0 {
 		t.Errorf("the objects are watched: %v", watches)
 	}
@@ -106,11 +106,11 @@ func TestThePeriodOfAWatchBeatsTheFlagAndIsAtLeastASecond(t *testing.T) {
 	operator := w.operate(t, withoutTimer)
 	w.release(t).install("")
 	operator.AwaitIdle(t)
-	start, before := time.Now(), operator.Metrics(t).Sum(harness.Passes)
-	operator.ExpectMetric(t, before+10, harness.Passes)
+	start, before := time.Now(), operator.Metrics(t).Sum(harness.Reconciles)
+	operator.ExpectMetric(t, before+10, harness.Reconciles)
 	// A slow machine only makes fewer. Other tests' new kinds bring a few more.
-	if passes := operator.Metrics(t).Sum(harness.Passes) - before; passes > 10*time.Since(start).Seconds() {
-		t.Errorf("%v passes in %s", passes, time.Since(start))
+	if reconciles := operator.Metrics(t).Sum(harness.Reconciles) - before; reconciles > 10*time.Since(start).Seconds() {
+		t.Errorf("%v reconciles in %s", reconciles, time.Since(start))
 	}
 }
 
@@ -176,6 +176,6 @@ func TestTheOperatorCanLowerEveryMode(t *testing.T) {
 	operator.Args, operator.Env = []string{quickTimer}, []string{"SKEG_MAX_DRIFT_MODE=disabled"}
 	operator.Start(t)
 	r.Expect(r.cr, fields{"/status/conditions/[type=Drifted]": nil, "/status/drift": nil})
-	operator.AwaitPasses(t, 2)
+	operator.AwaitReconciles(t, 2)
 	harness.Must(t, r.Check("cm/page", leftAlone))
 }

@@ -16,7 +16,7 @@ var front = workload("Deployment", "front", `replicas: {{ eq .Values.version "ba
 
 const (
 	frontImage = server + "/image"
-	// patientGate outlasts any test, so that only an object that says that it has failed ends a trial.
+	// patientGate outlasts any test, so that only an object that says that it has failed ends it.
 	patientGate = "upgrade: {healthTimeout: 1h, onUnhealthy: rollback}"
 	hastyGate   = "upgrade: {healthTimeout: 3s, onUnhealthy: rollback}"
 )
@@ -55,7 +55,7 @@ func TestAnUnhealthyUpgradeIsRolledBackAndNotTriedAgain(t *testing.T) {
 	r.expectHistory("1 deployed")
 	operator.Stop(t)
 	operator.Start(t)
-	operator.AwaitPasses(t, 3)
+	operator.AwaitReconciles(t, 3)
 	r.verify()
 	r.expectHookRuns(1)
 	if events := filter(r.Events(), func(e harness.Event) bool { return e.Reason == "UpgradeSuccessful" }); len(events) > 0 {
@@ -74,7 +74,7 @@ func TestAnUnhealthyUpgradeIsRolledBackAndNotTriedAgain(t *testing.T) {
 	r.Expect(r.cr, healthy)
 }
 
-func TestATrialKeepsTheLastGoodRevisionThroughRestartsAndNewValues(t *testing.T) {
+func TestTheHealthGateKeepsTheLastGoodRevisionThroughRestartsAndNewValues(t *testing.T) {
 	t.Parallel()
 	w := newWatch(t, patientGate, deletesData)
 	operator := w.operate(t, withoutTimer)
@@ -119,7 +119,7 @@ func TestUnderReportAnUnhealthyUpgradeStaysUntilItRecovers(t *testing.T) {
 	r.Expect(r.cr, healthy)
 }
 
-func TestAFirstInstallHasNoTrial(t *testing.T) {
+func TestAFirstInstallHasNoHealthGate(t *testing.T) {
 	t.Parallel()
 	w := newWatch(t, hastyGate)
 	w.operate(t)
@@ -129,7 +129,7 @@ func TestAFirstInstallHasNoTrial(t *testing.T) {
 	r.ExpectCondition(r.cr, "Ready", "False", "Unhealthy")
 }
 
-func TestAForgedTrialBringsNoRollback(t *testing.T) {
+func TestAForgedGateLabelBringsNoRollback(t *testing.T) {
 	t.Parallel()
 	w := newWatch(t, "maxHistory: 3", "upgrade: {healthTimeout: 1s}")
 	operator := w.operate(t, quickTimer)
@@ -137,10 +137,10 @@ func TestAForgedTrialBringsNoRollback(t *testing.T) {
 	r.set("version: v2")
 	r.ExpectCondition(r.cr, "Deployed", "True", "UpgradeSuccessful")
 	r.Patch("secret/sh.helm.release.v1.main.v2", `{metadata: {labels: {skeg.dev/trial: "1.0123456789abcdef0123456789abcdef"}}}`)
-	operator.AwaitPasses(t, 3)
+	operator.AwaitReconciles(t, 3)
 	r.ExpectCondition(r.cr, "Deployed", "True", "UpgradeSuccessful")
 	if labels := r.field("secret/sh.helm.release.v1.main.v2", "/metadata/labels/skeg.dev~1trial"); labels == nil {
-		t.Error("the forged label was taken for a trial, and ended")
+		t.Error("the forged label was taken for a health gate, and ended")
 	}
 }
 

@@ -37,7 +37,7 @@ func TestAReleaseIsHandedOver(t *testing.T) {
 			operator.Stop(t)
 			operator.Program = programs[1]
 			operator.Start(t)
-			operator.ExpectMetric(t, 1, harness.Passes)
+			operator.ExpectMetric(t, 1, harness.Reconciles)
 			operator.AwaitIdle(t)
 			r.verify()
 			r.expectHistory("1 deployed")
@@ -87,13 +87,13 @@ func TestReleasesGoFromV010ToThisVersionAndBack(t *testing.T) {
 			r.expectUntroubledAt(revision)
 			r.keep("secret/vault", uid, "/data")
 		}
-		operator.AwaitPasses(t, len(releases))
+		operator.AwaitReconciles(t, len(releases))
 		operator.Stop(t)
 		mark := len(operator.Requests(t))
 		operator.Program = next
 		operator.Start(t)
 		operator.ExpectMetric(t, float64(4*len(releases)), "skeg_drift_checks_total")
-		operator.AwaitPasses(t, 2*len(releases))
+		operator.AwaitReconciles(t, 2*len(releases))
 		for _, r := range releases {
 			r.expectUntroubledAt(revision)
 			r.verify()

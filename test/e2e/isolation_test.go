@@ -101,7 +101,7 @@ func TestAFailureIsCountedAndLoggedAsAnErrorWithNoSecret(t *testing.T) {
 	r.set("region: west")
 	r.wantComplaint("label")
 	operator.ExpectMetric(t, 1, "controller_runtime_reconcile_errors_total", "controller="+strings.ToLower(w.kind)+"-controller")
-	operator.ExpectMetric(t, 1, harness.Passes, "controller="+strings.ToLower(w.kind)+"-helm")
+	operator.ExpectMetric(t, 1, harness.Reconciles, "controller="+strings.ToLower(w.kind)+"-helm")
 	r.ExpectEvent("UpgradeError")
 	operator.AwaitIdle(t)
 	if !hasErrorLine(operator, "upgrade") {
@@ -214,9 +214,9 @@ func TestAnUnrelatedDefinitionCausesNoRender(t *testing.T) {
 	r := w.release(t).install("", object("ConfigMap", "seen", `data: {served: "{{ .Capabilities.APIVersions.Has "`+harness.Group+"/v1/"+asked.Name+`" }}"}`))
 	for range 3 {
 		operator.AwaitIdle(t)
-		passes := operator.Metrics(t).Sum(harness.Passes)
+		reconciles := operator.Metrics(t).Sum(harness.Reconciles)
 		cluster.DefineKind(t, harness.Kind{Name: cluster.Unique("Unrelated")})
-		operator.ExpectMetric(t, passes+1, harness.Passes)
+		operator.ExpectMetric(t, reconciles+1, harness.Reconciles)
 	}
 	operator.AwaitIdle(t)
 	if renders := operator.Metrics(t).Sum("skeg_renders_total"); renders != 1 {

@@ -38,7 +38,7 @@ func TestRandomEditsAreUndone(t *testing.T) {
 				r.strategy, r.operator = strategy, operator
 				r.wantDrifted("False", "InSync")
 				editAtRandom(t, r)
-				expectSecondPassToWriteNothing(r)
+				expectSecondReconcileToWriteNothing(r)
 			})
 		})
 	}
@@ -86,7 +86,7 @@ func editAtRandom(t *rapid.T, r *release) {
 	r.wantDrifted("False", "InSync")
 }
 
-func expectSecondPassToWriteNothing(r *release) {
+func expectSecondReconcileToWriteNothing(r *release) {
 	r.operator.AwaitIdle(r.t)
 	mark, checks := len(r.operator.Requests(r.t)), r.operator.Metrics(r.t).Sum("skeg_drift_checks_total")
 	r.annotate("skeg.dev/reconcile-now: second-pass")

@@ -73,7 +73,7 @@ var reportScenarios = []scenario{
 			mark := len(r.operator.Requests(r.t))
 			r.rival("page")
 			r.ExpectCondition(r.cr, "Drifted", "True", "Contested", "page", "rival")
-			// The other objects are still repaired, and those passes do not take up the fight.
+			// The other objects are still repaired, and those reconciles do not take up the fight.
 			for range 3 {
 				r.Patch("cm/tuning", "{data: {cache: none}}")
 				r.Expect("cm/tuning", fields{"/data/cache": "small"})

@@ -156,7 +156,7 @@ func TestABadChartStopsAtItsCanary(t *testing.T) {
 	f.operator.Args = []string{quickTimer}
 	restarted := len(f.operator.Requests(t))
 	f.operator.Start(t)
-	f.operator.AwaitPasses(t, 9)
+	f.operator.AwaitReconciles(t, 9)
 	if writes := filter(f.operator.Requests(t)[restarted:], controlplane.Request.IsWrite); len(writes) > 0 {
 		t.Errorf("the restart wrote: %v", writes)
 	}
@@ -181,7 +181,7 @@ func TestABadChartStopsAtItsCanary(t *testing.T) {
 	}
 }
 
-func TestANewChartEndsTheTrialOfTheOneBefore(t *testing.T) {
+func TestANewChartEndsTheHealthGateOfTheOneBefore(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, 2, "upgrade: {healthTimeout: 1h, onUnhealthy: rollback}", canariesFirst)
 	canary, mark := f.releases[0], len(f.operator.Requests(t))
@@ -354,7 +354,7 @@ func TestRecipesAreKeptWhileTheyAreOfUse(t *testing.T) {
 	pinned.expectImage("v3")
 	f.expectKept("3.0.0", "4.0.0", "5.0.0")
 
-	// Another operator of the same kind, in the same namespace, has a shelf of its own.
+	// Another operator of the same kind, in the same namespace, has a recipe store of its own.
 	shard := f.watch
 	shard.chart, shard.keys = fleetChart(t, "9.0.0", "nine", nil), []string{"selector: {matchLabels: {shard: other}}"}
 	second := cluster.NewOperator(t, harness.OperatorOptions{Watches: shard.String()})

@@ -107,7 +107,7 @@ func TestScenarios(t *testing.T) {
 	operator.Start(t)
 	phase(t, "restarted", runs, func(u *run) bool { return u.alive && u.restarted != nil }, func(u *run) { u.play(u.restarted) })
 	standing := len(filter(runs, func(u *run) bool { return u.alive && u.revision != uninstalled }))
-	operator.AwaitPasses(t, standing)
+	operator.AwaitReconciles(t, standing)
 	requests := operator.Requests(t)[mark:]
 	phase(t, "outcome", runs, func(u *run) bool { return u.alive }, func(u *run) { u.judge(requests) })
 
@@ -253,9 +253,9 @@ func (u *run) expectNoRetry() {
 }
 
 func expectRest(t *testing.T, operator *harness.Operator, resources int) {
-	operator.AwaitPasses(t, resources)
+	operator.AwaitReconciles(t, resources)
 	before, mark := operator.Metrics(t), len(operator.Requests(t))
-	operator.AwaitPasses(t, resources)
+	operator.AwaitReconciles(t, resources)
 	after := operator.Metrics(t)
 	if requests := filter(operator.Requests(t)[mark:], func(q controlplane.Request) bool { return q.Verb != "watch" }); len(requests) > 0 {
 		t.Errorf("%d requests at rest: %v", len(requests), requests[:min(20, len(requests))])

@@ -75,7 +75,7 @@ func TestALostHashKeyRollsNothingAndHidesNoEdit(t *testing.T) {
 	r.Expect("cm/page", bySpecHash)
 	r.Expect("deploy/api", fields{hashRecord: harness.Matcher{Description: "a new record",
 		Accepts: func(record any) bool { return record != nil && record != oldRecord }}})
-	operator.AwaitPasses(t, 2)
+	operator.AwaitReconciles(t, 2)
 	r.verify()
 	r.expectHistory("1 deployed")
 }

@@ -15,7 +15,7 @@ import (
 
 const storedFleets = "testdata/stored/fleet/"
 
-// estateKeys are part of what is stored, and so are never edited. No trial runs out within a century. The chart 3.0.0
+// estateKeys are part of what is stored, and so are never edited. No health gate runs out within a century. The chart 3.0.0
 // is never healthy, and has failed once its ConfigMap says so.
 var estateKeys = []string{
 	"overrideValues: {region: north}", "fixedValues: {size: 7}", "patches: [{match: {kind: Deployment}, patch: {spec: {minReadySeconds: 9}}}]",
@@ -30,7 +30,7 @@ type estate struct {
 	watch    watch
 	operator *harness.Operator
 	// The first runs 1.0.0 and the next two 2.0.0. The last has failed to install twice, and is paused.
-	pinned, waiting, rolledBack, onTrial, unfinished *release
+	pinned, waiting, rolledBack, atGate, unfinished *release
 }
 
 func newEstate(t *testing.T, version string) *estate {
@@ -39,12 +39,12 @@ func newEstate(t *testing.T, version string) *estate {
 	// Attempts count only under the same settings, so none may depend on the machine: not the chart's path, nor the memory.
 	e.operator.Dir, e.operator.Args = storedFleets, append(e.operator.Args, "--render-memory=256Mi")
 	named := func(name string) *release { return e.watch.releaseIn(t, e.Namespace, name) }
-	e.pinned, e.waiting, e.rolledBack, e.onTrial, e.unfinished = named("pinned"), named("waiting"), named("rolled-back"), named("on-trial"), named("unfinished")
+	e.pinned, e.waiting, e.rolledBack, e.atGate, e.unfinished = named("pinned"), named("waiting"), named("rolled-back"), named("on-trial"), named("unfinished")
 	return e
 }
 
 // TestAFleetThatAnEarlierReleaseStoredIsOpened is [TestWhatEarlierReleasesStoredIsOpened] for all that came with
-// v0.2.0: seals, kept recipes, tickets, trials and attempts. The charts 1.0.0 and 2.0.0 exist only as kept recipes.
+// v0.2.0: seals, kept recipes, rollout slots, health gates and attempts. The charts 1.0.0 and 2.0.0 exist only as kept recipes.
 func TestAFleetThatAnEarlierReleaseStoredIsOpened(t *testing.T) {
 	t.Parallel()
 	cluster.DefineKind(t, harness.Kind{Name: "Estate"})
@@ -55,18 +55,18 @@ func TestAFleetThatAnEarlierReleaseStoredIsOpened(t *testing.T) {
 	eachStoredFile(t, storedFleets, func(t *testing.T, version, file string) {
 		e := newEstate(t, version)
 		restore(t, e.Namespace, file)
-		deployed := []*release{e.pinned, e.waiting, e.rolledBack, e.onTrial}
+		deployed := []*release{e.pinned, e.waiting, e.rolledBack, e.atGate}
 		for _, r := range deployed {
 			r.keep(r.cr, "/status/deployedRelease", "/status/conditions/[type=Deployed]", "/status/conditions/[type=UpToDate]/reason")
 			r.Expect("deploy/"+r.name, fields{"/status/observedGeneration": 1})
 		}
 		e.rolledBack.keep(e.rolledBack.cr, "/status/attempts", "/status/rollout", "/status/conditions/[type=Stalled]/reason")
-		e.onTrial.keep(e.onTrial.cr, "/status/rollout")
+		e.atGate.keep(e.atGate.cr, "/status/rollout")
 
 		e.operator.Start(t)
 		e.operator.ExpectMetric(t, 1, "skeg_rollout_halted")
 		e.operator.ExpectMetric(t, float64(4*len(deployed)), "skeg_drift_checks_total", "result=in_sync")
-		e.operator.AwaitPasses(t, 10)
+		e.operator.AwaitReconciles(t, 10)
 		for _, r := range deployed {
 			r.verify()
 		}
@@ -78,7 +78,7 @@ func TestAFleetThatAnEarlierReleaseStoredIsOpened(t *testing.T) {
 		// The first start has rendered each release once, to find its credentials.
 		e.operator.Stop(t)
 		e.operator.Start(t)
-		e.operator.AwaitPasses(t, 10)
+		e.operator.AwaitReconciles(t, 10)
 		if e.operator.Metrics(t).Sum("skeg_renders_total") > 0 {
 			t.Error("the stored seals or inputs were not accepted: a chart was rendered")
 		}
@@ -97,8 +97,8 @@ func (e *estate) carryOn() {
 	e.waiting.verify()
 
 	e.Patch("cm/on-trial", "{metadata: {labels: {failed: now}}}")
-	e.onTrial.expectStanding("RolledBack")
-	e.onTrial.expectImage("app:2.0.0")
+	e.atGate.expectStanding("RolledBack")
+	e.atGate.expectImage("app:2.0.0")
 	e.ExpectGone("sa/on-trial-3.0.0")
 
 	// In a halt, an install goes on with the last good recipe.
@@ -125,17 +125,17 @@ func captureEstate(t *testing.T, version string) {
 			r.expectStanding("Current")
 			r.ExpectCondition(r.cr, "Ready", "True", "")
 		}
-		e.operator.AwaitPasses(t, 10)
+		e.operator.AwaitReconciles(t, 10)
 		e.operator.Stop(t)
 	}
 	offer("1.0.0")
-	e.pinned.metadata, e.rolledBack.metadata, e.onTrial.metadata = "annotations: {skeg.dev/pin: 1.0.0}", "labels: {tier: canary}", "labels: {tier: canary}"
-	expectCurrent("app:1.0.0", e.pinned.create(""), e.waiting.create(""), e.rolledBack.create(""), e.onTrial.create(""))
+	e.pinned.metadata, e.rolledBack.metadata, e.atGate.metadata = "annotations: {skeg.dev/pin: 1.0.0}", "labels: {tier: canary}", "labels: {tier: canary}"
+	expectCurrent("app:1.0.0", e.pinned.create(""), e.waiting.create(""), e.rolledBack.create(""), e.atGate.create(""))
 	offer("2.0.0")
-	expectCurrent("app:2.0.0", e.waiting, e.rolledBack, e.onTrial)
+	expectCurrent("app:2.0.0", e.waiting, e.rolledBack, e.atGate)
 
 	offer("3.0.0")
-	for _, r := range []*release{e.rolledBack, e.onTrial} {
+	for _, r := range []*release{e.rolledBack, e.atGate} {
 		r.ExpectCondition(r.cr, "Deployed", "True", "AwaitingHealth")
 	}
 	e.Patch("cm/rolled-back", "{metadata: {labels: {failed: now}}}")
@@ -145,7 +145,7 @@ func captureEstate(t *testing.T, version string) {
 	e.unfinished.set("wing: east, failAt: pre-install")
 	e.unfinished.wantComplaint("pre-install")
 	e.unfinished.pause()
-	e.operator.AwaitPasses(t, 10)
+	e.operator.AwaitReconciles(t, 10)
 
 	var objects []unstructured.Unstructured
 	for _, kind := range []string{"estate", "secret", "cm", "sa", "deploy"} {

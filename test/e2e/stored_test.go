@@ -39,7 +39,7 @@ func TestWhatEarlierReleasesStoredIsOpened(t *testing.T) {
 		sealed := r.field("secret/"+record, seal) != nil
 		operator.Start(t)
 		operator.ExpectMetric(t, 3, "skeg_drift_checks_total")
-		operator.AwaitPasses(t, 2)
+		operator.AwaitReconciles(t, 2)
 		r.verify()
 		r.wantDrifted("False", "InSync")
 		// A render adds to the record's inputs, and seals it if it has no seal. That happens once, and only the recipe is stored beside it.
@@ -52,7 +52,7 @@ func TestWhatEarlierReleasesStoredIsOpened(t *testing.T) {
 		mark := len(operator.Requests(t))
 		operator.Start(t)
 		operator.ExpectMetric(t, 3, "skeg_drift_checks_total")
-		operator.AwaitPasses(t, 2)
+		operator.AwaitReconciles(t, 2)
 		r.verify()
 		r.expectNoObjectWrite(operator.Requests(t)[mark:])
 		if dryRuns := filter(operator.Requests(t), controlplane.Request.IsDryRun); len(dryRuns) > 0 {
@@ -119,7 +119,7 @@ func captureStored(t *testing.T, version string) {
 	r.expectHistory("2 deployed")
 	r.wantRevision(2)
 	r.wantDrifted("False", "InSync")
-	operator.AwaitPasses(t, 2)
+	operator.AwaitReconciles(t, 2)
 	var objects []unstructured.Unstructured
 	for _, ref := range []string{r.cr, "secret/skeg-hash-key", "secret/sh.helm.release.v1.main.v2", "secret/vault", "cm/gateway", "deploy/api"} {
 		objects = append(objects, *r.Expect(ref, nil))

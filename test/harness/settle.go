@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// Passes is the metric that counts reconciles. An operator makes one for each resource in each period.
-const Passes = "controller_runtime_reconcile_total"
+// Reconciles is the metric that counts reconciles. An operator makes one for each resource in each period.
+const Reconciles = "controller_runtime_reconcile_total"
 
 // Busy is the number of reconciles that are queued or running.
 func (m Metrics) Busy() float64 {
@@ -27,10 +27,10 @@ func (o *Operator) AwaitIdle(t T) {
 	})
 }
 
-// AwaitPasses waits for that many more reconciles, and then until the operator is idle.
+// AwaitReconciles waits for that many more reconciles, and then until the operator is idle.
 // Whatever it was going to do about earlier changes, it has then done.
-func (o *Operator) AwaitPasses(t T, count int) {
+func (o *Operator) AwaitReconciles(t T, count int) {
 	t.Helper()
-	o.ExpectMetric(t, o.Metrics(t).Sum(Passes)+float64(count), Passes)
+	o.ExpectMetric(t, o.Metrics(t).Sum(Reconciles)+float64(count), Reconciles)
 	o.AwaitIdle(t)
 }

@@ -127,8 +127,8 @@ func (c *plannedChange) describeEffects(effects []apply.Effect) ([]plannedObject
 		if effect.Refusal != nil {
 			c.Refusals = append(c.Refusals, effect.Refusal.Error())
 		}
-		if effect.Doubt != nil {
-			c.Warnings = append(c.Warnings, "unless a hook puts it right first, the server will refuse "+effect.Doubt.Error())
+		if effect.RefusalBeforeHooks != nil {
+			c.Warnings = append(c.Warnings, "unless a hook puts it right first, the server will refuse "+effect.RefusalBeforeHooks.Error())
 		}
 		diff, err := unifiedDiff(authored(effect.Before), authored(effect.After), "planned")
 		if err != nil {

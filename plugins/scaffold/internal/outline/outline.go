@@ -142,8 +142,8 @@ func (o Outline) ValueChanges(next Outline) []string {
 	return lines
 }
 
-// DefinitionChanges has a line for each CRD that differs.
-func (o Outline) DefinitionChanges(next Outline) []string {
+// CRDChanges has a line for each CRD that differs.
+func (o Outline) CRDChanges(next Outline) []string {
 	var lines []string
 	all := slices.Concat(slices.Collect(maps.Keys(o.CRDs)), slices.Collect(maps.Keys(next.CRDs)))
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(all))) {

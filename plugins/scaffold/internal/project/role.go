@@ -85,7 +85,7 @@ func (p *Project) deriveRules(a api, watch config.Watch, c *chart.Chart, more Re
 	if err := errors.Join(err, unread); err != nil {
 		return rbac.Result{}, err
 	}
-	input := rbac.Input{Chart: c, UpdatesDefinitions: watch.Upgrade.UpdateCRDs, APIVersions: renders.APIVersions, Samples: samples, Settings: recipe.SettingsOf(&watch)}
+	input := rbac.Input{Chart: c, UpdatesCRDs: watch.Upgrade.UpdateCRDs, APIVersions: renders.APIVersions, Samples: samples, Settings: recipe.SettingsOf(&watch)}
 	// The images are wanted as the chart renders them, whatever this shell's variables are.
 	input.Settings.Patches = slices.DeleteFunc(slices.Clone(watch.Patches), func(patch config.Patch) bool { return patch.Image != "" })
 	for _, file := range renders.Values {

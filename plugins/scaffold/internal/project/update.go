@@ -109,7 +109,7 @@ func (p *Project) reportChanges(a api, was, is outline.Outline, allowed map[stri
 	for _, topic := range []struct {
 		name  string
 		lines []string
-	}{{"Values", was.ValueChanges(is)}, {"Permissions", rbac.Changes(allowed, allows)}, {"Definitions in crds/", was.DefinitionChanges(is)}} {
+	}{{"Values", was.ValueChanges(is)}, {"Permissions", rbac.Changes(allowed, allows)}, {"Definitions in crds/", was.CRDChanges(is)}} {
 		if len(topic.lines) == 0 {
 			p.Report = append(p.Report, topic.name+": none removed or changed")
 			continue

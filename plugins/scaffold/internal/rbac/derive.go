@@ -40,8 +40,8 @@ type Input struct {
 	Settings recipe.Settings
 	// APIVersions are added to what .Capabilities reports.
 	APIVersions []string
-	// UpdatesDefinitions is `upgrade.crds: update`.
-	UpdatesDefinitions bool
+	// UpdatesCRDs is `upgrade.crds: update`.
+	UpdatesCRDs bool
 }
 
 // Result is what a chart needs.
@@ -200,7 +200,7 @@ func (d *derivation) addObject(o object) {
 		need(d.managed, rule(gvk.Group, resource, manageVerbs...))
 	case crdsDir:
 		need(d.hooks, rule(gvk.Group, resource, installOnceVerbs...))
-		if d.UpdatesDefinitions {
+		if d.UpdatesCRDs {
 			need(d.hooks, rule(gvk.Group, resource, "patch", "update"))
 		}
 	case hook:

@@ -40,8 +40,13 @@ func (r *release) requestsFor(resource string, mark int) (dryRuns, writes []cont
 func TestTheWriteItselfConfirmsAnEdit(t *testing.T) {
 	t.Parallel()
 	underEachStrategy(t, objects(api, tuning, door), func(t *testing.T, r *release) {
-		if dryRuns, writes := r.requestsFor("configmaps", 0); len(dryRuns) > 0 || len(writes) != 1 {
-			t.Errorf("installing a ConfigMap took %v and %v, want one write", dryRuns, writes)
+		wantWrites := 1
+		if r.strategy == "spec-hash" {
+			// The second stores the hash.
+			wantWrites = 2
+		}
+		if dryRuns, writes := r.requestsFor("configmaps", 0); len(dryRuns) > 0 || len(writes) != wantWrites {
+			t.Errorf("installing a ConfigMap took %v and %v, want %d writes", dryRuns, writes, wantWrites)
 		}
 		if dryRuns, _ := r.requestsFor("services", 0); len(dryRuns) > 0 {
 			t.Errorf("installing a Service took %v", dryRuns)
