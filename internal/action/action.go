@@ -136,7 +136,8 @@ type Result struct {
 	Remaining []object.Ref
 }
 
-// action is one step under way. Its methods are the steps' phases, and the types that it holds do the rest.
+// action is one step under way. It holds what every step works with. A step with state of its own embeds it:
+// see [deployment], [removal] and [takeOver].
 type action struct {
 	tools   *Tools
 	request Request
@@ -147,7 +148,7 @@ type action struct {
 	revisions *manifest.Revisions
 	renderer  *rendering.Renderer
 	policies  *policies
-	data      *dataGuard
+	guard     *dataGuard
 
 	// renderFailed is set if the step's error is that of its render.
 	renderFailed bool
@@ -185,7 +186,7 @@ func newAction(tools *Tools, request Request, records *helm.Records) *action {
 		ceiling:    request.Ceiling,
 		traces:     request.Traces,
 	}
-	a.data = &dataGuard{
+	a.guard = &dataGuard{
 		release:        tools.Release,
 		recipe:         tools.Recipe,
 		observer:       tools.Observer,
@@ -259,7 +260,7 @@ func Run(ctx context.Context, tools *Tools, request Request) Result {
 	if err == nil {
 		err = take(a, ctx)
 	}
-	a.result.Retained = a.data.retained
+	a.result.Retained = a.guard.retained
 	if err != nil {
 		a.result.Err = err
 		a.result.Failure = a.classify(err)

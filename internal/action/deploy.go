@@ -25,6 +25,7 @@ import (
 
 // deployment is what an install and an upgrade have in common: a render on its way to becoming a revision.
 type deployment struct {
+	*action
 	options helm.Options
 	how     rendering.Options
 	output  render.Output
@@ -44,59 +45,59 @@ type deployment struct {
 }
 
 // prepare does all that comes before the first write of an object.
-func (a *action) prepare(ctx context.Context, d *deployment) error {
-	if err := a.tools.Helm.Before(logr.FromContextOrDiscard(ctx), a.request.Resource, a.request.Values); err != nil {
+func (d *deployment) prepare(ctx context.Context) error {
+	if err := d.tools.Helm.Before(logr.FromContextOrDiscard(ctx), d.request.Resource, d.request.Values); err != nil {
 		return err
 	}
 	if !d.options.SkipCRDs {
-		if err := a.applyCRDs(ctx); err != nil {
+		if err := d.applyCRDs(ctx); err != nil {
 			return err
 		}
 	}
-	return a.survey(ctx, d)
+	return d.inspect(ctx)
 }
 
-// survey renders, and checks whose the existing objects are.
-func (a *action) survey(ctx context.Context, d *deployment) error {
-	deployed, err := a.revisions.Deployed()
+// inspect renders, and checks whose the existing objects are.
+func (d *deployment) inspect(ctx context.Context) error {
+	deployed, err := d.revisions.Deployed()
 	if err != nil {
 		return err
 	}
-	unfinished, err := a.revisions.Unfinished()
+	unfinished, err := d.revisions.Unfinished()
 	if err != nil {
 		return err
 	}
 	d.how.Helm = d.options.Render
 	d.how.Deployed = deployed
-	for _, record := range a.records.Unfinished {
+	for _, record := range d.records.Unfinished {
 		// The CRDs that an earlier attempt has created must not make this one render differently.
 		if inputs := record.Revision.Inputs; inputs != nil {
 			d.how.HiddenAPIs = append(d.how.HiddenAPIs, inputs.OwnAPIs...)
 		}
 	}
-	d.output, err = a.render(ctx, d.how)
+	d.output, err = d.render(ctx, d.how)
 	if err != nil {
 		return err
 	}
-	d.inputs = a.result.Inputs
-	a.resume(d)
-	target := *a.tools.Release
+	d.inputs = d.result.Inputs
+	d.resume()
+	target := *d.tools.Release
 	target.Adopt = target.Adopt || d.options.TakeOwnership
 	d.change = &apply.Change{
 		Release:     &target,
 		Former:      slices.Concat(deployed, unfinished),
-		FormerHooks: a.manifests.SealedHookObjects(a.records.All()),
+		FormerHooks: d.manifests.SealedHookObjects(d.records.All()),
 		CRDsAhead:   d.crdsAhead,
 		Force:       d.options.Force,
-		Rules:       a.policies.rules,
-		Pruner:      a.data.newPruner(fate.Dropped, d.inputs),
+		Rules:       d.policies.rules,
+		Pruner:      d.guard.newPruner(fate.Dropped, d.inputs),
 	}
 	// A hook that `confine` forbids is refused now, and not with the release half applied.
-	d.change.Hooks, err = a.manifests.HookObjects(d.output.Hooks, *d.inputs.Data)
+	d.change.Hooks, err = d.manifests.HookObjects(d.output.Hooks, *d.inputs.Data)
 	if err != nil {
 		return err
 	}
-	if err := a.want(ctx, d); err != nil {
+	if err := d.want(ctx); err != nil {
 		return err
 	}
 	d.survey, err = d.change.Survey(ctx)
@@ -105,17 +106,17 @@ func (a *action) survey(ctx context.Context, d *deployment) error {
 
 // resume takes the output of an unfinished revision with the same inputs, if there is one.
 // The new render would change certificates that may be in use already.
-func (a *action) resume(d *deployment) {
-	candidates := slices.DeleteFunc(slices.Clone(a.records.Unfinished), (*helm.Record).Removing)
-	record, inputs := resumable(candidates, d.how.Revision, values.Digest(a.request.Values), d.inputs)
+func (d *deployment) resume() {
+	candidates := slices.DeleteFunc(slices.Clone(d.records.Unfinished), (*helm.Record).Removing)
+	record, inputs := resumable(candidates, d.how.Revision, values.Digest(d.request.Values), d.inputs)
 	if record == nil {
 		return
 	}
 	d.output = record.Output
 	d.inputs = inputs
 	d.resumed = true
-	a.result.Inputs = inputs
-	a.manifests.Mask(d.output)
+	d.result.Inputs = inputs
+	d.manifests.Mask(d.output)
 }
 
 // resumable returns the latest of some unfinished records that is sealed, and was rendered as a fresh render of
@@ -135,16 +136,16 @@ func resumable(unfinished []*helm.Record, number int, valuesDigest string, fresh
 }
 
 // want makes the objects of the output the wanted ones.
-func (a *action) want(ctx context.Context, d *deployment) error {
-	rendered, err := a.manifests.Parse("manifest", d.output.Manifest)
+func (d *deployment) want(ctx context.Context) error {
+	rendered, err := d.manifests.Parse("manifest", d.output.Manifest)
 	if err != nil {
 		return err
 	}
-	d.change.Wanted, err = a.tools.Release.Place(rendered, *d.inputs.Data)
+	d.change.Wanted, err = d.tools.Release.Place(rendered, *d.inputs.Data)
 	if err != nil {
 		return err
 	}
-	apis, err := a.renderer.APIs(ctx)
+	apis, err := d.renderer.APIs(ctx)
 	if err != nil {
 		return err
 	}
@@ -174,10 +175,10 @@ func (d *deployment) firstEvent() string {
 }
 
 // deploy runs Helm's action. Objects is called between the hooks.
-func (a *action) deploy(ctx context.Context, d *deployment, objects func() error) error {
+func (d *deployment) deploy(ctx context.Context, objects func() error) error {
 	creates := createdKeys(d.survey.Absent, d.change.Former)
 	var verified []object.Key
-	if deployed := a.records.Deployed; deployed != nil && !deployed.Revision.Sealed {
+	if deployed := d.records.Deployed; deployed != nil && !deployed.Revision.Sealed {
 		verified = trustedKeys(d.change.Former)
 	}
 	toPrune := d.change.ToPrune()
@@ -187,17 +188,17 @@ func (a *action) deploy(ctx context.Context, d *deployment, objects func() error
 			d.inputs.AddCredentials(unwanted.Ref)
 		}
 	}
-	if deployed := a.records.Deployed; deployed != nil && d.inputs.Data.Claims && !a.manifests.DataOf(deployed).Claims {
+	if deployed := d.records.Deployed; deployed != nil && d.inputs.Data.Claims && !d.manifests.DataOf(deployed).Claims {
 		// The release gains claims, so the credentials that its hooks have made lose their owner references too.
-		if err := a.data.protectAll(ctx, d.change.Hooks); err != nil {
+		if err := d.guard.protectAll(ctx, d.change.Hooks); err != nil {
 			return err
 		}
 	}
-	await := func(timeout time.Duration) error { return a.awaitAll(ctx, d.change.Wanted, health.Healthy, timeout) }
-	work := a.work(ctx, *d.inputs.Data, object.ByReference, objects, await)
+	await := func(timeout time.Duration) error { return d.awaitAll(ctx, d.change.Wanted, health.Healthy, timeout) }
+	work := d.work(ctx, *d.inputs.Data, object.ByReference, objects, await)
 	var err error
-	d.outcome, err = a.tools.Store.Deploy(ctx, a.records, helm.Deployment{
-		Values:   a.request.Values,
+	d.outcome, err = d.tools.Store.Deploy(ctx, d.records, helm.Deployment{
+		Values:   d.request.Values,
 		Output:   d.output,
 		Inputs:   d.inputs,
 		Gated:    d.gated,
@@ -205,8 +206,8 @@ func (a *action) deploy(ctx context.Context, d *deployment, objects func() error
 		ToPrune:  manifest.NamesOf(toPrune),
 		Verified: verified,
 	}, d.options, work)
-	a.result.Written = d.change.Written
-	a.harmless = a.harmless && len(d.change.Written) == 0
+	d.result.Written = d.change.Written
+	d.harmless = d.harmless && len(d.change.Written) == 0
 	d.survey.Absent = creates
 	return err
 }
@@ -238,21 +239,21 @@ func trustedKeys(formers []inventory.Former) []object.Key {
 
 // conclude does all that comes after a revision is deployed. None of it can fail the step: what is
 // left undone shows in the records, and is done by a later [release.Prune].
-func (a *action) conclude(ctx context.Context, d *deployment) {
-	tools := a.tools
-	a.result.Deployed = d.outcome.Record.Content
-	a.result.Created = d.change.Created
-	a.noteAdopted(d.survey.Adopted)
-	a.result.FailedHooks = tools.Helm.After(logr.FromContextOrDiscard(ctx), a.request.Resource, d.outcome.Record, nil)
-	older := a.records.Older
-	if a.records.Deployed != nil {
-		older = append(slices.Clip(older), a.records.Deployed)
+func (d *deployment) conclude(ctx context.Context) {
+	tools := d.tools
+	d.result.Deployed = d.outcome.Record.Content
+	d.result.Created = d.change.Created
+	d.noteAdopted(d.survey.Adopted)
+	d.result.FailedHooks = tools.Helm.After(logr.FromContextOrDiscard(ctx), d.request.Resource, d.outcome.Record, nil)
+	older := d.records.Older
+	if d.records.Deployed != nil {
+		older = append(slices.Clip(older), d.records.Deployed)
 	}
 	// While the upgrade may be rolled back, the rest waits for [release.Accept].
 	final := !d.gated || !tools.Watch.Upgrade.RollBack
 	// Only the record before an upgrade lists the data that it, or an earlier one, has still to delete.
-	isPruned := !d.change.Pruner.Postponed && !slices.ContainsFunc(a.records.Older, (*helm.Record).Unretired)
-	err := tools.Store.Delete(ctx, a.records.Replaced(d.outcome.Record)...)
+	isPruned := !d.change.Pruner.Postponed && !slices.ContainsFunc(d.records.Older, (*helm.Record).SaysDeployed)
+	err := tools.Store.Delete(ctx, d.records.Replaced(d.outcome.Record)...)
 	if err == nil && final && isPruned {
 		err = tools.Store.Retire(ctx, older)
 	}
@@ -274,13 +275,13 @@ func (a *action) noteAdopted(adopted []object.Ref) {
 }
 
 // keepRandom gives the deployment the random values that are in use in place of its new ones.
-func (a *action) keepRandom(ctx context.Context, d *deployment) error {
-	kept, err := a.renderer.KeepRandom(ctx, d.how, d.output.Manifest, d.change, d.survey)
+func (d *deployment) keepRandom(ctx context.Context) error {
+	kept, err := d.renderer.KeepRandom(ctx, d.how, d.output.Manifest, d.change, d.survey)
 	if err != nil {
 		return err
 	}
 	d.output.Manifest = kept
-	return a.want(ctx, d)
+	return d.want(ctx)
 }
 
 func hasKey(key object.Key) func(inventory.Object) bool {

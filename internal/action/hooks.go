@@ -25,7 +25,7 @@ func (a *action) work(ctx context.Context, data release.Data, link object.OwnerL
 		run := a.tools.Release.NewHook(ctx, placed, apply.HookOptions{
 			Relation: manifest.HookRelation(a.records),
 			Abort:    a.request.Abort,
-			Report:   a.data.report,
+			Report:   a.guard.report,
 		})
 		a.hooks = append(a.hooks, run)
 		a.harmless = false

@@ -21,43 +21,43 @@ func (a *action) install(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := a.prepare(ctx, d); err != nil {
+	if err := d.prepare(ctx); err != nil {
 		return err
 	}
-	if err := a.takeUpLost(d); err != nil {
+	if err := d.takeUpLost(); err != nil {
 		return err
 	}
 	if len(d.survey.Existing) > 0 && !d.resumed {
-		if err := a.keepRandom(ctx, d); err != nil {
+		if err := d.keepRandom(ctx); err != nil {
 			return err
 		}
 	}
-	if err := a.deploy(ctx, d, func() error { return d.change.Apply(ctx) }); err != nil {
+	if err := d.deploy(ctx, func() error { return d.change.Apply(ctx) }); err != nil {
 		return err
 	}
-	a.conclude(ctx, d)
+	d.conclude(ctx)
 	return nil
 }
 
 func (a *action) newInstall() (*deployment, error) {
 	options, err := a.tools.Helm.ForInstall(a.request.Resource)
-	return &deployment{options: options, how: rendering.Options{Revision: 1, Install: true}}, err
+	return &deployment{action: a, options: options, how: rendering.Options{Revision: 1, Install: true}}, err
 }
 
 // takeUpLost deals with a release that was running before its records were lost. Its hooks have run
 // once, and running them again could make new passwords or repeat a migration.
-func (a *action) takeUpLost(d *deployment) error {
-	reported, err := a.manifests.Reported(a.request.ReportedManifest)
+func (d *deployment) takeUpLost() error {
+	reported, err := d.manifests.Reported(d.request.ReportedManifest)
 	if err != nil {
 		return err
 	}
-	d.inputs.OverRunning, err = isOverRunning(a.records.Unfinished, d.survey.Existing, len(reported) > 0)
+	d.inputs.OverRunning, err = isOverRunning(d.records.Unfinished, d.survey.Existing, len(reported) > 0)
 	if err != nil {
 		return err
 	}
 	d.options.NoHooks = d.options.NoHooks || d.inputs.OverRunning
-	if len(reported) > 0 && len(a.records.Unfinished) == 0 {
-		a.tools.Observer.Warn("ReleaseRecordLost", "The release's record is gone; a new install adopts its objects")
+	if len(reported) > 0 && len(d.records.Unfinished) == 0 {
+		d.tools.Observer.Warn("ReleaseRecordLost", "The release's record is gone; a new install adopts its objects")
 	}
 	for _, o := range reported {
 		if slices.ContainsFunc(d.change.Wanted, hasKey(o.Ref.Key())) {

@@ -64,7 +64,7 @@ func (a *action) planDeployment(ctx context.Context) error {
 			d.crdsAhead = append(d.crdsAhead, crd.Object)
 		}
 	}
-	err = a.survey(ctx, d)
+	err = d.inspect(ctx)
 	if is[*refusal.BlockedError](err) {
 		plan.Refusal = err
 		return nil
@@ -72,7 +72,7 @@ func (a *action) planDeployment(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	first, all, err := a.hooksToRun(d, events)
+	first, all, err := d.hooksToRun(events)
 	if err != nil {
 		return err
 	}
@@ -84,16 +84,16 @@ func (a *action) planDeployment(ctx context.Context) error {
 		return err
 	}
 	plan.Refusal = d.change.DryRunHooks(ctx, all)
-	return a.sift(ctx, d)
+	return d.sift(ctx)
 }
 
 // sift notes which workloads would roll, and then takes what is random out of the effects.
-func (a *action) sift(ctx context.Context, d *deployment) error {
-	plan := &a.result.Plan
+func (d *deployment) sift(ctx context.Context) error {
+	plan := &d.result.Plan
 	if !slices.ContainsFunc(plan.Objects, func(e apply.Effect) bool { return e.Before != nil }) {
 		return nil
 	}
-	renders, err := a.renderer.RenderTwin(ctx, d.how, nil)
+	renders, err := d.renderer.RenderTwin(ctx, d.how, nil)
 	if err != nil {
 		return err
 	}
@@ -110,7 +110,7 @@ func (a *action) sift(ctx context.Context, d *deployment) error {
 		if twin < 0 {
 			continue
 		}
-		schema, err := a.tools.Release.Cluster.Discovery.Schema(ctx, o.Ref.GroupVersionKind)
+		schema, err := d.tools.Release.Cluster.Discovery.Schema(ctx, o.Ref.GroupVersionKind)
 		if err != nil {
 			return err
 		}

@@ -87,7 +87,7 @@ func (p *policies) asDeployed(o inventory.Object) inventory.Object {
 		p.deployed, _ = p.revisions.Deployed()
 	}
 	for _, former := range p.deployed {
-		if former.Object.Ref.Key() == o.Ref.Key() && !former.Object.Outmoded() {
+		if former.Object.Ref.Key() == o.Ref.Key() && !former.Object.IsVersionGone() {
 			return former.Object
 		}
 	}

@@ -26,8 +26,8 @@ func (a *action) protect(ctx context.Context) error {
 	for _, record := range a.records.All() {
 		objects = append(objects, a.manifests.StoredHookObjects(record)...)
 	}
-	if err := a.data.protectAll(ctx, objects); err != nil {
+	if err := a.guard.protectAll(ctx, objects); err != nil {
 		return err
 	}
-	return a.data.warnIfRefused(target.RemoveOwnerFromCRDs(ctx, a.tools.Recipe.AllCRDs()))
+	return a.guard.warnIfRefused(target.RemoveOwnerFromCRDs(ctx, a.tools.Recipe.AllCRDs()))
 }

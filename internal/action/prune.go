@@ -65,13 +65,13 @@ func (a *action) changeSinceOlder() (*apply.Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	older := slices.DeleteFunc(slices.Clone(a.records.Older), func(record *helm.Record) bool { return !record.Unretired() })
+	older := slices.DeleteFunc(slices.Clone(a.records.Older), func(record *helm.Record) bool { return !record.SaysDeployed() })
 	change := &apply.Change{
 		Release:     a.tools.Release,
 		Wanted:      wanted,
 		Hooks:       a.manifests.StoredHookObjects(deployed),
 		FormerHooks: a.manifests.SealedHookObjects(older),
-		Pruner:      a.data.newPruner(fate.Dropped, deployed.Revision.Inputs),
+		Pruner:      a.guard.newPruner(fate.Dropped, deployed.Revision.Inputs),
 	}
 	// A forged record could leave out any object, to have it deleted.
 	change.Pruner.Standing.DeletesData = change.Pruner.Standing.DeletesData && deployed.Revision.Sealed

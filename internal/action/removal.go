@@ -19,30 +19,30 @@ import (
 // This file says which objects an uninstall gives to its pruner.
 
 // pruneObjects deals with the release's objects, last first, and with all of its data.
-func (a *action) pruneObjects(ctx context.Context, r *removal) error {
-	a.result.Remaining = nil
-	r.pruner = a.data.newPruner(fate.Uninstalled, nil)
+func (r *removal) pruneObjects(ctx context.Context) error {
+	r.result.Remaining = nil
+	r.pruner = r.guard.newPruner(fate.Uninstalled, nil)
 	r.pruner.Propagation = r.options.Propagation
 	r.pruner.Report = func(outcome apply.Outcome) {
-		a.data.report(outcome)
+		r.guard.report(outcome)
 		if outcome.Fate.Verdict == fate.Delete {
-			a.result.Remaining = append(a.result.Remaining, outcome.Object.Ref)
+			r.result.Remaining = append(r.result.Remaining, outcome.Object.Ref)
 		}
 	}
 	r.pruner.Tolerate = func(u apply.Unwanted, err error) bool {
-		stays, warn := r.mayStay(u, err, a.tools.Watch.ServiceAccountName != "")
+		stays, warn := r.mayStay(u, err, r.tools.Watch.ServiceAccountName != "")
 		if warn {
-			a.tools.Observer.Warn("ObjectLeft", err.Error())
+			r.tools.Observer.Warn("ObjectLeft", err.Error())
 		}
 		return stays
 	}
 
-	unwanted := r.unwantedObjects(a.hookObjectsOf(r), &a.request)
-	claims, err := a.unlisted(ctx, r, object.Claims, unwanted)
+	unwanted := r.unwantedObjects(r.hookObjectsOf(), &r.request)
+	claims, err := r.unlisted(ctx, object.Claims, unwanted)
 	if err == nil {
 		err = r.pruner.Prune(ctx, append(unwanted, claims...))
 	}
-	a.result.Removed = err == nil
+	r.result.Removed = err == nil
 	return err
 }
 
@@ -79,28 +79,28 @@ func (r *removal) unwantedObjects(hookObjects []inventory.Object, request *Reque
 
 // pruneHookObjects deals with what hooks have left, and with the Secrets that no record lists.
 // It leaves a hook's object in another namespace, as Helm does, unless it may have to be retained.
-func (a *action) pruneHookObjects(ctx context.Context, r *removal) error {
+func (r *removal) pruneHookObjects(ctx context.Context) error {
 	var unwanted []apply.Unwanted
-	for _, o := range a.hookObjectsOf(r) {
+	for _, o := range r.hookObjectsOf() {
 		isRecorded := slices.ContainsFunc(r.recorded, hasKey(o.Ref.Key()))
-		if !isRecorded && (o.MayBeRetained() || a.tools.Release.Owner.CanReference(o.Ref.Namespace)) {
+		if !isRecorded && (o.MayBeRetained() || r.tools.Release.Owner.CanReference(o.Ref.Namespace)) {
 			unwanted = append(unwanted, apply.UnwantedHook(o))
 		}
 	}
-	secrets, err := a.unlisted(ctx, r, object.Secrets, slices.Concat(unwanted, r.unwantedObjects(a.hookObjectsOf(r), &a.request)))
+	secrets, err := r.unlisted(ctx, object.Secrets, slices.Concat(unwanted, r.unwantedObjects(r.hookObjectsOf(), &r.request)))
 	if err != nil {
 		return err
 	}
 	// Nobody waits for these to be gone.
-	r.pruner.Report = a.data.report
+	r.pruner.Report = r.guard.report
 	r.pruner.Propagation = ""
 	return r.pruner.Prune(ctx, append(unwanted, secrets...))
 }
 
 // hookObjectsOf returns the objects that the records' hooks, or this uninstall's, may have left. Each is there once.
-func (a *action) hookObjectsOf(r *removal) []inventory.Object {
+func (r *removal) hookObjectsOf() []inventory.Object {
 	all := slices.Clone(r.formerHooks)
-	for _, run := range a.hooks {
+	for _, run := range r.hooks {
 		all = append(all, run.Objects()...)
 	}
 	var distinct []inventory.Object
@@ -113,12 +113,12 @@ func (a *action) hookObjectsOf(r *removal) []inventory.Object {
 }
 
 // unlisted finds the claims or Secrets of a release with claims that only a lost record has listed.
-func (a *action) unlisted(ctx context.Context, r *removal, kind object.Resource, known []apply.Unwanted) ([]apply.Unwanted, error) {
-	if !r.data.Claims && !r.pruner.Standing.ClaimStays && !a.mentionsClaims() {
+func (r *removal) unlisted(ctx context.Context, kind object.Resource, known []apply.Unwanted) ([]apply.Unwanted, error) {
+	if !r.data.Claims && !r.pruner.Standing.ClaimStays && !r.mentionsClaims() {
 		// That saves most charts a request that their role does not allow.
 		return nil, nil
 	}
-	listed, err := a.tools.Release.Unlisted(ctx, kind, known)
+	listed, err := r.tools.Release.Unlisted(ctx, kind, known)
 	if apierrors.IsForbidden(err) {
 		// The claims of a StatefulSet that an earlier revision had may well be there.
 		r.pruner.Standing.ClaimStays = r.pruner.Standing.ClaimStays || kind == object.Claims && r.data.Claims

@@ -97,7 +97,7 @@ func (a *action) wayBack(failed *deployment, force bool) (*apply.Change, error) 
 		Force:     force,
 		Returning: true,
 		Rules:     a.policies.rules,
-		Pruner:    a.data.newPruner(fate.RolledBack, a.records.Deployed.Revision.Inputs),
+		Pruner:    a.guard.newPruner(fate.RolledBack, a.records.Deployed.Revision.Inputs),
 	}, nil
 }
 
@@ -129,7 +129,7 @@ func rollbackObjects(deployed, unfinished []inventory.Former, last attempt, ever
 	for _, former := range deployed {
 		key := former.Object.Ref.Key()
 		isSame := func(other inventory.Former) bool { return other.Object.Ref.Key() == key }
-		canWrite := former.Trusted && former.Object.Ref.Served() && !former.Object.Outmoded()
+		canWrite := former.Trusted && former.Object.Ref.Served() && !former.Object.IsVersionGone()
 		dropped := !slices.ContainsFunc(last.wanted, hasKey(key))
 		if canWrite && (everything || dropped || slices.ContainsFunc(touched, isSame)) {
 			wanted = append(wanted, former.Object)

@@ -27,17 +27,24 @@ import (
 // is running just so. If all are, the record is sealed where it stands, with no new revision. If
 // not, an upgrade is due, and until that succeeds the other objects are only reported.
 func (a *action) takeOver(ctx context.Context) error {
-	record := a.records.Deployed
+	return takeOver{a}.run(ctx)
+}
+
+// takeOver is a take-over under way.
+type takeOver struct{ *action }
+
+func (t takeOver) run(ctx context.Context) error {
+	record := t.records.Deployed
 	revision := record.Revision
-	stored, unparsable := a.manifests.Parse("record's manifest", record.Output.Manifest)
-	objects, err := a.tools.Release.PlaceStored(stored, record.Data(stored))
+	stored, unparsable := t.manifests.Parse("record's manifest", record.Output.Manifest)
+	objects, err := t.tools.Release.PlaceStored(stored, record.Data(stored))
 	if err != nil {
 		return err
 	}
-	current := a.request.Values != nil && revision.SameChart && revision.Values == values.Digest(a.request.Values)
+	current := t.request.Values != nil && revision.SameChart && revision.Values == values.Digest(t.request.Values)
 	var fresh *freshRender
 	if current && (!revision.Sealed || !revision.Inputs.IsComplete()) {
-		fresh, err = a.renderAsRecord(ctx, record, stored)
+		fresh, err = t.renderAsRecord(ctx, record, stored)
 		if err != nil {
 			return err
 		}
@@ -45,7 +52,7 @@ func (a *action) takeOver(ctx context.Context) error {
 	review := release.Verified
 	var trusted map[object.Key]bool
 	if !revision.Sealed {
-		trusted, err = a.trust(ctx, objects, stored, fresh)
+		trusted, err = t.trust(ctx, objects, stored, fresh)
 		if err != nil {
 			return err
 		}
@@ -53,13 +60,13 @@ func (a *action) takeOver(ctx context.Context) error {
 			review = release.Unverified
 		}
 	}
-	if !a.request.DryRun && (revision.Sealed || review == release.Verified && fresh != nil) {
-		if err := a.claim(ctx, record, stored, fresh); err != nil {
+	if !t.request.DryRun && (revision.Sealed || review == release.Verified && fresh != nil) {
+		if err := t.claim(ctx, record, stored, fresh); err != nil {
 			return err
 		}
 	}
-	a.result.Review = review
-	a.result.Trusted = trusted
+	t.result.Review = review
+	t.result.Trusted = trusted
 	return nil
 }
 
@@ -79,17 +86,17 @@ func (f *freshRender) matches() bool {
 
 // renderAsRecord renders as the record's revision was rendered. It returns nil if the chart does
 // not render any more: that is the failure of an upgrade that nobody has asked for.
-func (a *action) renderAsRecord(ctx context.Context, record *helm.Record, stored []*unstructured.Unstructured) (*freshRender, error) {
+func (t takeOver) renderAsRecord(ctx context.Context, record *helm.Record, stored []*unstructured.Unstructured) (*freshRender, error) {
 	number := record.Revision.Number
 	noted := cmp.Or(record.Revision.Inputs, &release.Inputs{Revision: number, Install: number == 1})
 	how := rendering.Replaying(noted)
-	fresh, err := a.compareRender(ctx, how, stored)
+	fresh, err := t.compareRender(ctx, how, stored)
 	if err == nil && !fresh.matches() && !noted.IsComplete() && fresh.inputs.Capabilities != "" {
-		fresh, err = a.compareBeforeOwnCRDs(ctx, how, stored, fresh)
+		fresh, err = t.compareBeforeOwnCRDs(ctx, how, stored, fresh)
 	}
 	if err != nil && causeOf(err) != release.Transient && !errors.Is(err, apply.ErrResourceGoing) {
-		a.tools.Observer.Log("The release that is taken over does not render", err)
-		a.renderFailed = false
+		t.tools.Observer.Log("The release that is taken over does not render", err)
+		t.renderFailed = false
 		return nil, nil
 	}
 	return fresh, err
@@ -97,20 +104,20 @@ func (a *action) renderAsRecord(ctx context.Context, record *helm.Record, stored
 
 // compareBeforeOwnCRDs is for a record that does not say whether its render saw the APIs of its own CRDs.
 // It returns a render that does not see them if that gives the record, and else the one that does.
-func (a *action) compareBeforeOwnCRDs(ctx context.Context, how rendering.Options, stored []*unstructured.Unstructured, seeing *freshRender) (*freshRender, error) {
+func (t takeOver) compareBeforeOwnCRDs(ctx context.Context, how rendering.Options, stored []*unstructured.Unstructured, seeing *freshRender) (*freshRender, error) {
 	how.HiddenAPIs = rendering.APIsDefinedBy(stored)
 	if len(how.HiddenAPIs) == 0 {
 		return seeing, nil
 	}
-	before, err := a.compareRender(ctx, how, stored)
+	before, err := t.compareRender(ctx, how, stored)
 	if err == nil && before.matches() {
 		return before, nil
 	}
 	if is[*render.ChartError](err) {
-		a.renderFailed = false
+		t.renderFailed = false
 		err = nil
 	}
-	a.result.Inputs = seeing.inputs
+	t.result.Inputs = seeing.inputs
 	return seeing, err
 }
 
@@ -140,23 +147,23 @@ func (a *action) compareRender(ctx context.Context, how rendering.Options, store
 }
 
 // trust decides on each object of a record that is not sealed.
-func (a *action) trust(ctx context.Context, objects []inventory.Object, stored []*unstructured.Unstructured, fresh *freshRender) (map[object.Key]bool, error) {
+func (t takeOver) trust(ctx context.Context, objects []inventory.Object, stored []*unstructured.Unstructured, fresh *freshRender) (map[object.Key]bool, error) {
 	trusted := map[object.Key]bool{}
-	maps.Copy(trusted, a.request.Trusted)
+	maps.Copy(trusted, t.request.Trusted)
 	unverified := map[object.Key]bool{}
 	for _, o := range objects {
 		key := o.Ref.Key()
-		if a.request.Trusted[key] || a.tools.Store.Verified(a.records, a.records.Deployed, key) || fresh != nil && fresh.given[slices.Index(stored, o.Rendered())] {
+		if t.request.Trusted[key] || t.tools.Store.Verified(t.records, t.records.Deployed, key) || fresh != nil && fresh.given[slices.Index(stored, o.Rendered())] {
 			trusted[key] = true
 			continue
 		}
-		policy, _ := a.tools.Watch.Drift.Resolve(o.Body)
+		policy, _ := t.tools.Watch.Drift.Resolve(o.Body)
 		// With no answer from the strategy, nothing is left out of the comparison.
-		leaves, known := a.tools.Strategies.Leaves(ctx, policy)
+		leaves, known := t.tools.Strategies.Leaves(ctx, policy)
 		if !known {
 			leaves = nil
 		}
-		running, err := a.tools.Release.IsRunning(ctx, o, object.Sharing{Ignore: policy.Ignore, Leaves: leaves})
+		running, err := t.tools.Release.IsRunning(ctx, o, object.Sharing{Ignore: policy.Ignore, Leaves: leaves})
 		if err != nil {
 			return nil, fmt.Errorf("checking %s: %w", o.Ref, err)
 		}
@@ -185,8 +192,8 @@ func isConfirmed(revision release.Revision, objects []inventory.Object, stored [
 }
 
 // claim makes a record and its objects the resource's. The record goes last, so a claim that is cut short is made again.
-func (a *action) claim(ctx context.Context, record *helm.Record, stored []*unstructured.Unstructured, fresh *freshRender) error {
-	tools := a.tools
+func (t takeOver) claim(ctx context.Context, record *helm.Record, stored []*unstructured.Unstructured, fresh *freshRender) error {
+	tools := t.tools
 	inputs := inputsToNote(record.Revision.Inputs, stored, fresh, tools.Release.Owner.Release.Namespace)
 	data := record.Data(stored)
 	if inputs.IsComplete() {
@@ -198,11 +205,11 @@ func (a *action) claim(ctx context.Context, record *helm.Record, stored []*unstr
 	}
 	// While it was not known which Secrets are credentials, all of them may have lost their owner references.
 	if !record.Revision.Owned || record.Data(stored).Unknown && data.Claims {
-		if err := a.markAll(ctx, record, objects); err != nil {
+		if err := t.markAll(ctx, record, objects); err != nil {
 			return err
 		}
 	}
-	for _, other := range a.records.Current() {
+	for _, other := range t.records.Current() {
 		// Any of them that has no owner would be taken for a sign of an orphaning deletion.
 		if other != record && other.Revision.Sealed && !other.Revision.Owned {
 			if err := tools.Store.Note(ctx, other, nil); err != nil {
@@ -234,19 +241,19 @@ func inputsToNote(noted *release.Inputs, stored []*unstructured.Unstructured, fr
 }
 
 // markAll marks the record's live objects as the resource's. It fails if all of them belong to someone else.
-func (a *action) markAll(ctx context.Context, record *helm.Record, objects []inventory.Object) error {
-	target := a.tools.Release
+func (t takeOver) markAll(ctx context.Context, record *helm.Record, objects []inventory.Object) error {
+	target := t.tools.Release
 	if err := target.ConfirmResource(ctx); err != nil {
 		return err
 	}
 	var adopted []object.Ref
-	var strangers []error
+	var notOwned []error
 	own := 0
 	for _, o := range objects {
 		found, isNew, err := target.Mark(ctx, o)
 		switch {
 		case apply.IsNotOwn(err):
-			strangers = append(strangers, err)
+			notOwned = append(notOwned, err)
 		case err != nil:
 			return fmt.Errorf("marking %s: %w", o.Ref, err)
 		case found:
@@ -256,10 +263,10 @@ func (a *action) markAll(ctx context.Context, record *helm.Record, objects []inv
 			adopted = append(adopted, o.Ref)
 		}
 	}
-	if own == 0 && len(strangers) > 0 && !record.Revision.Taken() {
+	if own == 0 && len(notOwned) > 0 && !record.Revision.Taken() {
 		// A resource of another kind has a release of this name, and `helm test` has just dropped the record's owner.
-		return fmt.Errorf("the release of this name is not this resource's: %w", errors.Join(strangers...))
+		return fmt.Errorf("the release of this name is not this resource's: %w", errors.Join(notOwned...))
 	}
-	a.noteAdopted(adopted)
+	t.noteAdopted(adopted)
 	return nil
 }

@@ -23,6 +23,7 @@ import (
 
 // removal is an uninstall under way.
 type removal struct {
+	*action
 	options helm.Options
 	// last is the record whose hooks count, or nil.
 	last *helm.Record
@@ -48,16 +49,16 @@ func (a *action) uninstall(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	taken, err := a.isTakenOver(ctx, r)
+	taken, err := r.isTakenOver(ctx)
 	if err != nil {
 		return err
 	}
 	if !taken || a.isOrphaned(a.records) {
-		return a.leave(ctx, r)
+		return r.leave(ctx)
 	}
-	err = a.removeRelease(ctx, r)
+	err = r.removeRelease(ctx)
 	if errors.Is(err, errOrphaned) {
-		return a.leave(ctx, r)
+		return r.leave(ctx)
 	}
 	if r.last != nil || a.request.WasDeployed {
 		tools.Observer.Finished(release.Uninstall, 0, tools.Recipe, err)
@@ -75,28 +76,28 @@ func (a *action) isOrphaned(records *helm.Records) bool {
 }
 
 // removeRelease runs the delete hooks, and deletes the objects and the records.
-func (a *action) removeRelease(ctx context.Context, r *removal) error {
-	hooks, err := a.deleteHooks(ctx, r)
+func (r *removal) removeRelease(ctx context.Context) error {
+	hooks, err := r.deleteHooks(ctx)
 	if err == nil {
-		err = a.remove(ctx, r, hooks)
+		err = r.remove(ctx, hooks)
 	}
-	if err != nil && !a.result.Removed && (a.renderFailed || apierrors.IsForbidden(err)) && a.isNamespaceGoing(ctx, err) {
+	if err != nil && !r.result.Removed && (r.renderFailed || apierrors.IsForbidden(err)) && r.isNamespaceGoing(ctx, err) {
 		// No hook can be created there any more, and the namespace is waiting for this.
 		r.namespaceGoing = true
-		err = a.remove(ctx, r, nil)
+		err = r.remove(ctx, nil)
 	}
-	a.renderFailed = false
-	if !a.result.Removed {
+	r.renderFailed = false
+	if !r.result.Removed {
 		return err
 	}
 	if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
 		err = nil
 	}
-	if failure := a.pruneHookObjects(ctx, r); failure != nil {
+	if failure := r.pruneHookObjects(ctx); failure != nil {
 		return errors.Join(err, failure)
 	}
 	// As in Helm, a post-delete hook that fails is reported, and does not keep the release.
-	return errors.Join(err, a.tools.Store.Delete(ctx, a.records.All()...))
+	return errors.Join(err, r.tools.Store.Delete(ctx, r.records.All()...))
 }
 
 func (a *action) hasFinalizer(name string) bool {
@@ -108,12 +109,12 @@ func (a *action) isNamespaceGoing(ctx context.Context, err error) bool {
 }
 
 func (a *action) newRemoval() (r *removal, err error) {
-	r = &removal{data: release.Data{Unknown: true}}
+	r = &removal{action: a, data: release.Data{Unknown: true}}
 	r.options, err = a.tools.Helm.ForUninstall(a.request.Resource)
 	if err != nil {
 		return nil, err
 	}
-	records := slices.Concat(slices.DeleteFunc(slices.Clone(a.records.Older), func(old *helm.Record) bool { return !old.Unretired() }), a.records.Unfinished)
+	records := slices.Concat(slices.DeleteFunc(slices.Clone(a.records.Older), func(old *helm.Record) bool { return !old.SaysDeployed() }), a.records.Unfinished)
 	if a.records.Deployed != nil {
 		records = append(records, a.records.Deployed)
 	}
@@ -135,18 +136,18 @@ func (a *action) newRemoval() (r *removal, err error) {
 
 // isTakenOver goes by owner references. An orphaning deletion takes them all off, also while the
 // operator is down, and a release that the resource has only found never had any.
-func (a *action) isTakenOver(ctx context.Context, r *removal) (bool, error) {
-	if r.last == nil || slices.ContainsFunc(a.records.All(), func(record *helm.Record) bool { return record.Revision.Named }) {
+func (r *removal) isTakenOver(ctx context.Context) (bool, error) {
+	if r.last == nil || slices.ContainsFunc(r.records.All(), func(record *helm.Record) bool { return record.Revision.Named }) {
 		return true, nil
 	}
 	// `helm test` drops a record's owner too, but not those of the objects.
-	owner := a.tools.Release.Owner
+	owner := r.tools.Release.Owner
 	lostOwner := false
 	for _, o := range r.recorded {
 		if !owner.IsReferencedBy(o.Body) {
 			continue
 		}
-		live, err := a.tools.Release.Fetch(ctx, o.Ref)
+		live, err := r.tools.Release.Fetch(ctx, o.Ref)
 		if err != nil && !apierrors.IsForbidden(err) {
 			return false, err
 		}
@@ -165,83 +166,83 @@ func (a *action) isTakenOver(ctx context.Context, r *removal) (bool, error) {
 
 // leave leaves an ordinary Helm release behind. The garbage collector takes the owner references
 // off too, but a write that was under way may have put one back.
-func (a *action) leave(ctx context.Context, r *removal) error {
-	for _, o := range slices.Concat(r.recorded, r.reported, a.hookObjectsOf(r)) {
-		if err := a.tools.Release.RemoveOwnerByName(ctx, o.Ref); err != nil && !apierrors.IsForbidden(err) {
+func (r *removal) leave(ctx context.Context) error {
+	for _, o := range slices.Concat(r.recorded, r.reported, r.hookObjectsOf()) {
+		if err := r.tools.Release.RemoveOwnerByName(ctx, o.Ref); err != nil && !apierrors.IsForbidden(err) {
 			return err
 		}
 	}
-	if err := a.tools.Store.Disown(ctx, a.records.All()...); err != nil {
+	if err := r.tools.Store.Disown(ctx, r.records.All()...); err != nil {
 		return err
 	}
-	a.result.Removed = true
-	a.tools.Observer.Note("ReleaseLeft", "The release and its objects are left as they are")
+	r.result.Removed = true
+	r.tools.Observer.Note("ReleaseLeft", "The release and its objects are left as they are")
 	return nil
 }
 
 // deleteHooks returns the hooks to run. Those of a record that is not sealed are never run: a fresh render gives them.
-func (a *action) deleteHooks(ctx context.Context, r *removal) ([]render.Hook, error) {
+func (r *removal) deleteHooks(ctx context.Context) ([]render.Hook, error) {
 	how := rendering.Options{Revision: 1}
 	switch {
 	case r.options.NoHooks, r.last != nil && r.last.Removed():
 		return nil, nil
 	case r.last != nil && r.last.Revision.Sealed:
-		a.manifests.Mask(r.last.Output)
+		r.manifests.Mask(r.last.Output)
 		return r.last.Output.Hooks, nil
 	case r.last != nil:
 		how.Revision = r.last.Revision.Number
-	case !a.request.WasDeployed && len(a.records.Unreadable) == 0:
+	case !r.request.WasDeployed && len(r.records.Unreadable) == 0:
 		return nil, nil
 	}
 	var output render.Output
-	err := a.request.ValuesError
+	err := r.request.ValuesError
 	if err == nil {
-		output, err = a.render(ctx, how)
+		output, err = r.render(ctx, how)
 	}
-	a.renderFailed = err != nil
+	r.renderFailed = err != nil
 	expected := r.last != nil && slices.ContainsFunc(r.last.Output.Hooks, func(hook render.Hook) bool { return hook.RunsAt(render.PreDelete, render.PostDelete) })
 	if err != nil && (expected || causeOf(err) == release.Transient) {
 		return nil, fmt.Errorf("the delete hooks have to be rendered anew, which fails (the annotation %suninstall-disable-hooks=true goes on without them): %w", helm.StockPrefix, err)
 	}
-	a.renderFailed = false
+	r.renderFailed = false
 	return output.Hooks, nil
 }
 
 // remove deletes the objects, between the hooks.
-func (a *action) remove(ctx context.Context, r *removal, hooks []render.Hook) error {
+func (r *removal) remove(ctx context.Context, hooks []render.Hook) error {
 	link := object.ByReference
-	if a.hasFinalizer(metav1.FinalizerDeleteDependents) {
+	if r.hasFinalizer(metav1.FinalizerDeleteDependents) {
 		// In a foreground deletion, the garbage collector would take a hook as soon as it was made.
 		link = object.ByAnnotations
 	}
 	deleteObjects := func() error {
-		if err := a.afterPreDelete(ctx, r); err != nil {
+		if err := r.afterPreDelete(ctx); err != nil {
 			return err
 		}
-		return a.pruneObjects(ctx, r)
+		return r.pruneObjects(ctx)
 	}
 	await := func(timeout time.Duration) error {
-		deleted := slices.DeleteFunc(slices.Clone(r.recorded), func(o inventory.Object) bool { return !slices.Contains(a.result.Remaining, o.Ref) })
-		return a.awaitAll(ctx, deleted, health.Missing, timeout)
+		deleted := slices.DeleteFunc(slices.Clone(r.recorded), func(o inventory.Object) bool { return !slices.Contains(r.result.Remaining, o.Ref) })
+		return r.awaitAll(ctx, deleted, health.Missing, timeout)
 	}
-	return a.tools.Store.Uninstall(r.last, hooks, r.options, a.work(ctx, r.data, link, deleteObjects, await))
+	return r.tools.Store.Uninstall(r.last, hooks, r.options, r.work(ctx, r.data, link, deleteObjects, await))
 }
 
 // afterPreDelete notes that the pre-delete hooks have run, if any have. They may have taken
 // long enough for someone to delete the resource again, this time to orphan the release.
-func (a *action) afterPreDelete(ctx context.Context, r *removal) error {
-	if len(a.hooks) == 0 {
+func (r *removal) afterPreDelete(ctx context.Context) error {
+	if len(r.hooks) == 0 {
 		return nil
 	}
-	records, err := a.tools.Store.Read(ctx)
+	records, err := r.tools.Store.Read(ctx)
 	switch {
 	case err != nil:
 		return err
-	case a.isOrphaned(records):
-		a.records = records
+	case r.isOrphaned(records):
+		r.records = records
 		return errOrphaned
 	case r.last == nil:
 		return nil
 	}
-	return a.tools.Store.MarkRemoving(ctx, r.last)
+	return r.tools.Store.MarkRemoving(ctx, r.last)
 }

@@ -16,7 +16,7 @@ import (
 func (a *action) upgrade(ctx context.Context) error {
 	d, err := a.newUpgrade()
 	if err == nil {
-		err = a.attemptUpgrade(ctx, d)
+		err = d.attemptUpgrade(ctx)
 	}
 	if err == nil && d.gated {
 		a.tools.Observer.Note("AwaitingHealth", fmt.Sprintf("Revision %d is written, and has %s to be healthy", d.how.Revision, a.tools.Watch.HealthTimeout()))
@@ -25,7 +25,7 @@ func (a *action) upgrade(ctx context.Context) error {
 	}
 	switch begun := d.outcome.Record != nil || len(a.records.Unfinished) > 0; {
 	case err == nil:
-		a.conclude(ctx, d)
+		d.conclude(ctx)
 	case !begun, d.outcome.Complete, a.classify(err).Cause == release.Transient:
 		// After a transient error the next attempt goes on from here. Going back would run old code after a migration.
 	default:
@@ -39,7 +39,7 @@ func (a *action) upgrade(ctx context.Context) error {
 func (a *action) newUpgrade() (*deployment, error) {
 	deployed := a.records.Deployed.Revision
 	options, err := a.tools.Helm.ForUpgrade(a.request.Resource)
-	d := &deployment{options: options, how: rendering.Options{Revision: deployed.Number + 1}}
+	d := &deployment{action: a, options: options, how: rendering.Options{Revision: deployed.Number + 1}}
 	d.how.Regenerates = deployed.Inputs.NeedsRegeneration(rendering.Regeneration(a.request.Resource))
 	// With the same inputs, the record has been edited, or copied from another namespace.
 	sameInputs := deployed.SameChart && deployed.Values == values.Digest(a.request.Values) && !d.how.Regenerates
@@ -49,22 +49,22 @@ func (a *action) newUpgrade() (*deployment, error) {
 	return d, err
 }
 
-func (a *action) attemptUpgrade(ctx context.Context, d *deployment) error {
-	if err := a.prepare(ctx, d); err != nil {
+func (d *deployment) attemptUpgrade(ctx context.Context) error {
+	if err := d.prepare(ctx); err != nil {
 		return err
 	}
 	// The record of the revision that is running may be lost, so that only an older one is left.
-	lost := a.records.Deployed.Revision.Superseded && len(a.records.Unfinished) == 0
-	unsealed := len(a.records.Unfinished) > 0 && !a.records.Unfinished[len(a.records.Unfinished)-1].Revision.Sealed
+	lost := d.records.Deployed.Revision.Superseded && len(d.records.Unfinished) == 0
+	unsealed := len(d.records.Unfinished) > 0 && !d.records.Unfinished[len(d.records.Unfinished)-1].Revision.Sealed
 	if (d.rewrite || lost || unsealed) && !d.resumed && !d.how.Regenerates {
-		if err := a.keepRandom(ctx, d); err != nil {
+		if err := d.keepRandom(ctx); err != nil {
 			return err
 		}
 	}
-	if err := a.dryRun(ctx, d); err != nil {
+	if err := d.dryRun(ctx); err != nil {
 		return err
 	}
-	return a.deploy(ctx, d, func() error {
+	return d.deploy(ctx, func() error {
 		if err := d.change.DryRunAgain(ctx); err != nil {
 			return err
 		}
@@ -72,8 +72,8 @@ func (a *action) attemptUpgrade(ctx context.Context, d *deployment) error {
 	})
 }
 
-func (a *action) dryRun(ctx context.Context, d *deployment) error {
-	first, all, err := a.hooksToRun(d, []string{render.PreUpgrade, render.PostUpgrade})
+func (d *deployment) dryRun(ctx context.Context) error {
+	first, all, err := d.hooksToRun([]string{render.PreUpgrade, render.PostUpgrade})
 	if err != nil {
 		return err
 	}
@@ -84,14 +84,14 @@ func (a *action) dryRun(ctx context.Context, d *deployment) error {
 }
 
 // hooksToRun returns the objects of the hooks for the first of some events, and for any of them.
-func (a *action) hooksToRun(d *deployment, events []string) (first, all []inventory.Object, err error) {
+func (d *deployment) hooksToRun(events []string) (first, all []inventory.Object, err error) {
 	if d.options.NoHooks {
 		return nil, nil, nil
 	}
-	first, err = a.manifests.HookObjects(d.output.Hooks, *d.inputs.Data, events[0])
+	first, err = d.manifests.HookObjects(d.output.Hooks, *d.inputs.Data, events[0])
 	if err != nil {
 		return nil, nil, err
 	}
-	all, err = a.manifests.HookObjects(d.output.Hooks, *d.inputs.Data, events...)
+	all, err = d.manifests.HookObjects(d.output.Hooks, *d.inputs.Data, events...)
 	return first, all, err
 }

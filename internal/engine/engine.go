@@ -45,6 +45,8 @@ type Engine struct {
 	Strategies *drift.Strategies
 	Renderer   *render.Renderer
 	Key        HashKey
+	// IsPolicyCurrent asks the server whether the policy in force is the latest. It is nil if there is no policy to follow.
+	IsPolicyCurrent func(context.Context) bool
 
 	// Actions and Checks run the work that outlasts a reconcile, with Background as its context.
 	Actions, Checks *pool.Pool

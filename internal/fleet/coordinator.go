@@ -141,21 +141,21 @@ func (c *Coordinator) take(under *policy.KindConfig, name types.NamespacedName, 
 // proceed wakes those whom a change to the fleet concerns. The caller holds c.mu.
 func (c *Coordinator) proceed() {
 	kind := c.view.Config
-	pace := kind.Rollout
-	if halted := pace != nil && c.fleet.Halted(pace); halted != c.view.Halted {
+	settings := kind.Rollout
+	if halted := settings != nil && c.fleet.Halted(settings); halted != c.view.Halted {
 		c.view.Halted = halted
 		c.setHalted(halted)
 		c.members.WakeAll()
 	}
-	rolledOut := kind.Fault == nil && (pace == nil || c.view.Counted && c.fleet.Proven(pace))
+	rolledOut := kind.Fault == nil && (settings == nil || c.view.Counted && c.fleet.Proven(settings))
 	c.setRolledOut(rolledOut)
 	if rolledOut {
 		c.view.Proven = kind
 	}
-	if pace == nil || !c.view.Counted {
+	if settings == nil || !c.view.Counted {
 		return
 	}
-	for _, invited := range c.fleet.Invite(pace) {
+	for _, invited := range c.fleet.Invite(settings) {
 		namespace, name, _ := strings.Cut(invited, string(types.Separator))
 		c.members.Wake(types.NamespacedName{Namespace: namespace, Name: name})
 	}

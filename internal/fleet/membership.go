@@ -112,7 +112,7 @@ func (s slotState) after(r Report) slotState {
 	case !r.Deployed, isPinned && !r.PinIsLatest:
 		s.slot = rollout.Slot{}
 	case isPinned:
-		// The slot is what remembers that this pin is not to the latest recipe.
+		// The pin names the latest chart version, but may be from before the latest recipe. The slot is kept, since it says so.
 		s.slot.InFlight = false
 	case s.slot.InFlight == s.stored.InFlight && s.stored != rollout.Slot{}:
 		s.slot = s.slot.After(rollout.Progress{Arrived: r.Arrived, Decision: r.Decision, Unusable: r.ValuesUnusable, Unknown: r.ValuesUnknown})

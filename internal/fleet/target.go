@@ -40,9 +40,9 @@ func OriginOf(record *helm.Record, latest *recipe.Recipe) *Origin {
 type Choice struct {
 	Kept      Kept
 	Effective policy.Effective
-	// Paced is set if the release has to wait for a slot, and Halted if it will get none.
-	Paced, Halted bool
-	Slot          rollout.Slot
+	// NeedsSlot is set if the release has to wait for a slot, and Halted if it will get none.
+	NeedsSlot, Halted bool
+	Slot              rollout.Slot
 	// Origin is nil if no revision is deployed.
 	Origin *Origin
 	// Present, if set, is a recipe that the caller has at hand, so that it need not be read.
@@ -65,7 +65,7 @@ func Choose(ctx context.Context, c Choice) (Target, error) {
 	deployed, isPinned := c.Origin != nil, c.isPinned()
 	var running, pinned, lastGood *recipe.Recipe
 	var err error
-	if deployed && (c.Paced || isPinned) {
+	if deployed && (c.NeedsSlot || isPinned) {
 		running, err = c.find(ctx, c.Origin.Recipe)
 	}
 	if isPinned && pin != latest.Version && err == nil {
@@ -79,15 +79,15 @@ func Choose(ctx context.Context, c Choice) (Target, error) {
 	}
 
 	chosen := rollout.Choose(rollout.Standing{
-		Latest:   latest.ID,
-		Deployed: deployed,
-		Running:  idOf(running),
-		IsPinned: isPinned,
-		Pinned:   idOf(pinned),
-		Paced:    c.Paced,
-		Halted:   c.Halted,
-		LastGood: idOf(lastGood),
-		Slot:     c.Slot,
+		Latest:    latest.ID,
+		Deployed:  deployed,
+		Running:   idOf(running),
+		IsPinned:  isPinned,
+		Pinned:    idOf(pinned),
+		NeedsSlot: c.NeedsSlot,
+		Halted:    c.Halted,
+		LastGood:  idOf(lastGood),
+		Slot:      c.Slot,
 	})
 	t := Target{Target: chosen, Recipe: withID(chosen.Recipe, latest, running, pinned, lastGood)}
 	if t.Reason == rollout.NotAdmitted && deployed && !c.Origin.Sealed {
@@ -141,7 +141,8 @@ func (c Choice) pinned(ctx context.Context, running *recipe.Recipe) (*recipe.Rec
 	return c.Effective.Patched(kept), err
 }
 
-// lastGood goes back to the policy's earlier patches, or to none, if its patches are all that is new, and so must be what has failed.
+// lastGood returns the last good recipe, with the policy's patches. If that recipe is the operator's latest, only
+// the patches can have failed. It then has the last patches that were rolled out, or none.
 func (c Choice) lastGood(ctx context.Context) (*recipe.Recipe, error) {
 	kept, err := c.find(ctx, c.Kept.LastGood())
 	if kept == nil || kept.ID != c.Effective.Kind.Own.Latest.ID {

@@ -46,12 +46,12 @@ func TestChoose(t *testing.T) {
 		queued, fault bool
 	}{
 		"no rollout":                       {choice: Choice{Origin: runs(two)}, want: latest},
-		"waiting for a slot":               {choice: Choice{Origin: runs(two), Paced: true}, want: two},
-		"with a slot":                      {choice: Choice{Origin: runs(two), Paced: true, Slot: inFlight}, want: latest},
-		"waiting, on a recipe that's lost": {choice: Choice{Origin: runs(lost), Paced: true}, want: latest, queued: true},
-		"waiting, with an unsealed record": {choice: Choice{Origin: &Origin{Recipe: one.ID}, Paced: true}, want: one, queued: true},
-		"new":                              {choice: Choice{Paced: true}, want: latest},
-		"new, during a halt":               {choice: Choice{Paced: true, Halted: true}, want: one},
+		"waiting for a slot":               {choice: Choice{Origin: runs(two), NeedsSlot: true}, want: two},
+		"with a slot":                      {choice: Choice{Origin: runs(two), NeedsSlot: true, Slot: inFlight}, want: latest},
+		"waiting, on a recipe that's lost": {choice: Choice{Origin: runs(lost), NeedsSlot: true}, want: latest, queued: true},
+		"waiting, with an unsealed record": {choice: Choice{Origin: &Origin{Recipe: one.ID}, NeedsSlot: true}, want: one, queued: true},
+		"new":                              {choice: Choice{NeedsSlot: true}, want: latest},
+		"new, during a halt":               {choice: Choice{NeedsSlot: true, Halted: true}, want: one},
 		"pinned where it is":               {choice: Choice{Origin: runs(two)}, pin: "2.0.0", want: two},
 		"pinned to an older version":       {choice: Choice{Origin: runs(two)}, pin: "1.0.0", want: one},
 		"pinned to the latest version":     {choice: Choice{Origin: runs(two)}, pin: "3.0.0", want: latest},

@@ -48,7 +48,7 @@ func (r *Records) Fallback() *Record {
 		return nil
 	}
 	for _, record := range slices.Backward(r.Older) {
-		if record.Unretired() && record.Revision.AtGateSince.IsZero() {
+		if record.SaysDeployed() && record.Revision.AtGateSince.IsZero() {
 			return record
 		}
 	}

@@ -31,9 +31,9 @@ type Record struct {
 	stored *helmrelease.Release
 }
 
-// Unretired reports whether a record before the deployed one still says that it is deployed. That is
+// SaysDeployed reports whether a record before the deployed one still says that it is deployed. That is
 // how an upgrade notes that the objects which it has dropped are not all deleted yet.
-func (r *Record) Unretired() bool {
+func (r *Record) SaysDeployed() bool {
 	return r.stored.Info.Status == helmrelease.StatusDeployed
 }
 

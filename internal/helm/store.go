@@ -60,7 +60,7 @@ func (r *Records) All() []*Record {
 
 // Current returns the records whose objects may be in the cluster, oldest first.
 func (r *Records) Current() []*Record {
-	current := slices.DeleteFunc(slices.Clone(r.Older), func(old *Record) bool { return !old.Unretired() })
+	current := slices.DeleteFunc(slices.Clone(r.Older), func(old *Record) bool { return !old.SaysDeployed() })
 	if r.Deployed != nil {
 		current = append(current, r.Deployed)
 	}
@@ -202,7 +202,7 @@ func (s *Store) History(records *Records) release.History {
 	history.Unprotected = slices.ContainsFunc(records.Current(), func(record *Record) bool { return !record.Revision.Inputs.IsComplete() })
 	if records.Deployed != nil {
 		history.Deployed = new(records.Deployed.Revision)
-		needsPruning := len(records.Unreadable) > 0 || len(s.excess(records.Older)) > 0 || slices.ContainsFunc(records.Older, (*Record).Unretired)
+		needsPruning := len(records.Unreadable) > 0 || len(s.excess(records.Older)) > 0 || slices.ContainsFunc(records.Older, (*Record).SaysDeployed)
 		history.NeedsPruning = needsPruning && history.Deployed.AtGateSince.IsZero() || s.isMislabelled(records.Deployed)
 	}
 	if fallback := records.Fallback(); fallback != nil {

@@ -215,7 +215,7 @@ func (s *Store) Retire(ctx context.Context, older []*Record) error {
 		}
 	}
 	for _, record := range older[len(excess):] {
-		if !record.Unretired() {
+		if !record.SaysDeployed() {
 			continue
 		}
 		_, err := s.put(ctx, record.withStatus(helmrelease.StatusSuperseded), record.secret.ObjectMeta)

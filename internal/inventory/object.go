@@ -27,8 +27,8 @@ type Object struct {
 	rendered *unstructured.Unstructured
 }
 
-// Outmoded reports whether the object is written in a version that is no longer served.
-func (o Object) Outmoded() bool {
+// IsVersionGone reports whether the object is written in a version that is no longer served.
+func (o Object) IsVersionGone() bool {
 	return o.Ref.Version != o.Body.GroupVersionKind().Version
 }
 

@@ -133,14 +133,23 @@ func (c *Client) sendWrite(ctx context.Context, request *rest.Request) ([]byte, 
 		return nil, errors.New("this command writes nothing")
 	}
 	return c.repeat(ctx, func() ([]byte, error) {
-		if err := c.fence.Await(ctx); err != nil {
-			return nil, err
-		}
-		if err := c.guard.await(ctx); err != nil {
+		if err := c.awaitSafeToWrite(ctx); err != nil {
 			return nil, err
 		}
 		return c.sendOnce(ctx, request)
 	})
+}
+
+// awaitSafeToWrite returns once neither the guard nor the fence holds writes. Either may close while the other is waited for.
+func (c *Client) awaitSafeToWrite(ctx context.Context) error {
+	for {
+		if err := c.guard.await(ctx); err != nil {
+			return err
+		}
+		if err := c.fence.Await(ctx); err != nil || !c.guard.isHolding() {
+			return err
+		}
+	}
 }
 
 func (c *Client) repeat(ctx context.Context, try func() ([]byte, error)) ([]byte, error) {

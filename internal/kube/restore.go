@@ -58,6 +58,12 @@ func (g *restoreGuard) await(ctx context.Context) error {
 	return nil
 }
 
+func (g *restoreGuard) isHolding() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return len(g.broken) > 0 || g.cause != nil
+}
+
 func (g *restoreGuard) setHolding(watch *watchGuard, holds bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -94,6 +100,8 @@ type watchGuard struct {
 	// isBroken is set from a break until the next list. RefusedSince is when the server began to refuse that list.
 	isBroken     bool
 	refusedSince time.Time
+	// isClosed is set once the watch is no longer wanted. No list will follow then.
+	isClosed bool
 }
 
 // refusalGrace is how long a server that is starting may refuse what it is going to allow.
@@ -106,8 +114,8 @@ func (w *watchGuard) broke() {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.isBroken = true
-	w.guard.setHolding(w, true)
+	w.isBroken = !w.isClosed
+	w.guard.setHolding(w, w.isBroken)
 }
 
 // failed takes the error of a request for the collection. A list that the server keeps refusing may never come,
@@ -162,7 +170,12 @@ func (w *watchGuard) saw(event watch.EventType, o runtime.Object) {
 
 // close ends the hold of a watch that is no longer wanted.
 func (w *watchGuard) close() {
-	if w != nil {
-		w.guard.setHolding(w, false)
+	if w == nil {
+		return
 	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.isClosed = true
+	w.isBroken = false
+	w.guard.setHolding(w, false)
 }

@@ -82,3 +82,18 @@ func TestWhenABrokenWatchLetsWritesGoOn(t *testing.T) {
 		})
 	}
 }
+
+func TestAWatchThatBreaksAsItIsClosedHoldsNoWrite(t *testing.T) {
+	guard := newRestoreGuard()
+	watch := &watchGuard{guard: guard}
+	watch.broke()
+	if !guard.isHolding() {
+		t.Fatal("a broken watch holds no write")
+	}
+	watch.close()
+	watch.broke()
+	watch.failed(nil)
+	if guard.isHolding() {
+		t.Error("writes wait for a list that will never come")
+	}
+}

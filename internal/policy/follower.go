@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -30,6 +31,8 @@ type Follower struct {
 	hasGood bool
 	// content is the digest of the data that was judged last, and complaint the last fault that was logged.
 	content, complaint string
+	// heeded is content, once what follows from it is in force. Any goroutine may read it.
+	heeded atomic.Value
 }
 
 // Follow calls enforce with each policy that comes into force. It returns after the first, and goes on until ctx ends.
@@ -40,6 +43,7 @@ func Follow(ctx context.Context, e *engine.Engine, watches []config.Watch, enfor
 		ref:     object.Ref{Resource: object.ConfigMaps, Namespace: e.Namespace(), Name: e.Options.PolicyConfigMap},
 		enforce: enforce,
 	}
+	e.IsPolicyCurrent = f.isCurrent
 	changed := make(chan struct{}, 1)
 	e.Cache.Subscribe(func() { pool.Wake(changed) }).Set(kube.GuardedVersions(f.ref))
 	again := f.refresh(ctx)
@@ -66,10 +70,27 @@ func (f *Follower) refresh(ctx context.Context) <-chan time.Time {
 		return time.After(poll)
 	}
 	f.judge(ctx, source)
+	f.heeded.Store(f.content)
 	if !watched {
 		return time.After(poll)
 	}
 	return nil
+}
+
+// isCurrent asks the server whether the ConfigMap is still the one that was judged last. Any goroutine may call it.
+func (f *Follower) isCurrent(ctx context.Context) bool {
+	source, err := f.read(ctx)
+	if err != nil {
+		// The last good policy stays in force while the ConfigMap is out of bounds, but an outage may hide a new one.
+		return !kube.Transient(err)
+	}
+	return f.heeded.Load() == digestOf(source)
+}
+
+func digestOf(source *corev1.ConfigMap) string {
+	// Text can always be encoded.
+	digest, _ := jsonvalue.Digest(config.DataOf(source))
+	return digest
 }
 
 // read returns an empty ConfigMap if there is none.
@@ -87,8 +108,7 @@ func (f *Follower) read(ctx context.Context) (*corev1.ConfigMap, error) {
 
 func (f *Follower) judge(ctx context.Context, source *corev1.ConfigMap) {
 	data := config.DataOf(source)
-	// Text can always be encoded.
-	content, _ := jsonvalue.Digest(data)
+	content := digestOf(source)
 	if content == f.content {
 		return
 	}

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/skeg-operator/skeg/internal/action"
+	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/status"
 )
@@ -20,7 +21,7 @@ func (r *Resource) actAfter(ctx context.Context, o observed, p planned, writeSta
 	// The status may be slow to write, and others are waiting for the permit.
 	defer r.runner.releaseIfSlow()()
 	err := writeStatus()
-	if isOutdated(err) {
+	if isConflict(err) {
 		return err
 	}
 	return errors.Join(err, r.act(ctx, o, p))
@@ -34,8 +35,7 @@ func (r *Resource) act(ctx context.Context, o observed, p planned) error {
 			return err
 		}
 	}
-	if (traits.WritesObjects || traits.MayDeleteData) && r.kind.Fleet.Coordinator.View().Config != o.config.Kind {
-		// The same goes for the policy.
+	if r.isPolicyOutdated(ctx, o, traits) {
 		return errOutdated
 	}
 
@@ -54,6 +54,17 @@ func (r *Resource) act(ctx context.Context, o observed, p planned) error {
 	r.reporter.Logger.V(1).Info("Starting a step", "step", p.Step, "because", p.Reason)
 	r.runner.start(r.background(), actionIDOf(p.Step, o), o.tools.Action, request)
 	return nil
+}
+
+// isPolicyOutdated reports whether the policy that a step was planned with is no longer the one to go by.
+// Before data is deleted it asks the server, since the policy's watch may be behind.
+func (r *Resource) isPolicyOutdated(ctx context.Context, o observed, traits release.Traits) bool {
+	isCurrent := r.kind.Engine.IsPolicyCurrent
+	deletesData := traits.MayDeleteData && o.config.Data() != config.Data{}
+	if deletesData && isCurrent != nil && !isCurrent(ctx) {
+		return true
+	}
+	return (traits.WritesObjects || traits.MayDeleteData) && r.kind.Fleet.Coordinator.View().Config != o.config.Kind
 }
 
 // requestOf returns all that an action goes by of an observed state.

@@ -70,8 +70,8 @@ func TestWhenTheStatusIsPutOff(t *testing.T) {
 		want  bool
 	}{
 		"at rest":                     {status.Facts{Drift: &drift.Report{}}, 0, false},
-		"while checks run":            {status.Facts{Drift: checking}, statusPatience / 2, true},
-		"while they run for long":     {status.Facts{Drift: checking}, statusPatience, false},
+		"while checks run":            {status.Facts{Drift: checking}, statusDelay / 2, true},
+		"while they run for long":     {status.Facts{Drift: checking}, statusDelay, false},
 		"while an upgrade is due":     {status.Facts{Drift: checking, Decision: release.Decision{Step: release.Upgrade}}, 0, false},
 		"for a brief step":            {status.Facts{Decision: release.Decision{Step: release.TakeOver}}, time.Hour, true},
 		"for one that is paused":      {status.Facts{Decision: release.Decision{Step: release.TakeOver, Hold: release.Paused}}, 0, false},

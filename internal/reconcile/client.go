@@ -22,7 +22,7 @@ import (
 // errOutdated means that the server has another version of the resource than the reconcile, or that the policy has changed.
 var errOutdated = errors.New("the resource has changed")
 
-func isOutdated(err error) bool {
+func isConflict(err error) bool {
 	return errors.Is(err, errOutdated) || apierrors.IsConflict(err)
 }
 
@@ -155,7 +155,7 @@ func (a *aheadOfInformer) set(resource, supersedes *unstructured.Unstructured, n
 	a.until = now.Add(watchLag)
 }
 
-// over returns the newer of this version and the informer's.
+// over returns the newer of this version and the informer's. It drops this one once the informer has caught up.
 func (a *aheadOfInformer) over(cached *unstructured.Unstructured, now time.Time) *unstructured.Unstructured {
 	if now.Before(a.until) && slices.Contains(a.superseded, cached.GetResourceVersion()) {
 		return a.resource

@@ -67,8 +67,8 @@ func (d *deletion) noteUninstall(result action.Result) {
 	}
 }
 
-// awaited returns the deleted objects that are still there.
-func (d *deletion) awaited(ctx context.Context, target *apply.Release) ([]object.Ref, error) {
+// pollRemaining reads the deleted objects, forgets those that are gone, and returns the rest.
+func (d *deletion) pollRemaining(ctx context.Context, target *apply.Release) ([]object.Ref, error) {
 	var waiting []object.Ref
 	for _, ref := range d.remaining {
 		live, err := target.Fetch(ctx, ref)

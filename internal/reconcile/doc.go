@@ -1,7 +1,7 @@
 // Package reconcile moves one custom resource on. Start at [Resource.Reconcile], in reconcile.go, which reads top to bottom:
 //
 //  1. Collect the result of an action that has ended, and note it in the resource's results.
-//  2. Observe the values, the records, the lookups and the health. That returns an observed state, and writes nothing.
+//  2. Observe the values, the records, the lookups and the health. That returns an observed state, and writes nothing to the cluster.
 //  3. Plan: [release.Plan] gives the next step.
 //  4. Check the objects for drift, in the background.
 //  5. Report: move the rollout slot on, and write the status.

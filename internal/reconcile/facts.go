@@ -42,7 +42,7 @@ func factsOf(o observed, d release.Decision, c *checked, r *results, rolloutFact
 	f.Deployed = true
 	f.Outdated = o.isOutdated()
 	if o.target.Queued && o.target.Reason != rollout.ToLatest && d.Step == release.Upgrade {
-		// The recipe only stands in for the one that the release runs, and is to go on running.
+		// The release has to stay on its deployed recipe, which was not kept. So no upgrade is pending, whatever the latest recipe differs in.
 		f.Decision.Step = release.None
 		f.Outdated = false
 	}
@@ -56,13 +56,13 @@ func rolloutFacts(o observed, slot rollout.Slot, member rollout.Member) *status.
 		return nil
 	}
 	return &status.RolloutFacts{
-		Target:    o.target.Target,
-		Slot:      slot,
-		Latest:    o.config.Latest.Name + " " + o.config.Latest.Version,
-		Pin:       o.config.Pin,
-		Halted:    o.rollout.Halted,
-		Stopped:   kind.Rollout != nil && kind.Rollout.Paused,
-		Unhealthy: member.State == rollout.Unhealthy,
+		Target:        o.target.Target,
+		Slot:          slot,
+		Latest:        o.config.Latest.Name + " " + o.config.Latest.Version,
+		Pin:           o.config.Pin,
+		Halted:        o.rollout.Halted,
+		RolloutPaused: kind.Rollout != nil && kind.Rollout.Paused,
+		Unhealthy:     member.State == rollout.Unhealthy,
 	}
 }
 

@@ -57,7 +57,7 @@ func (r *Resource) uninstall(ctx context.Context, o observed) (time.Time, error)
 func (r *Resource) letGo(ctx context.Context, o observed) (_ time.Time, err error) {
 	var waiting []object.Ref
 	if helm.Flag(r.client.resource, "uninstall-wait") {
-		if waiting, err = r.deletion.awaited(ctx, o.tools.Release); err != nil {
+		if waiting, err = r.deletion.pollRemaining(ctx, o.tools.Release); err != nil {
 			return time.Time{}, err
 		}
 	}
@@ -65,7 +65,7 @@ func (r *Resource) letGo(ctx context.Context, o observed) (_ time.Time, err erro
 		err = r.reportRemoval(ctx, status.Removal{Done: true, Waiting: waiting})
 	}
 	switch {
-	case isOutdated(err):
+	case isConflict(err):
 		return time.Time{}, err
 	case len(waiting) > 0:
 		return o.now.Add(removalPoll), err

@@ -23,7 +23,8 @@ type objectChecker struct {
 	monitor *drift.Monitor
 	tracker *readiness.Tracker
 
-	// writes are those of the last action, until the objects have been given anew. Created holds for the record with createdFor.
+	// writes are those of the last action. They are handed to the monitor with the next manifest.
+	// CreatedFor is the digest of the record that the action has made. With any other manifest, its creations do not count.
 	writes     drift.Writes
 	createdFor string
 }

@@ -32,7 +32,7 @@ func (r *Resource) Reconcile(ctx context.Context, cached *unstructured.Unstructu
 	r.client.begin(cached, now)
 	defer r.client.end()
 	next, err := r.reconcile(ctx, now)
-	if isOutdated(err) {
+	if isConflict(err) {
 		next = time.Time{}
 		if err = r.client.catchUp(ctx, cached); err == nil {
 			next = now.Add(conflictRetry)
@@ -76,6 +76,7 @@ func (r *Resource) reconcile(ctx context.Context, now time.Time) (time.Time, err
 	if deleting {
 		r.deletion.abort()
 	}
+	// Beside any other action a reconcile goes on. Each write of a record leaves a state that a crash could leave too.
 	if step := r.runner.runningStep(); step.StopsChecks() || deleting && step != release.None {
 		// The action's end brings a reconcile, which sees whatever has changed meanwhile.
 		return time.Time{}, nil
@@ -92,12 +93,14 @@ func (r *Resource) reconcile(ctx context.Context, now time.Time) (time.Time, err
 	}
 	if o.config.Pause == nil {
 		o.extensionErr = r.extend(ctx, engine.Before)
-		if isOutdated(o.extensionErr) {
+		if isConflict(o.extensionErr) {
 			return time.Time{}, o.extensionErr
 		}
 	}
 
+	r.heedReconcileNow()
 	o = r.observe(ctx, o)
+	r.noteObserved(o)
 	o, p := r.plan(ctx, o)
 	gateFailure := r.noteDecision(o, p.Decision)
 	checked := r.check(o, p)
@@ -137,38 +140,52 @@ func (r *Resource) extend(ctx context.Context, stage engine.Stage) error {
 	return r.extensions.run(ctx, stage)
 }
 
-// observe completes an observed state, and has each part of the resource catch up with it.
-// With nothing changed, it makes no request.
+// observe completes an observed state. With nothing changed, it makes no request.
+// What the release is decides what else has to be looked at, so it is noted halfway.
 func (r *Resource) observe(ctx context.Context, o observed) observed {
-	resource, stored := r.client.resource, r.client.status
-	if r.observer.heedReconcileNow(resource) {
-		r.objects.forget()
-		r.results.forgetCRDs()
-	}
 	o.retained = r.observeRetained(ctx)
-
-	o, manifest := r.observer.observeRelease(ctx, o, resource, r.membership.StoredSlot(), r.results.blockers())
-	r.objects.expect(o.tools, manifest, stored.Traces())
-	r.status.expect(manifest, r.runner.last.step)
+	o, manifest := r.observer.observeRelease(ctx, o, r.client.resource, r.membership.StoredSlot(), r.results.blockers())
+	r.noteRelease(o, manifest)
 	if o.records == nil {
 		return o
 	}
-	r.kind.Fleet.Recipes.Use(r.name, o.target.Recipe, o.records.recipeIDs())
-	r.results.catchUp(o, stored)
-
 	o = r.observer.observeCluster(ctx, o, &r.results)
-	o.recordsLost = o.records.isEmpty() && stored.Release().Manifest != ""
+	o.recordsLost = o.records.isEmpty() && r.client.status.Release().Manifest != ""
 	o.past = r.results.about(o)
-	if o.lookups.change == release.Unchanged {
-		r.results.forgetRerender()
-	}
-
 	if o.records.isAtGate() {
 		o.readiness = r.objects.readiness(ctx, o.now)
 	}
 	o.gate = gateOf(o, r.membership.Slot())
-	r.membership.SetHealthySince(o.gate.soakingSince)
 	return o
+}
+
+// heedReconcileNow forgets all that can be found out again, if that annotation has a new value.
+func (r *Resource) heedReconcileNow() {
+	if r.observer.heedReconcileNow(r.client.resource) {
+		r.objects.forget()
+		r.results.forgetCRDs()
+	}
+}
+
+// noteRelease gives the deployed objects to those who need them, and drops the attempts that no longer count.
+func (r *Resource) noteRelease(o observed, m *manifest) {
+	r.objects.expect(o.tools, m, r.client.status.Traces())
+	r.status.expect(m, r.runner.last.step)
+	if o.records != nil {
+		r.results.catchUp(o, r.client.status)
+	}
+}
+
+// noteObserved tells the fleet which recipes the release uses and how long it has soaked, and drops a render that is moot.
+func (r *Resource) noteObserved(o observed) {
+	if o.records == nil {
+		return
+	}
+	r.kind.Fleet.Recipes.Use(r.name, o.target.Recipe, o.records.recipeIDs())
+	r.membership.SetHealthySince(o.gate.soakingSince)
+	if o.lookups.change == release.Unchanged {
+		r.results.forgetRerender()
+	}
 }
 
 func (r *Resource) observeRetained(ctx context.Context) []object.Ref {
@@ -200,7 +217,7 @@ func (p planned) next(now time.Time) time.Time {
 // plan decides on the next step, and asks for a permit if that is due. Once it has one, it reads the very
 // values that the action will get. If those are newer than the observed ones, it decides again.
 func (r *Resource) plan(ctx context.Context, o observed) (observed, planned) {
-	p := r.decide(o)
+	p := r.decideAndReserve(o)
 	if !p.starts || o.accountErr != nil || o.extensionErr != nil {
 		return o, p
 	}
@@ -209,13 +226,13 @@ func (r *Resource) plan(ctx context.Context, o observed) (observed, planned) {
 	if fresh.digest != o.values.digest {
 		o.values = fresh
 		o.past = r.results.about(o)
-		p = r.decide(o)
+		p = r.decideAndReserve(o)
 	}
 	p.values = values
 	return o, p
 }
 
-func (r *Resource) decide(o observed) planned {
+func (r *Resource) decideAndReserve(o observed) planned {
 	p := planned{Decision: release.Plan(o.planTarget(), o.planHistory(), r.results.attempts, o.now)}
 	p.starts, p.retryAt = r.runner.reserve(p.Decision, o.values.inputs, o.now)
 	return p

@@ -125,6 +125,7 @@ func (c *recordCache) wasDeployed() bool {
 }
 
 // holds reports whether the last read still holds: the watch shows just that, or has not caught up with it yet.
+// It notes when the watch has caught up, since from then on any other version is a change.
 func (c *recordCache) holds(watched string, now time.Time) bool {
 	if !c.isValid {
 		return false

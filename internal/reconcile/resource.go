@@ -15,7 +15,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/telemetry"
 )
 
-// Resource is the state of one custom resource between reconciles. Each part has one job, and none knows of the others.
+// Resource is the state of one custom resource between reconciles. Each part has one job.
 type Resource struct {
 	kind *Kind
 	name types.NamespacedName

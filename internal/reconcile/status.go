@@ -12,9 +12,9 @@ import (
 	"github.com/skeg-operator/skeg/internal/status"
 )
 
-// statusPatience is how long a status waits for checks that are running. They
+// statusDelay is how long a status waits for checks that are running. They
 // usually end well within it, and then one write does for both.
-const statusPatience = 500 * time.Millisecond
+const statusDelay = 500 * time.Millisecond
 
 // statusWriter writes the status of a resource that is not being deleted.
 type statusWriter struct {
@@ -40,7 +40,7 @@ func (w *statusWriter) expect(m *manifest, lastStep release.Step) {
 	}
 }
 
-// putOff reports whether the status is to stay as it is for now. It returns a time if nothing else may bring the next reconcile.
+// putOff decides whether the status is to stay as it is for now, and starts or ends the delay. It returns a time if nothing else may bring the next reconcile.
 func (w *statusWriter) putOff(f status.Facts, now time.Time) (bool, time.Time) {
 	d := f.Decision
 	if d.Step.Traits().Brief && d.Hold == release.Due && d.Attempts.Count == 0 {
@@ -48,7 +48,7 @@ func (w *statusWriter) putOff(f status.Facts, now time.Time) (bool, time.Time) {
 	}
 	if f.Drift != nil && f.Drift.Pending && !d.Step.Traits().WritesObjects {
 		if w.deadline.IsZero() {
-			w.deadline = now.Add(statusPatience)
+			w.deadline = now.Add(statusDelay)
 		}
 		if now.Before(w.deadline) {
 			return true, w.deadline

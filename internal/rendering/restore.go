@@ -21,7 +21,7 @@ func (r *Renderer) restore(ctx context.Context, deployed []inventory.Former, at 
 		o := former.Object
 		covered := o.Ref.Group == at.Group && o.Ref.Plural == at.Plural &&
 			(at.Namespace == "" || at.Namespace == o.Ref.Namespace) && (at.Name == "" || at.Name == o.Ref.Name)
-		if !covered || !former.Trusted || o.Outmoded() || r.Expires(o) {
+		if !covered || !former.Trusted || o.IsVersionGone() || r.Expires(o) {
 			continue
 		}
 		live, err := r.Release.Fetch(ctx, o.Ref)

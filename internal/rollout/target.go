@@ -13,10 +13,10 @@ type Standing struct {
 	IsPinned bool
 	Pinned   string
 
-	// Paced is set if there is a rollout. LastGood is the recipe for new releases while it is Halted, or "".
-	Paced, Halted bool
-	LastGood      string
-	Slot          Slot
+	// NeedsSlot is set if there is a rollout. LastGood is the recipe for new releases while it is Halted, or "".
+	NeedsSlot, Halted bool
+	LastGood          string
+	Slot              Slot
 }
 
 // Reason is why a release has its target recipe.
@@ -53,7 +53,7 @@ func Choose(s Standing) Target {
 		return stay(s.Pinned, Pinned)
 	case s.IsPinned:
 		return stay(s.Running, Pinned)
-	case !s.Paced, s.Running == s.Latest, !s.Deployed && !s.Halted:
+	case !s.NeedsSlot, s.Running == s.Latest, !s.Deployed && !s.Halted:
 		return Target{Recipe: s.Latest}
 	case !s.Deployed:
 		return stay(s.LastGood, NotAdmitted)

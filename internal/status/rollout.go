@@ -27,8 +27,8 @@ type RolloutFacts struct {
 	Slot   rollout.Slot
 	// Latest names that recipe's chart, and Pin is the version that the resource asks for.
 	Latest, Pin string
-	// Halted and Stopped are set if the rollout is halted or paused, and Unhealthy if the release goes last in it.
-	Halted, Stopped, Unhealthy bool
+	// Halted and RolloutPaused are set if the rollout is halted or paused, and Unhealthy if the release goes last in it.
+	Halted, RolloutPaused, Unhealthy bool
 }
 
 // Slot returns the release's slot in a rollout, or the zero value.
@@ -104,7 +104,7 @@ func (f Facts) upToDateReason() (reason, message string) {
 		return Halted, fmt.Sprintf("This release has failed with %s, and the rollout is halted.", r.Latest)
 	case f.Pause != nil:
 		return Waiting, "The release waits until it is no longer paused."
-	case r.Stopped && (waits || d.Hold == release.Queued):
+	case r.RolloutPaused && (waits || d.Hold == release.Queued):
 		return Waiting, fmt.Sprintf("The rollout of %s is paused.", r.Latest)
 	case waits && r.Unhealthy:
 		return Waiting, fmt.Sprintf("The release is not healthy, so it gets %s last.", r.Latest)
