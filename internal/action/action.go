@@ -96,6 +96,8 @@ type Request struct {
 	Checks []<-chan struct{}
 	// Abort is closed if the resource is deleted meanwhile. It ends a render, and a wait for a hook.
 	Abort <-chan struct{}
+	// Interruption, if set, is asked before each write of an object. If it gives an error, the step stops where it is.
+	Interruption func() error
 }
 
 // Result is how a step went.
@@ -154,8 +156,18 @@ type action struct {
 	renderFailed bool
 	// harmless is set until a hook runs or an object is written.
 	harmless bool
+	// advanced is set once the step has stored any progress.
+	advanced bool
 	// hooks are the runs of hooks so far.
 	hooks []*apply.Hook
+}
+
+// interruptible returns a copy of the tools that writes no object while interruption gives an error.
+func (t Tools) interruptible(interruption func() error) *Tools {
+	target := *t.Release
+	target.Client = target.Client.Interruptible(interruption)
+	t.Release = &target
+	return &t
 }
 
 func newAction(tools *Tools, request Request, records *helm.Records) *action {
@@ -192,6 +204,7 @@ func newAction(tools *Tools, request Request, records *helm.Records) *action {
 		observer:       tools.Observer,
 		settings:       request.Data,
 		retainedBefore: request.Retained,
+		limits:         apply.WaitLimits{Timeout: tools.Helm.Timeout, Abort: request.Abort},
 	}
 	a.renderer = &rendering.Renderer{
 		Engine:        tools.Renderer,
@@ -256,14 +269,13 @@ func Run(ctx context.Context, tools *Tools, request Request) Result {
 	if request.DryRun {
 		take = steps[request.Step].dryRun
 	}
-	a := newAction(tools, request, records)
+	a := newAction(tools.interruptible(request.Interruption), request, records)
 	if err == nil {
 		err = take(a, ctx)
 	}
 	a.result.Retained = a.guard.retained
-	if err != nil {
-		a.result.Err = err
-		a.result.Failure = a.classify(err)
+	if err != nil && a.result.Err == nil {
+		a.fail(ctx, err)
 	}
 	return a.result
 }

@@ -24,6 +24,7 @@ type dataGuard struct {
 	recipe   *recipe.Recipe
 	observer Observer
 	settings config.Data
+	limits   apply.WaitLimits
 	// retainedBefore are the objects that earlier actions have retained.
 	retainedBefore []object.Ref
 
@@ -41,7 +42,17 @@ func (g *dataGuard) newPruner(cause fate.Cause, inputs *release.Inputs) *apply.P
 		Inputs:          inputs,
 		InCRDsDirectory: g.isInCRDsDirectory,
 		Report:          g.report,
+		Limits:          g.limits,
 	}
+}
+
+// mayStay lets an upgrade go on without deleting a dropped object that the server refuses to show or delete.
+func (g *dataGuard) mayStay(_ apply.Unwanted, err error) bool {
+	if refusal.Of(err) == refusal.NotRefused || apply.IsWait(err) {
+		return false
+	}
+	g.observer.Warn("ObjectLeft", "A dropped object stays for now: "+err.Error())
+	return true
 }
 
 // standingOf returns what [fate.Decide] has to know of the release.

@@ -4,18 +4,14 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/fate"
-	"github.com/skeg-operator/skeg/internal/health"
 	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/inventory"
-	"github.com/skeg-operator/skeg/internal/manifest"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/render"
@@ -31,8 +27,8 @@ type deployment struct {
 	output  render.Output
 	// inputs are what the output was rendered from.
 	inputs *release.Inputs
-	// resumed is set if the output is that of an unfinished revision.
-	resumed bool
+	// resumed is the unfinished record that the output is from, or nil.
+	resumed *helm.Record
 	// gated is set if the revision has to pass the health gate.
 	gated bool
 	// rewrite is set if only the deployed record is unverified, so that nothing that runs should notice.
@@ -41,7 +37,12 @@ type deployment struct {
 	crdsAhead []inventory.Object
 	change    *apply.Change
 	survey    apply.Survey
-	outcome   helm.Outcome
+	// record is the new revision's, or nil until it is written.
+	record *helm.Record
+	// pruned is set once this process has written the objects, and dealt with the dropped ones.
+	pruned bool
+	// complete is set once all phases are done. An error then only means that the record does not say so yet.
+	complete bool
 }
 
 // prepare does all that comes before the first write of an object.
@@ -54,6 +55,14 @@ func (d *deployment) prepare(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := d.inspect(ctx); err != nil {
+		return err
+	}
+	_, own := d.startingProgress()
+	if waited, err := d.awaitEarlierHooks(ctx, own); !waited || err != nil {
+		return err
+	}
+	// What those hooks have done may bear on the render.
 	return d.inspect(ctx)
 }
 
@@ -69,6 +78,7 @@ func (d *deployment) inspect(ctx context.Context) error {
 	}
 	d.how.Helm = d.options.Render
 	d.how.Deployed = deployed
+	d.resumed = nil
 	for _, record := range d.records.Unfinished {
 		// The CRDs that an earlier attempt has created must not make this one render differently.
 		if inputs := record.Revision.Inputs; inputs != nil {
@@ -92,6 +102,7 @@ func (d *deployment) inspect(ctx context.Context) error {
 		Rules:       d.policies.rules,
 		Pruner:      d.guard.newPruner(fate.Dropped, d.inputs),
 	}
+	d.change.Pruner.Tolerate = d.guard.mayStay
 	// A hook that `confine` forbids is refused now, and not with the release half applied.
 	d.change.Hooks, err = d.manifests.HookObjects(d.output.Hooks, *d.inputs.Data)
 	if err != nil {
@@ -114,7 +125,7 @@ func (d *deployment) resume() {
 	}
 	d.output = record.Output
 	d.inputs = inputs
-	d.resumed = true
+	d.resumed = record
 	d.result.Inputs = inputs
 	d.manifests.Mask(d.output)
 }
@@ -125,7 +136,7 @@ func resumable(unfinished []*helm.Record, number int, valuesDigest string, fresh
 	for _, record := range slices.Backward(unfinished) {
 		r := record.Revision
 		isSameRevision := r.Sealed && r.SameChart && r.Values == valuesDigest && r.Number == number
-		if !isSameRevision || r.Inputs == nil || !r.Inputs.SameLookups(fresh) {
+		if !isSameRevision || r.Inputs == nil || r.Inputs.Install != fresh.Install || !r.Inputs.SameLookups(fresh) {
 			continue
 		}
 		if inputs := r.Inputs.CompletedBy(fresh); inputs.Regenerated == fresh.Regenerated {
@@ -160,118 +171,19 @@ func (d *deployment) want(ctx context.Context) error {
 		}
 		rendering.AwaitAPI(d.inputs, apis, o.Ref.GroupVersion().String()+"/"+o.Ref.Kind)
 		// A hook that runs first may be what installs the CRD.
-		if d.options.NoHooks || !slices.ContainsFunc(d.output.Hooks, func(hook render.Hook) bool { return hook.RunsAt(d.firstEvent()) }) {
+		if d.options.NoHooks || !slices.ContainsFunc(d.output.Hooks, func(hook render.Hook) bool { return hook.RunsAt(d.events()[0]) }) {
 			return fmt.Errorf("%s %s: %w", o.Ref.Kind, o.Ref.Name, &meta.NoKindMatchError{GroupKind: o.Ref.GroupKind(), SearchedVersions: []string{o.Ref.Version}})
 		}
 	}
 	return nil
 }
 
-func (d *deployment) firstEvent() string {
+// events returns those of the hooks before and after the objects.
+func (d *deployment) events() []string {
 	if d.how.Install {
-		return render.PreInstall
+		return []string{render.PreInstall, render.PostInstall}
 	}
-	return render.PreUpgrade
-}
-
-// deploy runs Helm's action. Objects is called between the hooks.
-func (d *deployment) deploy(ctx context.Context, objects func() error) error {
-	creates := createdKeys(d.survey.Absent, d.change.Former)
-	var verified []object.Key
-	if deployed := d.records.Deployed; deployed != nil && !deployed.Revision.Sealed {
-		verified = trustedKeys(d.change.Former)
-	}
-	toPrune := d.change.ToPrune()
-	for _, unwanted := range toPrune {
-		if unwanted.Credentials {
-			// The record that says so is about to be written over.
-			d.inputs.AddCredentials(unwanted.Ref)
-		}
-	}
-	if deployed := d.records.Deployed; deployed != nil && d.inputs.Data.Claims && !d.manifests.DataOf(deployed).Claims {
-		// The release gains claims, so the credentials that its hooks have made lose their owner references too.
-		if err := d.guard.protectAll(ctx, d.change.Hooks); err != nil {
-			return err
-		}
-	}
-	await := func(timeout time.Duration) error { return d.awaitAll(ctx, d.change.Wanted, health.Healthy, timeout) }
-	work := d.work(ctx, *d.inputs.Data, object.ByReference, objects, await)
-	var err error
-	d.outcome, err = d.tools.Store.Deploy(ctx, d.records, helm.Deployment{
-		Values:   d.request.Values,
-		Output:   d.output,
-		Inputs:   d.inputs,
-		Gated:    d.gated,
-		Creates:  creates,
-		ToPrune:  manifest.NamesOf(toPrune),
-		Verified: verified,
-	}, d.options, work)
-	d.result.Written = d.change.Written
-	d.harmless = d.harmless && len(d.change.Written) == 0
-	d.survey.Absent = creates
-	return err
-}
-
-// createdKeys returns the objects that did not exist before the first attempt at a revision:
-// those that are absent, and those that an earlier attempt has created.
-func createdKeys(absent []object.Key, formers []inventory.Former) []object.Key {
-	created := slices.Clone(absent)
-	for _, former := range formers {
-		key := former.Object.Ref.Key()
-		isDeployed := slices.ContainsFunc(formers, func(other inventory.Former) bool { return other.Deployed && other.Object.Ref.Key() == key })
-		if former.IsMade() && !isDeployed {
-			created = append(created, key)
-		}
-	}
-	return created
-}
-
-// trustedKeys returns the objects of the deployed revision that are trusted.
-func trustedKeys(formers []inventory.Former) []object.Key {
-	var trusted []object.Key
-	for _, former := range formers {
-		if former.Deployed && former.Trusted {
-			trusted = append(trusted, former.Object.Ref.Key())
-		}
-	}
-	return trusted
-}
-
-// conclude does all that comes after a revision is deployed. None of it can fail the step: what is
-// left undone shows in the records, and is done by a later [release.Prune].
-func (d *deployment) conclude(ctx context.Context) {
-	tools := d.tools
-	d.result.Deployed = d.outcome.Record.Content
-	d.result.Created = d.change.Created
-	d.noteAdopted(d.survey.Adopted)
-	d.result.FailedHooks = tools.Helm.After(logr.FromContextOrDiscard(ctx), d.request.Resource, d.outcome.Record, nil)
-	older := d.records.Older
-	if d.records.Deployed != nil {
-		older = append(slices.Clip(older), d.records.Deployed)
-	}
-	// While the upgrade may be rolled back, the rest waits for [release.Accept].
-	final := !d.gated || !tools.Watch.Upgrade.RollBack
-	// Only the record before an upgrade lists the data that it, or an earlier one, has still to delete.
-	isPruned := !d.change.Pruner.Postponed && !slices.ContainsFunc(d.records.Older, (*helm.Record).SaysDeployed)
-	err := tools.Store.Delete(ctx, d.records.Replaced(d.outcome.Record)...)
-	if err == nil && final && isPruned {
-		err = tools.Store.Retire(ctx, older)
-	}
-	if err != nil {
-		tools.Observer.Log("Cannot prune after the release", err)
-	}
-}
-
-// noteAdopted gives one event for all the objects that have become the resource's.
-func (a *action) noteAdopted(adopted []object.Ref) {
-	if len(adopted) == 0 {
-		return
-	}
-	names := make([]string, len(adopted))
-	for i, ref := range adopted {
-		names[i] = ref.String()
-	}
-	a.tools.Observer.Note("Adopted", "Took over "+strings.Join(names, ", "))
+	return []string{render.PreUpgrade, render.PostUpgrade}
 }
 
 // keepRandom gives the deployment the random values that are in use in place of its new ones.

@@ -1,8 +1,13 @@
 package action
 
 import (
+	"cmp"
+	"context"
 	"errors"
+	"fmt"
+	"time"
 
+	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
@@ -11,27 +16,47 @@ import (
 	"github.com/skeg-operator/skeg/internal/render"
 )
 
-// maxTransientFailures is how many attempts in a row may end with a transient error after they have begun to write.
-// Past that the error is not transient: something about this release makes the server fail.
-const maxTransientFailures = 2
-
-// classify says how the action has failed.
-func (a *action) classify(err error) release.Failure {
-	failure := failureOf(err, a.harmless, a.request.Attempts.Count)
-	failure.Rendering = a.renderFailed
-	return failure
-}
-
-// failureOf classifies an error. Harmless is set if no hook has run and no object has been written.
-func failureOf(err error, harmless bool, earlierAttempts int) release.Failure {
-	failure := release.Failure{Cause: causeOf(err), Harmless: harmless}
-	if failure.Cause == release.Transient && !harmless && earlierAttempts >= maxTransientFailures {
-		failure.Cause = release.Refused
+// fail makes an error the step's outcome, and returns how it is classed. A wait that has lasted too long becomes a failure.
+func (a *action) fail(ctx context.Context, err error) release.Cause {
+	if errors.Is(err, apply.ErrResourceGoing) && a.request.Interruption != nil {
+		// A resource that has only moved to another operator is not to be rolled back.
+		err = cmp.Or(a.request.Interruption(), err)
+	}
+	failure := release.Failure{
+		Cause:     causeOf(err),
+		Rendering: a.renderFailed,
+		Harmless:  a.harmless,
+		Advanced:  a.advanced,
 	}
 	if blocked, ok := errors.AsType[*refusal.BlockedError](err); ok {
 		failure.Blockers = blocked.Blockers
 	}
-	return failure
+	if failure.Cause == release.Transient && !errors.Is(err, kube.ErrInterrupted) {
+		failure.Outage = a.isServerDown(ctx)
+		if timeout := a.tools.Helm.Timeout; a.request.Attempts.Wait.Outlasts(timeout, failure, time.Now()) {
+			failure.Cause = release.Refused
+			err = fmt.Errorf("after waiting for %s (--helm-timeout): %s", timeout, err.Error())
+		}
+	}
+	a.result.Err = err
+	a.result.Failure = failure
+	return failure.Cause
+}
+
+// isServerDown asks the server for something that has no webhook and no part in the step.
+func (a *action) isServerDown(ctx context.Context) bool {
+	target := a.tools.Release
+	_, err := target.Cluster.Operator.Yielding(a.tools.Yielder).Get(ctx, target.Resource)
+	return kube.Transient(err)
+}
+
+// finish reports the end of an install, an upgrade or an uninstall. One that only has to wait has not ended.
+func (a *action) finish(ctx context.Context, step release.Step, revision int, err error) (ended bool) {
+	if err != nil && a.fail(ctx, err) == release.Transient {
+		return false
+	}
+	a.tools.Observer.Finished(step, revision, a.tools.Recipe, a.result.Err)
+	return true
 }
 
 func is[E error](err error) bool {
@@ -39,16 +64,16 @@ func is[E error](err error) bool {
 	return found
 }
 
+// causeOf sorts every error. It is waited out, or it is a refusal that may end by itself, or the release has a fault.
 func causeOf(err error) release.Cause {
-	reason := refusal.Of(err)
 	blocked, _ := errors.AsType[*refusal.BlockedError](err)
 	switch {
 	case is[*render.LimitError](err):
 		return release.LimitExceeded
-	case kube.Transient(err) && reason != refusal.WebhookDown:
+	case apply.IsWait(err):
 		return release.Transient
 	case is[*render.ChartError](err), is[*refusal.InvalidError](err), errors.Is(err, helm.ErrTooLarge), errors.Is(err, object.ErrConfined),
-		reason == refusal.Invalid, blocked != nil && len(blocked.Blockers) > 0:
+		refusal.Of(err) == refusal.Invalid, blocked != nil && len(blocked.Blockers) > 0:
 		return release.Invalid
 	}
 	return release.Refused

@@ -44,11 +44,9 @@ func (a *action) planCRDs(ctx context.Context) error {
 // planDeployment takes an install or an upgrade as far as its dry runs.
 func (a *action) planDeployment(ctx context.Context) error {
 	plan := &a.result.Plan
-	events := []string{render.PreUpgrade, render.PostUpgrade}
 	begin := a.newUpgrade
 	if a.records.Deployed == nil {
 		begin = a.newInstall
-		events = []string{render.PreInstall, render.PostInstall}
 	} else {
 		plan.Forgotten = a.records.Deployed.ForgottenBy(a.tools.Recipe, a.request.Values)
 	}
@@ -72,6 +70,7 @@ func (a *action) planDeployment(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	events := d.events()
 	first, all, err := d.hooksToRun(events)
 	if err != nil {
 		return err

@@ -2,6 +2,7 @@ package action
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/inventory"
+	"github.com/skeg-operator/skeg/internal/object"
 )
 
 // prune finishes what an upgrade has left for later, or what a crash or an error has kept it from doing.
@@ -37,7 +39,7 @@ func (a *action) isResourceUnchanged(ctx context.Context) (bool, error) {
 	return sameSpec && sameMetadata, err
 }
 
-// finishUpgrade deals with the data that earlier revisions had, and then retires their records.
+// finishUpgrade deals with the objects that only earlier revisions had, and then retires their records.
 // Settled is set if the upgrade has passed its health gate and the resource asks for no other. Only then is data deleted.
 func (a *action) finishUpgrade(ctx context.Context, settled bool) error {
 	store, deployed := a.tools.Store, a.records.Deployed
@@ -45,8 +47,18 @@ func (a *action) finishUpgrade(ctx context.Context, settled bool) error {
 	if err != nil {
 		return err
 	}
+	var stuck error
 	change.Pruner.Standing.Settled = settled
-	if err := change.PruneData(ctx); err != nil {
+	change.Pruner.Tolerate = func(_ apply.Unwanted, err error) bool {
+		stuck = errors.Join(stuck, err)
+		return !apply.IsWait(err)
+	}
+	prune := change.Prune
+	if !deployed.Revision.Sealed {
+		// A forged record could leave out any object, to have it deleted.
+		prune = change.PruneData
+	}
+	if err := prune(ctx); err != nil {
 		return err
 	}
 	if err := store.Delete(ctx, a.records.Unreadable...); err != nil {
@@ -55,7 +67,19 @@ func (a *action) finishUpgrade(ctx context.Context, settled bool) error {
 	if err := store.Relabel(ctx, deployed); err != nil || change.Pruner.Postponed {
 		return err
 	}
-	return store.Retire(ctx, a.records.Older)
+	return errors.Join(stuck, store.Retire(ctx, a.olderWithout(change.Pruner.Stuck)))
+}
+
+// olderWithout returns the older records, but for those that are all that lists some objects which are still to be deleted.
+func (a *action) olderWithout(stuck []object.Key) []*helm.Record {
+	return slices.DeleteFunc(slices.Clone(a.records.Older), func(record *helm.Record) bool {
+		if len(stuck) == 0 || !record.SaysDeployed() {
+			return false
+		}
+		// They have been placed before.
+		objects, _ := a.revisions.ObjectsOf(record)
+		return slices.ContainsFunc(stuck, func(key object.Key) bool { return inventory.Contains(objects, key) })
+	})
 }
 
 // changeSinceOlder returns the change from the older revisions that are not retired to the deployed one.
@@ -73,7 +97,6 @@ func (a *action) changeSinceOlder() (*apply.Change, error) {
 		FormerHooks: a.manifests.SealedHookObjects(older),
 		Pruner:      a.guard.newPruner(fate.Dropped, deployed.Revision.Inputs),
 	}
-	// A forged record could leave out any object, to have it deleted.
 	change.Pruner.Standing.DeletesData = change.Pruner.Standing.DeletesData && deployed.Revision.Sealed
 	for _, record := range older {
 		objects, err := a.revisions.ObjectsOf(record)
@@ -82,7 +105,8 @@ func (a *action) changeSinceOlder() (*apply.Change, error) {
 		}
 		for _, o := range objects {
 			former := inventory.Former{Object: o}
-			if record.Revision.Sealed || a.tools.Store.Verified(a.records, record, o.Ref.Key()) {
+			isPlain := !o.MayBeRetained() && deployed.Revision.Sealed
+			if isPlain || record.Revision.Sealed || a.tools.Store.Verified(a.records, record, o.Ref.Key()) {
 				former.Origin = fate.Revision
 			}
 			change.Former = append(change.Former, former)

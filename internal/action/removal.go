@@ -78,12 +78,13 @@ func (r *removal) unwantedObjects(hookObjects []inventory.Object, request *Reque
 }
 
 // pruneHookObjects deals with what hooks have left, and with the Secrets that no record lists.
-// It leaves a hook's object in another namespace, as Helm does, unless it may have to be retained.
+// It leaves a hook's object in another namespace, as Helm does, unless it may have to be retained. One that is
+// cluster-scoped goes: a webhook whose server has been deleted would block the cluster.
 func (r *removal) pruneHookObjects(ctx context.Context) error {
 	var unwanted []apply.Unwanted
 	for _, o := range r.hookObjectsOf() {
 		isRecorded := slices.ContainsFunc(r.recorded, hasKey(o.Ref.Key()))
-		if !isRecorded && (o.MayBeRetained() || r.tools.Release.Owner.CanReference(o.Ref.Namespace)) {
+		if !isRecorded && (o.MayBeRetained() || o.Ref.Namespace == "" || r.tools.Release.Owner.CanReference(o.Ref.Namespace)) {
 			unwanted = append(unwanted, apply.UnwantedHook(o))
 		}
 	}
@@ -160,6 +161,8 @@ func (r *removal) mayStay(u apply.Unwanted, err error, impersonates bool) (stays
 	case r.namespaceGoing && impersonates:
 		// The account's permissions go with its namespace, and nobody can give them back.
 		return true, true
+	case inventory.Contains(r.unconfirmed, u.Object.Ref.Key()):
+		return true, !u.NamedOnly
 	}
 	// An earlier operator may have put an owner reference on a hook's data, and that has to come off first.
 	mayBeCollected := u.Object.MayBeRetained() && r.data.Unknown

@@ -2,9 +2,9 @@ package action
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/fate"
@@ -15,69 +15,125 @@ import (
 	"github.com/skeg-operator/skeg/internal/render"
 )
 
-// rollback clears unfinished revisions that the inputs no longer call for, or that have failed their health gate.
+// rollback clears unfinished revisions that the inputs no longer call for, or that have failed.
 func (a *action) rollback(ctx context.Context) error {
-	return a.undo(ctx, &deployment{})
+	return a.undo(ctx, &deployment{action: a})
 }
 
 // undo takes back what the unfinished revisions may have written, and what a failed upgrade has.
 // Their records go last, so a rollback that is cut short is taken up again. It makes no revision.
-func (a *action) undo(ctx context.Context, failed *deployment) (err error) {
+func (a *action) undo(ctx context.Context, failed *deployment) error {
 	tools, deployed := a.tools, a.records.Deployed
-	defer func() { tools.Observer.Finished(release.Rollback, deployed.Revision.Number, tools.Recipe, err) }()
-	options := tools.Helm.ForRollback(a.request.Resource)
-	change, err := a.wayBack(failed, options.Force)
-	if err != nil {
-		return err
+	unfinished := a.records.Replaced(failed.record)
+	if failed.record != nil {
+		unfinished = append(unfinished, failed.record)
 	}
-	objects := func() error {
-		if _, err := change.Survey(ctx); err != nil {
-			return err
-		}
-		return change.Apply(ctx)
+	err := a.returnToDeployed(ctx, failed, unfinished)
+	if err == nil && deployed.Revision.Superseded {
+		err = tools.Store.Reinstate(ctx, deployed)
 	}
-	noWait := func(time.Duration) error { return nil }
-	work := a.work(ctx, a.manifests.DataOf(deployed), object.ByReference, objects, noWait)
-	err = tools.Store.Rollback(rollbackHooks(a.records, failed.outcome.Record), options, work)
-	a.result.Written = append(a.result.Written, change.Written...)
+	if err == nil {
+		err = tools.Store.Delete(ctx, unfinished...)
+	}
+	if !apply.IsWait(err) {
+		tools.Observer.Finished(release.Rollback, deployed.Revision.Number, tools.Recipe, err)
+	}
 	if err != nil {
 		return fmt.Errorf("returning to revision %d: %w", deployed.Revision.Number, err)
 	}
-	if deployed.Revision.Superseded {
-		if err := tools.Store.Reinstate(ctx, deployed); err != nil {
+	return nil
+}
+
+// returnToDeployed takes the phases of a rollback. Their progress is kept with the last unfinished record.
+func (a *action) returnToDeployed(ctx context.Context, failed *deployment, unfinished []*helm.Record) error {
+	undone := failed.record
+	if undone == nil && len(a.records.Unfinished) > 0 {
+		undone = a.records.Unfinished[len(a.records.Unfinished)-1]
+	}
+	change, err := a.wayBack(failed, unfinished)
+	if err != nil {
+		return err
+	}
+	defer func() { a.result.Written = append(a.result.Written, change.Written...) }()
+	hooks := rollbackHooks(a.records.Deployed, undone, failed.change != nil)
+	s := a.newSequence(undone, a.manifests.DataOf(a.records.Deployed), object.ByReference)
+	return s.run(ctx,
+		phase{run: func(ctx context.Context) error { return s.giveUp(ctx, failed.record != nil) }},
+		s.mayFail(s.hooksAt(render.PreRollback, hooks)),
+		phase{name: restorePhase, run: func(ctx context.Context) error {
+			// An object that cannot be read fails by itself when its turn comes.
+			if _, err := change.Survey(ctx); apply.IsWait(err) {
+				return err
+			}
+			return change.Apply(ctx)
+		}},
+		s.mayFail(s.hooksAt(render.PostRollback, hooks)),
+	)
+}
+
+// giveUp notes that an attempt is not to be taken up again. Unless this action has made the attempt, it first waits for its hooks.
+func (s *sequence) giveUp(ctx context.Context, isOwnAttempt bool) error {
+	if s.progress.RollingBack {
+		return nil
+	}
+	if !isOwnAttempt {
+		if _, err := s.awaitEarlierHooks(ctx, nil); err != nil {
 			return err
 		}
 	}
-	unfinished := a.records.Replaced(failed.outcome.Record)
-	if failed.outcome.Record != nil {
-		unfinished = append(unfinished, failed.outcome.Record)
-	}
-	return tools.Store.Delete(ctx, unfinished...)
+	s.progress.RollingBack = true
+	return s.save(ctx)
 }
 
-// rollbackHooks returns those of the deployed revision or, if that has no seal, of the failed one. No
-// hook runs for an upgrade that was only cut short. Failed is nil unless this action has written a record.
-func rollbackHooks(records *helm.Records, failed *helm.Record) []render.Hook {
-	undone := failed
-	for _, record := range records.Unfinished {
-		if undone == nil && !record.Revision.AtGateSince.IsZero() {
-			undone = record
+// mayFail has a rollback go on after a phase that fails, so that it always ends.
+func (s *sequence) mayFail(p phase) phase {
+	run := p.run
+	p.run = func(ctx context.Context) error {
+		err := run(ctx)
+		if err == nil || apply.IsWait(err) || errors.Is(err, apply.ErrResourceGoing) {
+			return err
 		}
-	}
-	switch {
-	case undone == nil:
+		s.warnOfRollback(err)
 		return nil
-	case records.Deployed.Revision.Sealed:
-		return records.Deployed.Output.Hooks
+	}
+	return p
+}
+
+func (a *action) warnOfRollback(err error) {
+	a.tools.Observer.Warn("RollbackIncomplete", "The rollback goes on despite this: "+err.Error())
+}
+
+// rollbackHooks returns those of the deployed revision or, if that has no seal, of the undone one. No hook runs for a revision that
+// another program has begun, or that has neither run a hook nor failed. HasFailed is set if this action has seen it fail.
+func rollbackHooks(deployed, undone *helm.Record, hasFailed bool) []render.Hook {
+	if undone == nil || !undone.Revision.Sealed {
+		return nil
+	}
+	hasFailed = hasFailed || undone.Revision.RollingBack || !undone.Revision.AtGateSince.IsZero()
+	switch {
+	case !hasFailed && len(undone.Progress.Runs) == 0:
+		return nil
+	case deployed.Revision.Sealed:
+		return deployed.Output.Hooks
 	}
 	return undone.Output.Hooks
 }
 
 // wayBack returns the change that leads to the deployed revision.
-func (a *action) wayBack(failed *deployment, force bool) (*apply.Change, error) {
+func (a *action) wayBack(failed *deployment, records []*helm.Record) (*apply.Change, error) {
 	deployed, err := a.revisions.Deployed()
 	if err != nil {
 		return nil, err
+	}
+	running, err := a.revisions.Running(records)
+	if err != nil {
+		return nil, err
+	}
+	for i, former := range deployed {
+		if at := slices.IndexFunc(running, hasKey(former.Object.Ref.Key())); at >= 0 && !former.Trusted {
+			deployed[i].Object = running[at]
+			deployed[i].Trusted = true
+		}
 	}
 	unfinished, err := a.revisions.Unfinished()
 	if err != nil {
@@ -87,8 +143,13 @@ func (a *action) wayBack(failed *deployment, force bool) (*apply.Change, error) 
 	if failed.change != nil {
 		last = attempt{wanted: failed.change.Wanted, written: failed.change.Written, absent: failed.survey.Absent}
 	}
-	// Of an earlier attempt it is not known how far it came.
-	everything := force || len(a.records.Unfinished) > 0 || failed.change == nil
+	force := a.tools.Helm.ForRollback(a.request.Resource).Force
+	// Of an earlier attempt that has written objects, it is not known how far it came.
+	history := a.tools.Store.History(a.records)
+	everything := force || history.Halfway()
+	if failed.change == nil && !history.Halfway() {
+		deployed = nil
+	}
 	wanted, formers := rollbackObjects(deployed, unfinished, last, everything)
 	return &apply.Change{
 		Release:   a.tools.Release,
@@ -96,6 +157,7 @@ func (a *action) wayBack(failed *deployment, force bool) (*apply.Change, error) 
 		Former:    formers,
 		Force:     force,
 		Returning: true,
+		Tolerate:  a.warnOfRollback,
 		Rules:     a.policies.rules,
 		Pruner:    a.guard.newPruner(fate.RolledBack, a.records.Deployed.Revision.Inputs),
 	}, nil

@@ -268,5 +268,22 @@ func (t takeOver) markAll(ctx context.Context, record *helm.Record, objects []in
 		return fmt.Errorf("the release of this name is not this resource's: %w", errors.Join(notOwned...))
 	}
 	t.noteAdopted(adopted)
+	return t.renewOwnerOfHooks(ctx, record)
+}
+
+// renewOwnerOfHooks is for a resource whose UID or version has changed. The garbage collector goes by both.
+func (t takeOver) renewOwnerOfHooks(ctx context.Context, record *helm.Record) error {
+	if !record.Revision.Named || record.Revision.Owned {
+		return nil
+	}
+	for _, o := range t.manifests.SealedHookObjects([]*helm.Record{record}) {
+		if o.Ref.Name == "" {
+			continue
+		}
+		// A role need not let the operator read or change what a hook has left.
+		if _, _, err := t.tools.Release.Mark(ctx, o); apply.IsWait(err) {
+			return fmt.Errorf("marking %s: %w", o.Ref, err)
+		}
+	}
 	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -29,6 +28,8 @@ type removal struct {
 	last *helm.Record
 	// recorded are the objects of the records, and reported those that only the status lists.
 	recorded, reported []inventory.Object
+	// unconfirmed are the objects that only older records or a fresh render list. The role need not cover their kinds.
+	unconfirmed []inventory.Object
 	// formerHooks are the objects that the records' hooks may have left.
 	formerHooks []inventory.Object
 	// data is what is known of the last record's.
@@ -61,7 +62,7 @@ func (a *action) uninstall(ctx context.Context) error {
 		return r.leave(ctx)
 	}
 	if r.last != nil || a.request.WasDeployed {
-		tools.Observer.Finished(release.Uninstall, 0, tools.Recipe, err)
+		a.finish(ctx, release.Uninstall, 0, err)
 	}
 	return err
 }
@@ -77,6 +78,9 @@ func (a *action) isOrphaned(records *helm.Records) bool {
 
 // removeRelease runs the delete hooks, and deletes the objects and the records.
 func (r *removal) removeRelease(ctx context.Context) error {
+	if err := r.guessObjects(ctx); err != nil {
+		return err
+	}
 	hooks, err := r.deleteHooks(ctx)
 	if err == nil {
 		err = r.remove(ctx, hooks)
@@ -87,7 +91,7 @@ func (r *removal) removeRelease(ctx context.Context) error {
 		err = r.remove(ctx, nil)
 	}
 	r.renderFailed = false
-	if !r.result.Removed {
+	if !r.result.Removed || apply.IsWait(err) {
 		return err
 	}
 	if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
@@ -126,6 +130,10 @@ func (a *action) newRemoval() (r *removal, err error) {
 		// The later record has the last word on an object.
 		r.recorded = append(slices.DeleteFunc(r.recorded, func(o inventory.Object) bool { return slices.ContainsFunc(objects, hasKey(o.Ref.Key())) }), objects...)
 		r.formerHooks = append(r.formerHooks, a.manifests.StoredHookObjects(record)...)
+		r.unconfirmed = slices.DeleteFunc(r.unconfirmed, func(o inventory.Object) bool { return inventory.Contains(objects, o.Ref.Key()) })
+		if slices.Contains(a.records.Older, record) {
+			r.unconfirmed = append(r.unconfirmed, objects...)
+		}
 		r.last = record
 		r.data = a.manifests.DataOf(record)
 	}
@@ -180,11 +188,37 @@ func (r *removal) leave(ctx context.Context) error {
 	return nil
 }
 
+// hasWrittenNothing reports whether the release's only records are of attempts that never got to their objects.
+// Its delete hooks would then lack what they need, such as their service account.
+func (r *removal) hasWrittenNothing() bool {
+	history := r.tools.Store.History(r.records)
+	return r.last != nil && history.Deployed == nil && !history.Halfway() && !r.request.WasDeployed
+}
+
+// guessObjects is for a release of which nothing lists the objects. An install may have failed, and its record
+// gone with the namespace. A render then says where to look, and only what names the resource is deleted.
+func (r *removal) guessObjects(ctx context.Context) error {
+	if r.last != nil || len(r.reported) > 0 || r.request.ValuesError != nil {
+		return nil
+	}
+	output, err := r.render(ctx, rendering.Options{Revision: 1, Install: true})
+	r.renderFailed = false
+	if err == nil {
+		r.reported, err = r.manifests.Reported(output.Manifest)
+		r.unconfirmed = r.reported
+	}
+	if apply.IsWait(err) {
+		return err
+	}
+	// A chart that does not render has installed nothing.
+	return nil
+}
+
 // deleteHooks returns the hooks to run. Those of a record that is not sealed are never run: a fresh render gives them.
 func (r *removal) deleteHooks(ctx context.Context) ([]render.Hook, error) {
 	how := rendering.Options{Revision: 1}
 	switch {
-	case r.options.NoHooks, r.last != nil && r.last.Removed():
+	case r.options.NoHooks, r.last != nil && r.last.Removed(), r.hasWrittenNothing():
 		return nil, nil
 	case r.last != nil && r.last.Revision.Sealed:
 		r.manifests.Mask(r.last.Output)
@@ -215,17 +249,26 @@ func (r *removal) remove(ctx context.Context, hooks []render.Hook) error {
 		// In a foreground deletion, the garbage collector would take a hook as soon as it was made.
 		link = object.ByAnnotations
 	}
-	deleteObjects := func() error {
-		if err := r.afterPreDelete(ctx); err != nil {
-			return err
-		}
-		return r.pruneObjects(ctx)
+	s := r.newSequence(r.last, r.data, link)
+	if r.last != nil && r.last.Removing() && !s.progress.IsDone(render.PreDelete) {
+		s.progress.Done = append(s.progress.Done, render.PreDelete)
 	}
-	await := func(timeout time.Duration) error {
-		deleted := slices.DeleteFunc(slices.Clone(r.recorded), func(o inventory.Object) bool { return !slices.Contains(r.result.Remaining, o.Ref) })
-		return r.awaitAll(ctx, deleted, health.Missing, timeout)
+	return s.run(ctx,
+		s.hooksAt(render.PreDelete, hooks),
+		phase{run: r.afterPreDelete},
+		phase{run: r.pruneObjects},
+		phase{run: r.awaitRemoved},
+		s.hooksAt(render.PostDelete, hooks),
+	)
+}
+
+// awaitRemoved is for a hybrid operator that sets Helm's Wait.
+func (r *removal) awaitRemoved(ctx context.Context) error {
+	if !r.options.Wait {
+		return nil
 	}
-	return r.tools.Store.Uninstall(r.last, hooks, r.options, r.work(ctx, r.data, link, deleteObjects, await))
+	deleted := slices.DeleteFunc(slices.Clone(r.recorded), func(o inventory.Object) bool { return !slices.Contains(r.result.Remaining, o.Ref) })
+	return r.awaitAll(ctx, deleted, health.Missing)
 }
 
 // afterPreDelete notes that the pre-delete hooks have run, if any have. They may have taken

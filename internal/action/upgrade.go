@@ -4,36 +4,53 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/release"
-	"github.com/skeg-operator/skeg/internal/render"
 	"github.com/skeg-operator/skeg/internal/rendering"
 	"github.com/skeg-operator/skeg/internal/values"
 )
 
-// upgrade makes a new revision. It is dry-run first, and if it fails after all, it is rolled back.
+// upgrade makes a new revision. It is dry-run first, and if it fails after it has written an object, it is rolled back.
 func (a *action) upgrade(ctx context.Context) error {
 	d, err := a.newUpgrade()
 	if err == nil {
 		err = d.attemptUpgrade(ctx)
 	}
-	if err == nil && d.gated {
-		a.tools.Observer.Note("AwaitingHealth", fmt.Sprintf("Revision %d is written, and has %s to be healthy", d.how.Revision, a.tools.Watch.HealthTimeout()))
-	} else {
-		a.tools.Observer.Finished(release.Upgrade, d.how.Revision, a.tools.Recipe, err)
-	}
-	switch begun := d.outcome.Record != nil || len(a.records.Unfinished) > 0; {
-	case err == nil:
+	if err == nil {
+		d.reportSuccess(release.Upgrade)
 		d.conclude(ctx)
-	case !begun, d.outcome.Complete, a.classify(err).Cause == release.Transient:
-		// After a transient error the next attempt goes on from here. Going back would run old code after a migration.
-	default:
-		if failure := a.undo(ctx, d); failure != nil {
-			return errors.Join(err, fmt.Errorf("rolling back failed too: %s", failure.Error()))
-		}
+		return nil
+	}
+	// After a wait the attempt goes on from here. Going back would run old code after a migration.
+	if ended := a.finish(ctx, release.Upgrade, d.how.Revision, err); !ended || d.complete {
+		return err
+	}
+	if !d.hasWritten() {
+		d.markFailed(ctx)
+	} else if failure := a.undo(ctx, d); failure != nil {
+		a.result.Err = errors.Join(a.result.Err, fmt.Errorf("the rollback is unfinished: %s", failure.Error()))
 	}
 	return err
+}
+
+// hasWritten reports whether this attempt, or an earlier one, may have written an object.
+func (d *deployment) hasWritten() bool {
+	if d.record != nil {
+		return !d.record.Progress.Untouched
+	}
+	return slices.ContainsFunc(d.records.Unfinished, func(record *helm.Record) bool { return !record.Revision.Untouched })
+}
+
+// reportSuccess gives the event for a revision that is deployed. One at the health gate has not succeeded yet.
+func (d *deployment) reportSuccess(step release.Step) {
+	if d.gated {
+		d.tools.Observer.Note("AwaitingHealth", fmt.Sprintf("Revision %d is written, and has %s to be healthy", d.how.Revision, d.tools.Watch.HealthTimeout()))
+		return
+	}
+	d.tools.Observer.Finished(step, d.how.Revision, d.tools.Recipe, nil)
 }
 
 func (a *action) newUpgrade() (*deployment, error) {
@@ -56,7 +73,7 @@ func (d *deployment) attemptUpgrade(ctx context.Context) error {
 	// The record of the revision that is running may be lost, so that only an older one is left.
 	lost := d.records.Deployed.Revision.Superseded && len(d.records.Unfinished) == 0
 	unsealed := len(d.records.Unfinished) > 0 && !d.records.Unfinished[len(d.records.Unfinished)-1].Revision.Sealed
-	if (d.rewrite || lost || unsealed) && !d.resumed && !d.how.Regenerates {
+	if (d.rewrite || lost || unsealed) && d.resumed == nil && !d.how.Regenerates {
 		if err := d.keepRandom(ctx); err != nil {
 			return err
 		}
@@ -64,18 +81,21 @@ func (d *deployment) attemptUpgrade(ctx context.Context) error {
 	if err := d.dryRun(ctx); err != nil {
 		return err
 	}
-	return d.deploy(ctx, func() error {
-		if err := d.change.DryRunAgain(ctx); err != nil {
-			return err
-		}
-		return d.change.Apply(ctx)
-	})
+	return d.deploy(ctx)
 }
 
+// dryRun asks the server about all that the attempt has still to write.
 func (d *deployment) dryRun(ctx context.Context) error {
-	first, all, err := d.hooksToRun([]string{render.PreUpgrade, render.PostUpgrade})
+	progress, _ := d.startingProgress()
+	if progress.IsDone(writePhase) {
+		return nil
+	}
+	first, all, err := d.hooksToRun(d.events())
 	if err != nil {
 		return err
+	}
+	if progress.IsDone(d.events()[0]) {
+		first = nil
 	}
 	if err := d.change.DryRun(ctx, first); err != nil {
 		return err

@@ -30,6 +30,8 @@ type Change struct {
 	Returning bool
 	// Pruner deals with the former objects that are not wanted.
 	Pruner *Pruner
+	// Tolerate, if set, is told of an object that the server will not have as it is wanted. The change then goes on without it.
+	Tolerate func(error)
 	// Rules gives an object's policy.
 	Rules func(context.Context, inventory.Object) Rules
 
@@ -93,17 +95,19 @@ func (c *Change) Apply(ctx context.Context) error {
 		_, err := c.write(ctx, i, kube.Store)
 		switch {
 		case err == nil:
-		case c.mayEndByItself(i, err):
+		case errors.Is(err, errTerminating), c.mayEndByItself(i, err):
+			// What holds an object that is being deleted may be another that is about to change.
 			postponed = append(postponed, i)
-		case c.writes != nil:
-			return err
+		case c.tolerates(err):
+		case c.writes != nil, IsWait(err) && !c.Returning:
+			return errors.Join(append(failures, err)...)
 		default:
 			failures = append(failures, err)
 		}
 	}
 	for _, i := range postponed {
 		if len(failures) == 0 || c.Returning {
-			if err := c.writeLate(ctx, i); err != nil {
+			if err := c.writeLate(ctx, i); err != nil && !c.tolerates(err) {
 				failures = append(failures, err)
 			}
 		}
@@ -114,8 +118,17 @@ func (c *Change) Apply(ctx context.Context) error {
 	return errors.Join(append(failures, c.pruneAll(ctx))...)
 }
 
+// tolerates reports whether the change goes on without an object that has failed, and tells of that.
+func (c *Change) tolerates(err error) bool {
+	if c.Tolerate == nil || IsWait(err) && !errors.Is(err, errTerminating) {
+		return false
+	}
+	c.Tolerate(err)
+	return true
+}
+
 func (c *Change) pruneAll(ctx context.Context) error {
-	if err := c.prune(ctx, func(inventory.Object) bool { return true }); err != nil {
+	if err := c.Prune(ctx); err != nil {
 		return err
 	}
 	return c.retainClaimsOfDroppedTemplates(ctx)
@@ -148,8 +161,13 @@ func (c *Change) writeLate(ctx context.Context, i int) error {
 				return false, err
 			}
 		}
-		return err != nil && c.mayEndByItself(i, err), err
+		return errors.Is(err, errTerminating) || err != nil && c.mayEndByItself(i, err), err
 	})
+}
+
+// Prune is the part of [Change.Apply] that deals with the objects that are not wanted.
+func (c *Change) Prune(ctx context.Context) error {
+	return c.prune(ctx, func(inventory.Object) bool { return true })
 }
 
 // PruneData is the part of [Change.Apply] that the pruner may have postponed.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/kube"
+	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/refusal"
 )
 
@@ -34,7 +35,7 @@ func (c *Change) DryRunHooks(ctx context.Context, hooks []inventory.Object) erro
 		redefined := slices.ContainsFunc(slices.Concat(c.Wanted, hooks), func(other inventory.Object) bool {
 			return refusal.MayEndByWrite(other, refusal.Create, hook, err)
 		})
-		if refusal.Of(err) == refusal.Invalid && !redefined {
+		if refusal.Of(err) == refusal.Invalid && !refusal.IsOfDryRun(err) && !redefined {
 			return fmt.Errorf("the hook %s: %w", hook.Ref, err)
 		}
 	}
@@ -43,6 +44,9 @@ func (c *Change) DryRunHooks(ctx context.Context, hooks []inventory.Object) erro
 
 // DryRunAgain judges, once the hooks have run, what they might have put right.
 func (c *Change) DryRunAgain(ctx context.Context) error {
+	if len(c.unverified) == 0 {
+		return nil
+	}
 	for _, i := range c.unverified {
 		delete(c.absent, c.Wanted[i].Ref.Key())
 	}
@@ -85,6 +89,9 @@ func (c *Change) dryRun(ctx context.Context, hooksAhead []inventory.Object) erro
 	if len(failures) == 0 {
 		return nil
 	}
+	if len(failures) > maxBlockers && !IsWait(errors.Join(failures...)) {
+		failures = append(failures[:maxBlockers], fmt.Errorf("and %d more objects", len(failures)-maxBlockers))
+	}
 	blocked.Err = errors.Join(failures...)
 	return blocked
 }
@@ -92,20 +99,37 @@ func (c *Change) dryRun(ctx context.Context, hooksAhead []inventory.Object) erro
 // mayEndByItself reports whether a refusal may end once the change's other objects are written, or its dropped objects deleted.
 func (c *Change) mayEndByItself(i int, cause error) bool {
 	refused := c.Wanted[i]
+	reason := refusal.Of(cause)
 	for j, other := range c.Wanted {
 		// Without a dry run, any object may be new.
 		extent, known := c.writes[j]
 		if !known {
 			extent = refusal.Create
 		}
-		if j != i && refusal.MayEndByWrite(other, extent, refused, cause) {
+		_, isCRD := object.Defines(other.Body)
+		if j == i || reason == refusal.Invalid && !isCRD {
+			continue
+		}
+		if refusal.MayEndByWrite(other, extent, refused, cause) || reason == refusal.Denied && c.isMove(other, refused) {
 			return true
 		}
 	}
 	if slices.ContainsFunc(c.CRDsAhead, func(crd inventory.Object) bool { return refusal.MayEndByWrite(crd, refusal.Create, refused, cause) }) {
 		return true
 	}
-	return slices.ContainsFunc(c.Former.Dropped(c.wantedAndHooks()), func(dropped inventory.Former) bool {
+	return reason != refusal.Invalid && slices.ContainsFunc(c.Former.Dropped(c.wantedAndHooks()), func(dropped inventory.Former) bool {
 		return dropped.IsMade() && refusal.MayEndByDeletion(dropped.Object, refused, cause)
 	})
+}
+
+// isMove reports whether something moves between two wanted objects of one kind.
+func (c *Change) isMove(from, to inventory.Object) bool {
+	editOf := func(o inventory.Object) refusal.Edit {
+		edit := refusal.Edit{After: o.Body.Object}
+		if versions := c.Former.Of(o.Ref.Key()); len(versions) > 0 {
+			edit.Before = versions[0].Object.Body.Object
+		}
+		return edit
+	}
+	return from.Ref.GroupKind() == to.Ref.GroupKind() && refusal.IsMove(editOf(from), editOf(to))
 }

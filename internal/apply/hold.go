@@ -122,7 +122,7 @@ func (r *Release) withLive(ctx context.Context, ref object.Ref, work func(*kube.
 	}
 }
 
-// IsNamespaceGoing reports whether the release's namespace is being deleted. It asks by a dry run
+// IsNamespaceGoing reports whether the release's namespace is being deleted, or is gone. It asks by a dry run
 // of a Secret, since the operator need not be allowed to read namespaces.
 func (r *Release) IsNamespaceGoing(ctx context.Context) bool {
 	probe := corev1.Secret{
@@ -130,5 +130,5 @@ func (r *Release) IsNamespaceGoing(ctx context.Context) bool {
 		ObjectMeta: metav1.ObjectMeta{GenerateName: "skeg-"},
 	}
 	_, err := r.Cluster.Operator.Create(ctx, object.Ref{Resource: object.Secrets, Namespace: r.Owner.Release.Namespace}, probe, kube.DryRun)
-	return apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
+	return apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) || apierrors.IsNotFound(err)
 }

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/health"
@@ -39,91 +41,173 @@ func (r *Release) PlaceHook(rendered []*unstructured.Unstructured, data release.
 type HookOptions struct {
 	// Relation is [inventory.FirstHook] or [inventory.FormerHook].
 	Relation inventory.Relation
-	// Abort ends any wait when it is closed.
-	Abort <-chan struct{}
+	Limits   WaitLimits
 	// Report is told what becomes of each existing object that a delete policy covers.
 	Report func(Outcome)
 }
 
-// Hook is one run of a hook, at one event. Its methods are called by Helm, which gives them no context.
+// runAnnotation marks a hook's Jobs and Pods with the ID of their run, so that a later process knows them again.
+const runAnnotation = "skeg.dev/hook-run"
+
+// Hook is the objects of one run of a hook. Package hook says when to create and delete them.
 type Hook struct {
-	ctx     context.Context
 	release *Release
 	objects []inventory.Object
+	runID   string
 	options HookOptions
-
-	// started is set once the run has begun to create its objects.
-	started bool
-	// created and deleted hold each object as this run has created or deleted it, by its index.
-	created, deleted map[int]*kube.Snapshot
-	// reused holds the indexes of those in created that were there before.
+	// present holds each object as this run has created or found it, by its index.
+	present map[int]*kube.Snapshot
+	// reused holds the indexes of those that were there before.
 	reused map[int]bool
 }
 
-// NewHook returns a run that has done nothing yet.
-func (r *Release) NewHook(ctx context.Context, objects []inventory.Object, options HookOptions) *Hook {
-	return &Hook{
-		ctx: ctx, release: r, objects: objects, options: options,
-		created: map[int]*kube.Snapshot{}, deleted: map[int]*kube.Snapshot{}, reused: map[int]bool{},
+// NewHook takes ownership of objects that have just been placed, and marks them for a run.
+func (r *Release) NewHook(objects []inventory.Object, runID string, options HookOptions) *Hook {
+	for i := range objects {
+		o := &objects[i]
+		if prefix := o.Body.GetGenerateName(); o.Ref.Name == "" && prefix != "" {
+			// If the server chose the name, a process that dies before it has stored that could not find the object again.
+			o.Ref.Name = generatedName(prefix, runID, i)
+			o.Body.SetName(o.Ref.Name)
+		}
+		if object.Runs(o.Ref.GroupKind()) {
+			object.Annotate(o.Body, runAnnotation, runID)
+		}
 	}
+	return &Hook{release: r, objects: objects, runID: runID, options: options, present: map[int]*kube.Snapshot{}, reused: map[int]bool{}}
 }
 
-// Create creates the hook's objects.
-func (h *Hook) Create() error {
-	h.started = true
+// generatedName cuts the prefix as the server does, so that the name fits into a label.
+func generatedName(prefix, runID string, index int) string {
+	suffix := runID
+	if index > 0 {
+		suffix += strconv.Itoa(index)
+	}
+	return prefix[:min(len(prefix), validation.DNS1123LabelMaxLength-len(suffix))] + suffix
+}
+
+// Objects returns the hook's objects, with the names that they were given.
+func (h *Hook) Objects() []inventory.Object {
+	return h.objects
+}
+
+// Awaited returns the hook's Jobs and Pods.
+func (h *Hook) Awaited() []object.Ref {
+	var refs []object.Ref
+	for _, o := range h.objects {
+		if object.Runs(o.Ref.GroupKind()) {
+			refs = append(refs, o.Ref)
+		}
+	}
+	return refs
+}
+
+// Find looks for the Jobs and Pods that an earlier process has created for this run. It reports whether there are any.
+func (h *Hook) Find(ctx context.Context) (bool, error) {
 	for i, o := range h.objects {
-		if !o.Ref.Served() {
-			return &meta.NoKindMatchError{GroupKind: o.Ref.GroupKind(), SearchedVersions: []string{o.Ref.Version}}
+		if !object.Runs(o.Ref.GroupKind()) {
+			continue
 		}
-		o.Ref.Name = o.Body.GetName()
-		created, err := h.release.Create(h.ctx, o, kube.Store)
-		if apierrors.IsAlreadyExists(err) {
-			h.reused[i] = true
-			created, err = h.reuse(o, err)
-		}
+		live, err := h.release.Fetch(ctx, o.Ref)
 		if err != nil {
+			return false, fmt.Errorf("%s: %w", o.Ref, err)
+		}
+		if isOfRun(live, h.runID) {
+			h.present[i] = live
+		}
+	}
+	return len(h.present) > 0, nil
+}
+
+func isOfRun(live *kube.Snapshot, runID string) bool {
+	if live == nil {
+		return false
+	}
+	marks, err := live.Marks()
+	return err == nil && marks.GetAnnotations()[runAnnotation] == runID
+}
+
+// Create creates the hook's objects, but for those that were found.
+func (h *Hook) Create(ctx context.Context) error {
+	for i, o := range h.objects {
+		if h.present[i] != nil {
+			continue
+		}
+		if err := h.create(ctx, i); err != nil {
 			return fmt.Errorf("%s: %w", o.Ref, err)
 		}
-		// The server has chosen the name, if the hook goes by generateName.
-		h.objects[i].Ref.Name, h.created[i] = created.Name, created
 	}
 	return nil
 }
 
-// reuse takes an existing object for the hook's if it cannot be replaced, or if it has been retained for this.
-// It also takes one that this run has made, by a request whose answer was lost.
-func (h *Hook) reuse(o inventory.Object, exists error) (existing *kube.Snapshot, err error) {
-	r := h.release
-	err = r.withLive(h.ctx, o.Ref, func(live *kube.Snapshot) error {
-		held, err := r.Hold(h.ctx, o.Ref, live, h.options.Relation)
-		if err != nil {
-			return err
+// Restore creates the objects that are gone, but no Job or Pod. A later hook may need them, as a Job does its service account.
+func (h *Hook) Restore(ctx context.Context) error {
+	for i, o := range h.objects {
+		if object.Runs(o.Ref.GroupKind()) {
+			continue
 		}
-		facts, err := held.facts(o)
-		isReplaceable := fate.Decide(fate.HookStarting, facts, fate.Release{}).Verdict == fate.Delete
+		live, err := h.release.Fetch(ctx, o.Ref)
+		if err == nil && live == nil {
+			err = h.create(ctx, i)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", o.Ref, err)
+		}
+	}
+	return nil
+}
+
+func (h *Hook) create(ctx context.Context, i int) (err error) {
+	o := h.objects[i]
+	if !o.Ref.Served() {
+		return &meta.NoKindMatchError{GroupKind: o.Ref.GroupKind(), SearchedVersions: []string{o.Ref.Version}}
+	}
+	h.present[i], err = h.release.Create(ctx, o, kube.Store)
+	if !apierrors.IsAlreadyExists(err) {
+		return err
+	}
+	h.present[i], err = h.reuse(ctx, o)
+	h.reused[i] = h.present[i] != nil
+	if h.reused[i] || err != nil {
+		return err
+	}
+	// What an earlier run has left never blocks this one, whatever the delete policy.
+	if err := h.delete(ctx, i, fate.HookStarting); err != nil {
+		return err
+	}
+	h.present[i], err = h.release.Create(ctx, o, kube.Store)
+	return err
+}
+
+// reuse takes an existing object for the hook's, and brings it up to date. It returns nil for
+// one that has to make way: a Job or a Pod of another run, or anything that is being deleted.
+func (h *Hook) reuse(ctx context.Context, o inventory.Object) (existing *kube.Snapshot, err error) {
+	r := h.release
+	err = r.withLive(ctx, o.Ref, func(live *kube.Snapshot) error {
+		held, err := r.Hold(ctx, o.Ref, live, h.options.Relation)
 		switch {
-		case err != nil:
+		case err != nil, live.Terminating:
 			return err
-		case live.Terminating:
-			return exists
-		case !isReplaceable, object.IsRetained(held.marks):
-			existing = live
-			return h.update(o, held, facts)
-		case errors.Is(exists, kube.ErrRepeated) && live.Chart == r.Chart:
+		case isOfRun(live, h.runID):
+			// The answer to its creation was lost.
 			existing = live
 			return nil
+		case object.Runs(o.Ref.GroupKind()):
+			return nil
 		}
-		return exists
+		existing = live
+		return h.update(ctx, o, held)
 	})
-	if existing == nil && err == nil {
-		return nil, exists
-	}
 	return existing, err
 }
 
 // update brings an object up to date where it stands. What is kept keeps its values, and data serves as it is if it cannot be changed.
-func (h *Hook) update(o inventory.Object, held *Held, facts fate.Object) error {
+func (h *Hook) update(ctx context.Context, o inventory.Object, held *Held) error {
 	r := h.release
+	facts, err := held.facts(o)
+	if err != nil {
+		return err
+	}
 	if facts.Kept {
 		live, err := held.live.Decode()
 		if err != nil {
@@ -132,102 +216,79 @@ func (h *Hook) update(o inventory.Object, held *Held, facts fate.Object) error {
 		o.Body = object.WithValuesOf(o.Body, live.Object)
 	}
 	change := Change{Release: r, FormerHooks: []inventory.Object{o}}
-	_, err := change.update(h.ctx, o, held.live, Rules{}, kube.Store)
+	_, err = change.update(ctx, o, held.live, Rules{Recreate: true}, kube.Store)
 	if object.IsData(facts.Kind) && refusal.Of(err).IsAboutContent() {
-		_, err = r.Protect(h.ctx, o.Ref, held.live, false)
+		_, err = r.Protect(ctx, o.Ref, held.live, false)
 	}
 	return err
 }
 
-// Delete deletes the objects of the hook's last run or, once this one has started, those of this one.
-func (h *Hook) Delete() error {
-	pruner := &Pruner{Release: h.release, Cause: fate.HookStarting, Report: h.options.Report}
-	if h.started {
-		pruner.Cause = fate.HookEnded
-	}
-	for i, o := range h.objects {
-		if o.Ref.Name == "" {
-			continue
-		}
-		unwanted := Unwanted{Object: o, Origin: fate.EarlierHook, relation: h.options.Relation}
-		if h.created[i] != nil && !h.reused[i] {
-			unwanted.Origin = fate.ThisHook
-		}
-		outcome, err := pruner.prune(h.ctx, unwanted)
-		if err != nil {
+// Delete deletes the hook's objects, as far as their fates allow, and waits until they are gone.
+// The cause is [fate.HookStarting] for those of an earlier run, and [fate.HookEnded] for those of this one.
+func (h *Hook) Delete(ctx context.Context, cause fate.Cause) error {
+	for i := range h.objects {
+		if err := h.delete(ctx, i, cause); err != nil {
 			return err
-		}
-		if outcome.Fate.Verdict == fate.Delete {
-			h.deleted[i] = outcome.live
 		}
 	}
 	return nil
 }
 
-// Await waits until each Job and Pod of the hook has finished.
-func (h *Hook) Await(timeout time.Duration) error {
+func (h *Hook) delete(ctx context.Context, i int, cause fate.Cause) error {
+	o := h.objects[i]
+	if o.Ref.Name == "" {
+		return nil
+	}
+	unwanted := Unwanted{Object: o, Origin: fate.EarlierHook, relation: h.options.Relation}
+	if h.present[i] != nil && !h.reused[i] {
+		unwanted.Origin = fate.ThisHook
+	}
+	pruner := &Pruner{Release: h.release, Cause: cause, Report: h.options.Report}
+	outcome, err := pruner.prune(ctx, unwanted)
+	if err != nil || outcome.Fate.Verdict != fate.Delete {
+		return err
+	}
+	if err := h.release.await(ctx, h.options.Limits, o.Ref, outcome.live, time.Now(), isGone); err != nil {
+		return fmt.Errorf("deleting %s: %w", o.Ref, err)
+	}
+	return nil
+}
+
+// Await waits until each Job and Pod of a run that began at some time has finished. It returns the first one's failure.
+func (h *Hook) Await(ctx context.Context, started time.Time) error {
 	for i, o := range h.objects {
 		if !object.Runs(o.Ref.GroupKind()) {
 			continue
 		}
-		err := h.await(o.Ref, h.created[i], timeout, func(version *kube.Snapshot) (bool, error) {
-			if version == nil {
-				return true, errors.New("it was deleted before it had finished")
-			}
-			live, err := version.Unstructured()
-			if err != nil {
-				return true, err
-			}
-			return health.Finished(live)
-		})
-		if err != nil {
-			return err
+		if err := h.release.await(ctx, h.options.Limits, o.Ref, h.present[i], started, hasFinished); err != nil {
+			return fmt.Errorf("the hook %s %s: %w", o.Ref.Kind, o.Ref.Name, err)
 		}
 	}
 	return nil
 }
 
-// AwaitGone waits until the objects that were deleted are gone.
-func (h *Hook) AwaitGone(timeout time.Duration) error {
-	for i, deleted := range h.deleted {
-		if err := h.await(h.objects[i].Ref, deleted, timeout, func(version *kube.Snapshot) (bool, error) { return version == nil, nil }); err != nil {
-			return err
+func hasFinished(version *kube.Snapshot) (bool, error) {
+	if version == nil {
+		return true, errors.New("it was deleted before it had finished")
+	}
+	live, err := version.Unstructured()
+	if err != nil {
+		return true, err
+	}
+	return health.Finished(live)
+}
+
+// AwaitRun waits until the Jobs and Pods of a run have ended, or its time is up. It does not matter how they end.
+func (r *Release) AwaitRun(ctx context.Context, run release.HookRun, limits WaitLimits) error {
+	for _, path := range run.Awaited {
+		ref, _ := object.ParsePath(path)
+		live, err := r.Client.Get(ctx, ref)
+		if isOfRun(live, run.ID) {
+			err = r.await(ctx, limits, ref, live, run.Started, hasFinished)
+		}
+		if IsWait(err) || errors.Is(err, ErrResourceGoing) {
+			return fmt.Errorf("waiting for the %s hook %s of an earlier attempt: %w", run.Event, ref.Name, err)
 		}
 	}
 	return nil
-}
-
-func (h *Hook) await(ref object.Ref, from *kube.Snapshot, timeout time.Duration, done func(*kube.Snapshot) (bool, error)) error {
-	ctx, cancel := Abortable(h.ctx, h.options.Abort)
-	defer cancel()
-	ctx, stop := context.WithTimeout(ctx, timeout)
-	defer stop()
-	err := h.release.Client.Await(ctx, ref, from, done)
-	switch {
-	case err == nil:
-		return nil
-	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return fmt.Errorf("the hook %s %s timed out after %s (--helm-timeout)", ref.Kind, ref.Name, timeout)
-	case ctx.Err() != nil:
-		return context.Cause(ctx)
-	}
-	return fmt.Errorf("the hook %s %s: %w", ref.Kind, ref.Name, err)
-}
-
-// Abortable returns a context that also ends, with [ErrResourceGoing], when abort is closed.
-func Abortable(parent context.Context, abort <-chan struct{}) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancelCause(parent)
-	go func() {
-		select {
-		case <-abort:
-			cancel(ErrResourceGoing)
-		case <-ctx.Done():
-		}
-	}()
-	return ctx, func() { cancel(nil) }
-}
-
-// Objects returns the hook's objects, with the names that they were given.
-func (h *Hook) Objects() []inventory.Object {
-	return h.objects
 }

@@ -100,6 +100,10 @@ func (c *Change) planPruning(ctx context.Context) ([]Effect, error) {
 	pruner.Report = func(outcome Outcome) {
 		effects = append(effects, Effect{Object: outcome.Object, Action: actions[outcome.Fate.Verdict], Note: outcome.Fate.Reason})
 	}
+	pruner.Tolerate = func(u Unwanted, err error) bool {
+		effects = append(effects, Effect{Object: u.Object, Action: Left, Note: err.Error()})
+		return !IsWait(err)
+	}
 	dry := *c
 	dry.Pruner = &pruner
 	err := dry.pruneAll(ctx)
@@ -157,4 +161,16 @@ func (d *crdApplier) plan(ctx context.Context, o inventory.Object) (Effect, erro
 		_, effect.Refusal = r.Client.Update(ctx, o.Ref, object.UpdatedCRD(o.Body, live), kube.DryRun)
 	}
 	return effect, nil
+}
+
+// ChangesContent reports whether an effect is more than a change of metadata, or than leaving an object where it is.
+func (e Effect) ChangesContent() bool {
+	switch e.Action {
+	case Left, Retained:
+		return false
+	case Changed:
+		return e.Refusal != nil || refusal.ExtentOf(e.After, e.Before) == refusal.Update
+	default:
+		return true
+	}
 }

@@ -67,14 +67,22 @@ type Pruner struct {
 	// Tolerate, if set, says whether an object that fails may simply stay.
 	Tolerate func(Unwanted, error) bool
 
+	// Limits bound the wait for the finalizers of custom resources.
+	Limits WaitLimits
+
 	// Postponed is set once a deletion has been put off until the release is settled.
 	Postponed bool
+	// Stuck are the objects whose failures were tolerated.
+	Stuck []object.Key
 	// staying are the objects that have not been deleted.
 	staying []object.Ref
 }
 
+const customStage = -1
+
 // stage orders objects so that each fate is decided after those that it depends on.
-// Credentials stay with claims, and a namespace or a CRD stays with what is in it.
+// Custom resources go first, while their controllers still run. Credentials stay with claims,
+// and a namespace or a CRD stays with what is in it.
 func stage(u Unwanted) int {
 	switch kind := u.Object.Ref.GroupKind(); {
 	case object.IsStorage(kind):
@@ -83,6 +91,8 @@ func stage(u Unwanted) int {
 		return 2
 	case object.IsData(kind):
 		return 3
+	case object.IsCustom(kind):
+		return customStage
 	}
 	return 0
 }
@@ -96,21 +106,56 @@ func inPruningOrder(unwanted []Unwanted) []Unwanted {
 // keep the others from being tried, unless their fates may depend on its own.
 func (p *Pruner) Prune(ctx context.Context, unwanted []Unwanted) error {
 	var failures []error
+	// deleted are the custom resources whose finalizers have not been waited for yet.
+	var deleted []object.Ref
+	takesWorkload := slices.ContainsFunc(unwanted, func(u Unwanted) bool { return object.IsWorkload(u.Object.Ref.GroupKind()) })
 	ordered := inPruningOrder(unwanted)
 	for i, u := range ordered {
-		if len(failures) > 0 && stage(u) > stage(ordered[i-1]) {
-			break
+		if i > 0 && stage(u) > stage(ordered[i-1]) {
+			if len(failures) > 0 {
+				break
+			}
+			if err := p.awaitFinalizers(ctx, deleted); err != nil {
+				return err
+			}
+			deleted = nil
 		}
-		_, err := p.prune(ctx, u)
+		outcome, err := p.prune(ctx, u)
 		switch {
 		case err == nil:
 		case p.Tolerate != nil && p.Tolerate(u, err):
 			p.noteStaying(u.Object)
+			p.Stuck = append(p.Stuck, u.Object.Ref.Key())
 		default:
 			failures = append(failures, err)
 		}
+		if takesWorkload && stage(u) == customStage && outcome.Fate.Verdict == fate.Delete && p.Effect == kube.Store {
+			deleted = append(deleted, u.Object.Ref)
+		}
 	}
 	return errors.Join(failures...)
+}
+
+// awaitFinalizers waits until some deleted objects are gone, but for no longer than the hook time-out since their deletion.
+func (p *Pruner) awaitFinalizers(ctx context.Context, deleted []object.Ref) error {
+	for _, ref := range deleted {
+		live, err := p.Release.Fetch(ctx, ref)
+		if live != nil && live.Terminating {
+			err = p.awaitFinalizersOf(ctx, ref, live)
+		}
+		if err != nil && !errors.Is(err, kube.ErrTimedOut) {
+			return fmt.Errorf("waiting for the finalizers of %s: %w", ref, err)
+		}
+	}
+	return nil
+}
+
+func (p *Pruner) awaitFinalizersOf(ctx context.Context, ref object.Ref, live *kube.Snapshot) error {
+	content, err := live.Unstructured()
+	if err != nil {
+		return err
+	}
+	return p.Release.await(ctx, p.Limits, ref, live, content.GetDeletionTimestamp().Time, isGone)
 }
 
 // prune deals with one object. The outcome is the zero value if there is none.

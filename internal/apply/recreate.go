@@ -54,7 +54,7 @@ func (r *Release) Recreate(ctx context.Context, held *Held, replacement map[stri
 	ctx = context.WithoutCancel(ctx)
 	var created *kube.Snapshot
 	err := r.persist(ctx, func() (again bool, err error) {
-		created, err = r.Client.Create(ctx, held.ref, replacement, kube.Store)
+		created, err = r.Client.Interruptible(nil).Create(ctx, held.ref, replacement, kube.Store)
 		return apierrors.IsAlreadyExists(err) && !errors.Is(err, kube.ErrRepeated) || refusal.Of(err) == refusal.NoRoom, err
 	})
 	if apierrors.IsAlreadyExists(err) && !errors.Is(err, kube.ErrRepeated) {

@@ -131,7 +131,7 @@ func (r *Release) readAll(ctx context.Context, objects []inventory.Object) ([]*k
 			return
 		}
 		err := pool.Safely(ctx, func() (err error) {
-			lives[i], err = r.Read(ctx, objects[i].Ref)
+			lives[i], err = r.Read(ctx, r.inServedVersion(objects[i].Ref))
 			return err
 		})
 		if err != nil {
@@ -140,6 +140,22 @@ func (r *Release) readAll(ctx context.Context, objects []inventory.Object) ([]*k
 		}
 	})
 	return lives, cmp.Or(failures...)
+}
+
+// inServedVersion returns where an object is to be found for now, if it is wanted in a version that its CRD has yet to gain.
+func (r *Release) inServedVersion(ref object.Ref) object.Ref {
+	if ref.Served() {
+		return ref
+	}
+	resource, err := r.Cluster.Discovery.AnyVersion(ref.GroupVersionKind)
+	if err != nil {
+		return ref
+	}
+	ref.Resource = resource
+	if !resource.Namespaced {
+		ref.Namespace = ""
+	}
+	return ref
 }
 
 // Fetch is [Release.Read] from the server.

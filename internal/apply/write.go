@@ -34,6 +34,8 @@ func (c *Change) write(ctx context.Context, i int, effect kube.Effect) (refusal.
 	done := refusal.Nothing
 	for conflicts := 0; err == nil; conflicts++ {
 		switch {
+		case live != nil && live.Terminating:
+			done, err = c.awaitGone(ctx, o, live, effect)
 		case live != nil:
 			// A chart may render an object twice.
 			delete(c.Created, key)
@@ -58,6 +60,26 @@ func (c *Change) write(ctx context.Context, i int, effect kube.Effect) (refusal.
 	return done, nil
 }
 
+// awaitGone is for a wanted object that is being deleted. Writing to that would be lost with it.
+func (c *Change) awaitGone(ctx context.Context, o inventory.Object, live *kube.Snapshot, effect kube.Effect) (refusal.Extent, error) {
+	held, err := c.hold(ctx, o.Ref, live)
+	switch {
+	case held == nil:
+		return refusal.Nothing, err
+	case effect == kube.DryRun:
+		return refusal.Create, nil
+	}
+	// The cache may still show an object that has gone.
+	fresh, err := c.Release.Fetch(ctx, o.Ref)
+	switch {
+	case err != nil:
+		return refusal.Nothing, err
+	case fresh != nil && fresh.Terminating:
+		return refusal.Nothing, errTerminating
+	}
+	return refusal.Create, c.create(ctx, o, effect)
+}
+
 func (c *Change) create(ctx context.Context, o inventory.Object, effect kube.Effect) error {
 	if effect == kube.Store {
 		if err := c.Release.takeBackClaims(ctx, o.Body); err != nil {
@@ -65,6 +87,9 @@ func (c *Change) create(ctx context.Context, o inventory.Object, effect kube.Eff
 		}
 	}
 	created, err := c.Release.Create(ctx, o, effect)
+	if refusal.IsOfDryRun(err) {
+		return nil
+	}
 	if err == nil && effect == kube.Store {
 		c.Created[o.Ref.Key()] = created
 	}
@@ -112,6 +137,9 @@ func (c *Change) update(ctx context.Context, o inventory.Object, live *kube.Snap
 			return refusal.Nothing, nil
 		}
 		written, err := r.Client.Update(ctx, o.Ref, version, effect)
+		if refusal.IsOfDryRun(err) {
+			err = nil
+		}
 		if effect == kube.Store {
 			r.Cluster.Objects.Remember(o.Ref, written)
 		}

@@ -60,7 +60,7 @@ func (c *Controller) reconcile(ctx context.Context, name types.NamespacedName, w
 		return outcome{err: err}
 	}
 	if state != nil && !state.IsFor(resource) {
-		if !state.Close(resource != nil) {
+		if !state.Close() {
 			// The end of its action brings another reconcile. Two actions must never work on one release.
 			return outcome{}
 		}

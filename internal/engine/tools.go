@@ -16,6 +16,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/lookup"
+	"github.com/skeg-operator/skeg/internal/manifest"
 	"github.com/skeg-operator/skeg/internal/mask"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/pool"
@@ -181,7 +182,7 @@ func (e *Engine) newActionTools(s Subject, store helm.Store, target apply.Releas
 	}
 }
 
-// ObjectsOf returns the objects of a record, whose manifest is documents, and masks its secret values.
+// ObjectsOf returns the objects that are to stay as a record has them, and masks its secret values. Documents are its manifest.
 // Current is set if the record has the values that the resource gives now.
 func (t *Tools) ObjectsOf(record *helm.Record, documents []object.Document, resource *unstructured.Unstructured, current bool) ([]inventory.Object, error) {
 	rendered := object.ObjectsOf(documents)
@@ -196,5 +197,6 @@ func (t *Tools) ObjectsOf(record *helm.Record, documents []object.Document, reso
 	t.Masks.PutRendered("deployed", withHookSecrets)
 	t.Values.MaskStored(record.Values, resource, current)
 	t.Masks.ExemptNames(rendered, name.Name, name.Namespace)
-	return t.Release.PlaceStored(rendered, record.Data(rendered))
+	objects, err := t.Release.PlaceStored(rendered, record.Data(rendered))
+	return manifest.WithoutOverwritten(objects, record, name.Namespace), err
 }

@@ -67,7 +67,7 @@ func (s *Store) Accept(ctx context.Context, record *Record) error {
 	marks := *record.secret.ObjectMeta.DeepCopy()
 	delete(marks.Labels, gateLabel)
 	delete(marks.Annotations, createsAnnotation)
-	_, err := s.put(ctx, record.stored, marks)
+	_, err := s.put(ctx, record.stored, marks, nil)
 	return err
 }
 

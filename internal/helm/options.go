@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -70,22 +71,19 @@ func (e *Extensions) After(log logr.Logger, resource *unstructured.Unstructured,
 	return failures
 }
 
-// Options are the settings of one action, as a resource's annotations give them. The
-// exported ones bear on the work that is done outside Helm.
+// Options are the settings of one action, as a resource's annotations give them.
 type Options struct {
 	Render                   render.Options
 	Force, NoHooks, SkipCRDs bool
+	// Wait has the action wait for its objects, before the hooks that follow them.
+	Wait bool
 	// TakeOwnership is Helm's name for adopting objects.
 	TakeOwnership bool
 	// Propagation is how an uninstall deletes. Empty means in the background.
 	Propagation metav1.DeletionPropagation
-
-	timeout   time.Duration
-	install   *action.Install
-	upgrade   *action.Upgrade
-	uninstall *action.Uninstall
-	// configuration is that of the action, to be filled in when it runs.
-	configuration *action.Configuration
+	// Description and Labels are for the record.
+	Description string
+	Labels      map[string]string
 }
 
 // setOptions applies the options that a resource's annotations ask for.
@@ -101,66 +99,53 @@ func setOptions[A interface{ Name() string }, Action any, O ~func(Action) error]
 	return nil
 }
 
-// ForInstall returns the options of a resource's install.
+// ForInstall returns the options of a resource's install. An annotation sets them on Helm's action, which is never run.
 func (e *Extensions) ForInstall(resource *unstructured.Unstructured) (Options, error) {
-	configuration := &action.Configuration{}
-	install := action.NewInstall(configuration)
+	install := action.NewInstall(&action.Configuration{})
 	err := setOptions(resource, slices.Concat(annotation.DefaultInstallAnnotations, e.InstallAnnotations), annotation.Install.InstallOption, install)
-	// Nothing is removed after a failed install, since its objects may be running.
-	install.Wait = install.Wait || install.Atomic
-	install.Atomic = false
-	install.CreateNamespace = false
 	return Options{
 		Render:        render.Options{SkipSchema: install.SkipSchemaValidation, SubchartNotes: install.SubNotes, EnableDNS: install.EnableDNS},
 		Force:         install.Force,
 		NoHooks:       install.DisableHooks,
 		SkipCRDs:      install.SkipCRDs,
+		Wait:          install.Wait || install.Atomic,
 		TakeOwnership: install.TakeOwnership,
-		timeout:       e.Timeout,
-		install:       install,
-		configuration: configuration,
+		Description:   cmp.Or(install.Description, "Install complete"),
+		Labels:        install.Labels,
 	}, err
 }
 
-// ForUpgrade returns the options of a resource's upgrade.
+// ForUpgrade returns the options of a resource's upgrade. An annotation sets them on Helm's action, which is never run.
 func (e *Extensions) ForUpgrade(resource *unstructured.Unstructured) (Options, error) {
-	configuration := &action.Configuration{}
-	upgrade := action.NewUpgrade(configuration)
+	upgrade := action.NewUpgrade(&action.Configuration{})
 	err := setOptions(resource, slices.Concat(annotation.DefaultUpgradeAnnotations, e.UpgradeAnnotations), annotation.Upgrade.UpgradeOption, upgrade)
-	// A failed upgrade is always rolled back, by a step that knows what is the release's own.
-	upgrade.Wait = upgrade.Wait || upgrade.Atomic
-	upgrade.Atomic = false
-	upgrade.CleanupOnFail = false
 	return Options{
 		Render:        render.Options{SkipSchema: upgrade.SkipSchemaValidation, SubchartNotes: upgrade.SubNotes, EnableDNS: upgrade.EnableDNS},
 		Force:         upgrade.Force,
 		NoHooks:       upgrade.DisableHooks,
 		SkipCRDs:      upgrade.SkipCRDs,
+		Wait:          upgrade.Wait || upgrade.Atomic,
 		TakeOwnership: upgrade.TakeOwnership,
-		timeout:       e.Timeout,
-		upgrade:       upgrade,
-		configuration: configuration,
+		Description:   cmp.Or(upgrade.Description, "Upgrade complete"),
+		Labels:        upgrade.Labels,
 	}, err
 }
 
 // ForRollback returns the options of a resource's rollback.
 func (e *Extensions) ForRollback(resource *unstructured.Unstructured) Options {
-	return Options{Force: Flag(resource, "rollback-force"), timeout: e.Timeout, configuration: &action.Configuration{}}
+	return Options{Force: Flag(resource, "rollback-force")}
 }
 
 var propagations = map[string]metav1.DeletionPropagation{"orphan": metav1.DeletePropagationOrphan, "foreground": metav1.DeletePropagationForeground}
 
 // ForUninstall returns the options of a resource's uninstall.
 func (e *Extensions) ForUninstall(resource *unstructured.Unstructured) (Options, error) {
-	configuration := &action.Configuration{}
-	uninstall := action.NewUninstall(configuration)
+	uninstall := action.NewUninstall(&action.Configuration{})
 	err := setOptions(resource, slices.Concat(annotation.DefaultUninstallAnnotations, e.UninstallAnnotations), annotation.Uninstall.UninstallOption, uninstall)
 	return Options{
-		NoHooks:       uninstall.DisableHooks,
-		Propagation:   propagations[uninstall.DeletionPropagation],
-		timeout:       e.Timeout,
-		uninstall:     uninstall,
-		configuration: configuration,
+		NoHooks:     uninstall.DisableHooks,
+		Propagation: propagations[uninstall.DeletionPropagation],
+		Wait:        uninstall.Wait,
 	}, err
 }
 

@@ -25,6 +25,8 @@ type Record struct {
 	Output       render.Output
 	Values       map[string]any
 	ChartVersion string
+	// Progress is that of the work on the record. The action that does the work changes it, and calls [Store.SaveProgress].
+	Progress release.Progress
 
 	secret *corev1.Secret
 	// stored is nil if the Secret cannot be read.
@@ -84,6 +86,9 @@ func (s *Store) open(secret *corev1.Secret) *Record {
 	revision.Recipe = secret.Labels[recipeLabel]
 	record.Content = s.seal(stored, revision.Recipe)
 	revision.Sealed = secret.Labels[sealLabel] == record.Content || s.AcceptsAnySeal && secret.Labels[sealLabel] != ""
+	record.Progress = s.progressOf(record)
+	revision.Untouched = revision.Sealed && record.Progress.Untouched
+	revision.RollingBack = revision.Sealed && record.Progress.RollingBack
 	revision.AtGateSince = s.atGateSince(record)
 	revision.SameChart = record.hasChartOf(s.Recipe)
 	return record

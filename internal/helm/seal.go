@@ -19,8 +19,7 @@ const (
 	recipeLabel = "skeg.dev/recipe"
 	// createsAnnotation lists, by keyed hashes, the objects that did not exist before a revision was begun.
 	createsAnnotation = "skeg.dev/creates"
-	// toPruneAnnotation is a manifest that only names objects: those which earlier attempts at the revision have
-	// created, and this one is to delete. Their own record is written over, so nothing else would list them.
+	// toPruneAnnotation is where format 2 has [WayBack.ToPrune].
 	toPruneAnnotation = "skeg.dev/strays"
 
 	// hashLength is the number of hexadecimal digits kept of each hash. A label holds at most 63.
@@ -59,12 +58,6 @@ func (s *Store) listings(purpose, content string, keys []object.Key) string {
 
 func (s *Store) listing(purpose, content string, key object.Key) string {
 	return s.hash(purpose, content, key.String())[:hashLength/2]
-}
-
-// ToPrune returns what [Deployment.ToPrune] was, until the revision is deployed. Anyone could have
-// added to that, so an object in it counts only if [Store.Created] says so.
-func (r *Record) ToPrune() string {
-	return r.secret.Annotations[toPruneAnnotation]
 }
 
 // Created reports whether an object is known not to have existed before an unfinished revision was begun.

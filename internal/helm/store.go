@@ -1,6 +1,4 @@
-// Package helm reads and writes release records, and runs Helm's actions. The records are ordinary
-// Helm Secrets. The actions give the order of things, and run the hooks; they render nothing, and
-// leave every write of an object to a [Work].
+// Package helm reads and writes release records, which are ordinary Helm Secrets. It also reads the Helm options that a resource's annotations set.
 package helm
 
 import (

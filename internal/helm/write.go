@@ -23,13 +23,16 @@ import (
 var ErrTooLarge = errors.New("the release is too large for a Secret")
 
 // put writes a record: over the Secret that an earlier version of it is in, or else as a new one.
-// The metadata is taken from marks. It returns the Secret as stored.
-func (s *Store) put(ctx context.Context, stored *helmrelease.Release, marks metav1.ObjectMeta) (*corev1.Secret, error) {
+// The metadata is taken from marks, and wayBack may be nil. It returns the Secret as stored.
+func (s *Store) put(ctx context.Context, stored *helmrelease.Release, marks metav1.ObjectMeta, wayBack []byte) (*corev1.Secret, error) {
 	secret, err := secretOf(stored)
 	if err != nil {
 		return nil, err
 	}
-	if size := len(secret.Data[recordKey]); size > corev1.MaxSecretSize {
+	if wayBack != nil {
+		secret.Data[wayBackKey] = wayBack
+	}
+	if size := len(secret.Data[recordKey]) + len(wayBack); size > corev1.MaxSecretSize {
 		return nil, fmt.Errorf("%w: its record has %d bytes, and the limit is %d (1 MiB); leave files out of the chart with .helmignore, or split it",
 			ErrTooLarge, size, corev1.MaxSecretSize)
 	}
@@ -64,20 +67,23 @@ const maxOverwrites = 5
 
 // overwrite writes a record over whichever version the Secret has by now. It keeps that version's owners:
 // an orphaning deletion takes them off, and putting one back would hide that the release is to stay.
-func (s *Store) overwrite(ctx context.Context, stored *helmrelease.Release, marks metav1.ObjectMeta) (*corev1.Secret, error) {
-	ref := object.Ref{Resource: object.Secrets, Namespace: s.Owner.Release.Namespace, Name: recordName(stored.Name, stored.Version)}
+func (s *Store) overwrite(ctx context.Context, record *Record, stored *helmrelease.Release, marks metav1.ObjectMeta, wayBack []byte) error {
 	for try := 1; ; try++ {
-		secret, conflict := s.put(ctx, stored, marks)
-		if !apierrors.IsConflict(conflict) || try == maxOverwrites {
-			return secret, conflict
+		secret, conflict := s.put(ctx, stored, marks, wayBack)
+		if conflict == nil {
+			record.secret = secret
+			record.stored = stored
 		}
-		live, err := s.Client.Get(ctx, ref)
+		if !apierrors.IsConflict(conflict) || try == maxOverwrites {
+			return conflict
+		}
+		live, err := s.Client.Get(ctx, refOf(record.secret))
 		if live == nil || live.UID != marks.UID {
-			return nil, cmp.Or(err, conflict)
+			return cmp.Or(err, conflict)
 		}
 		liveMarks, err := live.Marks()
 		if err != nil {
-			return nil, err
+			return err
 		}
 		marks.ResourceVersion = live.ResourceVersion
 		marks.OwnerReferences = liveMarks.GetOwnerReferences()
@@ -109,7 +115,7 @@ func (s *Store) sealed(stored *helmrelease.Release, inputs *release.Inputs, over
 func (s *Store) Seal(ctx context.Context, record *Record, hooks []render.Hook, inputs *release.Inputs) error {
 	stored := *record.stored
 	stored.Hooks = render.HelmHooks(hooks)
-	_, err := s.put(ctx, &stored, s.sealed(&stored, inputs, record.secret.ObjectMeta))
+	_, err := s.put(ctx, &stored, s.sealed(&stored, inputs, record.secret.ObjectMeta), nil)
 	return err
 }
 
@@ -169,7 +175,7 @@ func (r *Record) withStatus(status helmrelease.Status) *helmrelease.Release {
 
 // setStatus changes nothing else of a record. One that has gone needs no status.
 func (s *Store) setStatus(ctx context.Context, record *Record, status helmrelease.Status) error {
-	_, err := s.overwrite(ctx, record.withStatus(status), record.secret.ObjectMeta)
+	err := s.overwrite(ctx, record, record.withStatus(status), record.secret.ObjectMeta, record.secret.Data[wayBackKey])
 	if apierrors.IsNotFound(err) {
 		return nil
 	}
@@ -218,7 +224,7 @@ func (s *Store) Retire(ctx context.Context, older []*Record) error {
 		if !record.SaysDeployed() {
 			continue
 		}
-		_, err := s.put(ctx, record.withStatus(helmrelease.StatusSuperseded), record.secret.ObjectMeta)
+		_, err := s.put(ctx, record.withStatus(helmrelease.StatusSuperseded), record.secret.ObjectMeta, nil)
 		if err != nil && !apierrors.IsNotFound(err) {
 			return err
 		}

@@ -74,9 +74,13 @@ func (f Formers) Transition(wanted Object, force, returning bool) object.Transit
 // Dropped returns the last version of each object that is not wanted any more, last object first.
 func (f Formers) Dropped(wanted []Object) Formers {
 	var dropped Formers
+	isWanted := map[object.Key]bool{}
+	for _, o := range wanted {
+		isWanted[o.Ref.Key()] = true
+	}
 	for _, former := range slices.Backward(f) {
 		key := former.Object.Ref.Key()
-		if Contains(wanted, key) {
+		if isWanted[key] {
 			continue
 		}
 		at := slices.IndexFunc(dropped, func(later Former) bool { return later.Object.Ref.Key() == key })

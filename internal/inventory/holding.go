@@ -66,6 +66,7 @@ func (h Holding) takesUnmarked() bool {
 	case FormerHook:
 		return h.Adopt || object.IsHook(h.Marks)
 	default:
-		return h.Adopt
+		// A CRD with the chart's label and no owner is from its crds/.
+		return h.Adopt || h.Kind == object.CRDs.GroupKind() && h.Marks.GetLabels()[object.ChartLabel] == h.Chart
 	}
 }

@@ -80,6 +80,8 @@ func (p Placement) Place(rendered *unstructured.Unstructured, resource object.Re
 		placed.Ref.Namespace = cmp.Or(rendered.GetNamespace(), p.Owner.Release.Namespace)
 	}
 	placed.Body.SetNamespace(placed.Ref.Namespace)
+	// An object that was exported from a cluster may have one. Helm clears it too.
+	placed.Body.SetResourceVersion("")
 	placed.Credentials = p.Data.IsCredentials(placed.Ref)
 	link := p.Link
 	collected := fate.Decide(fate.Collected, placed.Facts(), fate.Release{ClaimStays: p.Data.Claims})

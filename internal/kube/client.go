@@ -31,8 +31,12 @@ type Client struct {
 	config *rest.Config
 	rest   *rest.RESTClient
 	fence  *fence.Fence
-	// guard is shared by all the clients on this connection.
-	guard *restoreGuard
+	// These are shared by all the clients on this connection.
+	guard   *restoreGuard
+	ceiling *ceiling
+	server  *serverState
+	// interruption, if set, is asked before each write.
+	interruption func() error
 	// yielder, if set, is told of a request that is slow.
 	yielder *pool.Yielder
 	// user is who the client impersonates, if anyone.
@@ -62,7 +66,7 @@ func NewClient(config *rest.Config, lease *fence.Fence) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)
 	}
-	return &Client{config: config, rest: client, fence: lease, guard: newRestoreGuard()}, nil
+	return &Client{config: config, rest: client, fence: lease, guard: newRestoreGuard(), ceiling: &ceiling{}, server: &serverState{}}, nil
 }
 
 // As returns a client that acts as a service account, over the same connection.
@@ -90,6 +94,16 @@ func (c *Client) Retrying() *Client {
 	retrying := *c
 	retrying.retrying = true
 	return &retrying
+}
+
+// ErrInterrupted is in the error of a write that was not sent, because its work is to stop for now.
+var ErrInterrupted = errors.New("the work is interrupted")
+
+// Interruptible returns a client that sends no write while interruption gives an error. With nil, it is never interrupted.
+func (c *Client) Interruptible(interruption func() error) *Client {
+	interruptible := *c
+	interruptible.interruption = interruption
+	return &interruptible
 }
 
 // ReadOnly returns a client that refuses every write but a dry run, for the commands that promise to store nothing.
@@ -121,19 +135,24 @@ var ErrRepeated = errors.New("the request was repeated")
 
 type repeatedError struct{ cause error }
 
-func (e repeatedError) Error() string   { return e.cause.Error() }
-func (e repeatedError) Unwrap() []error { return []error{e.cause, ErrRepeated} }
+func (e repeatedError) Error() string     { return e.cause.Error() }
+func (e repeatedError) Unwrap() error     { return e.cause }
+func (repeatedError) Is(other error) bool { return other == ErrRepeated }
 
-func (c *Client) send(ctx context.Context, request *rest.Request) ([]byte, error) {
-	return c.repeat(ctx, func() ([]byte, error) { return c.sendOnce(ctx, request) })
+func (c *Client) send(ctx context.Context, request *rest.Request, shares ...share) ([]byte, error) {
+	return c.repeat(ctx, shares, func() ([]byte, error) { return c.sendOnce(ctx, request) })
 }
 
-func (c *Client) sendWrite(ctx context.Context, request *rest.Request) ([]byte, error) {
+func (c *Client) sendWrite(ctx context.Context, request *rest.Request, shares ...share) ([]byte, error) {
 	if c.readOnly {
 		return nil, errors.New("this command writes nothing")
 	}
-	return c.repeat(ctx, func() ([]byte, error) {
-		if err := c.awaitSafeToWrite(ctx); err != nil {
+	return c.repeat(ctx, shares, func() ([]byte, error) {
+		err := c.awaitSafeToWrite(ctx)
+		if err == nil && c.interruption != nil {
+			err = c.interruption()
+		}
+		if err != nil {
 			return nil, err
 		}
 		return c.sendOnce(ctx, request)
@@ -152,8 +171,13 @@ func (c *Client) awaitSafeToWrite(ctx context.Context) error {
 	}
 }
 
-func (c *Client) repeat(ctx context.Context, try func() ([]byte, error)) ([]byte, error) {
+// repeat sends a request under the ceiling. A retrying client does so a few times.
+func (c *Client) repeat(ctx context.Context, shares []share, send func() ([]byte, error)) ([]byte, error) {
 	defer c.yielder.IfSlow()()
+	try := func() ([]byte, error) {
+		body, err := c.ceiling.within(ctx, shares, send)
+		return body, c.unlessStarting(ctx, err)
+	}
 	body, err := try()
 	for failures := 1; c.retrying && failures < maxTries && Transient(err); failures++ {
 		if !backoff.Sleep(ctx, retryBackoff.After(failures)) {
@@ -196,5 +220,5 @@ func Transient(err error) bool {
 		return status.ErrStatus.Code >= http.StatusInternalServerError || status.ErrStatus.Code == http.StatusTooManyRequests
 	}
 	_, unanswered := errors.AsType[net.Error](err)
-	return unanswered || errors.Is(err, ErrUnreachable) || errors.Is(err, context.Canceled)
+	return unanswered || errors.Is(err, ErrUnreachable) || errors.Is(err, errStarting) || errors.Is(err, context.Canceled)
 }

@@ -53,6 +53,12 @@ func (a *APIs) Has(name string) bool {
 	return found
 }
 
+// IsUnknown reports whether a name is that of a kind whose server does not answer. The group and its versions count as served.
+func (a *APIs) IsUnknown(name string) bool {
+	parts := strings.Split(name, "/")
+	return len(parts) == 3 && slices.Contains(a.Unreachable, parts[0]) && !a.Has(name)
+}
+
 // Resources returns what is served in one version of a group.
 func (a *APIs) Resources(version schema.GroupVersion) []object.Resource {
 	var found []object.Resource

@@ -27,7 +27,7 @@ const (
 // Read returns the JSON of an object or collection, or nil if there is none.
 func (c *Client) Read(ctx context.Context, ref object.Ref) ([]byte, error) {
 	request := c.request(http.MethodGet, ref)
-	return c.repeat(ctx, func() ([]byte, error) {
+	return c.repeat(ctx, nil, func() ([]byte, error) {
 		result := do(ctx, request)
 		// An install finds each of its objects missing, and need not decode why.
 		if _, err := result.Raw(); apierrors.IsNotFound(err) {
@@ -126,7 +126,7 @@ func (c *Client) Delete(ctx context.Context, ref object.Ref, preconditions metav
 	if err != nil {
 		return err
 	}
-	_, err = c.sendWrite(ctx, c.request(http.MethodDelete, ref).Body(body))
+	_, err = c.sendWrite(ctx, c.request(http.MethodDelete, ref).Body(body), sharesOfWrite(ref)...)
 	if apierrors.IsNotFound(err) {
 		return nil
 	}
@@ -147,7 +147,7 @@ func (c *Client) write(ctx context.Context, request *rest.Request, ref object.Re
 		// Ignoring spares the server a strict parse. The real write warns of unknown fields.
 		request, send = request.Param("dryRun", metav1.DryRunAll).Param("fieldValidation", metav1.FieldValidationIgnore), c.send
 	}
-	response, err := send(ctx, request)
+	response, err := send(ctx, request, sharesOfWrite(ref)...)
 	if err != nil {
 		return nil, err
 	}

@@ -9,11 +9,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/skeg-operator/skeg/internal/backoff"
-	"github.com/skeg-operator/skeg/internal/object"
 )
 
 // How long a watch that has ended waits before it lists again.
@@ -60,7 +58,7 @@ func (s *source) reflect(ctx context.Context, example runtime.Object, store cach
 	reflector := cache.NewReflectorWithOptions(s, example, store, cache.ReflectorOptions{Logger: &quiet})
 	var err error
 	for failures := 0; ; {
-		err = s.listAndWatch(logr.NewContext(ctx, quiet), reflector, apierrors.IsForbidden(err))
+		err = s.listAndWatch(logr.NewContext(ctx, quiet), reflector, isBarred(err))
 		if ctx.Err() != nil {
 			return
 		}
@@ -77,15 +75,15 @@ func (s *source) reflect(ctx context.Context, example runtime.Object, store cach
 }
 
 // listAndWatch runs a reflector until its watch ends. It returns nil if that has only broken: whether the server can be reached, the next list will tell.
-func (s *source) listAndWatch(ctx context.Context, reflector *cache.Reflector, wasForbidden bool) error {
-	if wasForbidden {
+func (s *source) listAndWatch(ctx context.Context, reflector *cache.Reflector, wasBarred bool) error {
+	if wasBarred {
 		if err := s.probe(ctx); err != nil {
 			return err
 		}
 	}
 	err := reflector.ListAndWatchWithContext(ctx)
 	switch {
-	case apierrors.IsForbidden(s.lastError):
+	case isBarred(s.lastError):
 		// The reflector keeps the errors of a watch to itself.
 		return s.lastError
 	case apierrors.IsResourceExpired(err):
@@ -98,12 +96,17 @@ func (v *View) backoffAfter(err error) backoff.Policy {
 	switch {
 	case apierrors.IsForbidden(err) && v.Optional:
 		return optionalBackoff
-	case apierrors.IsForbidden(err):
+	case isBarred(err):
 		return forbiddenBackoff
 	case v.Guarded && !isRefusal(err):
 		return guardedBackoff
 	}
 	return watchBackoff
+}
+
+// isBarred reports whether a watch is not allowed, or not possible: some kinds have none.
+func isBarred(err error) bool {
+	return apierrors.IsForbidden(err) || apierrors.IsMethodNotSupported(err)
 }
 
 // probe finds out whether a watch is allowed. A list is of no use without it, and costs the server far more.
@@ -133,66 +136,4 @@ func (s Scope) parse(text []byte) (runtime.Object, error) {
 		snapshot.Digest = maphash.String(digestSeed, snapshot.reason.Cause)
 	}
 	return snapshot, nil
-}
-
-// Await follows one object, from a version of it, until done says so. Each later version is shown to
-// done, and then nil if the object goes. It yields meanwhile.
-func (c *Client) Await(ctx context.Context, ref object.Ref, from *Snapshot, done func(*Snapshot) (bool, error)) error {
-	uid := from.UID
-	show := func(s *Snapshot) (bool, error) {
-		if s != nil && s.UID != uid {
-			s = nil
-		}
-		finished, err := done(s)
-		return finished || err != nil || s == nil, err
-	}
-	for failures, current := 0, from; ; failures++ {
-		if finished, err := show(current); finished {
-			return err
-		}
-		if finished, err := c.watchOne(ctx, ref, current.ResourceVersion, show); finished {
-			return err
-		}
-		// The watch has broken, or is not allowed. Reading makes up for what it has missed.
-		for ; ; failures++ {
-			if !backoff.Sleep(ctx, pollBackoff.After(failures+1)) {
-				return ctx.Err()
-			}
-			live, err := c.Get(ctx, ref)
-			if err == nil {
-				current = live
-				break
-			}
-			if !Transient(err) {
-				return err
-			}
-		}
-	}
-}
-
-var pollBackoff = backoff.Policy{First: time.Second / 10, Max: 2 * time.Second}
-
-func (c *Client) watchOne(ctx context.Context, ref object.Ref, version string, show func(*Snapshot) (bool, error)) (bool, error) {
-	defer c.yielder.IfSlow()()
-	scope := Scope{Ref: ref, View: &View{}}
-	events, err := (&source{client: c, scope: scope, parse: scope.parse}).WatchWithContext(ctx, metav1.ListOptions{ResourceVersion: version})
-	if err != nil {
-		c.yielder.Yield()
-		return false, nil //nolint:nilerr // the caller reads the object instead
-	}
-	defer events.Stop()
-	for event := range events.ResultChan() {
-		snapshot, ok := event.Object.(*Snapshot)
-		if !ok {
-			break
-		}
-		finished, err := show(snapshot)
-		if !finished && event.Type == watch.Deleted {
-			finished, err = show(nil)
-		}
-		if finished {
-			return true, err
-		}
-	}
-	return false, nil
 }

@@ -33,6 +33,8 @@ type Recorder struct {
 	// Lookups are those made so far. Unserved are the API versions that were asked for in vain.
 	Lookups  []release.Lookup
 	Unserved []string
+	// MissedKind is set if a lookup was for a kind that its API version does not have. Helm does not say which that was.
+	MissedKind bool
 	// Failure is the last error given to the chart. Helm keeps only its text.
 	Failure error
 }
@@ -42,6 +44,11 @@ func (r *Recorder) Answer(ctx context.Context, path string) ([]byte, error) {
 	ref, isObject := object.ParsePath(path)
 	if !isObject {
 		return r.discover(path)
+	}
+	isServed := func(resource object.Resource) bool { return resource.Plural == ref.Plural }
+	if !slices.ContainsFunc(r.APIs.Resources(ref.GroupVersion()), isServed) {
+		r.MissedKind = true
+		return nil, nil
 	}
 	text, err := r.read(ctx, ref)
 	if err != nil {

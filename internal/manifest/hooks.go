@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -67,4 +68,27 @@ func HookRelation(records *helm.Records) inventory.Relation {
 		return inventory.FormerHook
 	}
 	return inventory.FirstHook
+}
+
+// WithoutOverwritten drops those of a record's objects that its post hooks replace. Some charts have a harmless
+// webhook, so that an uninstall removes it, and a hook of the same name that is the real one.
+func WithoutOverwritten(objects []inventory.Object, record *helm.Record, namespace string) []inventory.Object {
+	event := render.PostUpgrade
+	if inputs := record.Revision.Inputs; inputs != nil && inputs.Install || inputs == nil && record.Revision.Number == 1 {
+		event = render.PostInstall
+	}
+	for _, hook := range record.Output.Hooks {
+		if !hook.RunsAt(event) {
+			continue
+		}
+		// A hook that cannot be parsed has not run.
+		written, _ := object.Parse(hook.Manifest)
+		for _, other := range written {
+			objects = slices.DeleteFunc(objects, func(o inventory.Object) bool {
+				inSameNamespace := !o.Ref.Namespaced || o.Ref.Namespace == cmp.Or(other.GetNamespace(), namespace)
+				return o.Ref.GroupKind() == other.GroupVersionKind().GroupKind() && o.Ref.Name == other.GetName() && inSameNamespace
+			})
+		}
+	}
+	return objects
 }

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -25,10 +26,10 @@ type Revisions struct {
 func (r *Revisions) ObjectsOf(record *helm.Record) ([]inventory.Object, error) {
 	data := r.Reader.DataOf(record)
 	objects, err := r.Reader.stored(fmt.Sprint("record ", slices.Index(r.Records.All(), record)), record.Output.Manifest, data)
-	if err != nil || record.ToPrune() == "" || !slices.Contains(r.Records.Unfinished, record) {
+	if err != nil || !slices.Contains(r.Records.Unfinished, record) {
 		return objects, err
 	}
-	toPrune, err := r.Reader.stored("objects to prune", record.ToPrune(), data)
+	toPrune, err := r.Reader.stored("objects to prune", r.Store.WayBackOf(record).ToPrune, data)
 	toPrune = slices.DeleteFunc(toPrune, func(o inventory.Object) bool { return !r.Store.Created(record, o.Ref.Key()) })
 	return append(toPrune, objects...), err
 }
@@ -47,11 +48,15 @@ func (r *Revisions) Deployed() ([]inventory.Former, error) {
 	return formers, err
 }
 
-// Unfinished returns the objects of the unfinished revisions. Those that a revision has not
+// Unfinished returns the objects of the unfinished revisions that may have written any.
+// Those that a revision has not
 // created were there before it, and were only adopted.
 func (r *Revisions) Unfinished() ([]inventory.Former, error) {
 	var formers []inventory.Former
 	for _, record := range r.Records.Unfinished {
+		if record.Revision.Untouched {
+			continue
+		}
 		objects, err := r.ObjectsOf(record)
 		if err != nil {
 			return nil, err
@@ -61,6 +66,18 @@ func (r *Revisions) Unfinished() ([]inventory.Former, error) {
 		}
 	}
 	return formers, nil
+}
+
+// Running returns the objects that were running otherwise than the deployed record says, before some records were begun.
+func (r *Revisions) Running(records []*helm.Record) ([]inventory.Object, error) {
+	var manifest string
+	for _, record := range records {
+		manifest = cmp.Or(manifest, r.Store.WayBackOf(record).Running)
+	}
+	if manifest == "" {
+		return nil, nil
+	}
+	return r.Reader.stored("running objects", manifest, r.Reader.DataOf(r.Records.Deployed))
 }
 
 // deployedFormer describes an object of the deployed revision. Data that a forged record could have listed counts as adopted.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -240,4 +241,16 @@ func foldStringData(object *unstructured.Unstructured) {
 	if len(plain) == 0 {
 		delete(object.Object, "stringData")
 	}
+}
+
+// Exported returns a live object as a manifest would have it: with no status, and none of the metadata that the server keeps.
+func Exported(live *unstructured.Unstructured) *unstructured.Unstructured {
+	exported := &unstructured.Unstructured{Object: maps.Clone(live.Object)}
+	delete(exported.Object, "status")
+	delete(exported.Object, "metadata")
+	exported.SetNamespace(live.GetNamespace())
+	exported.SetName(live.GetName())
+	exported.SetLabels(live.GetLabels())
+	exported.SetAnnotations(live.GetAnnotations())
+	return exported
 }

@@ -114,6 +114,12 @@ func (o Owner) isReference(reference metav1.OwnerReference, namespace string) bo
 		schema.FromAPIVersionAndKind(reference.APIVersion, reference.Kind).GroupKind() == o.Kind.GroupKind()
 }
 
+// isCurrent reports whether a reference to the resource has its UID, and the version that is watched.
+// The garbage collector cannot follow one whose version is no longer served.
+func (o Owner) isCurrent(reference metav1.OwnerReference) bool {
+	return reference.UID == o.UID && reference.APIVersion == o.Kind.GroupVersion().String()
+}
+
 // CanReference reports whether an object in a namespace may have an owner reference to the resource.
 func (o Owner) CanReference(namespace string) bool {
 	return o.Resource.Namespace == "" || o.Resource.Namespace == namespace
@@ -133,7 +139,7 @@ func (o Owner) Reference() metav1.OwnerReference {
 func (o Owner) References(live metav1.Object, wanted bool) ([]metav1.OwnerReference, bool) {
 	before := live.GetOwnerReferences()
 	after := slices.DeleteFunc(slices.Clone(before), func(reference metav1.OwnerReference) bool {
-		return o.isReference(reference, live.GetNamespace()) && (!wanted || reference.UID != o.UID)
+		return o.isReference(reference, live.GetNamespace()) && (!wanted || !o.isCurrent(reference))
 	})
 	taken := slices.ContainsFunc(after, func(reference metav1.OwnerReference) bool {
 		return reference.UID == o.UID || reference.Controller != nil && *reference.Controller

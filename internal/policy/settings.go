@@ -33,7 +33,7 @@ type Settings struct {
 	Ceiling config.Mode
 	Pin     string
 	Period  time.Duration
-	// Regeneration is the resource's [release.RegenerationOf].
+	// Regeneration is the resource's [release.AnnotationDigest].
 	Regeneration string
 	// Err names the annotations that cannot be read, and Ignored those that have no effect.
 	Err     error
@@ -56,7 +56,7 @@ func settingsOf(annotations map[string]string, watch *config.Watch, options *eng
 		Ceiling:      min(asked.Mode, options.MaxMode),
 		Pin:          asked.Pin,
 		Period:       period,
-		Regeneration: release.RegenerationOf(annotations[config.RegenerateAnnotation]),
+		Regeneration: release.AnnotationDigest(annotations[config.RegenerateAnnotation]),
 		Err:          errors.Join(err, periodErr),
 		Ignored:      asked.Idle,
 	}

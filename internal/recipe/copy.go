@@ -1,6 +1,8 @@
 package recipe
 
 import (
+	"slices"
+
 	"helm.sh/helm/v3/pkg/chart"
 
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
@@ -11,11 +13,12 @@ import (
 // so those are shared.
 func Copy(original *chart.Chart) *chart.Chart {
 	metadata := *original.Metadata
-	metadata.Dependencies = nil
-	for _, dependency := range original.Metadata.Dependencies {
+	// Helm treats an empty list and none differently, and the clone keeps them apart.
+	metadata.Dependencies = slices.Clone(metadata.Dependencies)
+	for i, dependency := range original.Metadata.Dependencies {
 		copied := *dependency
 		copied.ImportValues = jsonvalue.Clone(dependency.ImportValues)
-		metadata.Dependencies = append(metadata.Dependencies, &copied)
+		metadata.Dependencies[i] = &copied
 	}
 	copied := &chart.Chart{
 		Raw:       original.Raw,

@@ -1,13 +1,17 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/skeg-operator/skeg/internal/action"
 	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/status"
 )
@@ -42,6 +46,7 @@ func (r *Resource) act(ctx context.Context, o observed, p planned) error {
 	request := requestOf(o, p, r.client.resource, r.client.status)
 	request.WasDeployed = r.deletion.wasDeployed
 	request.Orphaned = r.deletion.orphaned.Load
+	request.Interruption = r.interruption(r.client.resource, traits)
 	if !o.deleting {
 		request.Abort = r.deletion.aborted
 	}
@@ -54,6 +59,21 @@ func (r *Resource) act(ctx context.Context, o observed, p planned) error {
 	r.reporter.Logger.V(1).Info("Starting a step", "step", p.Step, "because", p.Reason)
 	r.runner.start(r.background(), actionIDOf(p.Step, o), o.tools.Action, request)
 	return nil
+}
+
+// interruption returns the function by which an action asks, before each write, whether it has to stop.
+func (r *Resource) interruption(planned *unstructured.Unstructured, traits release.Traits) func() error {
+	return func() error {
+		if r.closed.Load() {
+			return fmt.Errorf("%w: the resource is no longer this operator's", kube.ErrInterrupted)
+		}
+		resource := cmp.Or(r.latest.Load(), planned)
+		effective := r.kind.Fleet.Coordinator.View().Config.Effective(resource, &r.kind.Engine.Options, time.Now())
+		if effective.Pause != nil && !traits.IgnoresPause {
+			return fmt.Errorf("%w: the resource is paused", kube.ErrInterrupted)
+		}
+		return nil
+	}
 }
 
 // isPolicyOutdated reports whether the policy that a step was planned with is no longer the one to go by.

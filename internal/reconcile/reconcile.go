@@ -62,13 +62,18 @@ func (r *Resource) collect(now time.Time) error {
 	if id.step == release.Uninstall {
 		r.deletion.noteUninstall(result)
 	}
-	var failure error
 	if result.Err != nil {
 		result.Failure.Message = status.Sentence(r.client.masks.Text(result.Err.Error()), status.MaxCause)
-		failure = fmt.Errorf("the %s step failed: %s", id.step, result.Failure.Message)
 	}
 	r.results.note(id, result, now)
-	return failure
+	switch {
+	case result.Err == nil:
+	case result.Failure.Cause == release.Transient:
+		r.reporter.Logger.Info("A step has to wait", "step", id.step, "because", result.Failure.Message)
+	default:
+		return fmt.Errorf("the %s step failed: %s", id.step, result.Failure.Message)
+	}
+	return nil
 }
 
 func (r *Resource) reconcile(ctx context.Context, now time.Time) (time.Time, error) {

@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -32,6 +33,10 @@ type Resource struct {
 	extensions *extensions
 	deletion   *deletion
 	complaints complaints
+	// latest is the informer's newest version of the resource, or nil. Closed is set once the resource
+	// is no longer this state's. A running action reads both.
+	latest atomic.Pointer[unstructured.Unstructured]
+	closed atomic.Bool
 
 	reporter *telemetry.Reporter
 	gauges   *telemetry.Gauges
@@ -75,13 +80,14 @@ func (k *Kind) NewResource(resource *unstructured.Unstructured) *Resource {
 
 // IsFor reports whether this is the state of a resource, and not of an earlier one of its name. The resource may be nil.
 func (r *Resource) IsFor(resource *unstructured.Unstructured) bool {
-	return resource != nil && resource.GetUID() == r.client.uid
+	return resource != nil && resource.GetUID() == r.client.uid && !r.closed.Load()
 }
 
 // NoteVersion is shown every version of the resource that the informer sees. Any goroutine may call it.
 func (r *Resource) NoteVersion(resource *unstructured.Unstructured) {
 	if r.IsFor(resource) {
 		r.deletion.noteOrphaning(resource)
+		r.latest.Store(resource)
 	}
 }
 
@@ -90,12 +96,11 @@ func (r *Resource) Postpone() {
 	r.runner.releasePermit()
 }
 
-// Close ends the state of a resource that is gone, or that another of its name has replaced.
-// It reports false, and has to be called again, while an action is still running.
-func (r *Resource) Close(replaced bool) bool {
-	if replaced {
-		r.deletion.abort()
-	}
+// Close ends the state of a resource that is gone, replaced or no longer selected. It interrupts a running action,
+// which another operator may then take up. It reports false, and has to be called again, until that action has ended.
+func (r *Resource) Close() bool {
+	r.closed.Store(true)
+	r.deletion.abort()
 	if r.runner.isBusy() {
 		return false
 	}

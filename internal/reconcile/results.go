@@ -1,12 +1,14 @@
 package reconcile
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/skeg-operator/skeg/internal/action"
 	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/status"
@@ -77,6 +79,14 @@ func (r *results) note(id actionID, result action.Result, now time.Time) {
 		r.crds = result.CRDs
 		r.crdInputs = id.crdInputs
 	}
+	if errors.Is(result.Err, kube.ErrInterrupted) {
+		// The step is due again as soon as nothing holds it.
+		return
+	}
+	if result.Err != nil && result.Failure.Cause == release.Transient {
+		r.attempts[id.step] = r.attempts[id.step].Failed(id.step, id.inputs, result.Failure, now)
+		return
+	}
 	if result.Err != nil {
 		before := r.attempts[id.step]
 		result.Failure.Blockers = stillBlocking(before.Failure.Blockers, result.Failure)
@@ -103,7 +113,7 @@ func (r *results) note(id actionID, result action.Result, now time.Time) {
 // since. Restoring them would undo the work of someone who is deleting them one by one.
 func stillBlocking(before []release.Blocker, failure release.Failure) []release.Blocker {
 	blockers := slices.Clone(failure.Blockers)
-	if len(blockers) == 0 && failure.Cause != release.Transient {
+	if len(blockers) == 0 {
 		return nil
 	}
 	for _, old := range before {

@@ -4,6 +4,9 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"unicode"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
@@ -57,6 +60,8 @@ func MayEndByWrite(other inventory.Object, extent Extent, refused inventory.Obje
 		return false
 	case reason == Forbidden && object.GrantsOrLimits(otherKind), reason != Forbidden && reason != Absent && object.IsAdmissionRule(otherKind):
 		return true
+	case reason == Denied && names(err, other, refused):
+		return true
 	}
 	// A Pod needs its service account, say, and a binding its role.
 	message := strings.ToLower(err.Error())
@@ -75,14 +80,55 @@ func MayEndByHooks(refused inventory.Object, err error, hooks []inventory.Object
 }
 
 // MayEndByDeletion reports whether deleting a dropped object early may end the refusal of an object.
-// That is how a renamed object gets its own node port, or its share of a quota.
+// That is how a renamed object gets its own node port, its host, or its share of a quota.
 func MayEndByDeletion(dropped, refused inventory.Object, err error) bool {
 	switch kind := dropped.Ref.GroupKind(); Of(err) {
 	case NoRoom:
 		return !dropped.MayBeRetained() && (kind == refused.Ref.GroupKind() || kind.String() == "ResourceQuota")
 	case Denied, DeniedAsImmutable, WebhookDown:
-		return object.IsAdmissionRule(kind)
+		return object.IsAdmissionRule(kind) || !dropped.MayBeRetained() && names(err, dropped, refused)
 	default:
 		return false
 	}
+}
+
+// names reports whether a denial of one object has the name of another as a word.
+func names(err error, other, refused inventory.Object) bool {
+	denial, _ := denialIn(err.Error())
+	words := strings.FieldsFunc(denial, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '.' })
+	isName := func(word string) bool { return strings.TrimRight(word, ".") == other.Ref.Name }
+	return other.Ref.Name != refused.Ref.Name && slices.ContainsFunc(words, isName)
+}
+
+// Edit is the content of an object before and after a change. Before is nil for a new object.
+type Edit struct{ Before, After map[string]any }
+
+// IsMove reports whether one object gives up some text that another gains. Admission may allow only one
+// object of a kind to have a host, say, and need not name the one that has it.
+func IsMove(from, to Edit) bool {
+	givenUp := textsOf(from.Before).Difference(textsOf(from.After))
+	gained := textsOf(to.After).Difference(textsOf(to.Before))
+	return givenUp.Intersection(gained).Len() > 0
+}
+
+// textsOf returns the strings in an object's spec.
+func textsOf(content map[string]any) sets.Set[string] {
+	texts := sets.New[string]()
+	var collect func(value any)
+	collect = func(value any) {
+		switch value := value.(type) {
+		case string:
+			texts.Insert(value)
+		case []any:
+			for _, item := range value {
+				collect(item)
+			}
+		case map[string]any:
+			for _, member := range value {
+				collect(member)
+			}
+		}
+	}
+	collect(content["spec"])
+	return texts
 }

@@ -63,15 +63,15 @@ func Of(err error) Reason {
 		return NotRefused
 	}
 	message := status.ErrStatus.Message
-	// What comes before the denial is the policy's name, which says nothing about this one.
-	for _, denial := range []string{"denied the request", "denied request"} {
-		if _, reason, denied := strings.Cut(message, denial); denied && strings.Contains(strings.ToLower(reason), "immutable") {
-			return DeniedAsImmutable
-		} else if denied {
-			return Denied
-		}
-	}
+	denial, isDenied := denialIn(message)
 	switch {
+	case isDenied && (apierrors.IsConflict(err) || apierrors.IsTooManyRequests(err)):
+		// That is how admission asks for another try.
+		return NotRefused
+	case isDenied && strings.Contains(strings.ToLower(denial), "immutable"):
+		return DeniedAsImmutable
+	case isDenied:
+		return Denied
 	case apierrors.IsForbidden(err) && strings.Contains(message, " quota"), apierrors.IsInvalid(err) && strings.Contains(message, "is already allocated"):
 		return NoRoom
 	case apierrors.IsInvalid(err), apierrors.IsBadRequest(err), apierrors.IsRequestEntityTooLargeError(err):
@@ -89,4 +89,18 @@ func Of(err error) Reason {
 // IsAboutContent reports whether the same write with other content might be accepted.
 func (r Reason) IsAboutContent() bool {
 	return r == Invalid || r == DeniedAsImmutable || r == Denied || r == Forbidden || r == NoRoom
+}
+
+// denialIn returns the reason that admission has given. What comes before it is the policy's name, which says nothing about this denial.
+func denialIn(message string) (reason string, isDenied bool) {
+	if _, reason, isDenied = strings.Cut(message, "denied the request"); isDenied {
+		return reason, true
+	}
+	_, reason, isDenied = strings.Cut(message, "denied request")
+	return reason, isDenied
+}
+
+// IsOfDryRun reports whether only the dry run was refused, by a webhook that has side effects. That says nothing about the write.
+func IsOfDryRun(err error) bool {
+	return apierrors.IsBadRequest(err) && strings.Contains(err.Error(), "does not support dry run")
 }

@@ -47,7 +47,7 @@ func gateState(target Target, history *History, now time.Time) (GateState, time.
 	soaked := health.Since.Add(gate.Soak)
 	healthy := !health.Since.IsZero()
 	switch {
-	case history.halfway():
+	case history.Halfway():
 		// The objects may be those of another revision.
 		return GatePending, time.Time{}
 	case gate.Timeout == 0, healthy && !now.Before(soaked):
@@ -87,6 +87,8 @@ func afterGate(target Target, history *History, gate GateState, instead Decision
 		return Abandon, "the upgraded objects are not healthy"
 	case history.abandoned():
 		return Rollback, "the upgraded objects were not healthy"
+	case history.isRollingBack():
+		return Rollback, "a rollback is unfinished"
 	}
 	return None, ""
 }

@@ -3,7 +3,10 @@
 // request, and is told the time.
 package release
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // History is what a release's records say.
 type History struct {
@@ -49,6 +52,8 @@ type Revision struct {
 	Pending bool
 	// Superseded is set if the record says so. The deployed revision then is only the last one left.
 	Superseded bool
+	// Untouched is set for an unfinished revision that has written no object. RollingBack is set for one that has been given up.
+	Untouched, RollingBack bool
 	// AtGateSince is when the objects were written, if they have not yet passed the [Gate].
 	AtGateSince time.Time
 	// Recipe is the ID that the record gives. Only a seal proves it.
@@ -70,9 +75,15 @@ func (r *Revision) Taken() bool {
 	return r.Sealed || r.Named
 }
 
-// halfway reports whether objects may lie between two revisions.
-func (h *History) halfway() bool {
-	return len(h.Unfinished) > 0 || h.Deployed != nil && h.Deployed.Superseded
+// Halfway reports whether objects may lie between two revisions.
+func (h *History) Halfway() bool {
+	hasWritten := func(r Revision) bool { return !r.Untouched }
+	return slices.ContainsFunc(h.Unfinished, hasWritten) || h.Deployed != nil && h.Deployed.Superseded
+}
+
+// isRollingBack reports whether a rollback has begun, and not ended.
+func (h *History) isRollingBack() bool {
+	return h.Deployed != nil && slices.ContainsFunc(h.Unfinished, func(r Revision) bool { return r.RollingBack })
 }
 
 // cliGrace is how long a revision that the Helm CLI has begun is left to finish.

@@ -36,10 +36,12 @@ type Inputs struct {
 	OwnAPIs []string `json:"ownAPIs,omitempty"`
 	// Data is nil in a record of format 1 or 2.
 	Data *Data `json:"data,omitempty"`
-	// Regenerated is the last [RegenerationOf] that the release has acted on.
+	// Regenerated is the last [AnnotationDigest] that the release has acted on.
 	Regenerated string `json:"regenerated,omitempty"`
-	// OverRunning is set for an install over a running release whose records were lost. No attempt at it runs a hook.
+	// OverRunning is set for an install over a running release whose records were lost. No attempt at it runs an install hook.
 	OverRunning bool `json:"overRunning,omitempty"`
+	// Upgrading is set if such an install changes the running objects, and so has the hooks and the health gate of an upgrade.
+	Upgrading bool `json:"upgrading,omitempty"`
 }
 
 // Data is what a render has shown about a revision's data.
@@ -62,8 +64,8 @@ func (d Data) IsCredentials(ref object.Ref) bool {
 	return ref.GroupKind() == object.Secrets.GroupKind() && (d.Unknown || slices.Contains(d.Credentials, ref.Namespace+"/"+ref.Name))
 }
 
-// RegenerationOf returns what stands for a value of the annotation skeg.dev/regenerate, or "" for none.
-func RegenerationOf(annotation string) string {
+// AnnotationDigest returns what stands for a value of skeg.dev/regenerate or skeg.dev/reconcile-now, or "" for none.
+func AnnotationDigest(annotation string) string {
 	if annotation == "" {
 		return ""
 	}
@@ -87,7 +89,7 @@ func (in *Inputs) CompletedBy(other *Inputs) *Inputs {
 	return &completed
 }
 
-// NeedsRegeneration reports whether a [RegenerationOf] is new to the revision. If the inputs cannot tell,
+// NeedsRegeneration reports whether a [AnnotationDigest] is new to the revision. If the inputs cannot tell,
 // it is not: a password that is drawn anew by mistake locks its users out.
 func (in *Inputs) NeedsRegeneration(asked string) bool {
 	return asked != "" && in.IsComplete() && in.Regenerated != asked

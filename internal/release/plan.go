@@ -12,7 +12,7 @@ type Target struct {
 	// Values is the digest of the values. It is empty if they are Unusable, or could not be read.
 	Values   string
 	Unusable bool
-	// Regeneration is the resource's [RegenerationOf].
+	// Regeneration is the resource's [AnnotationDigest].
 	Regeneration string
 	// Lookups says whether the capabilities or looked-up objects have changed since the deployed revision was rendered.
 	Lookups LookupChange
@@ -112,7 +112,7 @@ func Plan(target Target, history *History, attempts map[Step]Attempts, now time.
 	if d.Step == ApplyCRDs && d.Hold == BackingOff && mayPrune(target, history) {
 		d = decide(Prune, olderRecordsRemain)
 	}
-	if d.Hold == Queued && history.Deployed != nil && history.halfway() && d.Attempts.Count == 0 {
+	if d.Hold == Queued && history.Deployed != nil && history.Halfway() && d.Attempts.Count == 0 {
 		d = decide(Rollback, "a revision is unfinished, and the release has to wait for a rollout slot")
 	}
 	gate, gateUntil := gateState(target, history, now)
@@ -152,7 +152,7 @@ func need(target Target, history *History) (Step, string) {
 		return Install, "no revision is deployed"
 	case !deployed.Settled() && history.Review == Unreviewed:
 		return TakeOver, fmt.Sprintf("the record of revision %d is not as this operator left it", deployed.Number)
-	case target.Unusable && history.halfway():
+	case target.Unusable && history.Halfway():
 		return Rollback, "a revision is unfinished, and the values cannot be used"
 	case target.Values == "":
 		return None, "the values cannot be used"
@@ -168,7 +168,7 @@ func need(target Target, history *History) (Step, string) {
 		return Upgrade, "the chart renders differently in the cluster as it is now"
 	case target.Lookups == Changed:
 		return Rerender, "something else that the render went by has changed"
-	case history.halfway():
+	case history.Halfway(), len(history.Unfinished) > 0:
 		return Rollback, "a revision is unfinished, and no longer wanted"
 	case target.CRDsPending:
 		return ApplyCRDs, "the CRDs in crds/ have not been compared with the cluster's"
@@ -183,13 +183,15 @@ func hold(target Target, d Decision, now time.Time) (Hold, time.Time) {
 	// A noisy neighbour must not bring back an attempt that runs hooks once the limit is reached.
 	renewed := target.Unblocked || target.LookupsChanged && tried.Failure.Harmless
 	overLimit := target.Retries >= 0 && tried.Count > target.Retries
-	outOfRetries := d.Step.Traits().FailsRollout && overLimit && tried.Failure.Cause != Transient
+	outOfRetries := d.Step.Traits().FailsRollout && overLimit
 	failedGate := tried.Failure.Cause == Unhealthy
 	switch {
 	case d.Step == None:
 	case target.Paused && !d.Step.Traits().IgnoresPause:
 		return Paused, time.Time{}
-	case tried.Count == 0, renewed:
+	case now.Before(tried.Wait.Next):
+		return BackingOff, tried.Wait.Next
+	case tried.Count == 0, tried.IsWaiting(), renewed:
 	case outOfRetries, failedGate && !target.LookupsChanged:
 		return Exhausted, time.Time{}
 	case now.Before(tried.Next) && (!target.LookupsChanged || failedGate):
@@ -210,11 +212,11 @@ func mayRepair(target Target, history *History, d Decision) bool {
 		return true
 	case d.Hold == HelmCLI, d.Step.Traits().Checks == BeforeChecks, !history.Deployed.Taken():
 		return false
-	case history.halfway() && d.Hold == Due && d.Step != None:
+	case history.Halfway() && d.Hold == Due && d.Step != None:
 		// The step is about to settle which way the objects go.
 		return false
 	}
 	// An interrupted revision is taken up again as soon as the cluster answers.
-	outage := d.Step == None && !target.Unusable || d.Attempts.Failure.Cause == Transient
-	return !history.halfway() || !outage
+	outage := d.Step == None && !target.Unusable || d.Attempts.IsWaiting()
+	return !history.Halfway() || !outage
 }

@@ -32,10 +32,14 @@ func (o Output) patched(patches []config.Patch, namespace string) (Output, error
 		if err != nil {
 			return Output{}, err
 		}
-		if manifest != "" {
-			hook.Manifest = strings.TrimPrefix(manifest, "---\n")
-			result.Hooks = append(result.Hooks, hook)
+		if manifest == "" {
+			continue
 		}
+		hook, err = hook.withManifest(strings.TrimPrefix(manifest, "---\n"))
+		if err != nil {
+			return Output{}, err
+		}
+		result.Hooks = append(result.Hooks, hook)
 	}
 	return result, nil
 }

@@ -78,18 +78,22 @@ type Result struct {
 type Hook struct {
 	Name, Kind, Path, Manifest string
 	Events, DeletePolicies     []string
-	Weight                     int
+	// LogPolicies say when `helm test` prints the logs of the hook.
+	LogPolicies []string
+	Weight      int
 }
 
 // The events of hooks that the operator asks about.
 const (
-	PreInstall  = "pre-install"
-	PostInstall = "post-install"
-	PreUpgrade  = "pre-upgrade"
-	PostUpgrade = "post-upgrade"
-	PreDelete   = "pre-delete"
-	PostDelete  = "post-delete"
-	test        = "test"
+	PreInstall   = "pre-install"
+	PostInstall  = "post-install"
+	PreUpgrade   = "pre-upgrade"
+	PostUpgrade  = "post-upgrade"
+	PreRollback  = "pre-rollback"
+	PostRollback = "post-rollback"
+	PreDelete    = "pre-delete"
+	PostDelete   = "post-delete"
+	test         = "test"
 )
 
 // RunsAt reports whether the hook runs at any of some events.

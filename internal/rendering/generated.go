@@ -25,7 +25,7 @@ import (
 
 // Regeneration returns what stands for a resource's request for new generated values, or "" if it makes none.
 func Regeneration(resource *unstructured.Unstructured) string {
-	return release.RegenerationOf(resource.GetAnnotations()[config.RegenerateAnnotation])
+	return release.AnnotationDigest(resource.GetAnnotations()[config.RegenerateAnnotation])
 }
 
 // regenerated returns the last request for new values that the release will have acted on after a render. Without a

@@ -3,6 +3,7 @@ package rendering
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -47,4 +48,19 @@ func APIsDefinedBy(objects []*unstructured.Unstructured) []string {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// unansweredGroup returns an API group whose server is down, and whose kinds a render may have taken for absent. It returns "" if there is none.
+func unansweredGroup(inputs *release.Inputs, apis *kube.APIs, mentions func(group string) bool) string {
+	for name := range inputs.Asked {
+		if apis.IsUnknown(name) {
+			group, _, _ := strings.Cut(name, "/")
+			return group
+		}
+	}
+	readAll := inputs.Capabilities != "" && inputs.KubeVersion == ""
+	if at := slices.IndexFunc(apis.Unreachable, mentions); readAll && at >= 0 {
+		return apis.Unreachable[at]
+	}
+	return ""
 }

@@ -8,6 +8,7 @@ package rendering
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -205,7 +206,14 @@ func (r *Renderer) renderAt(ctx context.Context, how Options, later bool) (rende
 	}
 	// Values may hold templates too. They have been JSON before, so they can be encoded.
 	values, _ := jsonvalue.Encode(r.Values)
-	noteCapabilities(inputs, apis, max(r.Recipe.Reads, recipe.ReadingOf(values)), result)
+	reading := max(r.Recipe.Reads, recipe.ReadingOf(values))
+	if recorder.MissedKind {
+		reading = recipe.ReadsAll
+	}
+	noteCapabilities(inputs, apis, reading, result)
+	if group := unansweredGroup(inputs, apis, r.Recipe.Mentions); group != "" {
+		err = fmt.Errorf("the chart asks about the kinds of %s: %w", group, kube.ErrUnreachable)
+	}
 	for _, version := range recorder.Unserved {
 		AwaitAPI(inputs, apis, version)
 	}

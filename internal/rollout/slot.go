@@ -72,10 +72,9 @@ func (s Slot) After(p Progress) Slot {
 	case s.WasUnhealthy:
 		return s
 	}
-	transient := d.Attempts.Count > 0 && d.Attempts.Failure.Cause == release.Transient
-	failedAttempt := d.Step.Traits().FailsRollout && d.Attempts.Count > 0 && !transient
+	failedAttempt := d.Step.Traits().FailsRollout && d.Attempts.Count > 0
 	s.Failed = s.Failed || failedAttempt || d.Gate == release.GateFailed || p.Unusable
-	waitsBriefly := d.Hold == release.HelmCLI || d.Hold == release.BackingOff && transient
+	waitsBriefly := d.Hold == release.HelmCLI || d.Hold == release.BackingOff && d.Attempts.IsWaiting()
 	working := d.Step != release.None && (d.Hold == release.Due || waitsBriefly)
 	s.InFlight = s.InFlight && (working || d.Gate == release.GatePending)
 	if !s.InFlight && !s.Failed {

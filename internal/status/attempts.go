@@ -52,7 +52,8 @@ func (s *Editor) describeAttempts(f Facts) {
 func (s Status) AttemptsByStep(own []object.Ref, now time.Time) map[release.Step]release.Attempts {
 	stored := s.Attempts
 	fault := s.fault()
-	if stored == nil || stored.Count < 1 || stored.Last.IsZero() || fault.Message == "" {
+	if stored == nil || stored.Count < 1 || stored.Last.IsZero() || fault.Message == "" || stored.Cause == causeNames[release.Transient] {
+		// Format 2 counts transient errors as attempts. They are waited out, and use none.
 		return map[release.Step]release.Attempts{}
 	}
 	attempts := release.Attempts{Inputs: stored.Inputs, Count: stored.Count, Last: stored.Last, Next: stored.Next}

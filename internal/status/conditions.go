@@ -160,6 +160,8 @@ func (s *Editor) describeProgress(f Facts) {
 	switch {
 	case f.Pause != nil:
 		s.remove(reconciling)
+	case d.Attempts.IsWaiting() && !d.Step.Traits().Housekeeping:
+		s.raise(reconciling, Waiting, describeWait(d))
 	case f.failure() != nil:
 		s.raise(reconciling, "Retrying", fmt.Sprintf("The %s has failed, and will be tried again.", d.Step))
 	case d.Step.Traits().WritesObjects:
@@ -171,13 +173,22 @@ func (s *Editor) describeProgress(f Facts) {
 	}
 }
 
+// describeWait says what a step is waiting for, and since when. It returns "" if it is not waiting.
+func describeWait(d release.Decision) string {
+	if !d.Attempts.IsWaiting() {
+		return ""
+	}
+	wait := d.Attempts.Wait
+	return fmt.Sprintf("The %s has been waiting since %s, and will go on where it was. %s", d.Step, timestamp(wait.Since), wait.For)
+}
+
 // stall returns the reason why waiting will not help, or "".
 func (f Facts) stall() string {
 	failure := f.failure()
 	switch {
 	case f.Unusable != nil:
 		return "UnusableInput"
-	case failure == nil:
+	case failure == nil, f.Decision.Attempts.IsWaiting():
 		return ""
 	case failure.Cause == release.Unhealthy && f.Decision.Hold == release.Exhausted:
 		return upgradeUnhealthy
@@ -207,7 +218,7 @@ func (s *Editor) DescribeRemoval(r Removal) {
 	s.describeDrift(drift.Report{})
 	s.describeFailures(f)
 	s.describeAttempts(f)
-	s.set(ready, metav1.ConditionFalse, "Uninstalling", "").ObservedGeneration = s.generation
+	s.set(ready, metav1.ConditionFalse, "Uninstalling", describeWait(f.Decision)).ObservedGeneration = s.generation
 	s.remove(stalled)
 	s.remove(reconciling)
 	s.remove(upToDate)

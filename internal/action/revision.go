@@ -1,0 +1,209 @@
+package action
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/skeg-operator/skeg/internal/health"
+	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/hook"
+	"github.com/skeg-operator/skeg/internal/inventory"
+	"github.com/skeg-operator/skeg/internal/manifest"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/release"
+)
+
+// This file takes a deployment from its render to a deployed revision.
+
+// startingProgress returns what the attempt starts from: the progress of the record that it resumes, if that still holds.
+func (d *deployment) startingProgress() (_ release.Progress, continues *helm.Record) {
+	if r := d.resumed; r != nil && !r.Progress.RollingBack && r.Progress.ReconcileNow == d.reconcileNow() {
+		return r.Progress, r
+	}
+	history := d.tools.Store.History(d.records)
+	return release.Progress{ReconcileNow: d.reconcileNow(), Untouched: !history.Halfway() && !d.inputs.OverRunning}, nil
+}
+
+// deploy writes the record, takes the phases that are not done yet, and marks the record as deployed.
+func (d *deployment) deploy(ctx context.Context) error {
+	progress, _ := d.startingProgress()
+	hooks, events := d.output.Hooks, d.events()
+	if d.options.NoHooks {
+		hooks = nil
+	}
+	// With nothing before the objects, that saves a write of the record.
+	progress.Untouched = progress.Untouched && len(hook.At(events[0], hooks)) > 0
+	if err := d.begin(ctx, progress); err != nil {
+		return err
+	}
+	s := d.newSequence(d.record, *d.inputs.Data, object.ByReference)
+	err := s.run(ctx,
+		s.hooksAt(events[0], hooks),
+		phase{name: writePhase, run: func(ctx context.Context) error { return d.write(ctx, s) }},
+		s.hooksAt(events[1], hooks),
+	)
+	d.result.Written = d.change.Written
+	d.harmless = d.harmless && len(d.change.Written) == 0
+	if err != nil {
+		return err
+	}
+	d.complete = true
+	return d.tools.Store.Complete(ctx, d.record, d.options.Description, d.gated)
+}
+
+// begin writes the new revision's record, with all that a rollback would need to know.
+func (d *deployment) begin(ctx context.Context, progress release.Progress) error {
+	d.survey.Absent = createdKeys(d.survey.Absent, d.change.Former)
+	toPrune := d.change.ToPrune()
+	for _, unwanted := range toPrune {
+		if unwanted.Credentials {
+			// The record that says so is about to be written over.
+			d.inputs.AddCredentials(unwanted.Ref)
+		}
+	}
+	next := helm.Deployment{
+		Values:   d.request.Values,
+		Output:   d.output,
+		Inputs:   d.inputs,
+		Labels:   d.options.Labels,
+		Creates:  d.survey.Absent,
+		WayBack:  helm.WayBack{ToPrune: manifest.NamesOf(toPrune)},
+		Progress: progress,
+	}
+	var err error
+	deployed := d.records.Deployed
+	if deployed != nil && !deployed.Revision.Sealed {
+		next.Verified = trustedKeys(d.change.Former)
+		next.WayBack.Running, err = d.unverifiedAsRunning()
+	}
+	if err == nil && deployed != nil && d.inputs.Data.Claims && !d.manifests.DataOf(deployed).Claims {
+		// The release gains claims, so the credentials that its hooks have made lose their owner references too.
+		err = d.guard.protectAll(ctx, d.change.Hooks)
+	}
+	if err == nil {
+		d.record, err = d.tools.Store.Begin(ctx, d.records, next)
+	}
+	return err
+}
+
+// unverifiedAsRunning returns a manifest of the deployed objects that are not as their unsealed record says, such as one with a hot fix.
+// That record may be forged, so a rollback returns to what was running before the first attempt.
+func (d *deployment) unverifiedAsRunning() (string, error) {
+	for _, record := range d.records.Unfinished {
+		if !record.Revision.Untouched {
+			return d.tools.Store.WayBackOf(record).Running, nil
+		}
+	}
+	var running strings.Builder
+	for _, former := range d.change.Former {
+		live := d.survey.Existing[former.Object.Ref.Key()]
+		if !former.Deployed || former.Trusted || live == nil {
+			continue
+		}
+		content, err := live.Unstructured()
+		if err != nil {
+			return "", err
+		}
+		running.WriteString(object.Document{}.With([]*unstructured.Unstructured{object.Exported(content)}).String())
+	}
+	return running.String(), nil
+}
+
+// write is the phase between the hooks.
+func (d *deployment) write(ctx context.Context, s *sequence) error {
+	if err := d.change.DryRunAgain(ctx); err != nil {
+		return err
+	}
+	if s.progress.Untouched {
+		s.progress.Untouched = false
+		if err := s.save(ctx); err != nil {
+			return err
+		}
+	}
+	if err := d.change.Apply(ctx); err != nil {
+		return err
+	}
+	d.pruned = !d.change.Pruner.Postponed && len(d.change.Pruner.Stuck) == 0
+	if d.options.Wait {
+		return d.awaitAll(ctx, d.change.Wanted, health.Healthy)
+	}
+	return nil
+}
+
+// markFailed ends an attempt that is not rolled back. The next one with the same inputs writes the objects
+// again, since nothing repairs them meanwhile, but it runs no hook that has succeeded.
+func (d *deployment) markFailed(ctx context.Context) {
+	if d.record == nil || d.complete {
+		return
+	}
+	d.record.Progress.Done = slices.DeleteFunc(d.record.Progress.Done, func(name string) bool { return name == writePhase })
+	if err := d.tools.Store.Fail(ctx, d.record, d.tools.Masks.Text(d.result.Err.Error())); err != nil {
+		d.tools.Observer.Log("Cannot mark the revision as failed", err)
+	}
+}
+
+// createdKeys returns the objects that did not exist before the first attempt at a revision:
+// those that are absent, and those that an earlier attempt has created.
+func createdKeys(absent []object.Key, formers []inventory.Former) []object.Key {
+	created := slices.Clone(absent)
+	for _, former := range formers {
+		key := former.Object.Ref.Key()
+		isDeployed := slices.ContainsFunc(formers, func(other inventory.Former) bool { return other.Deployed && other.Object.Ref.Key() == key })
+		if former.IsMade() && !isDeployed {
+			created = append(created, key)
+		}
+	}
+	return created
+}
+
+// trustedKeys returns the objects of the deployed revision that are trusted.
+func trustedKeys(formers []inventory.Former) []object.Key {
+	var trusted []object.Key
+	for _, former := range formers {
+		if former.Deployed && former.Trusted {
+			trusted = append(trusted, former.Object.Ref.Key())
+		}
+	}
+	return trusted
+}
+
+// conclude does all that comes after a revision is deployed. None of it can fail the step: what is
+// left undone shows in the records, and is done by a later [release.Prune].
+func (d *deployment) conclude(ctx context.Context) {
+	tools := d.tools
+	d.result.Deployed = d.record.Content
+	d.result.Created = d.change.Created
+	d.noteAdopted(d.survey.Adopted)
+	d.result.FailedHooks = tools.Helm.After(logr.FromContextOrDiscard(ctx), d.request.Resource, d.record, nil)
+	older := d.records.Older
+	if d.records.Deployed != nil {
+		older = append(slices.Clip(older), d.records.Deployed)
+	}
+	// While the upgrade may be rolled back, the rest waits for [release.Accept].
+	final := !d.gated || !tools.Watch.Upgrade.RollBack
+	// Only the record before an upgrade lists the objects that it, or an earlier one, has still to delete.
+	isPruned := d.pruned && !slices.ContainsFunc(d.records.Older, (*helm.Record).SaysDeployed)
+	err := tools.Store.Delete(ctx, d.records.Replaced(d.record)...)
+	if err == nil && final && isPruned {
+		err = tools.Store.Retire(ctx, older)
+	}
+	if err != nil {
+		tools.Observer.Log("Cannot prune after the release", err)
+	}
+}
+
+// noteAdopted gives one event for all the objects that have become the resource's.
+func (a *action) noteAdopted(adopted []object.Ref) {
+	if len(adopted) == 0 {
+		return
+	}
+	names := make([]string, len(adopted))
+	for i, ref := range adopted {
+		names[i] = ref.String()
+	}
+	a.tools.Observer.Note("Adopted", "Took over "+strings.Join(names, ", "))
+}

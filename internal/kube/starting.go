@@ -1,0 +1,69 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"regexp"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+)
+
+// A server that is starting answers 401 or 403 until its caches of accounts and roles are filled.
+// This file tells those answers from real refusals.
+
+// errStarting stands in for such an answer. It is [Transient].
+var errStarting = errors.New("the API server is starting")
+
+// longestStart is how long after an outage a server may refuse even the question whether it is ready.
+const longestStart = time.Minute
+
+// serverState is when the server was last found wanting. All clients on a connection share it.
+type serverState struct {
+	mu sync.Mutex
+	// unanswered is the last time that a request got no answer, and unready the last time that /readyz did not say yes.
+	unanswered, unready time.Time
+}
+
+// byAuthorizer matches the message of an authorizer's 403, and not those of admission or of a quota.
+var byAuthorizer = regexp.MustCompile(`forbidden: User "[^"]*" cannot `)
+
+func isAuthRefusal(err error) bool {
+	return apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err) && byAuthorizer.MatchString(err.Error())
+}
+
+// unlessStarting returns a request's error or, if that only comes of the server's starting, one that is [Transient].
+func (c *Client) unlessStarting(ctx context.Context, err error) error {
+	if _, unanswered := errors.AsType[net.Error](err); unanswered && ctx.Err() == nil {
+		c.server.noteUnanswered(time.Now())
+	}
+	if !isAuthRefusal(err) {
+		return err
+	}
+	readiness := do(ctx, c.rest.Get().AbsPath("/readyz")).Error()
+	if c.server.noteReadiness(readiness, time.Now()) {
+		return fmt.Errorf("%w: %s", errStarting, err.Error())
+	}
+	return err
+}
+
+func (s *serverState) noteUnanswered(now time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.unanswered = now
+}
+
+// noteReadiness takes the outcome of a request for /readyz. It reports whether the server is starting, or has only just started.
+func (s *serverState) noteReadiness(outcome error, now time.Time) (starting bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// A cluster may keep /readyz from its users for good.
+	isSecret := outcome != nil && !Transient(outcome) && now.Sub(s.unanswered) > longestStart
+	if outcome != nil && !isSecret {
+		s.unready = now
+	}
+	return now.Sub(s.unready) <= refusalGrace || now.Sub(s.unanswered) <= refusalGrace
+}
