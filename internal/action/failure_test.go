@@ -7,8 +7,10 @@ import (
 	"testing"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/refusal"
 	"github.com/skeg-operator/skeg/internal/release"
@@ -25,7 +27,16 @@ func TestCauseOf(t *testing.T) {
 		{"a server that is down", apierrors.NewServiceUnavailable("down"), release.Transient},
 		{"throttling", apierrors.NewTooManyRequests("later", 1), release.Transient},
 		{"a shutdown", context.Canceled, release.Transient},
-		{"a webhook that is down", apierrors.NewInternalError(errors.New("failed calling webhook")), release.Refused},
+		{"a webhook that is down", apierrors.NewInternalError(errors.New("failed calling webhook")), release.Transient},
+		{"a conflict", apierrors.NewConflict(schema.GroupResource{}, "quota", errors.New("modified")), release.Transient},
+		{"admission's conflict", apierrors.NewConflict(schema.GroupResource{}, "a", errors.New("a webhook denied the request")), release.Transient},
+		{"a pause", kube.ErrInterrupted, release.Transient},
+		{"a denial with the code 500", apierrors.NewInternalError(errors.New("a webhook denied the request")), release.Refused},
+		{"a full quota", apierrors.NewForbidden(schema.GroupResource{}, "a", errors.New("exceeded quota")), release.Refused},
+		{"a hook past its time-out", kube.ErrTimedOut, release.Refused},
+		{"two errors to wait out", errors.Join(apierrors.NewServiceUnavailable("down"), kube.ErrUnreachable), release.Transient},
+		{"a wait and a refusal", errors.Join(apierrors.NewServiceUnavailable("down"), errForbidden), release.Refused},
+		{"a refusal at a shutdown", errors.Join(errForbidden, context.Canceled), release.Transient},
 		{"a broken template", &render.ChartError{}, release.Invalid},
 		{"a broken manifest", &refusal.InvalidError{Err: errors.New("bad")}, release.Invalid},
 		{"a record that is too large", helm.ErrTooLarge, release.Invalid},
@@ -38,28 +49,6 @@ func TestCauseOf(t *testing.T) {
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
 			expect(t, causeOf(fmt.Errorf("wrapped: %w", test.err)), test.want)
-		})
-	}
-}
-
-func TestFailureOf(t *testing.T) {
-	down := apierrors.NewServiceUnavailable("down")
-	blockers := []release.Blocker{{Ref: configMap("a").Ref}}
-	tests := []struct {
-		name     string
-		err      error
-		harmless bool
-		attempts int
-		want     release.Failure
-	}{
-		{"a second transient error after a write", down, false, 1, release.Failure{Cause: release.Transient}},
-		{"a third is a refusal", down, false, 2, release.Failure{Cause: release.Refused}},
-		{"with no write it stays transient", down, true, 9, release.Failure{Cause: release.Transient, Harmless: true}},
-		{"blockers are kept", &refusal.BlockedError{Err: errForbidden, Blockers: blockers}, false, 9, release.Failure{Cause: release.Invalid, Blockers: blockers}},
-	}
-	for _, test := range tests {
-		t.Run(test.name, func(t *testing.T) {
-			expect(t, failureOf(test.err, test.harmless, test.attempts), test.want)
 		})
 	}
 }

@@ -15,28 +15,32 @@ import (
 )
 
 func TestRollbackHooks(t *testing.T) {
-	record := func(hook string, revision release.Revision) *helm.Record {
-		return &helm.Record{Revision: revision, Output: render.Output{Hooks: []render.Hook{{Name: hook}}}}
-	}
-	failed := record("failed", release.Revision{})
-	abandoned := record("abandoned", release.Revision{AtGateSince: time.Unix(1, 0)})
+	sealed := release.Revision{Sealed: true}
 	tests := []struct {
-		name       string
-		sealed     bool
-		unfinished []*helm.Record
-		failed     *helm.Record
-		want       []render.Hook
+		name             string
+		deployed, undone release.Revision
+		runs             []release.HookRun
+		hasFailed        bool
+		want             string
 	}{
-		{"an upgrade was cut short", true, recordsOf(release.Revision{}), nil, nil},
-		{"an upgrade has failed", true, nil, failed, []render.Hook{{Name: "deployed"}}},
-		{"an upgrade has failed its health gate", true, []*helm.Record{abandoned}, nil, []render.Hook{{Name: "deployed"}}},
-		{"unsealed hooks never run", false, []*helm.Record{abandoned}, failed, []render.Hook{{Name: "failed"}}},
-		{"nor do they after the health gate", false, []*helm.Record{abandoned}, nil, []render.Hook{{Name: "abandoned"}}},
+		{name: "an upgrade was cut short", deployed: sealed, undone: sealed},
+		{name: "after it had run a hook", deployed: sealed, undone: sealed, runs: []release.HookRun{{}}, want: "deployed"},
+		{name: "an upgrade has failed", deployed: sealed, undone: sealed, hasFailed: true, want: "deployed"},
+		{name: "a rollback was cut short", deployed: sealed, undone: release.Revision{Sealed: true, RollingBack: true}, want: "deployed"},
+		{name: "an upgrade has failed its health gate", deployed: sealed, undone: release.Revision{Sealed: true, AtGateSince: time.Unix(1, 0)}, want: "deployed"},
+		{name: "unsealed hooks never run", undone: sealed, hasFailed: true, want: "undone"},
+		{name: "another program's revision", deployed: sealed, hasFailed: true},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
-			records := &helm.Records{Deployed: record("deployed", release.Revision{Sealed: test.sealed}), Unfinished: test.unfinished}
-			expect(t, rollbackHooks(records, test.failed), test.want)
+			deployed := &helm.Record{Revision: test.deployed, Output: render.Output{Hooks: []render.Hook{{Name: "deployed"}}}}
+			undone := &helm.Record{Revision: test.undone, Output: render.Output{Hooks: []render.Hook{{Name: "undone"}}}}
+			undone.Progress.Runs = test.runs
+			got := ""
+			for _, hook := range rollbackHooks(deployed, undone, test.hasFailed) {
+				got += hook.Name
+			}
+			expect(t, got, test.want)
 		})
 	}
 }

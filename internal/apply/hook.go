@@ -179,35 +179,34 @@ func (h *Hook) create(ctx context.Context, i int) (err error) {
 	return err
 }
 
-// reuse takes an existing object for the hook's, and brings it up to date. It returns nil for
-// one that has to make way: a Job or a Pod of another run, or anything that is being deleted.
+// reuse takes an existing object for the hook's if that cannot be made again without loss, and brings it up to date.
+// It returns nil for one that has to make way.
 func (h *Hook) reuse(ctx context.Context, o inventory.Object) (existing *kube.Snapshot, err error) {
 	r := h.release
 	err = r.withLive(ctx, o.Ref, func(live *kube.Snapshot) error {
 		held, err := r.Hold(ctx, o.Ref, live, h.options.Relation)
-		switch {
-		case err != nil, live.Terminating:
+		if err != nil || live.Terminating {
 			return err
-		case isOfRun(live, h.runID):
+		}
+		if isOfRun(live, h.runID) {
 			// The answer to its creation was lost.
 			existing = live
 			return nil
-		case object.Runs(o.Ref.GroupKind()):
-			return nil
+		}
+		facts, err := held.facts(o)
+		isReplaceable := fate.Decide(fate.HookStarting, facts, fate.Release{}).Verdict == fate.Delete
+		if err != nil || isReplaceable && !facts.Credentials && !object.IsRetained(held.marks) {
+			return err
 		}
 		existing = live
-		return h.update(ctx, o, held)
+		return h.update(ctx, o, held, facts)
 	})
 	return existing, err
 }
 
 // update brings an object up to date where it stands. What is kept keeps its values, and data serves as it is if it cannot be changed.
-func (h *Hook) update(ctx context.Context, o inventory.Object, held *Held) error {
+func (h *Hook) update(ctx context.Context, o inventory.Object, held *Held, facts fate.Object) error {
 	r := h.release
-	facts, err := held.facts(o)
-	if err != nil {
-		return err
-	}
 	if facts.Kept {
 		live, err := held.live.Decode()
 		if err != nil {
@@ -216,7 +215,7 @@ func (h *Hook) update(ctx context.Context, o inventory.Object, held *Held) error
 		o.Body = object.WithValuesOf(o.Body, live.Object)
 	}
 	change := Change{Release: r, FormerHooks: []inventory.Object{o}}
-	_, err = change.update(ctx, o, held.live, Rules{Recreate: true}, kube.Store)
+	_, err := change.update(ctx, o, held.live, Rules{Recreate: true}, kube.Store)
 	if object.IsData(facts.Kind) && refusal.Of(err).IsAboutContent() {
 		_, err = r.Protect(ctx, o.Ref, held.live, false)
 	}

@@ -55,7 +55,7 @@ func TestABlockerThatIsDeletedStaysOneUntilTheUpgradeIsThrough(t *testing.T) {
 		want []release.Blocker
 	}{
 		"another still blocks":   {failure(release.Invalid, second), []release.Blocker{second, deleted}},
-		"the server is down":     {failure(release.Transient), []release.Blocker{deleted, {Ref: claim}}},
+		"the server is down":     {failure(release.Transient), []release.Blocker{first, second}},
 		"something else fails":   {failure(release.Refused), nil},
 		"the upgrade is through": {action.Result{}, nil},
 	} {

@@ -27,6 +27,7 @@ func stub(kind, name string) inventory.Object {
 var (
 	errInvalid     = answer(metav1.StatusReasonInvalid, "spec: bad")
 	errDenied      = answer(metav1.StatusReasonForbidden, "a webhook denied the request")
+	errTaken       = answer(metav1.StatusReasonForbidden, "the webhook other denied the request: the host is taken by shop/old.")
 	errNoRoom      = answer(metav1.StatusReasonForbidden, "exceeded quota")
 	errForbidden   = answer(metav1.StatusReasonForbidden, `serviceaccount "runner" not found`)
 	errAbsent      = answer(metav1.StatusReasonNotFound, `namespaces "shop" not found`)
@@ -62,6 +63,8 @@ func TestMayEndByWrite(t *testing.T) {
 		{"its CRD", crdOf("Service"), Update, errInvalid, true},
 		{"its CRD's labels", crdOf("Service"), Relabel, errInvalid, false},
 		{"another CRD", crdOf("Other"), Update, errInvalid, false},
+		{"an object that a denial names", stub("Service", "old"), Update, errTaken, true},
+		{"that object, unchanged", stub("Service", "old"), Nothing, errTaken, false},
 		{"a quota", quota, Update, errNoRoom, true},
 		{"a sibling may give up its share", stub("Service", "old"), Update, errNoRoom, true},
 		{"a new sibling frees nothing", stub("Service", "new"), Create, errNoRoom, false},
@@ -115,6 +118,10 @@ func TestMayEndByDeletion(t *testing.T) {
 		{"data never makes way", claim, claim, errNoRoom, false},
 		{"a webhook that denies", webhook, service, errDenied, true},
 		{"a webhook that is down", webhook, service, errWebhookDown, true},
+		{"an object that a denial names", stub("Service", "old"), service, errTaken, true},
+		{"a part of a word is no name", stub("Service", "take"), service, errTaken, false},
+		{"nor is the webhook's name", stub("Service", "other"), service, errTaken, false},
+		{"data that a denial names", stub("PersistentVolumeClaim", "old"), service, errTaken, false},
 		{"a role denies nothing", role, service, errDenied, false},
 		{"an invalid object", webhook, service, errInvalid, false},
 	} {
@@ -162,6 +169,26 @@ func TestWithoutAllocations(t *testing.T) {
 		}
 		if !reflect.DeepEqual(replacement, whole(c.replacement)) {
 			t.Errorf("%+v: the replacement was changed", c)
+		}
+	}
+}
+
+func TestIsMove(t *testing.T) {
+	edit := func(before, after string) Edit {
+		return Edit{parse(t, "spec: {hosts: "+before+"}"), parse(t, "spec: {hosts: "+after+"}")}
+	}
+	for name, c := range map[string]struct {
+		from, to Edit
+		want     bool
+	}{
+		"to a new object":      {edit("[a, b]", "[a]"), Edit{After: parse(t, "spec: {host: b}")}, true},
+		"to an existing one":   {edit("[a, b]", "[a]"), edit("[c]", "[b, c]"), true},
+		"it is not given up":   {edit("[a, b]", "[a, b]"), edit("[]", "[b]"), false},
+		"the other had it":     {edit("[a, b]", "[a]"), edit("[b]", "[b, c]"), false},
+		"both get a new image": {edit("[v1]", "[v2]"), edit("[v1]", "[v2]"), false},
+	} {
+		if got := IsMove(c.from, c.to); got != c.want {
+			t.Errorf("%s: got %t", name, got)
 		}
 	}
 }

@@ -63,6 +63,9 @@ func lookups(s LookupChange) change { return func(w *world) { w.target.Lookups =
 func failed(step Step, count int, wait time.Duration, failure Failure) change {
 	return func(w *world) {
 		w.attempts[step] = Attempts{Inputs: "inputs", Count: count, Next: now.Add(wait), Failure: failure}
+		if failure.Cause == Transient {
+			w.attempts[step] = Attempts{Inputs: "inputs", Wait: Wait{Tries: count, Next: now.Add(wait)}}
+		}
 	}
 }
 
@@ -159,7 +162,6 @@ func TestBackoff(t *testing.T) {
 		"the third":         {Upgrade, 2, "same", Invalid, 3, 20 * time.Second},
 		"the thousandth":    {Install, 999, "same", Refused, 1000, MaxWait},
 		"new inputs":        {Upgrade, 7, "other", Refused, 1, 5 * time.Second},
-		"a long outage":     {Upgrade, 20, "same", Transient, 21, time.Minute},
 		"a deletion":        {Uninstall, 20, "same", Refused, 21, time.Minute},
 	} {
 		got := Attempts{Inputs: "same", Count: c.count}.Failed(c.step, c.inputs, Failure{Cause: c.cause}, now)

@@ -39,6 +39,9 @@ func TestChoose(t *testing.T) {
 }
 
 func upgrade(hold release.Hold, attempts int, cause release.Cause) release.Decision {
+	if cause == release.Transient {
+		return release.Decision{Step: release.Upgrade, Hold: hold, Attempts: release.Attempts{Wait: release.Wait{Tries: attempts}}}
+	}
 	return release.Decision{Step: release.Upgrade, Hold: hold, Attempts: release.Attempts{Count: attempts, Failure: release.Failure{Cause: cause}}}
 }
 
