@@ -45,11 +45,6 @@ func (r *Recorder) Answer(ctx context.Context, path string) ([]byte, error) {
 	if !isObject {
 		return r.discover(path)
 	}
-	isServed := func(resource object.Resource) bool { return resource.Plural == ref.Plural }
-	if !slices.ContainsFunc(r.APIs.Resources(ref.GroupVersion()), isServed) {
-		r.MissedKind = true
-		return nil, nil
-	}
 	text, err := r.read(ctx, ref)
 	if err != nil {
 		r.Failure = err
@@ -59,6 +54,11 @@ func (r *Recorder) Answer(ctx context.Context, path string) ([]byte, error) {
 
 // discover answers Helm's question of which kinds an API version has.
 func (r *Recorder) discover(path string) ([]byte, error) {
+	if path != "/api/v1" && !strings.HasPrefix(path, "/apis/") {
+		// For a kind that it has not found, Helm goes on to ask with no group, version or resource.
+		r.MissedKind = true
+		return nil, nil
+	}
 	_, name, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
 	version, err := schema.ParseGroupVersion(name)
 	if err != nil {

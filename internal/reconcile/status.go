@@ -16,6 +16,9 @@ import (
 // usually end well within it, and then one write does for both.
 const statusDelay = 500 * time.Millisecond
 
+// briefWaits is how often a brief step may have to wait before the status tells of it. Most such waits are a conflict with the Helm CLI.
+const briefWaits = 3
+
 // statusWriter writes the status of a resource that is not being deleted.
 type statusWriter struct {
 	client *resourceClient
@@ -43,7 +46,8 @@ func (w *statusWriter) expect(m *manifest, lastStep release.Step) {
 // putOff decides whether the status is to stay as it is for now, and starts or ends the delay. It returns a time if nothing else may bring the next reconcile.
 func (w *statusWriter) putOff(f status.Facts, now time.Time) (bool, time.Time) {
 	d := f.Decision
-	if d.Step.Traits().Brief && d.Hold == release.Due && d.Attempts.Count == 0 {
+	goesOnSoon := d.Hold == release.Due || d.Attempts.IsWaiting()
+	if d.Step.Traits().Brief && goesOnSoon && d.Attempts.Count == 0 && d.Attempts.Wait.Tries <= briefWaits {
 		return true, time.Time{}
 	}
 	if f.Drift != nil && f.Drift.Pending && !d.Step.Traits().WritesObjects {
