@@ -99,6 +99,7 @@ func (d Decision) AsUpgrade(upgrade Attempts) Decision {
 	if d.Step == Upgrade || d.IsFailing() || upgrade.Count == 0 {
 		return d
 	}
+	upgrade.Wait = d.Attempts.Wait
 	switch {
 	case upgrade.Failure.Cause == Unhealthy:
 		d.Step = Upgrade

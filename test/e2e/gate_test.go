@@ -182,11 +182,42 @@ func TestHealthMessagesNameTheCause(t *testing.T) {
 	}
 }
 
-func TestARestartAmidAFailingRollbackDoesNotRepeatTheUpgrade(t *testing.T) {
+func TestARestartAmidARollbackDoesNotRepeatTheUpgrade(t *testing.T) {
 	t.Parallel()
 	w := newWatch(t, patientGate)
 	operator := w.operate(t, withoutTimer)
 	r := w.release(t).installReady("", front, countedHook("pre-upgrade"))
+	r.Patch("deploy/front", "{metadata: {labels: {"+r.Name+": admitted}}}")
+	var frozen atomic.Bool
+	var held atomic.Int32
+	killed := make(chan struct{})
+	cluster.StartWebhook(t, r.Name, func(object *unstructured.Unstructured, _ bool) error {
+		if frozen.Load() && harness.Field(object, frontImage) == "app:v1" {
+			held.Store(1)
+			<-killed
+			return errors.New("it is too late")
+		}
+		return nil
+	})
+	r.set("version: bad")
+	r.ExpectCondition(r.cr, "Deployed", "True", "AwaitingHealth")
+	frozen.Store(true)
+	r.failFront()
+	expectCount(t, 1, "held writes of the rollback", func() int { return int(held.Load()) })
+	operator.Kill()
+	frozen.Store(false)
+	close(killed)
+	operator.Start(t)
+	r.ExpectCondition(r.cr, "UpToDate", "False", "RolledBack")
+	r.Expect("deploy/front", fields{frontImage: "app:v1"})
+	r.expectHookRuns(1)
+}
+
+func TestARollbackEndsWithoutWhatCannotGoBack(t *testing.T) {
+	t.Parallel()
+	w := newWatch(t, patientGate)
+	w.operate(t, withoutTimer)
+	r := w.release(t).installReady("", front)
 	r.Patch("deploy/front", "{metadata: {labels: {"+r.Name+": admitted}}}")
 	var frozen atomic.Bool
 	cluster.StartWebhook(t, r.Name, func(object *unstructured.Unstructured, _ bool) error {
@@ -199,11 +230,8 @@ func TestARestartAmidAFailingRollbackDoesNotRepeatTheUpgrade(t *testing.T) {
 	r.ExpectCondition(r.cr, "Deployed", "True", "AwaitingHealth")
 	frozen.Store(true)
 	r.failFront()
-	r.Expect(r.cr, fields{"/status/attempts/step": "rollback"})
-	operator.Kill()
+	r.ExpectCondition(r.cr, "Drifted", "True", "RepairFailed", "there is no going back")
+	r.expectHistory("1 deployed")
 	frozen.Store(false)
-	operator.Start(t)
-	r.ExpectCondition(r.cr, "UpToDate", "False", "RolledBack")
 	r.Expect("deploy/front", fields{frontImage: "app:v1"})
-	r.expectHookRuns(1)
 }

@@ -83,12 +83,13 @@ var upgradeScenarios = []scenario{
 		r.Patch(r.cr, fmt.Sprintf(`{metadata: {annotations: {%supgrade-force: "true"}}, spec: {region: west}}`, stockPrefix))
 		r.want("cm/tuning", fields{"/data/region": "west", "/metadata/finalizers/#": 1})
 	})},
-	{name: "a hook that is deleted has failed", under: once, watchKeys: "upgrade: {retries: 0}", objects: objects(tuning, hookJob("pre-upgrade")), steps: steps(func(r *release) {
+	{name: "a hook that is deleted has failed", under: once, revision: anyRevision, watchKeys: "upgrade: {retries: 0}", objects: objects(tuning, hookJob("pre-upgrade")), steps: steps(func(r *release) {
 		r.set("region: west")
 		r.Expect("job/chore", nil)
 		r.ExpectCondition(r.cr, "Reconciling", "True", "Progressing")
 		r.Delete("job/chore")
 		r.want(r.cr, harness.Condition("Stalled", "True", "RetriesExhausted", "deleted"))
+		r.expectHistory("1 deployed, 2 failed")
 		r.want("cm/tuning", fields{"/data/region": "nowhere"})
 	})},
 	{name: "attempts end, and outlast a restart", under: once, watchKeys: "upgrade: {retries: 1}",
