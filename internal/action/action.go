@@ -156,7 +156,7 @@ type action struct {
 	renderFailed bool
 	// harmless is set until a hook runs or an object is written.
 	harmless bool
-	// advanced is set once the step has stored any progress.
+	// advanced is set once the step has stored the end of a phase, or the success of a hook.
 	advanced bool
 	// hooks are the runs of hooks so far.
 	hooks []*apply.Hook

@@ -2,6 +2,7 @@ package action
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/inventory"
+	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/internal/refusal"
@@ -48,7 +50,8 @@ func (g *dataGuard) newPruner(cause fate.Cause, inputs *release.Inputs) *apply.P
 
 // mayStay lets an upgrade go on without deleting a dropped object that the server refuses to show or delete.
 func (g *dataGuard) mayStay(_ apply.Unwanted, err error) bool {
-	if refusal.Of(err) == refusal.NotRefused || apply.IsWait(err) {
+	// Its webhook, or the server of its kind, may be gone for good.
+	if refusal.Of(err) == refusal.NotRefused && !errors.Is(err, kube.ErrUnreachable) {
 		return false
 	}
 	g.observer.Warn("ObjectLeft", "A dropped object stays for now: "+err.Error())

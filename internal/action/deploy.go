@@ -58,8 +58,7 @@ func (d *deployment) prepare(ctx context.Context) error {
 	if err := d.inspect(ctx); err != nil {
 		return err
 	}
-	_, own := d.startingProgress()
-	if waited, err := d.awaitEarlierHooks(ctx, own); !waited || err != nil {
+	if waited, err := d.awaitEarlierHooks(ctx, d.startingProgress().Runs); !waited || err != nil {
 		return err
 	}
 	// What those hooks have done may bear on the render.
@@ -135,8 +134,7 @@ func (d *deployment) resume() {
 func resumable(unfinished []*helm.Record, number int, valuesDigest string, fresh *release.Inputs) (*helm.Record, *release.Inputs) {
 	for _, record := range slices.Backward(unfinished) {
 		r := record.Revision
-		isSameRevision := r.Sealed && r.SameChart && r.Values == valuesDigest && r.Number == number
-		if !isSameRevision || r.Inputs == nil || r.Inputs.Install != fresh.Install || !r.Inputs.SameLookups(fresh) {
+		if !isSameRevision(r, number, valuesDigest) || r.Inputs == nil || r.Inputs.Install != fresh.Install || !r.Inputs.SameLookups(fresh) {
 			continue
 		}
 		if inputs := r.Inputs.CompletedBy(fresh); inputs.Regenerated == fresh.Regenerated {
@@ -144,6 +142,11 @@ func resumable(unfinished []*helm.Record, number int, valuesDigest string, fresh
 		}
 	}
 	return nil, nil
+}
+
+// isSameRevision reports whether a revision is sealed, and has the recipe's chart, some number and some values.
+func isSameRevision(r release.Revision, number int, valuesDigest string) bool {
+	return r.Sealed && r.SameChart && r.Values == valuesDigest && r.Number == number
 }
 
 // want makes the objects of the output the wanted ones.

@@ -23,7 +23,7 @@ func (d *deployment) prepareOverRunning(ctx context.Context, wasUpgrading bool) 
 	}
 	isUpgrade := wasUpgrading
 	if !isUpgrade {
-		isUpgrade, err = d.changesRunningObjects(ctx)
+		isUpgrade, err = d.chooseRender(ctx)
 	}
 	if err != nil || !isUpgrade {
 		d.options.NoHooks = true
@@ -38,9 +38,9 @@ func (d *deployment) prepareOverRunning(ctx context.Context, wasUpgrading bool) 
 	return d.dryRun(ctx)
 }
 
-// changesRunningObjects reports whether any object has to change. The lost revision may have been an install or an upgrade,
-// and a chart can tell those apart. So if the render as an install differs, the deployment becomes one of a render as an upgrade.
-func (d *deployment) changesRunningObjects(ctx context.Context) (bool, error) {
+// chooseRender keeps the render as an install if that changes no object, and else renders as an upgrade. The lost
+// revision may have been either, and a chart can tell them apart. It reports whether the chosen render changes an object.
+func (d *deployment) chooseRender(ctx context.Context) (changes bool, _ error) {
 	if changes, err := d.changesContent(ctx); !changes || err != nil {
 		return false, err
 	}

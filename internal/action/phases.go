@@ -3,6 +3,7 @@ package action
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -32,8 +33,8 @@ type phase struct {
 	// name is empty for a phase that is taken again whenever its step is.
 	name string
 	run  func(context.Context) error
-	// hasHooks is set if the phase's end is to be stored at once. Any other's is stored with the next hook's run.
-	hasHooks bool
+	// storesEnd is set if the phase's end is to be stored at once. Any other's is stored with the next hook's run.
+	storesEnd bool
 }
 
 // sequence takes the phases of one step, and keeps their progress with a record.
@@ -42,6 +43,8 @@ type sequence struct {
 	// record is nil if there is none, so that the progress lasts only as long as the action.
 	record   *helm.Record
 	progress *release.Progress
+	// achieved is how far the progress had come when the step began.
+	achieved int
 	// data and link decide how the objects of hooks name the resource.
 	data release.Data
 	link object.OwnerLink
@@ -52,6 +55,7 @@ func (a *action) newSequence(record *helm.Record, data release.Data, link object
 	if record != nil {
 		record.Progress = record.Progress.Continued(a.reconcileNow())
 		s.progress = &record.Progress
+		s.achieved = s.progress.Achieved()
 	}
 	return s
 }
@@ -72,7 +76,7 @@ func (s *sequence) run(ctx context.Context, phases ...phase) error {
 		if p.name != "" {
 			s.progress.Done = append(s.progress.Done, p.name)
 		}
-		if !p.hasHooks {
+		if !p.storesEnd {
 			continue
 		}
 		if err := s.save(ctx); err != nil {
@@ -87,7 +91,7 @@ func (s *sequence) save(ctx context.Context) error {
 		return nil
 	}
 	err := s.tools.Store.SaveProgress(ctx, s.record)
-	s.advanced = s.advanced || err == nil
+	s.advanced = s.advanced || err == nil && s.progress.Achieved() > s.achieved
 	return err
 }
 
@@ -100,7 +104,7 @@ func (s *sequence) hooksAt(event string, hooks []render.Hook) phase {
 		}
 		return nil
 	}
-	return phase{name: event, run: run, hasHooks: len(hook.At(event, hooks)) > 0}
+	return phase{name: event, run: run, storesEnd: len(hook.At(event, hooks)) > 0}
 }
 
 func (s *sequence) prepareHook(rendered render.Hook, runID string) (*apply.Hook, error) {
@@ -119,11 +123,12 @@ func (s *sequence) prepareHook(rendered render.Hook, runID string) (*apply.Hook,
 }
 
 // awaitEarlierHooks waits for the hooks that other attempts have left running, so that two migrations never run at once.
-// Own is the record whose hooks the step takes up itself, or nil. It reports whether there were any.
-func (a *action) awaitEarlierHooks(ctx context.Context, own *helm.Record) (waited bool, _ error) {
+// Own has the runs that the step takes up itself. It reports whether there were any.
+func (a *action) awaitEarlierHooks(ctx context.Context, own []release.HookRun) (waited bool, _ error) {
 	for _, record := range a.records.Unfinished {
 		for _, run := range record.Progress.Runs {
-			if record == own || run.State != release.Running {
+			isOwn := slices.ContainsFunc(own, func(other release.HookRun) bool { return other.ID == run.ID })
+			if isOwn || run.State != release.Running {
 				continue
 			}
 			waited = true

@@ -70,7 +70,7 @@ func (a *action) finishUpgrade(ctx context.Context, settled bool) error {
 	return errors.Join(stuck, store.Retire(ctx, a.olderWithout(change.Pruner.Stuck)))
 }
 
-// olderWithout returns the older records, but for those that are all that lists some objects which are still to be deleted.
+// olderWithout returns the older records, less those that list a stuck object. Nothing else says that it is still to be deleted.
 func (a *action) olderWithout(stuck []object.Key) []*helm.Record {
 	return slices.DeleteFunc(slices.Clone(a.records.Older), func(record *helm.Record) bool {
 		if len(stuck) == 0 || !record.SaysDeployed() {

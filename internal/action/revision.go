@@ -15,27 +15,58 @@ import (
 	"github.com/skeg-operator/skeg/internal/manifest"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/render"
+	"github.com/skeg-operator/skeg/internal/values"
 )
 
 // This file takes a deployment from its render to a deployed revision.
 
-// startingProgress returns what the attempt starts from: the progress of the record that it resumes, if that still holds.
-func (d *deployment) startingProgress() (_ release.Progress, continues *helm.Record) {
-	if r := d.resumed; r != nil && !r.Progress.RollingBack && r.Progress.ReconcileNow == d.reconcileNow() {
-		return r.Progress, r
-	}
+// startingProgress returns what the attempt starts from: the progress of the last one with the same chart and values, if that still holds.
+func (d *deployment) startingProgress() release.Progress {
 	history := d.tools.Store.History(d.records)
-	return release.Progress{ReconcileNow: d.reconcileNow(), Untouched: !history.Halfway() && !d.inputs.OverRunning}, nil
+	fresh := release.Progress{ReconcileNow: d.reconcileNow(), Untouched: !history.Halfway() && !d.inputs.OverRunning}
+	for _, record := range slices.Backward(d.records.Unfinished) {
+		earlier := record.Progress
+		isSame := isSameRevision(record.Revision, d.how.Revision, values.Digest(d.request.Values))
+		switch {
+		case !isSame, earlier.RollingBack, earlier.ReconcileNow != fresh.ReconcileNow:
+		case record == d.resumed:
+			return earlier
+		default:
+			// The cluster has changed, perhaps by those very hooks: one may install a CRD, or make a Secret that the chart looks up.
+			return withUnchangedHooks(fresh, record, d.output.Hooks, d.events())
+		}
+	}
+	return fresh
+}
+
+// withUnchangedHooks adds an earlier record's progress at each event whose hooks are rendered as they were.
+func withUnchangedHooks(progress release.Progress, earlier *helm.Record, hooks []render.Hook, events []string) release.Progress {
+	isSame := func(a, b hook.Named) bool { return a.Key == b.Key && a.Manifest == b.Manifest }
+	for _, event := range events {
+		if !slices.EqualFunc(hook.At(event, earlier.Output.Hooks), hook.At(event, hooks), isSame) {
+			continue
+		}
+		if earlier.Progress.IsDone(event) {
+			progress.Done = append(progress.Done, event)
+		}
+		for _, run := range earlier.Progress.Runs {
+			if run.Event == event {
+				progress.Note(run)
+			}
+		}
+	}
+	return progress
 }
 
 // deploy writes the record, takes the phases that are not done yet, and marks the record as deployed.
 func (d *deployment) deploy(ctx context.Context) error {
-	progress, _ := d.startingProgress()
+	progress := d.startingProgress()
 	hooks, events := d.output.Hooks, d.events()
 	if d.options.NoHooks {
 		hooks = nil
 	}
-	// With nothing before the objects, that saves a write of the record.
+	// With no hook before them, the objects come next. The record says so from the start, and need not be written again for that.
 	progress.Untouched = progress.Untouched && len(hook.At(events[0], hooks)) > 0
 	if err := d.begin(ctx, progress); err != nil {
 		return err
@@ -141,6 +172,13 @@ func (d *deployment) markFailed(ctx context.Context) {
 		return
 	}
 	d.record.Progress.Done = slices.DeleteFunc(d.record.Progress.Done, func(name string) bool { return name == writePhase })
+	for _, post := range hook.At(d.events()[1], d.output.Hooks) {
+		overwrites := func(o inventory.Object) bool { return o.Ref.Kind == post.Kind && o.Ref.Name == post.Name }
+		if slices.ContainsFunc(d.change.Wanted, overwrites) {
+			// Writing the objects again undoes this hook.
+			d.record.Progress.Note(release.HookRun{Event: d.events()[1], Hook: post.Key})
+		}
+	}
 	if err := d.tools.Store.Fail(ctx, d.record, d.tools.Masks.Text(d.result.Err.Error())); err != nil {
 		d.tools.Observer.Log("Cannot mark the revision as failed", err)
 	}

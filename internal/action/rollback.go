@@ -11,6 +11,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/refusal"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/render"
 )
@@ -55,7 +56,8 @@ func (a *action) returnToDeployed(ctx context.Context, failed *deployment, unfin
 		return err
 	}
 	defer func() { a.result.Written = append(a.result.Written, change.Written...) }()
-	hooks := rollbackHooks(a.records.Deployed, undone, failed.change != nil)
+	hasFailedJustNow := failed.change != nil
+	hooks := rollbackHooks(a.records.Deployed, undone, hasFailedJustNow)
 	s := a.newSequence(undone, a.manifests.DataOf(a.records.Deployed), object.ByReference)
 	return s.run(ctx,
 		phase{run: func(ctx context.Context) error { return s.giveUp(ctx, failed.record != nil) }},
@@ -89,18 +91,35 @@ func (s *sequence) giveUp(ctx context.Context, isOwnAttempt bool) error {
 func (s *sequence) mayFail(p phase) phase {
 	run := p.run
 	p.run = func(ctx context.Context) error {
-		err := run(ctx)
-		if err == nil || apply.IsWait(err) || errors.Is(err, apply.ErrResourceGoing) {
+		if err := run(ctx); err != nil && !s.rollsBackDespite(err) {
 			return err
 		}
-		s.warnOfRollback(err)
 		return nil
 	}
 	return p
 }
 
-func (a *action) warnOfRollback(err error) {
+// rollsBackDespite reports whether a rollback goes on past an error, and warns of that.
+func (a *action) rollsBackDespite(err error) bool {
+	if !mayRollBackDespite(err, a.request.Step == release.Rollback && a.request.Attempts.Count > 0) {
+		return false
+	}
 	a.tools.Observer.Warn("RollbackIncomplete", "The rollback goes on despite this: "+err.Error())
+	return true
+}
+
+// mayRollBackDespite is given whether an earlier attempt at the rollback has waited in vain.
+func mayRollBackDespite(err error, hasWaited bool) bool {
+	switch {
+	case errors.Is(err, apply.ErrResourceGoing):
+		return false
+	case errors.Is(err, apply.ErrTerminating):
+		// A repair makes it anew once it has gone.
+		return true
+	case refusal.Of(err) == refusal.WebhookDown:
+		return hasWaited
+	}
+	return !apply.IsWait(err)
 }
 
 // rollbackHooks returns those of the deployed revision or, if that has no seal, of the undone one. No hook runs for a revision that
@@ -151,15 +170,17 @@ func (a *action) wayBack(failed *deployment, records []*helm.Record) (*apply.Cha
 		deployed = nil
 	}
 	wanted, formers := rollbackObjects(deployed, unfinished, last, everything)
+	pruner := a.guard.newPruner(fate.RolledBack, a.records.Deployed.Revision.Inputs)
+	pruner.Tolerate = func(_ apply.Unwanted, err error) bool { return a.rollsBackDespite(err) }
 	return &apply.Change{
 		Release:   a.tools.Release,
 		Wanted:    wanted,
 		Former:    formers,
 		Force:     force,
 		Returning: true,
-		Tolerate:  a.warnOfRollback,
+		Tolerate:  a.rollsBackDespite,
 		Rules:     a.policies.rules,
-		Pruner:    a.guard.newPruner(fate.RolledBack, a.records.Deployed.Revision.Inputs),
+		Pruner:    pruner,
 	}, nil
 }
 

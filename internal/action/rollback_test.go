@@ -1,11 +1,15 @@
 package action
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"testing"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/inventory"
@@ -87,5 +91,23 @@ func TestRollbackObjects(t *testing.T) {
 				t.Errorf("pruned %v, want %v", pruned, test.pruned)
 			}
 		})
+	}
+}
+
+func TestWhatARollbackGoesOnDespite(t *testing.T) {
+	webhookDown := apierrors.NewInternalError(errors.New("failed calling webhook"))
+	for name, c := range map[string]struct {
+		err             error
+		hasWaited, want bool
+	}{
+		"a refusal":                    {errForbidden, false, true},
+		"a failed hook":                {errors.New("it failed"), false, true},
+		"an object that is going":      {apply.ErrTerminating, false, true},
+		"the resource's deletion":      {apply.ErrResourceGoing, true, false},
+		"an outage":                    {apierrors.NewServiceUnavailable("down"), true, false},
+		"a webhook that is down":       {webhookDown, false, false},
+		"and has been waited for long": {webhookDown, true, true},
+	} {
+		t.Run(name, func(t *testing.T) { expect(t, mayRollBackDespite(c.err, c.hasWaited), c.want) })
 	}
 }

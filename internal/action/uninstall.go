@@ -122,6 +122,13 @@ func (a *action) newRemoval() (r *removal, err error) {
 	if a.records.Deployed != nil {
 		records = append(records, a.records.Deployed)
 	}
+	if a.records.Deployed == nil {
+		records = withLastAtEnd(records)
+	}
+	if len(records) > 0 {
+		r.last = records[len(records)-1]
+		r.data = a.manifests.DataOf(r.last)
+	}
 	for _, record := range records {
 		objects, err := a.revisions.ObjectsOf(record)
 		if err != nil {
@@ -131,15 +138,24 @@ func (a *action) newRemoval() (r *removal, err error) {
 		r.recorded = append(slices.DeleteFunc(r.recorded, func(o inventory.Object) bool { return slices.ContainsFunc(objects, hasKey(o.Ref.Key())) }), objects...)
 		r.formerHooks = append(r.formerHooks, a.manifests.StoredHookObjects(record)...)
 		r.unconfirmed = slices.DeleteFunc(r.unconfirmed, func(o inventory.Object) bool { return inventory.Contains(objects, o.Ref.Key()) })
-		if slices.Contains(a.records.Older, record) {
+		if record.Revision.Number < r.last.Revision.Number || record != r.last && record.Revision.Untouched {
 			r.unconfirmed = append(r.unconfirmed, objects...)
 		}
-		r.last = record
-		r.data = a.manifests.DataOf(record)
 	}
 	r.reported, err = a.manifests.Reported(a.request.ReportedManifest)
 	r.reported = slices.DeleteFunc(r.reported, func(o inventory.Object) bool { return slices.ContainsFunc(r.recorded, hasKey(o.Ref.Key())) })
 	return r, err
+}
+
+// withLastAtEnd moves the record that an earlier try at the uninstall has gone by to the end. It no longer says
+// that it is deployed, so a failed revision after it would otherwise count as the last.
+func withLastAtEnd(records []*helm.Record) []*helm.Record {
+	for i, record := range slices.Backward(records) {
+		if record.Removing() && !record.Removed() {
+			return append(slices.Delete(records, i, i+1), record)
+		}
+	}
+	return records
 }
 
 // isTakenOver goes by owner references. An orphaning deletion takes them all off, also while the

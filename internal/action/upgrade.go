@@ -86,7 +86,7 @@ func (d *deployment) attemptUpgrade(ctx context.Context) error {
 
 // dryRun asks the server about all that the attempt has still to write.
 func (d *deployment) dryRun(ctx context.Context) error {
-	progress, _ := d.startingProgress()
+	progress := d.startingProgress()
 	if progress.IsDone(writePhase) {
 		return nil
 	}

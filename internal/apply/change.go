@@ -30,8 +30,8 @@ type Change struct {
 	Returning bool
 	// Pruner deals with the former objects that are not wanted.
 	Pruner *Pruner
-	// Tolerate, if set, is told of an object that the server will not have as it is wanted. The change then goes on without it.
-	Tolerate func(error)
+	// Tolerate, if set, says whether the change may go on without an object that cannot be written.
+	Tolerate func(error) bool
 	// Rules gives an object's policy.
 	Rules func(context.Context, inventory.Object) Rules
 
@@ -95,7 +95,7 @@ func (c *Change) Apply(ctx context.Context) error {
 		_, err := c.write(ctx, i, kube.Store)
 		switch {
 		case err == nil:
-		case errors.Is(err, errTerminating), c.mayEndByItself(i, err):
+		case errors.Is(err, ErrTerminating), c.mayEndByItself(i, err):
 			// What holds an object that is being deleted may be another that is about to change.
 			postponed = append(postponed, i)
 		case c.tolerates(err):
@@ -118,13 +118,8 @@ func (c *Change) Apply(ctx context.Context) error {
 	return errors.Join(append(failures, c.pruneAll(ctx))...)
 }
 
-// tolerates reports whether the change goes on without an object that has failed, and tells of that.
 func (c *Change) tolerates(err error) bool {
-	if c.Tolerate == nil || IsWait(err) && !errors.Is(err, errTerminating) {
-		return false
-	}
-	c.Tolerate(err)
-	return true
+	return c.Tolerate != nil && c.Tolerate(err)
 }
 
 func (c *Change) pruneAll(ctx context.Context) error {
@@ -161,7 +156,7 @@ func (c *Change) writeLate(ctx context.Context, i int) error {
 				return false, err
 			}
 		}
-		return errors.Is(err, errTerminating) || err != nil && c.mayEndByItself(i, err), err
+		return errors.Is(err, ErrTerminating) || err != nil && c.mayEndByItself(i, err), err
 	})
 }
 

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -140,10 +142,19 @@ func (h *Hook) Create(ctx context.Context) error {
 	return nil
 }
 
-// Restore creates the objects that are gone, but no Job or Pod. A later hook may need them, as a Job does its service account.
+// HoldsState reports whether the hook has data or a custom resource. Made again, the first would be empty, and the second might run again.
+func (h *Hook) HoldsState() bool {
+	return slices.ContainsFunc(h.objects, holdsState)
+}
+
+func holdsState(o inventory.Object) bool {
+	return object.IsStorage(o.Ref.GroupKind()) || object.IsCustom(o.Ref.GroupKind())
+}
+
+// Restore creates the objects that are gone, if that repeats no work. A later hook may need them, as a Job does its service account.
 func (h *Hook) Restore(ctx context.Context) error {
 	for i, o := range h.objects {
-		if object.Runs(o.Ref.GroupKind()) {
+		if object.Runs(o.Ref.GroupKind()) || holdsState(o) {
 			continue
 		}
 		live, err := h.release.Fetch(ctx, o.Ref)
@@ -172,7 +183,7 @@ func (h *Hook) create(ctx context.Context, i int) (err error) {
 		return err
 	}
 	// What an earlier run has left never blocks this one, whatever the delete policy.
-	if err := h.delete(ctx, i, fate.HookStarting); err != nil {
+	if err := h.delete(ctx, i, fate.HookStarting, ""); err != nil {
 		return err
 	}
 	h.present[i], err = h.release.Create(ctx, o, kube.Store)
@@ -226,14 +237,27 @@ func (h *Hook) update(ctx context.Context, o inventory.Object, held *Held, facts
 // The cause is [fate.HookStarting] for those of an earlier run, and [fate.HookEnded] for those of this one.
 func (h *Hook) Delete(ctx context.Context, cause fate.Cause) error {
 	for i := range h.objects {
-		if err := h.delete(ctx, i, cause); err != nil {
+		if err := h.delete(ctx, i, cause, ""); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (h *Hook) delete(ctx context.Context, i int, cause fate.Cause) error {
+// Stop deletes the Jobs and Pods that an earlier process has created for this run, and waits until their pods are gone too.
+func (h *Hook) Stop(ctx context.Context) error {
+	if _, err := h.Find(ctx); err != nil {
+		return err
+	}
+	for i := range h.present {
+		if err := h.delete(ctx, i, fate.HookStarting, metav1.DeletePropagationForeground); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (h *Hook) delete(ctx context.Context, i int, cause fate.Cause, propagation metav1.DeletionPropagation) error {
 	o := h.objects[i]
 	if o.Ref.Name == "" {
 		return nil
@@ -242,7 +266,7 @@ func (h *Hook) delete(ctx context.Context, i int, cause fate.Cause) error {
 	if h.present[i] != nil && !h.reused[i] {
 		unwanted.Origin = fate.ThisHook
 	}
-	pruner := &Pruner{Release: h.release, Cause: cause, Report: h.options.Report}
+	pruner := &Pruner{Release: h.release, Cause: cause, Propagation: propagation, Report: h.options.Report}
 	outcome, err := pruner.prune(ctx, unwanted)
 	if err != nil || outcome.Fate.Verdict != fate.Delete {
 		return err
@@ -285,7 +309,8 @@ func (r *Release) AwaitRun(ctx context.Context, run release.HookRun, limits Wait
 		if isOfRun(live, run.ID) {
 			err = r.await(ctx, limits, ref, live, run.Started, hasFinished)
 		}
-		if IsWait(err) || errors.Is(err, ErrResourceGoing) {
+		mayStillRun := refusal.IsAnswer(err) && time.Since(run.Started) < limits.Timeout
+		if mayStillRun || IsWait(err) || errors.Is(err, ErrResourceGoing) {
 			return fmt.Errorf("waiting for the %s hook %s of an earlier attempt: %w", run.Event, ref.Name, err)
 		}
 	}

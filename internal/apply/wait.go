@@ -14,8 +14,8 @@ import (
 	"github.com/skeg-operator/skeg/internal/refusal"
 )
 
-// errTerminating is a wanted object that cannot be made until the one of its name has gone.
-var errTerminating = errors.New("it is being deleted, and is made anew once it has gone")
+// ErrTerminating is a wanted object that cannot be made until the one of its name has gone.
+var ErrTerminating = errors.New("it is being deleted, and is made anew once it has gone")
 
 // joinedError is what [errors.Join] gives.
 type joinedError interface {
@@ -36,7 +36,7 @@ func IsWait(err error) bool {
 	case refusal.WebhookDown:
 		return true
 	case refusal.NotRefused:
-		return kube.Transient(err) || apierrors.IsConflict(err) || errors.Is(err, errTerminating)
+		return kube.Transient(err) || apierrors.IsConflict(err) || errors.Is(err, ErrTerminating)
 	default:
 		return false
 	}

@@ -10,6 +10,8 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/fate"
+	"github.com/skeg-operator/skeg/internal/kube"
+	"github.com/skeg-operator/skeg/internal/refusal"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/render"
 )
@@ -60,6 +62,9 @@ func (r *Runner) start(ctx context.Context, event string, hook Named) (*run, err
 			return resumed, err
 		}
 	}
+	if err := r.stopIfTimedOut(ctx, hook.Hook, earlier); err != nil {
+		return nil, err
+	}
 	fresh := release.HookRun{Event: event, Hook: hook.Key, ID: rand.String(runIDLength), State: release.Running}
 	objects, err := r.Prepare(hook.Hook, fresh.ID)
 	if err != nil {
@@ -74,13 +79,25 @@ func (r *Runner) start(ctx context.Context, event string, hook Named) (*run, err
 	for _, ref := range objects.Awaited() {
 		fresh.Awaited = append(fresh.Awaited, ref.Path())
 	}
-	// Creating any other object twice does no harm, so only the run of a Job or a Pod is stored ahead.
+	// A hook with no Job or Pod has succeeded as soon as it is created, so it is stored only then.
 	if len(fresh.Awaited) > 0 {
 		if err := r.note(ctx, fresh); err != nil {
 			return nil, err
 		}
 	}
 	return &run{hook.Hook, objects, fresh}, objects.Create(ctx)
+}
+
+// stopIfTimedOut keeps a run that has failed by its time-out from going on beside the next.
+func (r *Runner) stopIfTimedOut(ctx context.Context, hook render.Hook, earlier release.HookRun) error {
+	if earlier.State != release.Failed || len(earlier.Awaited) == 0 {
+		return nil
+	}
+	objects, err := r.Prepare(hook, earlier.ID)
+	if err != nil {
+		return err
+	}
+	return objects.Stop(ctx)
 }
 
 // resume takes up a stored run. It returns nil if that was running, and nothing of it is there.
@@ -106,8 +123,8 @@ func (r *Runner) finish(ctx context.Context, current *run) error {
 	}
 	failure := current.objects.Await(ctx, current.Started)
 	switch {
-	case apply.IsWait(failure), errors.Is(failure, apply.ErrResourceGoing):
-		// Only the wait has ended.
+	case apply.IsWait(failure), refusal.IsAnswer(failure), errors.Is(failure, apply.ErrResourceGoing):
+		// Only the wait has ended. The hook may well be running.
 		return failure
 	case failure != nil:
 		current.State = release.Failed
@@ -115,7 +132,9 @@ func (r *Runner) finish(ctx context.Context, current *run) error {
 		current.State = release.Succeeded
 	}
 	current.Ended = time.Now()
-	current.Awaited = nil
+	if !errors.Is(failure, kube.ErrTimedOut) {
+		current.Awaited = nil
+	}
 	return errors.Join(failure, r.note(ctx, current.HookRun))
 }
 
@@ -129,7 +148,8 @@ func cleanUpAfter(ctx context.Context, cause error, last *run, succeeded []*run)
 	if last.State == release.Failed {
 		// The hook's failure is what matters. An object that stays blocks no later run.
 		_ = deleteByPolicy(ctx, onFailure, last)
-		_ = deleteByPolicy(ctx, onSuccess, succeeded...)
+		// The next attempt skips the hooks that have succeeded, and may need what is in their claims.
+		_ = deleteByPolicy(ctx, onSuccess, slices.DeleteFunc(succeeded, func(r *run) bool { return r.objects.HoldsState() })...)
 	}
 	return cause
 }

@@ -61,8 +61,8 @@ func (s *serverState) noteReadiness(outcome error, now time.Time) (starting bool
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// A cluster may keep /readyz from its users for good.
-	isSecret := outcome != nil && !Transient(outcome) && now.Sub(s.unanswered) > longestStart
-	if outcome != nil && !isSecret {
+	isAlwaysRefused := outcome != nil && !Transient(outcome) && now.Sub(s.unanswered) > longestStart
+	if outcome != nil && !isAlwaysRefused {
 		s.unready = now
 	}
 	return now.Sub(s.unready) <= refusalGrace || now.Sub(s.unanswered) <= refusalGrace

@@ -248,6 +248,9 @@ func (r *Resource) noteDecision(o observed, d release.Decision) error {
 	if o.hasNothingToDo(d) {
 		r.results.forgetAttempts()
 	}
+	if d.Hold == release.Paused {
+		r.results.forgetWait(d.Step)
+	}
 	if d.Gate == release.NotAtGate || o.isOutdated() {
 		return nil
 	}

@@ -81,6 +81,7 @@ func (r *results) note(id actionID, result action.Result, now time.Time) {
 	}
 	if errors.Is(result.Err, kube.ErrInterrupted) {
 		// The step is due again as soon as nothing holds it.
+		r.forgetWait(id.step)
 		return
 	}
 	if result.Err != nil && result.Failure.Cause == release.Transient {
@@ -158,6 +159,14 @@ func (r *results) catchUp(o observed, stored status.Status) {
 func (r *results) forgetAttempts() {
 	r.attempts = map[release.Step]release.Attempts{}
 	r.failedRender = nil
+}
+
+// forgetWait is for a step that is paused. That time must not count against it.
+func (r *results) forgetWait(step release.Step) {
+	if tried, ok := r.attempts[step]; ok {
+		tried.Wait = release.Wait{}
+		r.attempts[step] = tried
+	}
 }
 
 // noteGateFailure counts a failure at the health gate as a failed attempt at the upgrade. It reports whether that is new.

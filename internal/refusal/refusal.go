@@ -104,3 +104,9 @@ func denialIn(message string) (reason string, isDenied bool) {
 func IsOfDryRun(err error) bool {
 	return apierrors.IsBadRequest(err) && strings.Contains(err.Error(), "does not support dry run")
 }
+
+// IsAnswer reports whether an error is the server's answer to a request.
+func IsAnswer(err error) bool {
+	_, answered := errors.AsType[*apierrors.StatusError](err)
+	return answered
+}

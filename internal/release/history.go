@@ -81,6 +81,11 @@ func (h *History) Halfway() bool {
 	return slices.ContainsFunc(h.Unfinished, hasWritten) || h.Deployed != nil && h.Deployed.Superseded
 }
 
+// isUnderWay is [History.Halfway], or an attempt that is amid its first hooks. Those may be changing objects on purpose.
+func (h *History) isUnderWay() bool {
+	return h.Halfway() || slices.ContainsFunc(h.Unfinished, func(r Revision) bool { return r.Pending })
+}
+
 // isRollingBack reports whether a rollback has begun, and not ended.
 func (h *History) isRollingBack() bool {
 	return h.Deployed != nil && slices.ContainsFunc(h.Unfinished, func(r Revision) bool { return r.RollingBack })

@@ -212,11 +212,11 @@ func mayRepair(target Target, history *History, d Decision) bool {
 		return true
 	case d.Hold == HelmCLI, d.Step.Traits().Checks == BeforeChecks, !history.Deployed.Taken():
 		return false
-	case history.Halfway() && d.Hold == Due && d.Step != None:
+	case history.isUnderWay() && d.Hold == Due && d.Step != None:
 		// The step is about to settle which way the objects go.
 		return false
 	}
 	// An interrupted revision is taken up again as soon as the cluster answers.
 	outage := d.Step == None && !target.Unusable || d.Attempts.IsWaiting()
-	return !history.Halfway() || !outage
+	return !history.isUnderWay() || !outage
 }

@@ -30,7 +30,7 @@ type HookRun struct {
 	State   RunState  `json:"state"`
 	Started time.Time `json:"started"`
 	Ended   time.Time `json:"ended,omitzero"`
-	// Awaited are the API paths of its Jobs and Pods, while it is running.
+	// Awaited are the API paths of its Jobs and Pods, until they are known to have ended. A run that has timed out still has them.
 	Awaited []string `json:"awaited,omitempty"`
 }
 
@@ -47,6 +47,17 @@ const (
 // IsDone reports whether a phase has ended.
 func (p *Progress) IsDone(phase string) bool {
 	return slices.Contains(p.Done, phase)
+}
+
+// Achieved counts the phases that have ended and the hooks that have succeeded.
+func (p *Progress) Achieved() int {
+	count := len(p.Done)
+	for _, run := range p.Runs {
+		if run.State == Succeeded {
+			count++
+		}
+	}
+	return count
 }
 
 // RunOf returns a hook's latest run at an event, or the zero value.
@@ -66,10 +77,11 @@ func (p *Progress) Note(run HookRun) {
 }
 
 // Continued returns the progress that work goes on from, under some value of skeg.dev/reconcile-now.
-// A new value has every hook run again. What has been done to the objects stays known.
+// A new value has every hook that has ended run again. What has been done to the objects stays known.
 func (p *Progress) Continued(reconcileNow string) Progress {
 	if p.ReconcileNow == reconcileNow {
 		return *p
 	}
-	return Progress{ReconcileNow: reconcileNow, Untouched: p.Untouched, RollingBack: p.RollingBack}
+	running := slices.DeleteFunc(slices.Clone(p.Runs), func(run HookRun) bool { return run.State != Running })
+	return Progress{ReconcileNow: reconcileNow, Untouched: p.Untouched, RollingBack: p.RollingBack, Runs: running}
 }

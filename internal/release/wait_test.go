@@ -61,7 +61,11 @@ func TestProgress(t *testing.T) {
 	if len(same.Runs) != 2 || same.RunOf("pre-upgrade", "one").State != Succeeded || !same.IsDone("pre-upgrade") {
 		t.Errorf("with the same annotation: %+v", same)
 	}
-	if anew := progress.Continued("b"); len(anew.Runs) > 0 || anew.IsDone("pre-upgrade") || !anew.Untouched {
+	if got := progress.Achieved(); got != 2 {
+		t.Errorf("a phase and a hook count as %d", got)
+	}
+	progress.Note(HookRun{Event: "post-upgrade", Hook: "two", State: Running})
+	if anew := progress.Continued("b"); len(anew.Runs) != 1 || anew.Runs[0].State != Running || anew.IsDone("pre-upgrade") || !anew.Untouched {
 		t.Errorf("with another: %+v", anew)
 	}
 }
@@ -75,6 +79,7 @@ func TestPlanWithAnUnfinishedRevision(t *testing.T) {
 	}{
 		"it is taken up again":                {Revision{Owned: true}, "new", Upgrade, false},
 		"an untouched one stops no repair":    {Revision{Owned: true, Untouched: true}, "new", Upgrade, true},
+		"unless its hooks are under way":      {Revision{Owned: true, Untouched: true, Pending: true}, "new", Upgrade, false},
 		"it is cleared once it is not wanted": {Revision{Owned: true, Untouched: true}, "old", Rollback, true},
 		"a rollback is finished first":        {Revision{Owned: true, RollingBack: true}, "new", Rollback, false},
 	} {
