@@ -55,7 +55,7 @@ func TestWhatAReleaseHasMadeIsNotForgotten(t *testing.T) {
 			for i, claim := range []string{"red", "green"} {
 				ns.Apply(lone("main", fmt.Sprintf("turn: %d, claims: [%s]", i+2, claim)))
 				ns.Expect("pvc/"+claim, nil)
-				expectFailure(ns, i+2)
+				ns.Expect("lone/main", harness.Fields{"/status/observedGeneration": i + 2, "/status/conditions/[type=Reconciling]/reason": "Waiting"})
 			}
 			p.spoil.Store(nil)
 			ns.Apply(lone("main", last))
