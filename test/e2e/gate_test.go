@@ -230,7 +230,7 @@ func TestARollbackEndsWithoutWhatCannotGoBack(t *testing.T) {
 	r.ExpectCondition(r.cr, "Deployed", "True", "AwaitingHealth")
 	frozen.Store(true)
 	r.failFront()
-	r.ExpectCondition(r.cr, "Drifted", "True", "RepairFailed", "there is no going back")
+	r.ExpectCondition(r.cr, "Drifted", "Unknown", "CheckFailed", "there is no going back")
 	r.expectHistory("1 deployed")
 	frozen.Store(false)
 	r.Expect("deploy/front", fields{frontImage: "app:v1"})
