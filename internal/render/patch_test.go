@@ -44,3 +44,18 @@ func TestPatches(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAPatchToAHooksAnnotationsCounts(t *testing.T) {
+	const manifest = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, annotations: {helm.sh/hook: test}}}"
+	output := Output{Hooks: []Hook{{Name: "a", Kind: "ConfigMap", Path: "a.yaml", Manifest: manifest, Events: []string{"test"}}}}
+	annotated := func(annotations string) (Output, error) {
+		return output.patched([]config.Patch{patchOf("*", `{"metadata": {"annotations": {`+annotations+`}}}`)}, "shop")
+	}
+	got, err := annotated(`"helm.sh/hook": "post-install", "helm.sh/hook-weight": "3"`)
+	if err != nil || !got.Hooks[0].RunsAt(PostInstall) || got.Hooks[0].Weight != 3 {
+		t.Errorf("got %+v, %v", got.Hooks, err)
+	}
+	if _, err := annotated(`"helm.sh/hook": null`); err == nil || !strings.Contains(err.Error(), "no event") {
+		t.Errorf("a hook with no event gave %v", err)
+	}
+}

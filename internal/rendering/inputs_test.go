@@ -47,3 +47,25 @@ func TestNotedCapabilities(t *testing.T) {
 		})
 	}
 }
+
+func TestARenderWaitsOnlyIfItAsksAboutTheKindsOfAnAPIThatIsDown(t *testing.T) {
+	apis := &kube.APIs{Names: []string{"down.example.com/v1"}, Unreachable: []string{"down.example.com"}}
+	asking := func(name string) release.Inputs {
+		return release.Inputs{Capabilities: "digest", KubeVersion: "v1", Asked: map[string]bool{name: false}}
+	}
+	for name, c := range map[string]struct {
+		inputs          release.Inputs
+		mentions, waits bool
+	}{
+		"it reads no capabilities":           {release.Inputs{}, true, false},
+		"it asks about the group":            {asking("down.example.com/v1"), true, false},
+		"it asks about one of its kinds":     {asking("down.example.com/v1/Route"), true, true},
+		"it asks about another group's kind": {asking("other.example.com/v1/Route"), true, false},
+		"it reads the list":                  {release.Inputs{Capabilities: "digest"}, false, false},
+		"and names the group":                {release.Inputs{Capabilities: "digest"}, true, true},
+	} {
+		if got := unansweredGroup(&c.inputs, apis, func(string) bool { return c.mentions }); (got != "") != c.waits {
+			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}
