@@ -13,6 +13,8 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/crds"
+	"github.com/skeg-operator/skeg/internal/dataguard"
 	"github.com/skeg-operator/skeg/internal/drift"
 	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/kube"
@@ -20,6 +22,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/manifest"
 	"github.com/skeg-operator/skeg/internal/mask"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/phase"
 	"github.com/skeg-operator/skeg/internal/pool"
 	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/internal/release"
@@ -35,18 +38,19 @@ type Tools struct {
 	Helm       *helm.Extensions
 	Release    *apply.Release
 	Lookups    *lookup.Reader
+	CRDs       *crds.Cache
 	Renderer   *render.Renderer
 	Strategies *drift.Strategies
 	Masks      *mask.Set
-	Observer   Observer
+	Reporter   Reporter
 	// Yielder releases the running action's permit.
 	Yielder *pool.Yielder
 	// PostRenderer may be nil.
 	PostRenderer rendering.PostRenderer
 }
 
-// Observer hears what an action does. Errors and messages may quote Secrets.
-type Observer interface {
+// Reporter hears what an action does. Errors and messages may quote Secrets.
+type Reporter interface {
 	// Rendered reports that the step has rendered the chart, with Helm's warnings.
 	Rendered(warnings []string)
 	// Finished reports the end of an install, upgrade, rollback or uninstall. An upgrade ends with its health gate.
@@ -118,7 +122,7 @@ type Result struct {
 	// Created holds the server's answers for the objects that it has created for that revision.
 	Created map[object.Key]*kube.Snapshot
 	// CRDs is set if the step has looked at crds/.
-	CRDs *apply.CRDs
+	CRDs *crds.Found
 
 	// FailedHooks has the errors of a hybrid operator's post hooks, by their indexes. It is nil unless they have run.
 	FailedHooks map[int]error
@@ -139,7 +143,7 @@ type Result struct {
 }
 
 // action is one step under way. It holds what every step works with. A step with state of its own embeds it:
-// see [deployment], [removal] and [takeOver].
+// see [deployment] and [removal].
 type action struct {
 	tools   *Tools
 	request Request
@@ -150,16 +154,14 @@ type action struct {
 	revisions *manifest.Revisions
 	renderer  *rendering.Renderer
 	policies  *policies
-	guard     *dataGuard
+	guard     *dataguard.Guard
+	// limits bound each wait for a hook or a deletion.
+	limits apply.WaitLimits
 
-	// renderFailed is set if the step's error is that of its render.
+	// renderFailed is set if the step's error is that of its render for a new revision.
 	renderFailed bool
-	// harmless is set until a hook runs or an object is written.
-	harmless bool
-	// advanced is set once the step has stored the end of a phase, or the success of a hook.
-	advanced bool
-	// hooks are the runs of hooks so far.
-	hooks []*apply.Hook
+	// sequences are the lists of phases that the step has begun.
+	sequences []*phase.Sequence
 }
 
 // interruptible returns a copy of the tools that writes no object while interruption gives an error.
@@ -172,11 +174,11 @@ func (t Tools) interruptible(interruption func() error) *Tools {
 
 func newAction(tools *Tools, request Request, records *helm.Records) *action {
 	a := &action{
-		tools:    tools,
-		request:  request,
-		records:  records,
-		result:   Result{Parser: object.Parser{}},
-		harmless: true,
+		tools:   tools,
+		request: request,
+		records: records,
+		result:  Result{Parser: object.Parser{}},
+		limits:  apply.WaitLimits{Timeout: tools.Helm.Timeout, Abort: request.Abort},
 	}
 	a.manifests = &manifest.Reader{
 		Parser:  a.result.Parser,
@@ -198,13 +200,13 @@ func newAction(tools *Tools, request Request, records *helm.Records) *action {
 		ceiling:    request.Ceiling,
 		traces:     request.Traces,
 	}
-	a.guard = &dataGuard{
-		release:        tools.Release,
-		recipe:         tools.Recipe,
-		observer:       tools.Observer,
-		settings:       request.Data,
-		retainedBefore: request.Retained,
-		limits:         apply.WaitLimits{Timeout: tools.Helm.Timeout, Abort: request.Abort},
+	a.guard = &dataguard.Guard{
+		Release:        tools.Release,
+		Recipe:         tools.Recipe,
+		Events:         tools.Reporter,
+		Settings:       request.Data,
+		RetainedBefore: request.Retained,
+		Limits:         a.limits,
 	}
 	a.renderer = &rendering.Renderer{
 		Engine:        tools.Renderer,
@@ -214,7 +216,7 @@ func newAction(tools *Tools, request Request, records *helm.Records) *action {
 		Manifests:     a.manifests,
 		Yielder:       tools.Yielder,
 		PostRenderer:  tools.PostRenderer,
-		OnFirstRender: func(warnings []string) { tools.Observer.Rendered(warnings) },
+		OnFirstRender: func(warnings []string) { tools.Reporter.Rendered(warnings) },
 		Abort:         request.Abort,
 		Subject: rendering.Subject{
 			Name:               tools.Store.Owner.Release,
@@ -222,10 +224,8 @@ func newAction(tools *Tools, request Request, records *helm.Records) *action {
 			Values:             request.Values,
 			Records:            records,
 			PostRendererDigest: request.PostRendererDigest,
-			HasRetainedClaims:  hasClaims(request.Retained),
-			LastFailure:        request.Attempts.Failure,
-			Expires:            a.policies.expires,
-			DryRun:             request.DryRun,
+			HasRetainedClaims:  dataguard.HasClaims(request.Retained),
+			HasExceededLimits:  request.Attempts.Failure.Cause == release.LimitExceeded,
 		},
 	}
 	return a
@@ -273,7 +273,7 @@ func Run(ctx context.Context, tools *Tools, request Request) Result {
 	if err == nil {
 		err = take(a, ctx)
 	}
-	a.result.Retained = a.guard.retained
+	a.result.Retained = a.guard.Retained
 	if err != nil && a.result.Err == nil {
 		a.fail(ctx, err)
 	}
@@ -284,6 +284,5 @@ func Run(ctx context.Context, tools *Tools, request Request) Result {
 func (a *action) render(ctx context.Context, how rendering.Options) (render.Output, error) {
 	output, inputs, err := a.renderer.Render(ctx, how)
 	a.result.Inputs = inputs
-	a.renderFailed = err != nil
 	return output, err
 }

@@ -76,7 +76,7 @@ func (d *deployment) inspect(ctx context.Context) error {
 		return err
 	}
 	d.how.Helm = d.options.Render
-	d.how.Deployed = deployed
+	d.how.Restore = d.restorer(deployed)
 	d.resumed = nil
 	for _, record := range d.records.Unfinished {
 		// The CRDs that an earlier attempt has created must not make this one render differently.
@@ -85,6 +85,7 @@ func (d *deployment) inspect(ctx context.Context) error {
 		}
 	}
 	d.output, err = d.render(ctx, d.how)
+	d.renderFailed = err != nil
 	if err != nil {
 		return err
 	}
@@ -99,9 +100,9 @@ func (d *deployment) inspect(ctx context.Context) error {
 		CRDsAhead:   d.crdsAhead,
 		Force:       d.options.Force,
 		Rules:       d.policies.rules,
-		Pruner:      d.guard.newPruner(fate.Dropped, d.inputs),
+		Pruner:      d.guard.NewPruner(fate.Dropped, d.inputs),
 	}
-	d.change.Pruner.Tolerate = d.guard.mayStay
+	d.change.Pruner.Tolerate = d.guard.MayStay
 	// A hook that `confine` forbids is refused now, and not with the release half applied.
 	d.change.Hooks, err = d.manifests.HookObjects(d.output.Hooks, *d.inputs.Data)
 	if err != nil {
@@ -163,6 +164,7 @@ func (d *deployment) want(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	pre, _ := d.events()
 	mayBeCRDs := slices.Concat(d.change.Wanted, d.change.Hooks, d.crdsAhead)
 	for _, o := range d.change.Wanted {
 		hasCRD := slices.ContainsFunc(mayBeCRDs, func(other inventory.Object) bool {
@@ -174,7 +176,7 @@ func (d *deployment) want(ctx context.Context) error {
 		}
 		rendering.AwaitAPI(d.inputs, apis, o.Ref.GroupVersion().String()+"/"+o.Ref.Kind)
 		// A hook that runs first may be what installs the CRD.
-		if d.options.NoHooks || !slices.ContainsFunc(d.output.Hooks, func(hook render.Hook) bool { return hook.RunsAt(d.events()[0]) }) {
+		if d.options.NoHooks || !slices.ContainsFunc(d.output.Hooks, func(hook render.Hook) bool { return hook.RunsAt(pre) }) {
 			return fmt.Errorf("%s %s: %w", o.Ref.Kind, o.Ref.Name, &meta.NoKindMatchError{GroupKind: o.Ref.GroupKind(), SearchedVersions: []string{o.Ref.Version}})
 		}
 	}
@@ -182,11 +184,11 @@ func (d *deployment) want(ctx context.Context) error {
 }
 
 // events returns those of the hooks before and after the objects.
-func (d *deployment) events() []string {
+func (d *deployment) events() (pre, post string) {
 	if d.how.Install {
-		return []string{render.PreInstall, render.PostInstall}
+		return render.PreInstall, render.PostInstall
 	}
-	return []string{render.PreUpgrade, render.PostUpgrade}
+	return render.PreUpgrade, render.PostUpgrade
 }
 
 // keepRandom gives the deployment the random values that are in use in place of its new ones.

@@ -25,8 +25,8 @@ func (a *action) fail(ctx context.Context, err error) release.Cause {
 	failure := release.Failure{
 		Cause:     causeOf(err),
 		Rendering: a.renderFailed,
-		Harmless:  a.harmless,
-		Advanced:  a.advanced,
+		Harmless:  len(a.hookRuns()) == 0 && len(a.result.Written) == 0,
+		Advanced:  a.hasAdvanced(),
 	}
 	if blocked, ok := errors.AsType[*refusal.BlockedError](err); ok {
 		failure.Blockers = blocked.Blockers
@@ -55,7 +55,7 @@ func (a *action) finish(ctx context.Context, step release.Step, revision int, er
 	if err != nil && a.fail(ctx, err) == release.Transient {
 		return false
 	}
-	a.tools.Observer.Finished(step, revision, a.tools.Recipe, a.result.Err)
+	a.tools.Reporter.Finished(step, revision, a.tools.Recipe, a.result.Err)
 	return true
 }
 

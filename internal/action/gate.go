@@ -12,9 +12,9 @@ func (a *action) accept(ctx context.Context) error {
 	if err := a.tools.Store.Accept(ctx, a.records.Deployed); err != nil {
 		return err
 	}
-	a.tools.Observer.Finished(release.Upgrade, a.records.Deployed.Revision.Number, a.tools.Recipe, nil)
+	a.tools.Reporter.Finished(release.Upgrade, a.records.Deployed.Revision.Number, a.tools.Recipe, nil)
 	if err := a.finishUpgrade(ctx, false); err != nil {
-		a.tools.Observer.Log("Cannot prune after the release", err)
+		a.tools.Reporter.Log("Cannot prune after the release", err)
 	}
 	return nil
 }

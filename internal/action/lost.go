@@ -19,7 +19,7 @@ import (
 // hook at all. Otherwise that is an upgrade, with its dry run, its hooks and its health gate.
 func (d *deployment) prepareOverRunning(ctx context.Context, wasUpgrading bool) (err error) {
 	if len(d.records.Unfinished) == 0 && d.request.ReportedManifest != "" {
-		d.tools.Observer.Warn("ReleaseRecordLost", "The release's record is gone; a new install adopts its objects")
+		d.tools.Reporter.Warn("ReleaseRecordLost", "The release's record is gone; a new install adopts its objects")
 	}
 	isUpgrade := wasUpgrading
 	if !isUpgrade {

@@ -12,114 +12,49 @@ import (
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/health"
 	"github.com/skeg-operator/skeg/internal/helm"
-	"github.com/skeg-operator/skeg/internal/hook"
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/manifest"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/phase"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/render"
 )
 
-// An install, an upgrade, a rollback and an uninstall are each a list of phases: hooks, objects, and hooks again.
-
-// The names of the phases that write objects. They are stored. A phase of hooks is named for its event.
-const (
-	writePhase   = "write"
-	restorePhase = "restore"
-)
-
-// phase is one part of a step.
-type phase struct {
-	// name is empty for a phase that is taken again whenever its step is.
-	name string
-	run  func(context.Context) error
-	// storesEnd is set if the phase's end is to be stored at once. Any other's is stored with the next hook's run.
-	storesEnd bool
-}
-
-// sequence takes the phases of one step, and keeps their progress with a record.
-type sequence struct {
-	*action
-	// record is nil if there is none, so that the progress lasts only as long as the action.
-	record   *helm.Record
-	progress *release.Progress
-	// achieved is how far the progress had come when the step began.
-	achieved int
-	// data and link decide how the objects of hooks name the resource.
-	data release.Data
-	link object.OwnerLink
-}
-
-func (a *action) newSequence(record *helm.Record, data release.Data, link object.OwnerLink) *sequence {
-	s := &sequence{action: a, record: record, progress: &release.Progress{}, data: data, link: link}
+// newSequence keeps its progress with a record, which may be nil. Data and link decide how the objects of hooks name the resource.
+func (a *action) newSequence(record *helm.Record, data release.Data, link object.OwnerLink) *phase.Sequence {
+	options := apply.HookOptions{Relation: manifest.HookRelation(a.records), Limits: a.limits, Report: a.guard.Report}
+	prepare := func(rendered render.Hook, runID string) (*apply.Hook, error) {
+		placed, err := a.manifests.PlaceHook(rendered, data, link)
+		if err != nil {
+			return nil, err
+		}
+		return a.tools.Release.NewHook(placed, runID, options), nil
+	}
+	s := phase.NewSequence(&release.Progress{}, nil, prepare)
 	if record != nil {
 		record.Progress = record.Progress.Continued(a.reconcileNow())
-		s.progress = &record.Progress
-		s.achieved = s.progress.Achieved()
+		store := func(ctx context.Context) error { return a.tools.Store.SaveProgress(ctx, record) }
+		s = phase.NewSequence(&record.Progress, store, prepare)
 	}
+	a.sequences = append(a.sequences, s)
 	return s
+}
+
+// hookRuns returns the step's runs of hooks so far.
+func (a *action) hookRuns() []*apply.Hook {
+	var runs []*apply.Hook
+	for _, s := range a.sequences {
+		runs = append(runs, s.Hooks...)
+	}
+	return runs
+}
+
+func (a *action) hasAdvanced() bool {
+	return slices.ContainsFunc(a.sequences, func(s *phase.Sequence) bool { return s.Advanced })
 }
 
 func (a *action) reconcileNow() string {
 	return release.AnnotationDigest(a.request.Resource.GetAnnotations()[config.ReconcileNowAnnotation])
-}
-
-// run takes the phases that are not done yet.
-func (s *sequence) run(ctx context.Context, phases ...phase) error {
-	for _, p := range phases {
-		if s.progress.IsDone(p.name) {
-			continue
-		}
-		if err := p.run(ctx); err != nil {
-			return err
-		}
-		if p.name != "" {
-			s.progress.Done = append(s.progress.Done, p.name)
-		}
-		if !p.storesEnd {
-			continue
-		}
-		if err := s.save(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *sequence) save(ctx context.Context) error {
-	if s.record == nil {
-		return nil
-	}
-	err := s.tools.Store.SaveProgress(ctx, s.record)
-	s.advanced = s.advanced || err == nil && s.progress.Achieved() > s.achieved
-	return err
-}
-
-// hooksAt returns the phase that runs the hooks of an event.
-func (s *sequence) hooksAt(event string, hooks []render.Hook) phase {
-	runner := &hook.Runner{Progress: s.progress, Save: s.save, Prepare: s.prepareHook}
-	run := func(ctx context.Context) error {
-		if err := runner.Run(ctx, event, hooks); err != nil {
-			return fmt.Errorf("%s hooks: %w", event, err)
-		}
-		return nil
-	}
-	return phase{name: event, run: run, storesEnd: len(hook.At(event, hooks)) > 0}
-}
-
-func (s *sequence) prepareHook(rendered render.Hook, runID string) (*apply.Hook, error) {
-	placed, err := s.manifests.PlaceHook(rendered, s.data, s.link)
-	if err != nil {
-		return nil, err
-	}
-	run := s.tools.Release.NewHook(placed, runID, apply.HookOptions{
-		Relation: manifest.HookRelation(s.records),
-		Limits:   s.guard.limits,
-		Report:   s.guard.report,
-	})
-	s.hooks = append(s.hooks, run)
-	s.harmless = false
-	return run, nil
 }
 
 // awaitEarlierHooks waits for the hooks that other attempts have left running, so that two migrations never run at once.
@@ -132,7 +67,7 @@ func (a *action) awaitEarlierHooks(ctx context.Context, own []release.HookRun) (
 				continue
 			}
 			waited = true
-			if err := a.tools.Release.AwaitRun(ctx, run, a.guard.limits); err != nil {
+			if err := a.tools.Release.AwaitRun(ctx, run, a.limits); err != nil {
 				return waited, err
 			}
 		}

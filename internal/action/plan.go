@@ -33,14 +33,6 @@ type Regenerated struct {
 	Paths []string
 }
 
-func (a *action) planCRDs(ctx context.Context) error {
-	files, deployedVersion, err := a.crdFiles()
-	if err == nil {
-		a.result.Plan.CRDs, err = a.tools.Release.PlanCRDs(ctx, a.tools.Recipe, files, a.tools.Watch.Upgrade.UpdateCRDs, deployedVersion)
-	}
-	return err
-}
-
 // planDeployment takes an install or an upgrade as far as its dry runs.
 func (a *action) planDeployment(ctx context.Context) error {
 	plan := &a.result.Plan
@@ -70,13 +62,12 @@ func (a *action) planDeployment(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	events := d.events()
-	first, all, err := d.hooksToRun(events)
+	first, all, err := d.hooksToRun()
 	if err != nil {
 		return err
 	}
 	if len(all) > 0 {
-		plan.Hooks = slices.DeleteFunc(slices.Clone(d.output.Hooks), func(hook render.Hook) bool { return !hook.RunsAt(events...) })
+		plan.Hooks = slices.DeleteFunc(slices.Clone(d.output.Hooks), func(hook render.Hook) bool { return !hook.RunsAt(d.events()) })
 	}
 	plan.Objects, err = d.change.Plan(ctx, first)
 	if err != nil {

@@ -2,12 +2,13 @@ package action
 
 import (
 	"context"
+
+	"github.com/skeg-operator/skeg/internal/crds"
 )
 
 // protect takes the resource's owner reference off the objects that earlier operators have put it
 // on, and that the garbage collector must not take: data, credentials and what is marked keep.
 func (a *action) protect(ctx context.Context) error {
-	target := a.tools.Release
 	objects, err := a.manifests.Reported(a.request.ReportedManifest)
 	if err != nil {
 		return err
@@ -26,8 +27,8 @@ func (a *action) protect(ctx context.Context) error {
 	for _, record := range a.records.All() {
 		objects = append(objects, a.manifests.StoredHookObjects(record)...)
 	}
-	if err := a.guard.protectAll(ctx, objects); err != nil {
+	if err := a.guard.ProtectAll(ctx, objects); err != nil {
 		return err
 	}
-	return a.guard.warnIfRefused(target.RemoveOwnerFromCRDs(ctx, a.tools.Recipe.AllCRDs()))
+	return a.guard.WarnIfRefused(crds.RemoveOwner(ctx, a.tools.Release, a.tools.Recipe.AllCRDs()))
 }

@@ -48,7 +48,7 @@ func (a *action) finishUpgrade(ctx context.Context, settled bool) error {
 		return err
 	}
 	var stuck error
-	change.Pruner.Standing.Settled = settled
+	change.Pruner.ReleaseFacts.Settled = settled
 	change.Pruner.Tolerate = func(_ apply.Unwanted, err error) bool {
 		stuck = errors.Join(stuck, err)
 		return !apply.IsWait(err)
@@ -95,9 +95,9 @@ func (a *action) changeSinceOlder() (*apply.Change, error) {
 		Wanted:      wanted,
 		Hooks:       a.manifests.StoredHookObjects(deployed),
 		FormerHooks: a.manifests.SealedHookObjects(older),
-		Pruner:      a.guard.newPruner(fate.Dropped, deployed.Revision.Inputs),
+		Pruner:      a.guard.NewPruner(fate.Dropped, deployed.Revision.Inputs),
 	}
-	change.Pruner.Standing.DeletesData = change.Pruner.Standing.DeletesData && deployed.Revision.Sealed
+	change.Pruner.ReleaseFacts.DeletesData = change.Pruner.ReleaseFacts.DeletesData && deployed.Revision.Sealed
 	for _, record := range older {
 		objects, err := a.revisions.ObjectsOf(record)
 		if err != nil {

@@ -21,10 +21,10 @@ import (
 // pruneObjects deals with the release's objects, last first, and with all of its data.
 func (r *removal) pruneObjects(ctx context.Context) error {
 	r.result.Remaining = nil
-	r.pruner = r.guard.newPruner(fate.Uninstalled, nil)
+	r.pruner = r.guard.NewPruner(fate.Uninstalled, nil)
 	r.pruner.Propagation = r.options.Propagation
 	r.pruner.Report = func(outcome apply.Outcome) {
-		r.guard.report(outcome)
+		r.guard.Report(outcome)
 		if outcome.Fate.Verdict == fate.Delete {
 			r.result.Remaining = append(r.result.Remaining, outcome.Object.Ref)
 		}
@@ -32,7 +32,7 @@ func (r *removal) pruneObjects(ctx context.Context) error {
 	r.pruner.Tolerate = func(u apply.Unwanted, err error) bool {
 		stays, warn := r.mayStay(u, err, r.tools.Watch.ServiceAccountName != "")
 		if warn {
-			r.tools.Observer.Warn("ObjectLeft", err.Error())
+			r.tools.Reporter.Warn("ObjectLeft", err.Error())
 		}
 		return stays
 	}
@@ -93,7 +93,7 @@ func (r *removal) pruneHookObjects(ctx context.Context) error {
 		return err
 	}
 	// Nobody waits for these to be gone.
-	r.pruner.Report = r.guard.report
+	r.pruner.Report = r.guard.Report
 	r.pruner.Propagation = ""
 	return r.pruner.Prune(ctx, append(unwanted, secrets...))
 }
@@ -101,7 +101,7 @@ func (r *removal) pruneHookObjects(ctx context.Context) error {
 // hookObjectsOf returns the objects that the records' hooks, or this uninstall's, may have left. Each is there once.
 func (r *removal) hookObjectsOf() []inventory.Object {
 	all := slices.Clone(r.formerHooks)
-	for _, run := range r.hooks {
+	for _, run := range r.hookRuns() {
 		all = append(all, run.Objects()...)
 	}
 	var distinct []inventory.Object
@@ -115,14 +115,14 @@ func (r *removal) hookObjectsOf() []inventory.Object {
 
 // unlisted finds the claims or Secrets of a release with claims that only a lost record has listed.
 func (r *removal) unlisted(ctx context.Context, kind object.Resource, known []apply.Unwanted) ([]apply.Unwanted, error) {
-	if !r.data.Claims && !r.pruner.Standing.ClaimStays && !r.mentionsClaims() {
+	if !r.data.Claims && !r.pruner.ReleaseFacts.ClaimStays && !r.mentionsClaims() {
 		// That saves most charts a request that their role does not allow.
 		return nil, nil
 	}
 	listed, err := r.tools.Release.Unlisted(ctx, kind, known)
 	if apierrors.IsForbidden(err) {
 		// The claims of a StatefulSet that an earlier revision had may well be there.
-		r.pruner.Standing.ClaimStays = r.pruner.Standing.ClaimStays || kind == object.Claims && r.data.Claims
+		r.pruner.ReleaseFacts.ClaimStays = r.pruner.ReleaseFacts.ClaimStays || kind == object.Claims && r.data.Claims
 		return nil, nil
 	}
 	if err != nil {

@@ -21,14 +21,15 @@ func (a *action) rerender(ctx context.Context) error {
 	}
 	noted := record.Revision.Inputs
 	how := rendering.Replaying(noted)
-	how.Deployed = deployed
+	how.Restore = a.restorer(deployed)
 	fresh, err := a.compareRender(ctx, how, stored)
+	a.result.Inputs = fresh.Inputs
 	if err != nil {
 		return err
 	}
-	a.result.ChangedRender = fresh.renders.Differ(stored)
+	a.result.ChangedRender = fresh.Renders.Differ(stored)
 	if a.result.ChangedRender || a.request.DryRun {
 		return nil
 	}
-	return a.tools.Store.Note(ctx, record, fresh.inputs)
+	return a.tools.Store.Note(ctx, record, fresh.Inputs)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/manifest"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/phase"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/render"
 	"github.com/skeg-operator/skeg/internal/values"
@@ -23,18 +24,19 @@ import (
 
 // startingProgress returns what the attempt starts from: the progress of the last one with the same chart and values, if that still holds.
 func (d *deployment) startingProgress() release.Progress {
-	history := d.tools.Store.History(d.records)
-	fresh := release.Progress{ReconcileNow: d.reconcileNow(), Untouched: !history.Halfway() && !d.inputs.OverRunning}
+	fresh := release.Progress{ReconcileNow: d.reconcileNow(), Untouched: !d.records.Halfway() && !d.inputs.OverRunning}
+	valuesDigest := values.Digest(d.request.Values)
+	pre, post := d.events()
 	for _, record := range slices.Backward(d.records.Unfinished) {
 		earlier := record.Progress
-		isSame := isSameRevision(record.Revision, d.how.Revision, values.Digest(d.request.Values))
+		isSame := isSameRevision(record.Revision, d.how.Revision, valuesDigest)
 		switch {
 		case !isSame, earlier.RollingBack, earlier.ReconcileNow != fresh.ReconcileNow:
 		case record == d.resumed:
 			return earlier
 		default:
 			// The cluster has changed, perhaps by those very hooks: one may install a CRD, or make a Secret that the chart looks up.
-			return withUnchangedHooks(fresh, record, d.output.Hooks, d.events())
+			return withUnchangedHooks(fresh, record, d.output.Hooks, []string{pre, post})
 		}
 	}
 	return fresh
@@ -62,23 +64,23 @@ func withUnchangedHooks(progress release.Progress, earlier *helm.Record, hooks [
 // deploy writes the record, takes the phases that are not done yet, and marks the record as deployed.
 func (d *deployment) deploy(ctx context.Context) error {
 	progress := d.startingProgress()
-	hooks, events := d.output.Hooks, d.events()
+	hooks := d.output.Hooks
+	pre, post := d.events()
 	if d.options.NoHooks {
 		hooks = nil
 	}
 	// With no hook before them, the objects come next. The record says so from the start, and need not be written again for that.
-	progress.Untouched = progress.Untouched && len(hook.At(events[0], hooks)) > 0
+	progress.Untouched = progress.Untouched && len(hook.At(pre, hooks)) > 0
 	if err := d.begin(ctx, progress); err != nil {
 		return err
 	}
 	s := d.newSequence(d.record, *d.inputs.Data, object.ByReference)
-	err := s.run(ctx,
-		s.hooksAt(events[0], hooks),
-		phase{name: writePhase, run: func(ctx context.Context) error { return d.write(ctx, s) }},
-		s.hooksAt(events[1], hooks),
+	err := s.Run(ctx,
+		s.HooksAt(pre, hooks),
+		phase.Phase{Name: phase.Write, Run: func(ctx context.Context) error { return d.write(ctx, s) }},
+		s.HooksAt(post, hooks),
 	)
 	d.result.Written = d.change.Written
-	d.harmless = d.harmless && len(d.change.Written) == 0
 	if err != nil {
 		return err
 	}
@@ -110,14 +112,17 @@ func (d *deployment) begin(ctx context.Context, progress release.Progress) error
 	if deployed != nil && !deployed.Revision.Sealed {
 		next.Verified = trustedKeys(d.change.Former)
 		next.WayBack.Running, err = d.unverifiedAsRunning()
+		if err != nil {
+			return err
+		}
 	}
-	if err == nil && deployed != nil && d.inputs.Data.Claims && !d.manifests.DataOf(deployed).Claims {
+	if deployed != nil && d.inputs.Data.Claims && !d.manifests.DataOf(deployed).Claims {
 		// The release gains claims, so the credentials that its hooks have made lose their owner references too.
-		err = d.guard.protectAll(ctx, d.change.Hooks)
+		if err := d.guard.ProtectAll(ctx, d.change.Hooks); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		d.record, err = d.tools.Store.Begin(ctx, d.records, next)
-	}
+	d.record, err = d.tools.Store.Begin(ctx, d.records, next)
 	return err
 }
 
@@ -145,13 +150,13 @@ func (d *deployment) unverifiedAsRunning() (string, error) {
 }
 
 // write is the phase between the hooks.
-func (d *deployment) write(ctx context.Context, s *sequence) error {
+func (d *deployment) write(ctx context.Context, s *phase.Sequence) error {
 	if err := d.change.DryRunAgain(ctx); err != nil {
 		return err
 	}
-	if s.progress.Untouched {
-		s.progress.Untouched = false
-		if err := s.save(ctx); err != nil {
+	if s.Progress.Untouched {
+		s.Progress.Untouched = false
+		if err := s.Save(ctx); err != nil {
 			return err
 		}
 	}
@@ -171,16 +176,16 @@ func (d *deployment) markFailed(ctx context.Context) {
 	if d.record == nil || d.complete {
 		return
 	}
-	d.record.Progress.Done = slices.DeleteFunc(d.record.Progress.Done, func(name string) bool { return name == writePhase })
-	for _, post := range hook.At(d.events()[1], d.output.Hooks) {
-		overwrites := func(o inventory.Object) bool { return o.Ref.Kind == post.Kind && o.Ref.Name == post.Name }
-		if slices.ContainsFunc(d.change.Wanted, overwrites) {
+	d.record.Progress.Done = slices.DeleteFunc(d.record.Progress.Done, func(name string) bool { return name == phase.Write })
+	_, post := d.events()
+	for _, named := range hook.At(post, d.output.Hooks) {
+		if slices.ContainsFunc(d.change.Wanted, manifest.OverwrittenBy(named.Hook, d.tools.Store.Owner.Release.Namespace)) {
 			// Writing the objects again undoes this hook.
-			d.record.Progress.Note(release.HookRun{Event: d.events()[1], Hook: post.Key})
+			d.record.Progress.Note(release.HookRun{Event: post, Hook: named.Key})
 		}
 	}
 	if err := d.tools.Store.Fail(ctx, d.record, d.tools.Masks.Text(d.result.Err.Error())); err != nil {
-		d.tools.Observer.Log("Cannot mark the revision as failed", err)
+		d.tools.Reporter.Log("Cannot mark the revision as failed", err)
 	}
 }
 
@@ -230,7 +235,7 @@ func (d *deployment) conclude(ctx context.Context) {
 		err = tools.Store.Retire(ctx, older)
 	}
 	if err != nil {
-		tools.Observer.Log("Cannot prune after the release", err)
+		tools.Reporter.Log("Cannot prune after the release", err)
 	}
 }
 
@@ -243,5 +248,5 @@ func (a *action) noteAdopted(adopted []object.Ref) {
 	for i, ref := range adopted {
 		names[i] = ref.String()
 	}
-	a.tools.Observer.Note("Adopted", "Took over "+strings.Join(names, ", "))
+	a.tools.Reporter.Note("Adopted", "Took over "+strings.Join(names, ", "))
 }

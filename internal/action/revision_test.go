@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/phase"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/render"
 )
@@ -15,7 +16,7 @@ func TestProgressOutlastsAChangeInTheCluster(t *testing.T) {
 	pre, post := release.HookRun{Event: "pre", State: release.Succeeded}, release.HookRun{Event: "post", State: release.Running}
 	earlier := &helm.Record{
 		Output:   render.Output{Hooks: hooks("old")},
-		Progress: release.Progress{Done: []string{"pre", writePhase}, Runs: []release.HookRun{pre, post}},
+		Progress: release.Progress{Done: []string{"pre", phase.Write}, Runs: []release.HookRun{pre, post}},
 	}
 	for manifest, runs := range map[string][]release.HookRun{"old": {pre, post}, "new": {pre}} {
 		got := withUnchangedHooks(release.Progress{}, earlier, hooks(manifest), []string{"pre", "post"})

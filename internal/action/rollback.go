@@ -11,6 +11,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/phase"
 	"github.com/skeg-operator/skeg/internal/refusal"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/render"
@@ -37,7 +38,7 @@ func (a *action) undo(ctx context.Context, failed *deployment) error {
 		err = tools.Store.Delete(ctx, unfinished...)
 	}
 	if !apply.IsWait(err) {
-		tools.Observer.Finished(release.Rollback, deployed.Revision.Number, tools.Recipe, err)
+		tools.Reporter.Finished(release.Rollback, deployed.Revision.Number, tools.Recipe, err)
 	}
 	if err != nil {
 		return fmt.Errorf("returning to revision %d: %w", deployed.Revision.Number, err)
@@ -59,39 +60,39 @@ func (a *action) returnToDeployed(ctx context.Context, failed *deployment, unfin
 	hasFailedJustNow := failed.change != nil
 	hooks := rollbackHooks(a.records.Deployed, undone, hasFailedJustNow)
 	s := a.newSequence(undone, a.manifests.DataOf(a.records.Deployed), object.ByReference)
-	return s.run(ctx,
-		phase{run: func(ctx context.Context) error { return s.giveUp(ctx, failed.record != nil) }},
-		s.mayFail(s.hooksAt(render.PreRollback, hooks)),
-		phase{name: restorePhase, run: func(ctx context.Context) error {
+	return s.Run(ctx,
+		phase.Phase{Run: func(ctx context.Context) error { return a.giveUp(ctx, s, failed.record != nil) }},
+		a.mayFail(s.HooksAt(render.PreRollback, hooks)),
+		phase.Phase{Name: phase.Restore, Run: func(ctx context.Context) error {
 			// An object that cannot be read fails by itself when its turn comes.
 			if _, err := change.Survey(ctx); apply.IsWait(err) {
 				return err
 			}
 			return change.Apply(ctx)
 		}},
-		s.mayFail(s.hooksAt(render.PostRollback, hooks)),
+		a.mayFail(s.HooksAt(render.PostRollback, hooks)),
 	)
 }
 
 // giveUp notes that an attempt is not to be taken up again. Unless this action has made the attempt, it first waits for its hooks.
-func (s *sequence) giveUp(ctx context.Context, isOwnAttempt bool) error {
-	if s.progress.RollingBack {
+func (a *action) giveUp(ctx context.Context, s *phase.Sequence, isOwnAttempt bool) error {
+	if s.Progress.RollingBack {
 		return nil
 	}
 	if !isOwnAttempt {
-		if _, err := s.awaitEarlierHooks(ctx, nil); err != nil {
+		if _, err := a.awaitEarlierHooks(ctx, nil); err != nil {
 			return err
 		}
 	}
-	s.progress.RollingBack = true
-	return s.save(ctx)
+	s.Progress.RollingBack = true
+	return s.Save(ctx)
 }
 
 // mayFail has a rollback go on after a phase that fails, so that it always ends.
-func (s *sequence) mayFail(p phase) phase {
-	run := p.run
-	p.run = func(ctx context.Context) error {
-		if err := run(ctx); err != nil && !s.rollsBackDespite(err) {
+func (a *action) mayFail(p phase.Phase) phase.Phase {
+	run := p.Run
+	p.Run = func(ctx context.Context) error {
+		if err := run(ctx); err != nil && !a.rollsBackDespite(err) {
 			return err
 		}
 		return nil
@@ -104,7 +105,7 @@ func (a *action) rollsBackDespite(err error) bool {
 	if !mayRollBackDespite(err, a.request.Step == release.Rollback && a.request.Attempts.Count > 0) {
 		return false
 	}
-	a.tools.Observer.Warn("RollbackIncomplete", "The rollback goes on despite this: "+err.Error())
+	a.tools.Reporter.Warn("RollbackIncomplete", "The rollback goes on despite this: "+err.Error())
 	return true
 }
 
@@ -164,13 +165,12 @@ func (a *action) wayBack(failed *deployment, records []*helm.Record) (*apply.Cha
 	}
 	force := a.tools.Helm.ForRollback(a.request.Resource).Force
 	// Of an earlier attempt that has written objects, it is not known how far it came.
-	history := a.tools.Store.History(a.records)
-	everything := force || history.Halfway()
-	if failed.change == nil && !history.Halfway() {
+	everything := force || a.records.Halfway()
+	if failed.change == nil && !a.records.Halfway() {
 		deployed = nil
 	}
 	wanted, formers := rollbackObjects(deployed, unfinished, last, everything)
-	pruner := a.guard.newPruner(fate.RolledBack, a.records.Deployed.Revision.Inputs)
+	pruner := a.guard.NewPruner(fate.RolledBack, a.records.Deployed.Revision.Inputs)
 	pruner.Tolerate = func(_ apply.Unwanted, err error) bool { return a.rollsBackDespite(err) }
 	return &apply.Change{
 		Release:   a.tools.Release,

@@ -11,10 +11,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/crds"
 	"github.com/skeg-operator/skeg/internal/health"
 	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/phase"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/render"
 	"github.com/skeg-operator/skeg/internal/rendering"
@@ -43,7 +45,7 @@ type removal struct {
 // uninstall removes the release, if the resource has taken it over and the deletion is not an orphaning one.
 func (a *action) uninstall(ctx context.Context) error {
 	tools := a.tools
-	if err := tools.Release.RemoveOwnerFromCRDs(ctx, tools.Recipe.AllCRDs()); err != nil || a.records.Foreign != "" {
+	if err := crds.RemoveOwner(ctx, tools.Release, tools.Recipe.AllCRDs()); err != nil || a.records.Foreign != "" {
 		return err
 	}
 	r, err := a.newRemoval()
@@ -82,15 +84,15 @@ func (r *removal) removeRelease(ctx context.Context) error {
 		return err
 	}
 	hooks, err := r.deleteHooks(ctx)
+	lacksHooks := err != nil
 	if err == nil {
 		err = r.remove(ctx, hooks)
 	}
-	if err != nil && !r.result.Removed && (r.renderFailed || apierrors.IsForbidden(err)) && r.isNamespaceGoing(ctx, err) {
+	if err != nil && !r.result.Removed && (lacksHooks || apierrors.IsForbidden(err)) && r.isNamespaceGoing(ctx, err) {
 		// No hook can be created there any more, and the namespace is waiting for this.
 		r.namespaceGoing = true
 		err = r.remove(ctx, nil)
 	}
-	r.renderFailed = false
 	if !r.result.Removed || apply.IsWait(err) {
 		return err
 	}
@@ -200,15 +202,14 @@ func (r *removal) leave(ctx context.Context) error {
 		return err
 	}
 	r.result.Removed = true
-	r.tools.Observer.Note("ReleaseLeft", "The release and its objects are left as they are")
+	r.tools.Reporter.Note("ReleaseLeft", "The release and its objects are left as they are")
 	return nil
 }
 
 // hasWrittenNothing reports whether the release's only records are of attempts that never got to their objects.
 // Its delete hooks would then lack what they need, such as their service account.
 func (r *removal) hasWrittenNothing() bool {
-	history := r.tools.Store.History(r.records)
-	return r.last != nil && history.Deployed == nil && !history.Halfway() && !r.request.WasDeployed
+	return r.last != nil && r.records.Deployed == nil && !r.records.Halfway() && !r.request.WasDeployed
 }
 
 // guessObjects is for a release of which nothing lists the objects. An install may have failed, and its record
@@ -218,7 +219,6 @@ func (r *removal) guessObjects(ctx context.Context) error {
 		return nil
 	}
 	output, err := r.render(ctx, rendering.Options{Revision: 1, Install: true})
-	r.renderFailed = false
 	if err == nil {
 		r.reported, err = r.manifests.Reported(output.Manifest)
 		r.unconfirmed = r.reported
@@ -249,12 +249,10 @@ func (r *removal) deleteHooks(ctx context.Context) ([]render.Hook, error) {
 	if err == nil {
 		output, err = r.render(ctx, how)
 	}
-	r.renderFailed = err != nil
 	expected := r.last != nil && slices.ContainsFunc(r.last.Output.Hooks, func(hook render.Hook) bool { return hook.RunsAt(render.PreDelete, render.PostDelete) })
 	if err != nil && (expected || causeOf(err) == release.Transient) {
 		return nil, fmt.Errorf("the delete hooks have to be rendered anew, which fails (the annotation %suninstall-disable-hooks=true goes on without them): %w", helm.StockPrefix, err)
 	}
-	r.renderFailed = false
 	return output.Hooks, nil
 }
 
@@ -266,15 +264,15 @@ func (r *removal) remove(ctx context.Context, hooks []render.Hook) error {
 		link = object.ByAnnotations
 	}
 	s := r.newSequence(r.last, r.data, link)
-	if r.last != nil && r.last.Removing() && !s.progress.IsDone(render.PreDelete) {
-		s.progress.Done = append(s.progress.Done, render.PreDelete)
+	if r.last != nil && r.last.Removing() && !s.Progress.IsDone(render.PreDelete) {
+		s.Progress.Done = append(s.Progress.Done, render.PreDelete)
 	}
-	return s.run(ctx,
-		s.hooksAt(render.PreDelete, hooks),
-		phase{run: r.afterPreDelete},
-		phase{run: r.pruneObjects},
-		phase{run: r.awaitRemoved},
-		s.hooksAt(render.PostDelete, hooks),
+	return s.Run(ctx,
+		s.HooksAt(render.PreDelete, hooks),
+		phase.Phase{Run: r.afterPreDelete},
+		phase.Phase{Run: r.pruneObjects},
+		phase.Phase{Run: r.awaitRemoved},
+		s.HooksAt(render.PostDelete, hooks),
 	)
 }
 
@@ -290,7 +288,7 @@ func (r *removal) awaitRemoved(ctx context.Context) error {
 // afterPreDelete notes that the pre-delete hooks have run, if any have. They may have taken
 // long enough for someone to delete the resource again, this time to orphan the release.
 func (r *removal) afterPreDelete(ctx context.Context) error {
-	if len(r.hooks) == 0 {
+	if len(r.hookRuns()) == 0 {
 		return nil
 	}
 	records, err := r.tools.Store.Read(ctx)

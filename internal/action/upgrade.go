@@ -8,6 +8,7 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/inventory"
+	"github.com/skeg-operator/skeg/internal/phase"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/rendering"
 	"github.com/skeg-operator/skeg/internal/values"
@@ -47,10 +48,10 @@ func (d *deployment) hasWritten() bool {
 // reportSuccess gives the event for a revision that is deployed. One at the health gate has not succeeded yet.
 func (d *deployment) reportSuccess(step release.Step) {
 	if d.gated {
-		d.tools.Observer.Note("AwaitingHealth", fmt.Sprintf("Revision %d is written, and has %s to be healthy", d.how.Revision, d.tools.Watch.HealthTimeout()))
+		d.tools.Reporter.Note("AwaitingHealth", fmt.Sprintf("Revision %d is written, and has %s to be healthy", d.how.Revision, d.tools.Watch.HealthTimeout()))
 		return
 	}
-	d.tools.Observer.Finished(step, d.how.Revision, d.tools.Recipe, nil)
+	d.tools.Reporter.Finished(step, d.how.Revision, d.tools.Recipe, nil)
 }
 
 func (a *action) newUpgrade() (*deployment, error) {
@@ -87,14 +88,14 @@ func (d *deployment) attemptUpgrade(ctx context.Context) error {
 // dryRun asks the server about all that the attempt has still to write.
 func (d *deployment) dryRun(ctx context.Context) error {
 	progress := d.startingProgress()
-	if progress.IsDone(writePhase) {
+	if progress.IsDone(phase.Write) {
 		return nil
 	}
-	first, all, err := d.hooksToRun(d.events())
+	first, all, err := d.hooksToRun()
 	if err != nil {
 		return err
 	}
-	if progress.IsDone(d.events()[0]) {
+	if pre, _ := d.events(); progress.IsDone(pre) {
 		first = nil
 	}
 	if err := d.change.DryRun(ctx, first); err != nil {
@@ -103,15 +104,16 @@ func (d *deployment) dryRun(ctx context.Context) error {
 	return d.change.DryRunHooks(ctx, all)
 }
 
-// hooksToRun returns the objects of the hooks for the first of some events, and for any of them.
-func (d *deployment) hooksToRun(events []string) (first, all []inventory.Object, err error) {
+// hooksToRun returns the objects of the hooks that run before the objects, and of all.
+func (d *deployment) hooksToRun() (first, all []inventory.Object, err error) {
 	if d.options.NoHooks {
 		return nil, nil, nil
 	}
-	first, err = d.manifests.HookObjects(d.output.Hooks, *d.inputs.Data, events[0])
+	pre, post := d.events()
+	first, err = d.manifests.HookObjects(d.output.Hooks, *d.inputs.Data, pre)
 	if err != nil {
 		return nil, nil, err
 	}
-	all, err = d.manifests.HookObjects(d.output.Hooks, *d.inputs.Data, events...)
+	all, err = d.manifests.HookObjects(d.output.Hooks, *d.inputs.Data, pre, post)
 	return first, all, err
 }

@@ -148,7 +148,7 @@ func (c *Change) wantedAndHooks() []inventory.Object {
 // writeLate writes an object that had to wait for the others, or for a dropped object to make way.
 func (c *Change) writeLate(ctx context.Context, i int) error {
 	madeWay := false
-	return c.Release.persist(ctx, func() (bool, error) {
+	return c.Release.Persist(ctx, func() (bool, error) {
 		_, err := c.write(ctx, i, kube.Store)
 		if err != nil && !madeWay {
 			madeWay = true
@@ -193,7 +193,7 @@ func (c *Change) prune(ctx context.Context, chosen func(inventory.Object) bool) 
 	c.Pruner.Wanted = c.wantedAndHooks()
 	// The data in a claim that is still wanted may need credentials that are not.
 	if slices.ContainsFunc(c.Pruner.Wanted, func(o inventory.Object) bool { return object.HasClaims(o.Body) }) {
-		c.Pruner.Standing.ClaimStays = true
+		c.Pruner.ReleaseFacts.ClaimStays = true
 	}
 	return c.Pruner.Prune(ctx, slices.DeleteFunc(c.unwanted(), func(u Unwanted) bool { return !chosen(u.Object) }))
 }

@@ -21,7 +21,7 @@ import (
 // wouldDeleteStatefulSet reports whether an object is a StatefulSet that is to be deleted, if its claims allow that.
 func (p *Pruner) wouldDeleteStatefulSet(facts fate.Object) bool {
 	facts.DeletesClaims = false
-	return facts.Kind == object.StatefulSets.GroupKind() && !p.isForHook() && fate.Decide(p.Cause, facts, p.Standing).Verdict == fate.Delete
+	return facts.Kind == object.StatefulSets.GroupKind() && !p.isForHook() && fate.Decide(p.Cause, facts, p.ReleaseFacts).Verdict == fate.Delete
 }
 
 // isForHook reports whether the object is likely to be made again, so that its claims are not left behind.
@@ -46,7 +46,7 @@ func (p *Pruner) prepareClaims(ctx context.Context, ref object.Ref, live *kube.S
 	if err != nil {
 		return true, err
 	}
-	verdict := fate.Decide(p.Cause, facts, p.Standing).Verdict
+	verdict := fate.Decide(p.Cause, facts, p.ReleaseFacts).Verdict
 	anyKept := slices.ContainsFunc(claims, func(claim metav1.PartialObjectMetadata) bool { return object.IsKeptLive(&claim) })
 	if verdict == fate.Postpone || verdict == fate.Delete && !anyKept {
 		return true, nil
@@ -68,7 +68,7 @@ func (p *Pruner) prepareClaims(ctx context.Context, ref object.Ref, live *kube.S
 func (p *Pruner) retainClaims(ctx context.Context, set *unstructured.Unstructured) error {
 	claims, err := p.Release.claimsOf(ctx, set)
 	if apierrors.IsForbidden(err) {
-		p.Standing.ClaimStays = true
+		p.ReleaseFacts.ClaimStays = true
 		return nil
 	}
 	for i := range claims {
@@ -115,7 +115,7 @@ func (p *Pruner) retainLeftClaims(ctx context.Context, u Unwanted) error {
 		return nil
 	case set.Body.Object["spec"] == nil:
 		// Only its name is known.
-		p.Standing.ClaimStays = true
+		p.ReleaseFacts.ClaimStays = true
 		return nil
 	}
 	return p.retainClaims(ctx, set.Body)
@@ -137,7 +137,7 @@ func (r *Release) takeBackClaims(ctx context.Context, set *unstructured.Unstruct
 	claims, err := r.claimsOf(ctx, set)
 	for i := range claims {
 		if err == nil && object.IsRetained(&claims[i]) {
-			_, err = r.Client.PatchMetadata(ctx, claimRef(&claims[i]), notRetained())
+			_, err = r.Client.PatchMetadata(ctx, claimRef(&claims[i]), NotRetained())
 		}
 	}
 	if err != nil && !apierrors.IsForbidden(err) {

@@ -108,8 +108,8 @@ func (r *Release) patchMetadata(ctx context.Context, ref object.Ref, live *kube.
 // generous, since giving up may mean a rollback.
 const maxConflicts = 20
 
-// withLive reads an object from the server and, if there is one, works on it. It starts over if the object changes meanwhile.
-func (r *Release) withLive(ctx context.Context, ref object.Ref, work func(*kube.Snapshot) error) error {
+// WithLive reads an object from the server and, if there is one, works on it. It starts over if the object changes meanwhile.
+func (r *Release) WithLive(ctx context.Context, ref object.Ref, work func(*kube.Snapshot) error) error {
 	for conflicts := 0; ; conflicts++ {
 		live, err := r.Fetch(ctx, ref)
 		if live == nil {

@@ -194,7 +194,7 @@ func (h *Hook) create(ctx context.Context, i int) (err error) {
 // It returns nil for one that has to make way.
 func (h *Hook) reuse(ctx context.Context, o inventory.Object) (existing *kube.Snapshot, err error) {
 	r := h.release
-	err = r.withLive(ctx, o.Ref, func(live *kube.Snapshot) error {
+	err = r.WithLive(ctx, o.Ref, func(live *kube.Snapshot) error {
 		held, err := r.Hold(ctx, o.Ref, live, h.options.Relation)
 		if err != nil || live.Terminating {
 			return err

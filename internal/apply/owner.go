@@ -39,7 +39,7 @@ func (r *Release) Protect(ctx context.Context, ref object.Ref, live *kube.Snapsh
 	}
 	change := kube.Metadata{Annotations: kube.Entries{}}
 	if live.RetainedFrom == r.Owner.Key().String() {
-		change = notRetained()
+		change = NotRetained()
 	}
 	if held := (&Held{ref, live, marks}); !referenced || !held.isCollectable() {
 		r.replaceReference(&change, marks)
@@ -60,7 +60,7 @@ func (r *Release) replaceReference(change *kube.Metadata, marks metav1.Object) {
 
 // ProtectByName reads an object, and calls [Release.Protect] if it has an owner reference to the resource.
 func (r *Release) ProtectByName(ctx context.Context, o inventory.Object) error {
-	err := r.withLive(ctx, o.Ref, func(live *kube.Snapshot) error {
+	err := r.WithLive(ctx, o.Ref, func(live *kube.Snapshot) error {
 		marks, err := live.Marks()
 		if err == nil && r.Owner.IsReferencedBy(marks) {
 			_, err = r.Protect(ctx, o.Ref, live, r.Owner.IsReferencedBy(o.Body))
@@ -108,7 +108,7 @@ func (r *Release) isMarked(o inventory.Object, held *Held) bool {
 // Mark gives one of a taken-over release's objects the marks that an install would, and changes
 // nothing else. It reports whether the object exists, and whether it is new to the resource.
 func (r *Release) Mark(ctx context.Context, o inventory.Object) (found, adopted bool, err error) {
-	err = r.withLive(ctx, o.Ref, func(live *kube.Snapshot) error {
+	err = r.WithLive(ctx, o.Ref, func(live *kube.Snapshot) error {
 		found = true
 		held, err := r.Hold(ctx, o.Ref, live, inventory.Unrelated)
 		if err != nil || r.isMarked(o, held) {
@@ -139,7 +139,7 @@ func (r *Release) RemoveOwnerReference(ctx context.Context, ref object.Ref, live
 
 // RemoveOwnerByName reads an object and takes the resource's owner reference off it.
 func (r *Release) RemoveOwnerByName(ctx context.Context, ref object.Ref) error {
-	err := r.withLive(ctx, ref, func(live *kube.Snapshot) error {
+	err := r.WithLive(ctx, ref, func(live *kube.Snapshot) error {
 		_, err := r.RemoveOwnerReference(ctx, ref, live)
 		return err
 	})

@@ -2,13 +2,11 @@ package apply
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
-	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/internal/refusal"
 )
 
@@ -96,7 +94,7 @@ func (c *Change) planPruning(ctx context.Context) ([]Effect, error) {
 	var effects []Effect
 	pruner := *c.Pruner
 	pruner.Effect = kube.DryRun
-	pruner.Standing.Settled = true
+	pruner.ReleaseFacts.Settled = true
 	pruner.Report = func(outcome Outcome) {
 		effects = append(effects, Effect{Object: outcome.Object, Action: actions[outcome.Fate.Verdict], Note: outcome.Fate.Reason})
 	}
@@ -108,59 +106,6 @@ func (c *Change) planPruning(ctx context.Context) ([]Effect, error) {
 	dry.Pruner = &pruner
 	err := dry.pruneAll(ctx)
 	return effects, err
-}
-
-// PlanCRDs returns what [Release.ApplyCRDs] would do. A CRD that differs and would stay so is Left.
-func (r *Release) PlanCRDs(ctx context.Context, from *recipe.Recipe, files []recipe.CRDFile, update bool, deployedVersion string) ([]Effect, error) {
-	if err := r.mayApplyCRDs(files); err != nil {
-		return nil, err
-	}
-	d := r.newCRDApplier(from, update, deployedVersion)
-	var effects []Effect
-	for _, file := range files {
-		objects, err := d.objectsOf(file)
-		if err != nil {
-			return nil, err
-		}
-		for _, o := range objects {
-			effect, err := d.plan(ctx, o)
-			if err != nil {
-				return nil, fmt.Errorf("%s in crds/: %w", o.Ref, err)
-			}
-			if effect.Action != "" {
-				effects = append(effects, effect)
-			}
-		}
-	}
-	return effects, nil
-}
-
-func (d *crdApplier) plan(ctx context.Context, o inventory.Object) (Effect, error) {
-	r := d.release
-	effect := Effect{Object: o}
-	snapshot, err := r.Fetch(ctx, o.Ref)
-	if err != nil {
-		return effect, err
-	}
-	if snapshot == nil {
-		effect.Action = Created
-		_, effect.Refusal = r.Create(ctx, o, kube.DryRun)
-		return effect, nil
-	}
-	live, err := snapshot.Unstructured()
-	if _, isCRD := object.Defines(o.Body); !isCRD || err != nil {
-		return effect, err
-	}
-	switch verdict, obstacle := d.upgrade.Decide(o.Body, live); verdict {
-	case object.CRDCurrent, object.CRDAhead:
-	case object.CRDBlocked:
-		effect.Action = Left
-		effect.Note = obstacle
-	case object.CRDToUpdate:
-		effect.Action = Changed
-		_, effect.Refusal = r.Client.Update(ctx, o.Ref, object.UpdatedCRD(o.Body, live), kube.DryRun)
-	}
-	return effect, nil
 }
 
 // ChangesContent reports whether an effect is more than a change of metadata, or than leaving an object where it is.

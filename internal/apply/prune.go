@@ -51,8 +51,8 @@ type Outcome struct {
 type Pruner struct {
 	Release *Release
 	Cause   fate.Cause
-	// Standing has its ClaimStays set by the pruner, as it comes upon claims.
-	Standing fate.Release
+	// ReleaseFacts has its ClaimStays set by the pruner, as it comes upon claims.
+	ReleaseFacts fate.Release
 	// Wanted are the objects and hooks that the release still has, and Inputs what their render went by.
 	Wanted []inventory.Object
 	Inputs *release.Inputs
@@ -160,7 +160,7 @@ func (p *Pruner) awaitFinalizersOf(ctx context.Context, ref object.Ref, live *ku
 
 // prune deals with one object. The outcome is the zero value if there is none.
 func (p *Pruner) prune(ctx context.Context, u Unwanted) (outcome Outcome, err error) {
-	err = p.Release.withLive(ctx, u.Object.Ref, func(live *kube.Snapshot) (err error) {
+	err = p.Release.WithLive(ctx, u.Object.Ref, func(live *kube.Snapshot) (err error) {
 		outcome, err = p.pruneVersion(ctx, u, live)
 		return err
 	})
@@ -189,7 +189,7 @@ func (p *Pruner) note(outcome Outcome) {
 
 func (p *Pruner) noteStaying(o inventory.Object) {
 	p.staying = append(p.staying, o.Ref)
-	p.Standing.ClaimStays = p.Standing.ClaimStays || object.HasClaims(o.Body)
+	p.ReleaseFacts.ClaimStays = p.ReleaseFacts.ClaimStays || object.HasClaims(o.Body)
 }
 
 // pruneVersion deals with one version of a live object.
@@ -220,10 +220,10 @@ func (p *Pruner) pruneVersion(ctx context.Context, u Unwanted, live *kube.Snapsh
 
 // decide returns an object's fate. It looks at what would go with the object only if that would otherwise be deleted.
 func (p *Pruner) decide(ctx context.Context, ref object.Ref, live *kube.Snapshot, facts fate.Object) (_ fate.Fate, err error) {
-	if fate.Decide(p.Cause, facts, p.Standing).Verdict == fate.Delete {
+	if fate.Decide(p.Cause, facts, p.ReleaseFacts).Verdict == fate.Delete {
 		facts.Needed, err = p.occupant(ctx, ref, live)
 	}
-	return fate.Decide(p.Cause, facts, p.Standing), err
+	return fate.Decide(p.Cause, facts, p.ReleaseFacts), err
 }
 
 // facts returns all that an object's fate depends on, but for what would go with it.
@@ -313,8 +313,8 @@ func (r *Release) retain(ctx context.Context, outcome *Outcome) error {
 	return err
 }
 
-// notRetained is the change that undoes [Release.retain].
-func notRetained() kube.Metadata {
+// NotRetained is the change that takes the marks of a retained object off.
+func NotRetained() kube.Metadata {
 	return kube.Metadata{Labels: kube.Entries{object.RetainedLabel: nil}, Annotations: kube.Entries{object.RetainedFromAnnotation: nil}}
 }
 

@@ -53,7 +53,7 @@ func (r *Release) Recreate(ctx context.Context, held *Held, replacement map[stri
 	// Once the object is deleted, creating it again must not be cut short.
 	ctx = context.WithoutCancel(ctx)
 	var created *kube.Snapshot
-	err := r.persist(ctx, func() (again bool, err error) {
+	err := r.Persist(ctx, func() (again bool, err error) {
 		created, err = r.Client.Interruptible(nil).Create(ctx, held.ref, replacement, kube.Store)
 		return apierrors.IsAlreadyExists(err) && !errors.Is(err, kube.ErrRepeated) || refusal.Of(err) == refusal.NoRoom, err
 	})
@@ -69,8 +69,8 @@ const settling = 10 * time.Second
 
 var settlingBackoff = backoff.Policy{First: 50 * time.Millisecond, Max: time.Second}
 
-// persist repeats a write while it asks for that, for as long as the cluster may be settling.
-func (r *Release) persist(ctx context.Context, write func() (again bool, err error)) error {
+// Persist repeats a write while it asks for that, for as long as the cluster may be settling.
+func (r *Release) Persist(ctx context.Context, write func() (again bool, err error)) error {
 	deadline := time.Now().Add(settling)
 	for failures := 1; ; failures++ {
 		again, err := write()

@@ -3,7 +3,7 @@
 // [Release.Hold] alone makes those.
 //
 // A [Change] takes the objects from one revision to another, and a [Pruner] deals with those that are no
-// longer wanted. The other functions each deal with one object: a repair, a hook or a CRD.
+// longer wanted. The other functions each deal with one object: a repair or a hook.
 // Nothing is deleted, or given an owner reference, unless package fate allows it.
 // Package inventory says which objects the revisions have, and package refusal what a refused write means.
 package apply
@@ -37,8 +37,6 @@ type Cluster struct {
 
 	// versionings holds the versioning of each resource, once there is cause for one.
 	versionings sync.Map
-	// crdFiles holds what is known of each file in crds/.
-	crdFiles sync.Map
 }
 
 // Release writes the objects of one release. It remembers nothing, and is safe for concurrent use.

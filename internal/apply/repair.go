@@ -125,7 +125,7 @@ func (r *Release) patchHeld(ctx context.Context, held *Held, operations ...kube.
 // as a release last wrote it. Whoever forges a record gains nothing by such an object.
 func (r *Release) IsRunning(ctx context.Context, o inventory.Object, sharing object.Sharing) (bool, error) {
 	running := false
-	err := r.withLive(ctx, o.Ref, func(live *kube.Snapshot) error {
+	err := r.WithLive(ctx, o.Ref, func(live *kube.Snapshot) error {
 		if _, err := r.Hold(ctx, o.Ref, live, inventory.Unrelated); err != nil || o.IsVersionGone() {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/object/pointer"
+	"github.com/skeg-operator/skeg/internal/spelling"
 )
 
 // The annotations with which a chart sets an object's policy.
@@ -59,7 +60,7 @@ func (s *settings) annotate(name, text string) error {
 		}
 		s.mode = &Setting[Mode]{mode, origin}
 	case OnImmutableAnnotation:
-		i, err := choose("value", text, immutableActions)
+		i, err := spelling.Choose("value", text, immutableActions)
 		if err != nil {
 			return err
 		}
@@ -103,7 +104,7 @@ func MisspeltAnnotations(rendered *unstructured.Unstructured) []string {
 			continue
 		}
 		for _, known := range policyAnnotations {
-			if Nearest(suffix, []string{strings.TrimPrefix(known, "skeg.dev/")}) != "" {
+			if spelling.Nearest(suffix, []string{strings.TrimPrefix(known, "skeg.dev/")}) != "" {
 				found = append(found, fmt.Sprintf("unknown annotation %q; did you mean %q?", name, known))
 				break
 			}

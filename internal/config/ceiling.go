@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/skeg-operator/skeg/internal/spelling"
 )
 
 // The annotations of a custom resource, beside [ModeAnnotation].
@@ -116,7 +118,7 @@ func misplacedAnnotations(annotations map[string]string) []string {
 		}
 		advice := "it is for the objects in a chart's templates"
 		if !slices.Contains(policyAnnotations, name) {
-			advice = suggest(suffix, withoutPrefix(resourceAnnotations))
+			advice = spelling.Suggest(suffix, withoutPrefix(resourceAnnotations))
 		}
 		messages = append(messages, fmt.Sprintf("The annotation %s has no effect on a resource; %s", name, advice))
 	}

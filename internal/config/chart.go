@@ -9,12 +9,14 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/skeg-operator/skeg/internal/spelling"
 )
 
 // chart looks in the working directory, as helm-operator does, and then beside the file.
 func (r *reader) chart(node *yaml.Node, location string) string {
 	places := []string{location}
-	if beside := filepath.Join(filepath.Dir(r.file), location); !filepath.IsAbs(location) && beside != filepath.Clean(location) {
+	if beside := filepath.Join(filepath.Dir(r.File), location); !filepath.IsAbs(location) && beside != filepath.Clean(location) {
 		places = append(places, beside)
 	}
 	for i, place := range places {
@@ -24,11 +26,11 @@ func (r *reader) chart(node *yaml.Node, location string) string {
 			continue
 		}
 		if err != nil {
-			r.fail(node, "cannot load the chart %q: %v", location, err)
+			r.Fail(node, "cannot load the chart %q: %v", location, err)
 		}
 		return resolved
 	}
-	r.fail(node, "the chart %q is not found: there is no %s%s", location, strings.Join(places, " and no "), chartAdvice(location, places))
+	r.Fail(node, "the chart %q is not found: there is no %s%s", location, strings.Join(places, " and no "), chartAdvice(location, places))
 	return ""
 }
 
@@ -45,7 +47,7 @@ func chartAdvice(location string, places []string) string {
 		for i, sibling := range siblings {
 			names[i] = sibling.Name()
 		}
-		if nearest := Nearest(filepath.Base(place), names); nearest != "" {
+		if nearest := spelling.Nearest(filepath.Base(place), names); nearest != "" {
 			return fmt.Sprintf("; did you mean %q?", filepath.Join(filepath.Dir(location), nearest))
 		}
 	}

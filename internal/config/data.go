@@ -28,7 +28,7 @@ var dataActions = []string{"retain", "delete"}
 func (r *reader) data(node *yaml.Node) dataLayer {
 	fields := r.fields(dataShape, node)
 	deletes := func(key string) *bool {
-		action, isGiven := r.choice(key, fields[key], dataActions)
+		action, isGiven := r.Choice(key, fields[key], dataActions)
 		if !isGiven {
 			return nil
 		}

@@ -3,5 +3,5 @@
 //
 // [Load] accepts every file that the Operator SDK's helm-operator accepts. What that
 // operator passes over in silence is a warning here; a mistake in one of Skeg's own
-// settings is an error. Every [Problem] has a line and a column.
+// settings is an error. Every [yamlfile.Problem] has a line and a column.
 package config

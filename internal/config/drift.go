@@ -10,7 +10,14 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/object/pointer"
+	"github.com/skeg-operator/skeg/internal/yamlfile"
 	"github.com/skeg-operator/skeg/plugins/strategy"
+)
+
+// MaxRules is for one watch, and MaxIgnores for one `ignore` list or annotation.
+const (
+	MaxRules   = 2000
+	MaxIgnores = 2000
 )
 
 // drift also returns the value of `locked`, or nil.
@@ -18,11 +25,11 @@ func (r *reader) drift(node *yaml.Node) (drift Drift, locked *bool) {
 	fields := r.fields(driftShape, node)
 	drift.base = r.settings(fields)
 	if fields["locked"] != nil {
-		locked = new(r.boolean("locked", fields["locked"], false))
+		locked = new(r.Boolean("locked", fields["locked"], false))
 	}
-	for _, item := range r.limitedItems("rules", fields["rules"], MaxRules) {
+	for _, item := range r.LimitedItems("rules", fields["rules"], MaxRules) {
 		if fields := r.fields(ruleShape, item); fields != nil {
-			drift.Rules = append(drift.Rules, Rule{Position: r.position(item), Match: r.match(fields["match"]), settings: r.settings(fields)})
+			drift.Rules = append(drift.Rules, Rule{Position: r.Position(item), Match: r.match(fields["match"]), settings: r.settings(fields)})
 		}
 	}
 	return drift, locked
@@ -30,26 +37,26 @@ func (r *reader) drift(node *yaml.Node) (drift Drift, locked *bool) {
 
 func (r *reader) settings(fields map[string]*yaml.Node) settings {
 	var s settings
-	origin := func(key string) Origin { return Origin{Position: r.position(fields[key])} }
-	if name, ok := r.text("strategy", fields["strategy"]); ok && name != "" {
+	origin := func(key string) Origin { return Origin{Position: r.Position(fields[key])} }
+	if name, ok := r.Text("strategy", fields["strategy"]); ok && name != "" {
 		s.strategy = &Setting[string]{StrategyName(name), origin("strategy")}
 	}
-	if r.is(yaml.MappingNode, "options", fields["options"]) {
+	if r.Is(yaml.MappingNode, "options", fields["options"]) {
 		s.options = &Setting[strategy.Options]{r.jsonMap("options", fields["options"]), origin("options")}
 	}
-	if text, ok := r.text("mode", fields["mode"]); ok {
+	if text, ok := r.Text("mode", fields["mode"]); ok {
 		if mode, err := ParseMode(text); err != nil {
-			r.fail(fields["mode"], "%v", err)
+			r.Fail(fields["mode"], "%v", err)
 		} else {
 			s.mode = &Setting[Mode]{mode, origin("mode")}
 		}
 	}
-	if i, ok := r.choice("onImmutable", fields["onImmutable"], immutableActions); ok {
+	if i, ok := r.Choice("onImmutable", fields["onImmutable"], immutableActions); ok {
 		s.recreate = &Setting[bool]{immutableActions[i] == recreate, origin("onImmutable")}
 	}
-	for _, item := range r.limitedItems("ignore", fields["ignore"], MaxIgnores) {
+	for _, item := range r.LimitedItems("ignore", fields["ignore"], MaxIgnores) {
 		if ignore, ok := r.ignore(item); ok {
-			s.ignore = append(s.ignore, Setting[object.Ignore]{ignore, Origin{Position: r.position(item)}})
+			s.ignore = append(s.ignore, Setting[object.Ignore]{ignore, Origin{Position: r.Position(item)}})
 		}
 	}
 	return s
@@ -57,35 +64,35 @@ func (r *reader) settings(fields map[string]*yaml.Node) settings {
 
 // ignore reads an entry, or a bare path in its place.
 func (r *reader) ignore(node *yaml.Node) (object.Ignore, bool) {
-	before := len(r.problems)
+	before := len(r.Problems)
 	fields := map[string]*yaml.Node{"path": node}
 	if node.Kind != yaml.ScalarNode {
 		fields = r.fields(ignoreShape, node)
 	}
 	var ignore object.Ignore
-	if text, ok := r.text("path", fields["path"]); ok {
+	if text, ok := r.Text("path", fields["path"]); ok {
 		var err error
 		ignore.Path, err = pointer.Parse(text)
 		if err != nil {
-			r.fail(fields["path"], "%v", err)
+			r.Fail(fields["path"], "%v", err)
 		}
 	}
-	ignore.Manager, _ = r.text("manager", fields["manager"])
-	if len(r.problems) == before && ignore.Path == nil && ignore.Manager == "" {
-		r.fail(node, "an ignore entry needs a path, a manager or both")
+	ignore.Manager, _ = r.Text("manager", fields["manager"])
+	if len(r.Problems) == before && ignore.Path == nil && ignore.Manager == "" {
+		r.Fail(node, "an ignore entry needs a path, a manager or both")
 	}
-	return ignore, len(r.problems) == before
+	return ignore, len(r.Problems) == before
 }
 
 func (r *reader) match(node *yaml.Node) Match {
 	fields := r.fields(matchShape, node)
 	glob := func(key string) string {
-		text, ok := r.text(key, fields[key])
+		text, ok := r.Text(key, fields[key])
 		if !ok {
 			return anything
 		}
 		if _, err := path.Match(text, ""); err != nil {
-			r.fail(fields[key], "%s %q is not a valid pattern; it can use *, ? and [a-z]", key, text)
+			r.Fail(fields[key], "%s %q is not a valid pattern; it can use *, ? and [a-z]", key, text)
 		}
 		return text
 	}
@@ -97,21 +104,21 @@ func (r *reader) match(node *yaml.Node) Match {
 		Selector:  r.ruleSelector(fields["selector"]),
 	}
 	if group, _, joined := strings.Cut(match.Group, "/"); joined {
-		r.fail(fields["group"], "a group has no version in it; write group: %s", group)
+		r.Fail(fields["group"], "a group has no version in it; write group: %s", group)
 	}
 	switch match.Group {
 	case "core":
 		match.Group = ""
 	case "v1":
-		r.fail(fields["group"], `v1 is a version; the core group is written group: ""`)
+		r.Fail(fields["group"], `v1 is a version; the core group is written group: ""`)
 	}
 	return match
 }
 
 func (r *reader) jsonMap(what string, node *yaml.Node) map[string]any {
 	fields := map[string]any{}
-	for _, entry := range r.entries(what, node, verbatim(Fatal)) {
-		fields[entry.name] = r.jsonValue(what, entry.value)
+	for _, entry := range r.Entries(what, node, yamlfile.Verbatim(yamlfile.Fatal)) {
+		fields[entry.Name] = r.jsonValue(what, entry.Value)
 	}
 	return fields
 }
@@ -126,7 +133,7 @@ func (r *reader) jsonValue(what string, node *yaml.Node) any {
 	case node.Kind == yaml.SequenceNode:
 		items := make([]any, len(node.Content))
 		for i, item := range node.Content {
-			items[i] = r.jsonValue(what, value(item))
+			items[i] = r.jsonValue(what, yamlfile.Value(item))
 		}
 		return items
 	case isBare(node):

@@ -6,6 +6,9 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/skeg-operator/skeg/internal/spelling"
+	"github.com/skeg-operator/skeg/internal/yamlfile"
 )
 
 // shape is a map with fixed keys.
@@ -51,35 +54,35 @@ func (s shape) keys() []string {
 
 // strictness is the severity of a key that the shape does not read. A map that
 // helm-operator also reads must still load.
-func (s shape) strictness() Severity {
+func (s shape) strictness() yamlfile.Severity {
 	if len(s.stock) > 0 {
-		return Unread
+		return yamlfile.Unread
 	}
-	return Fatal
+	return yamlfile.Fatal
 }
 
-func (s shape) name(key string) (string, Severity) {
+func (s shape) name(key string) (string, yamlfile.Severity) {
 	if i := slices.IndexFunc(s.stock, func(known string) bool { return strings.EqualFold(known, key) }); i >= 0 {
-		return s.stock[i], Unread
+		return s.stock[i], yamlfile.Unread
 	}
-	folded := fold(key)
+	folded := spelling.Fold(key)
 	if i := slices.IndexFunc(s.own, func(known string) bool { return strings.EqualFold(known, folded) }); i >= 0 {
-		return s.own[i], Fatal
+		return s.own[i], yamlfile.Fatal
 	}
 	return key, s.strictness()
 }
 
 // fields returns a map's values by their keys' proper names, or nil if it is not a map.
 func (r *reader) fields(s shape, node *yaml.Node) map[string]*yaml.Node {
-	if !r.is(yaml.MappingNode, s.what, node) {
+	if !r.Is(yaml.MappingNode, s.what, node) {
 		return nil
 	}
 	fields, known := map[string]*yaml.Node{}, s.keys()
-	for _, entry := range r.entries(s.what, node, s.name) {
-		if slices.Contains(known, entry.name) {
-			fields[entry.name] = entry.value
+	for _, entry := range r.Entries(s.what, node, s.name) {
+		if slices.Contains(known, entry.Name) {
+			fields[entry.Name] = entry.Value
 		} else {
-			r.note(s.strictness(), entry.key, "unknown key %q in %s; %s", entry.name, s.what, s.advise(entry.name))
+			r.Note(s.strictness(), entry.Key, "unknown key %q in %s; %s", entry.Name, s.what, s.advise(entry.Name))
 		}
 	}
 	return fields
@@ -110,5 +113,5 @@ func (s shape) advise(key string) string {
 	if name, _ := watchShape.name(key); s.what == entryShape.what && slices.Contains(watchShape.keys(), name) {
 		return "only watches.yaml can set it"
 	}
-	return suggest(key, s.keys())
+	return spelling.Suggest(key, s.keys())
 }

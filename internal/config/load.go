@@ -4,12 +4,9 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -19,13 +16,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/skeg-operator/skeg/internal/yamlfile"
 )
 
 // File is a loaded watches file.
 type File struct {
 	Watches []Watch
 	// Warnings are the problems that do not stop the operator.
-	Warnings []Problem
+	Warnings []yamlfile.Problem
 }
 
 // Input says where a watches file is.
@@ -37,58 +36,42 @@ type Input struct {
 	Kinds map[schema.GroupVersionKind]fs.FS
 }
 
-// Read reads a watches file, and finds the charts that it names. Beside a [Fatal]
+// Read reads a watches file, and finds the charts that it names. Beside a [yamlfile.Fatal]
 // problem, the watches hold what could be read: a watch may then have no chart.
-func Read(input Input) ([]Watch, Problems) {
+func Read(input Input) ([]Watch, yamlfile.Problems) {
 	if input.Content == nil {
 		var err error
-		input.Content, err = readFile("watches", input.Path)
+		input.Content, err = yamlfile.ReadFile("watches", input.Path)
 		if err != nil {
-			return nil, Problems{{Position{File: input.Path}, Fatal, err.Error()}}
+			return nil, yamlfile.Problems{{Position: yamlfile.Position{File: input.Path}, Severity: yamlfile.Fatal, Cause: err.Error()}}
 		}
 	}
 	return parse(input)
 }
 
-func readFile(what, path string) ([]byte, error) {
-	var content []byte
-	file, err := os.Open(path)
-	if err == nil {
-		defer func() { _ = file.Close() }()
-		content, err = io.ReadAll(io.LimitReader(file, MaxFileBytes+1))
-	}
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, fmt.Errorf("cannot read the %s file: %w", what, failure.Err)
-	}
-	if len(content) > MaxFileBytes {
-		return nil, fmt.Errorf("the file is larger than the limit of %d MiB", MaxFileBytes>>20)
-	}
-	return content, err
-}
-
-func parse(input Input) ([]Watch, Problems) {
-	r := &reader{file: input.Path}
-	roots, ok := r.documents(input.Content)
+func parse(input Input) ([]Watch, yamlfile.Problems) {
+	r := newReader(input.Path)
+	roots, ok := r.Documents(input.Content)
 	if !ok {
-		return nil, r.problems
+		return nil, r.Problems
 	}
 	var watches []Watch
 	lines := map[schema.GroupVersionKind]int{}
 	for _, root := range roots {
-		root = value(root)
+		root = yamlfile.Value(root)
 		if root != nil && root.Kind != yaml.SequenceNode && len(watches) > 0 {
 			// helm-operator reads only the first document, so what follows it must not stop the load.
-			r.note(Unread, root, `this document is not a list of watches, and is not read; start each watch with "- "`)
+			r.Note(yamlfile.Unread, root, `this document is not a list of watches, and is not read; start each watch with "- "`)
 			continue
 		}
-		for _, item := range r.items("a watches file", root) {
+		for _, item := range r.Items("a watches file", root) {
 			fields := r.fields(watchShape, item)
 			if fields == nil {
 				continue
 			}
 			watch := r.watch(item, fields, input.Kinds)
 			if line, seen := lines[watch.GVK]; seen && watch.GVK.Kind != "" {
-				r.fail(item, "duplicate watch: %s of %s is already watched on line %d", watch.GVK.Kind, watch.GVK.GroupVersion(), line)
+				r.Fail(item, "duplicate watch: %s of %s is already watched on line %d", watch.GVK.Kind, watch.GVK.GroupVersion(), line)
 			}
 			lines[watch.GVK] = item.Line
 			watches = append(watches, watch)
@@ -96,26 +79,26 @@ func parse(input Input) ([]Watch, Problems) {
 	}
 	for kind := range input.Kinds {
 		if _, watched := lines[kind]; !watched {
-			r.fail(&yaml.Node{}, "there is no watch for %s of %s, which the program has code for", kind.Kind, kind.GroupVersion())
+			r.Fail(&yaml.Node{}, "there is no watch for %s of %s, which the program has code for", kind.Kind, kind.GroupVersion())
 		}
 	}
-	if len(watches) == 0 && len(r.problems) == 0 {
-		r.note(Advice, &yaml.Node{}, "the file has no watches, so the operator has nothing to do")
+	if len(watches) == 0 && len(r.Problems) == 0 {
+		r.Note(yamlfile.Advice, &yaml.Node{}, "the file has no watches, so the operator has nothing to do")
 	}
-	return watches, r.problems.Sorted()
+	return watches, r.Problems.Sorted()
 }
 
 func (r *reader) watch(node *yaml.Node, fields map[string]*yaml.Node, charts map[schema.GroupVersionKind]fs.FS) Watch {
 	required := func(key string) string {
-		text, scalar := r.text(key, fields[key])
+		text, scalar := r.Text(key, fields[key])
 		if text == "" && (scalar || fields[key] == nil) {
-			r.fail(node, "the watch has no %s", key)
+			r.Fail(node, "the watch has no %s", key)
 		}
 		return text
 	}
 	watch := Watch{
 		GVK:                     schema.GroupVersionKind{Version: required("version"), Kind: required("kind")},
-		WatchDependentResources: r.boolean("watchDependentResources", fields["watchDependentResources"], true),
+		WatchDependentResources: r.Boolean("watchDependentResources", fields["watchDependentResources"], true),
 		Selector:                r.watchSelector(fields["selector"]),
 		ReconcilePeriod:         r.period(fields["reconcilePeriod"]),
 		OverrideValues:          r.overrides(fields["overrideValues"]),
@@ -123,36 +106,36 @@ func (r *reader) watch(node *yaml.Node, fields map[string]*yaml.Node, charts map
 		Patches:                 append(r.patches(fields["patches"]), r.relatedImages(fields["relatedImages"])...),
 		Health:                  r.health(fields["health"]),
 		Outputs:                 r.outputs(fields["outputs"]),
-		MaxHistory:              r.number("maxHistory", fields["maxHistory"], 1, 1),
-		Confine:                 r.boolean("confine", fields["confine"], false),
+		MaxHistory:              r.Number("maxHistory", fields["maxHistory"], 1, 1),
+		Confine:                 r.Boolean("confine", fields["confine"], false),
 		ValuesFrom:              r.sources(fields["valuesFrom"]),
-		Adopt:                   r.boolean("adopt", fields["adopt"], false),
-		ServiceAccountName:      r.validText("serviceAccountName", fields["serviceAccountName"], validation.IsDNS1123Subdomain),
-		ReleaseNamespace:        cmp.Or(r.validText("releaseNamespace", fields["releaseNamespace"], validation.IsDNS1123Label), metav1.NamespaceDefault),
+		Adopt:                   r.Boolean("adopt", fields["adopt"], false),
+		ServiceAccountName:      r.ValidText("serviceAccountName", fields["serviceAccountName"], validation.IsDNS1123Subdomain),
+		ReleaseNamespace:        cmp.Or(r.ValidText("releaseNamespace", fields["releaseNamespace"], validation.IsDNS1123Label), metav1.NamespaceDefault),
 		Upgrade:                 r.upgrade(fields["upgrade"]).over(Upgrade{Retries: NoLimit}),
 		Data:                    r.data(fields["data"]).over(Data{}),
 		Rollout:                 r.rollout(fields["rollout"]).over(nil),
 		Digest:                  digestOf(fields),
-		Position:                r.position(node),
+		Position:                r.Position(node),
 	}
 	drift, locked := r.drift(fields["drift"])
 	watch.Drift, watch.Locked = drift, locked != nil && *locked
-	watch.GVK.Group, _ = r.text("group", fields["group"])
+	watch.GVK.Group, _ = r.Text("group", fields["group"])
 	if group, version, joined := strings.Cut(watch.GVK.Group, "/"); joined {
-		r.fail(fields["group"], "a group has no version in it; write group: %s and version: %s", group, version)
+		r.Fail(fields["group"], "a group has no version in it; write group: %s and version: %s", group, version)
 	}
 	r.checkNames(watch.GVK, fields)
 	if watch.Upgrade.RollBack && watch.HealthTimeout() == 0 {
-		r.note(Advice, fields["upgrade"], "onUnhealthy has no effect without a healthTimeout or a rollout")
+		r.Note(yamlfile.Advice, fields["upgrade"], "onUnhealthy has no effect without a healthTimeout or a rollout")
 	}
 	// Every render can use lookup, so the value of dryRunOption is not needed.
-	r.text("dryRunOption", fields["dryRunOption"])
+	r.Text("dryRunOption", fields["dryRunOption"])
 	watch.ChartFS = charts[watch.GVK]
 	if watch.ChartFS != nil {
-		watch.Chart, _ = r.text("chart", fields["chart"])
+		watch.Chart, _ = r.Text("chart", fields["chart"])
 		watch.ChartPosition = watch.Position
 	} else if location := required("chart"); location != "" {
-		watch.Chart, watch.ChartPath, watch.ChartPosition = location, r.chart(fields["chart"], location), r.position(fields["chart"])
+		watch.Chart, watch.ChartPath, watch.ChartPosition = location, r.chart(fields["chart"], location), r.Position(fields["chart"])
 	}
 	return watch
 }
@@ -168,11 +151,11 @@ func (r *reader) checkNames(gvk schema.GroupVersionKind, fields map[string]*yaml
 		{"kind", gvk.Kind, validation.IsDNS1035Label(strings.ToLower(gvk.Kind))},
 	} {
 		if name.text != "" && len(name.faults) > 0 && !strings.Contains(name.text, "/") {
-			r.note(Unread, fields[name.key], "no CRD can have the %s %q; spell it exactly as the CRD does", name.key, name.text)
+			r.Note(yamlfile.Unread, fields[name.key], "no CRD can have the %s %q; spell it exactly as the CRD does", name.key, name.text)
 		}
 	}
 	if kind := gvk.Kind; kind != "" && (unicode.IsLower(rune(kind[0])) || len(kind) > longestAcronym && kind == strings.ToUpper(kind)) {
-		r.note(Advice, fields["kind"], "kinds are usually written like MyKind; check that %q is exactly as the CRD has it", kind)
+		r.Note(yamlfile.Advice, fields["kind"], "kinds are usually written like MyKind; check that %q is exactly as the CRD has it", kind)
 	}
 }
 
@@ -180,16 +163,16 @@ func (r *reader) checkNames(gvk schema.GroupVersionKind, fields map[string]*yaml
 const longestAcronym = 3
 
 func (r *reader) period(node *yaml.Node) *time.Duration {
-	text, ok := r.text("reconcilePeriod", node)
+	text, ok := r.Text("reconcilePeriod", node)
 	if !ok {
 		return nil
 	}
 	period, err := time.ParseDuration(text)
 	switch {
 	case err != nil:
-		r.fail(node, "reconcilePeriod must be a duration with its unit, such as 30s, 5m or 1h30m, not %q", text)
+		r.Fail(node, "reconcilePeriod must be a duration with its unit, such as 30s, 5m or 1h30m, not %q", text)
 	case period < 0:
-		r.note(Advice, node, "reconcilePeriod is negative, so --reconcile-period applies")
+		r.Note(yamlfile.Advice, node, "reconcilePeriod is negative, so --reconcile-period applies")
 	case period > 0:
 		return &period
 	}

@@ -19,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	kubeyaml "sigs.k8s.io/yaml"
 
+	"github.com/skeg-operator/skeg/internal/yamlfile"
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
 
@@ -39,7 +40,7 @@ func with(lines ...string) string {
 	return "- group: demo.skeg.dev\n  version: v1\n  kind: Shop\n  chart: chart\n  " + strings.Join(lines, "\n  ") + "\n"
 }
 
-func read(text string) ([]Watch, Problems) {
+func read(text string) ([]Watch, yamlfile.Problems) {
 	return parse(Input{Path: fixture, Content: []byte(text)})
 }
 
@@ -55,7 +56,7 @@ func mustRead(t testing.TB, text string) []Watch {
 // meaning compares watches by what they do, and not by where it is written.
 var meaning = cmp.Options{
 	cmp.AllowUnexported(Drift{}, Rule{}, settings{}, Upgrade{}),
-	cmpopts.IgnoreTypes(Position{}),
+	cmpopts.IgnoreTypes(yamlfile.Position{}),
 	cmpopts.IgnoreFields(Watch{}, "Chart", "Digest"),
 	cmp.Comparer(func(a, b labels.Selector) bool { return a.String() == b.String() }),
 }
@@ -181,7 +182,7 @@ func TestOverridesExpandAsInHelmOperator(t *testing.T) {
 		`yes`: "true", `1.10`: "1.1", `"1.10"`: "1.10", `0x10`: "16", `!!str 010`: "010", `!!binary aGk=`: "hi", `2001-01-01`: "2001-01-01", `' a '`: " a ",
 	} {
 		watches, problems := read(with("overrideValues:", "  key: "+written))
-		if got, set := watches[0].OverrideValues["key"]; problems.Worst() != Advice || got != want || !set {
+		if got, set := watches[0].OverrideValues["key"]; problems.Worst() != yamlfile.Advice || got != want || !set {
 			t.Errorf("%s gives %q, want %q; %v", written, got, want, problems)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	kubeyaml "sigs.k8s.io/yaml"
 
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	"github.com/skeg-operator/skeg/internal/yamlfile"
 )
 
 // PolicyKey is the key of a ConfigMap that holds an admin's policy.
@@ -27,7 +28,7 @@ type Overlay struct {
 
 // Entry is one entry of a policy.
 type Entry struct {
-	Position Position
+	Position yamlfile.Position
 	Kind     schema.GroupKind
 	Drift    Drift
 	Patches  []Patch
@@ -44,10 +45,10 @@ type Entry struct {
 }
 
 // ReadOverlay is [ParseOverlay] for a file, which holds a policy or the manifest of a ConfigMap with one.
-func ReadOverlay(file string, watches []Watch) (*Overlay, Problems) {
-	content, err := readFile("policy", file)
+func ReadOverlay(file string, watches []Watch) (*Overlay, yamlfile.Problems) {
+	content, err := yamlfile.ReadFile("policy", file)
 	if err != nil {
-		return nil, Problems{{Position{File: file}, Fatal, err.Error()}}
+		return nil, yamlfile.Problems{{Position: yamlfile.Position{File: file}, Severity: yamlfile.Fatal, Cause: err.Error()}}
 	}
 	var source corev1.ConfigMap
 	if kubeyaml.Unmarshal(content, &source) == nil && source.Kind == "ConfigMap" {
@@ -67,61 +68,61 @@ func DataOf(source *corev1.ConfigMap) map[string]string {
 }
 
 // OverlayIn is [ParseOverlay] for the data of a ConfigMap.
-func OverlayIn(data map[string]string, watches []Watch) (*Overlay, Problems) {
+func OverlayIn(data map[string]string, watches []Watch) (*Overlay, yamlfile.Problems) {
 	content, found := data[PolicyKey]
 	if !found && len(data) > 0 {
 		// Taking that for an empty policy would undo all that the last one allowed.
 		keys := slices.Sorted(maps.Keys(data))
-		return nil, Problems{{Position{File: PolicyKey}, Fatal, "the ConfigMap has no such key, only " + strings.Join(keys, ", ")}}
+		return nil, yamlfile.Problems{{Position: yamlfile.Position{File: PolicyKey}, Severity: yamlfile.Fatal, Cause: "the ConfigMap has no such key, only " + strings.Join(keys, ", ")}}
 	}
 	return ParseOverlay(PolicyKey, []byte(content), watches)
 }
 
-// ParseOverlay reads a policy for some watches. The overlay is nil if any problem is [Fatal].
-func ParseOverlay(name string, content []byte, watches []Watch) (*Overlay, Problems) {
-	r := &reader{file: name}
-	roots, _ := r.documents(content)
+// ParseOverlay reads a policy for some watches. The overlay is nil if any problem is [yamlfile.Fatal].
+func ParseOverlay(name string, content []byte, watches []Watch) (*Overlay, yamlfile.Problems) {
+	r := newReader(name)
+	roots, _ := r.Documents(content)
 	overlay := &Overlay{}
 	for _, root := range roots {
-		for _, item := range r.items("a policy", value(root)) {
+		for _, item := range r.Items("a policy", yamlfile.Value(root)) {
 			if fields := r.fields(entryShape, item); fields != nil {
 				overlay.Entries = append(overlay.Entries, r.overlayEntry(item, fields, watches))
 			}
 		}
 	}
-	if r.problems.Worst() == Fatal {
+	if r.Problems.Worst() == yamlfile.Fatal {
 		overlay = nil
 	}
-	return overlay, r.problems.Sorted()
+	return overlay, r.Problems.Sorted()
 }
 
 func (r *reader) overlayEntry(node *yaml.Node, fields map[string]*yaml.Node, watches []Watch) Entry {
 	e := Entry{
-		Position: r.position(node), Patches: r.patches(fields["patches"]), selector: r.ruleSelector(fields["selector"]),
+		Position: r.Position(node), Patches: r.patches(fields["patches"]), selector: r.ruleSelector(fields["selector"]),
 		upgrade: r.upgrade(fields["upgrade"]), rollout: r.rollout(fields["rollout"]), digest: digestOf(fields, "group", "version", "kind"),
 	}
 	e.data = r.data(fields["data"])
 	e.Drift, e.locked = r.drift(fields["drift"])
-	e.Kind.Group, _ = r.text("group", fields["group"])
-	e.Kind.Kind, _ = r.text("kind", fields["kind"])
+	e.Kind.Group, _ = r.Text("group", fields["group"])
+	e.Kind.Kind, _ = r.Text("kind", fields["kind"])
 	// A version is allowed, so that the head of a watch can be copied. All versions of a kind are the same resources.
-	r.text("version", fields["version"])
+	r.Text("version", fields["version"])
 	r.checkWatched(node, e.Kind, watches)
 	if fields["adopt"] != nil {
-		e.adopt = new(r.boolean("adopt", fields["adopt"], false))
+		e.adopt = new(r.Boolean("adopt", fields["adopt"], false))
 	}
-	for _, item := range r.items("namespaces", fields["namespaces"]) {
-		pattern, _ := r.text("a namespace", item)
+	for _, item := range r.Items("namespaces", fields["namespaces"]) {
+		pattern, _ := r.Text("a namespace", item)
 		if _, err := path.Match(pattern, ""); err != nil {
-			r.fail(item, "the namespace %q is not a valid pattern; it can use *, ? and [a-z]", pattern)
+			r.Fail(item, "the namespace %q is not a valid pattern; it can use *, ? and [a-z]", pattern)
 		}
 		e.namespaces = append(e.namespaces, pattern)
 	}
 	if fields["namespaces"] != nil && fields["namespaces"].Kind == yaml.SequenceNode && len(e.namespaces) == 0 {
-		r.fail(fields["namespaces"], "namespaces is empty; leave it out for an entry that applies in every namespace")
+		r.Fail(fields["namespaces"], "namespaces is empty; leave it out for an entry that applies in every namespace")
 	}
 	if e.rollout != nil && (fields["namespaces"] != nil || fields["selector"] != nil) {
-		r.fail(fields["rollout"], "a rollout paces all resources of a kind, so it needs an entry with no namespaces and no selector")
+		r.Fail(fields["rollout"], "a rollout paces all resources of a kind, so it needs an entry with no namespaces and no selector")
 	}
 	return e
 }
@@ -134,9 +135,9 @@ func (r *reader) checkWatched(node *yaml.Node, kind schema.GroupKind, watches []
 	}
 	switch {
 	case kind.Kind == "":
-		r.fail(node, "the entry has no kind")
+		r.Fail(node, "the entry has no kind")
 	case !slices.Contains(watched, kind.String()):
-		r.note(Unread, node, "the entry has no effect: the operator watches %s, and not %s", strings.Join(watched, ", "), kind)
+		r.Note(yamlfile.Unread, node, "the entry has no effect: the operator watches %s, and not %s", strings.Join(watched, ", "), kind)
 	}
 }
 

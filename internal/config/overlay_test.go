@@ -6,6 +6,8 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/skeg-operator/skeg/internal/yamlfile"
 )
 
 func entryWith(fields string) string {
@@ -66,7 +68,7 @@ func TestMistakesInAPolicy(t *testing.T) {
 			t.Errorf("%s\ngot %v, want %s", text, problems, want)
 		}
 	}
-	if overlay, problems := ParseOverlay(PolicyKey, []byte("- {kind: Stall}"), watches); overlay == nil || problems.Worst() != Unread {
+	if overlay, problems := ParseOverlay(PolicyKey, []byte("- {kind: Stall}"), watches); overlay == nil || problems.Worst() != yamlfile.Unread {
 		t.Errorf("a kind that is not watched gives %v, want a warning", problems)
 	}
 	if overlay, problems := OverlayIn(map[string]string{"policy.yml": ""}, watches); overlay != nil || !strings.Contains(problems.Error(), "only policy.yml") {

@@ -9,6 +9,9 @@ import (
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/skeg-operator/skeg/internal/spelling"
+	"github.com/skeg-operator/skeg/internal/yamlfile"
 )
 
 // MaxPatches is for one list of patches.
@@ -24,7 +27,7 @@ type Patch struct {
 	Image       string `json:",omitempty"`
 	Replacement string `json:",omitempty"`
 	// Position is no part of the recipe.
-	Position Position `json:"-"`
+	Position yamlfile.Position `json:"-"`
 }
 
 // Match returns what the patch applies to.
@@ -40,7 +43,7 @@ func (p Patch) IsMerge() bool {
 
 func (r *reader) patches(node *yaml.Node) []Patch {
 	var patches []Patch
-	for _, item := range r.limitedItems("patches", node, MaxPatches) {
+	for _, item := range r.LimitedItems("patches", node, MaxPatches) {
 		fields := r.fields(patchShape, item)
 		if fields == nil {
 			continue
@@ -48,22 +51,22 @@ func (r *reader) patches(node *yaml.Node) []Patch {
 		content := fields["patch"]
 		switch {
 		case content == nil:
-			r.fail(item, "the entry has no patch")
+			r.Fail(item, "the entry has no patch")
 			continue
 		case content.Kind == yaml.ScalarNode:
-			r.fail(content, "a patch is a map to merge, or a list of JSON patch operations; write it as YAML, with no | and no quotes")
+			r.Fail(content, "a patch is a map to merge, or a list of JSON patch operations; write it as YAML, with no | and no quotes")
 			continue
 		case content.Kind == yaml.SequenceNode:
 			r.checkOperations(content)
 		}
 		text, err := json.Marshal(r.jsonValue("patch", content))
 		if err != nil {
-			r.fail(content, "the patch is not JSON: %v", err)
+			r.Fail(content, "the patch is not JSON: %v", err)
 		}
 		match := r.match(fields["match"])
 		patches = append(patches, Patch{
 			Group: match.Group, Kind: match.Kind, Name: match.Name, Namespace: match.Namespace, Selector: match.Selector.String(),
-			JSON: string(text), Position: r.position(item),
+			JSON: string(text), Position: r.Position(item),
 		})
 	}
 	return patches
@@ -72,14 +75,14 @@ func (r *reader) patches(node *yaml.Node) []Patch {
 // relatedImages returns a patch for each variable that is set to another image than the chart's.
 func (r *reader) relatedImages(node *yaml.Node) []Patch {
 	var patches []Patch
-	for _, entry := range r.entries("relatedImages", node, verbatim(Fatal)) {
-		image, _ := r.text("an image", entry.value)
-		if image == "" || len(validation.IsCIdentifier(entry.name)) > 0 {
-			r.fail(entry.key, "write a variable's name and the image as the chart renders it, as in RELATED_IMAGE_WEB: nginx:1.27")
+	for _, entry := range r.Entries("relatedImages", node, yamlfile.Verbatim(yamlfile.Fatal)) {
+		image, _ := r.Text("an image", entry.Value)
+		if image == "" || len(validation.IsCIdentifier(entry.Name)) > 0 {
+			r.Fail(entry.Key, "write a variable's name and the image as the chart renders it, as in RELATED_IMAGE_WEB: nginx:1.27")
 		}
-		if replacement := os.Getenv(entry.name); replacement != "" && replacement != image {
+		if replacement := os.Getenv(entry.Name); replacement != "" && replacement != image {
 			patches = append(patches, Patch{
-				Group: anything, Kind: anything, Name: anything, Namespace: anything, Image: image, Replacement: replacement, Position: r.position(entry.key),
+				Group: anything, Kind: anything, Name: anything, Namespace: anything, Image: image, Replacement: replacement, Position: r.Position(entry.Key),
 			})
 		}
 	}
@@ -91,24 +94,24 @@ var operands = map[string]string{"add": "value", "replace": "value", "test": "va
 
 func (r *reader) checkOperations(list *yaml.Node) {
 	for _, item := range list.Content {
-		entries := r.entries("an operation of a JSON patch", value(item), verbatim(Fatal))
+		entries := r.Entries("an operation of a JSON patch", yamlfile.Value(item), yamlfile.Verbatim(yamlfile.Fatal))
 		text := func(key string) (string, bool) {
-			at := slices.IndexFunc(entries, func(e entry) bool { return e.name == key })
-			if at < 0 || entries[at].value == nil {
+			at := slices.IndexFunc(entries, func(e yamlfile.Entry) bool { return e.Name == key })
+			if at < 0 || entries[at].Value == nil {
 				return "", at >= 0
 			}
-			return entries[at].value.Value, true
+			return entries[at].Value.Value, true
 		}
 		op, _ := text("op")
 		path, _ := text("path")
 		_, complete := text(operands[op])
 		switch {
 		case operands[op] == "":
-			r.fail(item, "unknown op %q; %s", op, suggest(op, []string{"add", "remove", "replace", "move", "copy", "test"}))
+			r.Fail(item, "unknown op %q; %s", op, spelling.Suggest(op, []string{"add", "remove", "replace", "move", "copy", "test"}))
 		case !strings.HasPrefix(path, "/"):
-			r.fail(item, "the operation needs a path that starts with /, such as /spec/replicas")
+			r.Fail(item, "the operation needs a path that starts with /, such as /spec/replicas")
 		case !complete:
-			r.fail(item, "the op %s needs a %s", op, operands[op])
+			r.Fail(item, "the op %s needs a %s", op, operands[op])
 		}
 	}
 }

@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/spelling"
+	"github.com/skeg-operator/skeg/internal/yamlfile"
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
 
@@ -23,7 +25,7 @@ type Drift struct {
 
 // Rule sets policy for the objects that it matches.
 type Rule struct {
-	Position Position
+	Position yamlfile.Position
 	Match    Match
 	settings settings
 }
@@ -44,7 +46,7 @@ type Setting[T any] struct {
 
 // Origin is a place in the file, or an annotation of the rendered object. The zero value is Skeg's default.
 type Origin struct {
-	Position   Position
+	Position   yamlfile.Position
 	Annotation string
 }
 
@@ -173,10 +175,10 @@ var modeNames = []string{Disabled: "disabled", Warn: "warn", Correct: "correct"}
 // ParseMode reads a mode in any letter case. Since YAML turns a bare off or no
 // into false, all three mean Disabled.
 func ParseMode(text string) (Mode, error) {
-	if slices.Contains([]string{"off", "no", "false"}, fold(strings.TrimSpace(text))) {
+	if slices.Contains([]string{"off", "no", "false"}, spelling.Fold(strings.TrimSpace(text))) {
 		return Disabled, nil
 	}
-	mode, err := choose("mode", text, modeNames)
+	mode, err := spelling.Choose("mode", text, modeNames)
 	return Mode(mode), err
 }
 

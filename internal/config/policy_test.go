@@ -8,6 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"pgregory.net/rapid"
 	kubeyaml "sigs.k8s.io/yaml"
+
+	"github.com/skeg-operator/skeg/internal/spelling"
 )
 
 func rendered(t testing.TB, text string) *unstructured.Unstructured {
@@ -103,7 +105,7 @@ func TestAKeyWithOneSlipIsNamed(t *testing.T) {
 		key := rapid.SampledFrom(s.keys()).Draw(t, "key")
 		i := rapid.IntRange(0, len(key)-2).Draw(t, "at")
 		typed := key[:i] + rapid.SampledFrom([]string{key[i+1 : i+2], key[i+1:i+2] + key[i:i+1], "x" + key[i:i+2], "x" + key[i+1:i+2]}).Draw(t, "slip") + key[i+2:]
-		if got := Nearest(typed, s.keys()); got != key {
+		if got := spelling.Nearest(typed, s.keys()); got != key {
 			t.Fatalf("the nearest to %q is %q, want %q", typed, got, key)
 		}
 	})

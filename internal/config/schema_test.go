@@ -11,6 +11,7 @@ import (
 	kubeyaml "sigs.k8s.io/yaml"
 
 	"github.com/skeg-operator/skeg/internal/object/pointer"
+	"github.com/skeg-operator/skeg/internal/yamlfile"
 )
 
 type schemaNode struct {
@@ -72,7 +73,7 @@ func TestSchemaAndLoaderAgree(t *testing.T) {
 			t.Fatal(err)
 		}
 		_, problems := read(text)
-		if err := compiled.Validate(content); (err == nil) != good || (problems.Worst() == Advice) != good {
+		if err := compiled.Validate(content); (err == nil) != good || (problems.Worst() == yamlfile.Advice) != good {
 			t.Errorf("%s\nshould pass: %t\nschema: %v\nloader: %v", text, good, err, problems)
 		}
 	}

@@ -6,6 +6,9 @@ import (
 	"go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/skeg-operator/skeg/internal/spelling"
+	"github.com/skeg-operator/skeg/internal/yamlfile"
 )
 
 var operators = []string{"In", "NotIn", "Exists", "DoesNotExist"}
@@ -19,11 +22,13 @@ func (r *reader) watchSelector(node *yaml.Node) labels.Selector {
 func (r *reader) ruleSelector(node *yaml.Node) labels.Selector {
 	outer := shape{what: "a selector", own: selectorKeys}
 	if node != nil && node.Kind == yaml.MappingNode && len(node.Content) > 0 &&
-		!slices.ContainsFunc(node.Content, func(part *yaml.Node) bool { return value(part) == nil || value(part).Kind != yaml.ScalarNode }) {
+		!slices.ContainsFunc(node.Content, func(part *yaml.Node) bool {
+			return yamlfile.Value(part) == nil || yamlfile.Value(part).Kind != yaml.ScalarNode
+		}) {
 		node = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{{Kind: yaml.ScalarNode, Value: "matchLabels"}, node}}
 	}
 	return r.selector(node, outer, shape{what: "a label expression", own: expressionKeys}, func(what string, node *yaml.Node) string {
-		text, _ := r.text(what, node)
+		text, _ := r.Text(what, node)
 		return text
 	})
 }
@@ -33,29 +38,29 @@ func (r *reader) selector(node *yaml.Node, outer, inner shape, text func(string,
 	require := func(at *yaml.Node, part metav1.LabelSelector) {
 		parsed, err := metav1.LabelSelectorAsSelector(&part)
 		if err != nil {
-			r.fail(at, "invalid selector: %v", err)
+			r.Fail(at, "invalid selector: %v", err)
 			return
 		}
 		more, _ := parsed.Requirements()
 		requirements = append(requirements, more...)
 	}
 	fields := r.fields(outer, node)
-	for _, label := range r.entries("matchLabels", fields["matchLabels"], verbatim(outer.strictness())) {
-		require(label.key, metav1.LabelSelector{MatchLabels: map[string]string{label.name: text("a label's value", label.value)}})
+	for _, label := range r.Entries("matchLabels", fields["matchLabels"], yamlfile.Verbatim(outer.strictness())) {
+		require(label.Key, metav1.LabelSelector{MatchLabels: map[string]string{label.Name: text("a label's value", label.Value)}})
 	}
-	for _, item := range r.items("matchExpressions", fields["matchExpressions"]) {
+	for _, item := range r.Items("matchExpressions", fields["matchExpressions"]) {
 		parts := r.fields(inner, item)
 		if parts != nil && parts["operator"] == nil {
-			r.fail(item, "the label expression has no operator; use %s", either(operators))
+			r.Fail(item, "the label expression has no operator; use %s", spelling.Either(operators))
 		}
-		operator, ok := r.choice("operator", parts["operator"], operators)
+		operator, ok := r.Choice("operator", parts["operator"], operators)
 		if !ok {
 			continue
 		}
 		expression := metav1.LabelSelectorRequirement{Key: text("key", parts["key"]), Operator: metav1.LabelSelectorOperator(operators[operator])}
-		if r.is(yaml.SequenceNode, "values", parts["values"]) {
+		if r.Is(yaml.SequenceNode, "values", parts["values"]) {
 			for _, one := range parts["values"].Content {
-				expression.Values = append(expression.Values, text("a label's value", value(one)))
+				expression.Values = append(expression.Values, text("a label's value", yamlfile.Value(one)))
 			}
 		}
 		require(item, metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{expression}})

@@ -10,6 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"pgregory.net/rapid"
 	kubeyaml "sigs.k8s.io/yaml"
+
+	"github.com/skeg-operator/skeg/internal/yamlfile"
 )
 
 // helm-operator hands its file to sigs.k8s.io/yaml, with fields of these types.
@@ -48,7 +50,7 @@ func TestHelmOperatorsFilesMeanTheSame(t *testing.T) {
 		}
 		compared++
 		watches, problems := read(text)
-		if problems.Worst() == Fatal {
+		if problems.Worst() == yamlfile.Fatal {
 			t.Fatalf("%s\nis refused: %v", text, problems)
 		}
 		got, want := watches[0], stock[0]

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/skeg-operator/skeg/internal/yamlfile"
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
 
@@ -11,9 +12,9 @@ import (
 type StrategyChecker func(name string, options strategy.Options) error
 
 // CheckStrategies calls describe for every strategy and set of options that the file
-// names, and for the default strategy where it applies. The error is [Problems].
+// names, and for the default strategy where it applies. The error is [yamlfile.Problems].
 func (f *File) CheckStrategies(describe StrategyChecker) error {
-	var problems Problems
+	var problems yamlfile.Problems
 	for i := range f.Watches {
 		problems = append(problems, f.Watches[i].checkStrategies(describe)...)
 	}
@@ -24,16 +25,16 @@ func (f *File) CheckStrategies(describe StrategyChecker) error {
 }
 
 // CheckStrategies is like the method of a [File], for a policy over watches that have passed it.
-func (o *Overlay) CheckStrategies(watches []Watch, describe StrategyChecker) Problems {
-	var problems Problems
+func (o *Overlay) CheckStrategies(watches []Watch, describe StrategyChecker) yamlfile.Problems {
+	var problems yamlfile.Problems
 	for i := range watches {
 		found := o.Apply(&watches[i], o.All(&watches[i])).checkStrategies(describe)
-		problems = append(problems, slices.DeleteFunc(found, func(p Problem) bool { return p.File == watches[i].Position.File })...)
+		problems = append(problems, slices.DeleteFunc(found, func(p yamlfile.Problem) bool { return p.File == watches[i].Position.File })...)
 	}
 	return problems.Sorted()
 }
 
-func (w *Watch) checkStrategies(describe StrategyChecker) Problems {
+func (w *Watch) checkStrategies(describe StrategyChecker) yamlfile.Problems {
 	base := w.Drift.base
 	if base.strategy == nil {
 		base.strategy = &Setting[string]{DefaultStrategy, Origin{Position: w.Position}}
@@ -50,7 +51,7 @@ func (w *Watch) checkStrategies(describe StrategyChecker) Problems {
 }
 
 // check accepts options with no strategy beside them if any strategy that may be in force does.
-func (s settings) check(inForce []string, describe StrategyChecker) Problems {
+func (s settings) check(inForce []string, describe StrategyChecker) yamlfile.Problems {
 	var options strategy.Options
 	if s.options != nil {
 		options = s.options.Value
@@ -64,7 +65,7 @@ func (s settings) check(inForce []string, describe StrategyChecker) Problems {
 		if len(options) > 0 && describe(s.strategy.Value, nil) == nil {
 			at = s.options.Origin.Position
 		}
-		return Problems{{at, Fatal, err.Error()}}
+		return yamlfile.Problems{{Position: at, Severity: yamlfile.Fatal, Cause: err.Error()}}
 	}
 	if len(options) == 0 {
 		return nil
@@ -76,5 +77,5 @@ func (s settings) check(inForce []string, describe StrategyChecker) Problems {
 			return nil
 		}
 	}
-	return Problems{{s.options.Origin.Position, Fatal, fmt.Sprintf("%v (if the options are for another strategy, name it in this rule)", err)}}
+	return yamlfile.Problems{{Position: s.options.Origin.Position, Severity: yamlfile.Fatal, Cause: fmt.Sprintf("%v (if the options are for another strategy, name it in this rule)", err)}}
 }

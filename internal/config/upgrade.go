@@ -94,17 +94,17 @@ var (
 func (r *reader) upgrade(node *yaml.Node) upgradeLayer {
 	fields := r.fields(upgradeShape, node)
 	var layer upgradeLayer
-	if action, ok := r.choice("crds", fields["crds"], crdActions); ok {
+	if action, ok := r.Choice("crds", fields["crds"], crdActions); ok {
 		layer = append(layer, func(u *Upgrade) { u.UpdateCRDs = crdActions[action] == "update" })
 	}
 	if fields["retries"] != nil {
-		retries := r.number("retries", fields["retries"], 0, NoLimit)
+		retries := r.Number("retries", fields["retries"], 0, NoLimit)
 		layer = append(layer, func(u *Upgrade) { u.Retries = retries })
 	}
-	if timeout, ok := r.duration("healthTimeout", fields["healthTimeout"]); ok {
+	if timeout, ok := r.Duration("healthTimeout", fields["healthTimeout"]); ok {
 		layer = append(layer, func(u *Upgrade) { u.healthTimeout = &timeout })
 	}
-	if action, ok := r.choice("onUnhealthy", fields["onUnhealthy"], unhealthyActions); ok {
+	if action, ok := r.Choice("onUnhealthy", fields["onUnhealthy"], unhealthyActions); ok {
 		layer = append(layer, func(u *Upgrade) { u.RollBack = unhealthyActions[action] == "rollback" })
 	}
 	return layer
@@ -120,37 +120,24 @@ func (r *reader) rollout(node *yaml.Node) rolloutLayer {
 		first := r.ruleSelector(fields["first"])
 		layer = append(layer, func(o *Rollout) { o.First = first })
 	}
-	if text, ok := r.text("maxConcurrent", fields["maxConcurrent"]); ok {
+	if text, ok := r.Text("maxConcurrent", fields["maxConcurrent"]); ok {
 		digits, isShare := strings.CutSuffix(text, "%")
 		number, err := strconv.Atoi(strings.TrimSpace(digits))
 		if err != nil || number < 1 || isShare && number > 100 {
-			r.fail(fields["maxConcurrent"], "maxConcurrent must be a whole number, 1 or more, or a share from 1%% to 100%%, not %q", text)
+			r.Fail(fields["maxConcurrent"], "maxConcurrent must be a whole number, 1 or more, or a share from 1%% to 100%%, not %q", text)
 		}
 		layer = append(layer, func(o *Rollout) { o.MaxConcurrent, o.IsShare = number, isShare })
 	}
 	if fields["maxFailures"] != nil {
-		failures := r.number("maxFailures", fields["maxFailures"], 1, 1)
+		failures := r.Number("maxFailures", fields["maxFailures"], 1, 1)
 		layer = append(layer, func(o *Rollout) { o.MaxFailures = failures })
 	}
-	if soak, ok := r.duration("soak", fields["soak"]); ok {
+	if soak, ok := r.Duration("soak", fields["soak"]); ok {
 		layer = append(layer, func(o *Rollout) { o.Soak = soak })
 	}
 	if fields["paused"] != nil {
-		paused := r.boolean("paused", fields["paused"], false)
+		paused := r.Boolean("paused", fields["paused"], false)
 		layer = append(layer, func(o *Rollout) { o.Paused = paused })
 	}
 	return layer
-}
-
-func (r *reader) duration(what string, node *yaml.Node) (time.Duration, bool) {
-	text, ok := r.text(what, node)
-	if !ok {
-		return 0, false
-	}
-	duration, err := time.ParseDuration(text)
-	if err != nil || duration < 0 {
-		r.fail(node, "%s must be a duration with its unit, such as 30s, 5m or 1h30m, not %q", what, text)
-		return 0, false
-	}
-	return duration, true
 }

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/yamlfile"
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
 
@@ -48,7 +49,7 @@ type Watch struct {
 	// Digest changes with the watch's settings, but not with its pace, its comments or its place in the file.
 	Digest string
 	// Position is where the watch starts, and ChartPosition where it names its chart.
-	Position, ChartPosition Position
+	Position, ChartPosition yamlfile.Position
 }
 
 // Source is a Secret or ConfigMap that feeds a release's values.

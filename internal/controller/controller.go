@@ -56,7 +56,7 @@ func New(e *engine.Engine, own *policy.Config, index *retained.Index) *Controlle
 		resources: map[types.NamespacedName]*reconcile.Resource{},
 		slow:      map[types.NamespacedName]bool{},
 	}
-	report := telemetry.NewKind(own.Watch.GVK, e.Options.MaxConcurrentReconciles, e.Outlets, e.Log)
+	report := telemetry.NewKind(own.Watch.GVK, e.Options.MaxConcurrentReconciles, e.Sinks, e.Log)
 	c.kind = &reconcile.Kind{
 		Engine:    e,
 		Hybrid:    e.Options.Kinds[own.Watch.GVK],

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	ctrlreconcile "sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/skeg-operator/skeg/internal/customresource"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/policy"
 	"github.com/skeg-operator/skeg/internal/reconcile"
@@ -40,7 +41,7 @@ func (c *Controller) changed(before, after *unstructured.Unstructured) {
 	if r := c.resource(name); r != nil && after != nil {
 		r.NoteVersion(after)
 	}
-	if before == nil || after == nil || reconcile.Differs(before, after) {
+	if before == nil || after == nil || customresource.Differs(before, after) {
 		c.enqueue(name, reconcile.PriorityInput, 0)
 	}
 }

@@ -51,7 +51,7 @@ func (m *Monitor) start(ctx context.Context, strategy string, objects []*monitor
 	checker := m.checker.under(permit)
 	given := slices.Clone(b.inputs)
 	notify := m.notify
-	checker.Observer.Busy(1)
+	checker.Reporter.Busy(1)
 	b.task = pool.Start(ctx, permit, func(ctx context.Context) []checkResults {
 		var results []checkResults
 		for part := range splitBySize(given) {
@@ -62,7 +62,7 @@ func (m *Monitor) start(ctx context.Context, strategy string, objects []*monitor
 		return results
 	}, func() {
 		notify()
-		checker.Observer.Busy(-1)
+		checker.Reporter.Busy(-1)
 	})
 	m.batches[strategy] = b
 }

@@ -71,7 +71,7 @@ func (c *check) step(ctx context.Context, run func() (bool, error)) (again bool)
 		return err
 	})
 	if err != nil && ctx.Err() == nil && !errors.Is(err, apply.ErrResourceGoing) {
-		c.checker.Observer.Checked(c.desired.policy.Strategy, "error")
+		c.checker.Reporter.Checked(c.desired.policy.Strategy, "error")
 		c.conclude(failure(c.desired, err))
 	}
 	return again && err == nil
@@ -220,7 +220,7 @@ func (c *check) accept(ctx context.Context, memo string) error {
 		return err
 	}
 	if !c.request.Written {
-		c.checker.Observer.Checked(c.desired.policy.Strategy, "in_sync")
+		c.checker.Reporter.Checked(c.desired.policy.Strategy, "in_sync")
 		c.results.recreatedFor = nil
 	}
 	c.noteAccepted()
@@ -244,7 +244,7 @@ func failure(d *Desired, err error) *Finding {
 // conclude ends the check, with nil if there is nothing to report.
 func (c *check) conclude(finding *Finding) {
 	if c.results.settle(c.state, finding, time.Now()) && finding.Reason.IsDrift() {
-		c.checker.Observer.Found(*finding)
+		c.checker.Reporter.Found(*finding)
 	}
 	c.keepRemarks()
 }
@@ -252,7 +252,7 @@ func (c *check) conclude(finding *Finding) {
 // keepRemarks remembers what the strategies have said, and reports what is new of it.
 func (c *check) keepRemarks() {
 	said := c.chain.remarks
-	observer := c.checker.Observer
+	observer := c.checker.Reporter
 	if said.Warning != "" && said.Warning != c.results.warning {
 		observer.Warned(c.desired.ref, said.Warning)
 	}

@@ -26,7 +26,7 @@ type Checker struct {
 	KeyIsTemporary bool
 	// Masks is told the values of live Secrets.
 	Masks    *mask.Set
-	Observer Observer
+	Reporter Reporter
 	// Pool runs the checks.
 	Pool *pool.Pool
 	// Watch is false if drift is to wait for the next reconcile.
@@ -241,7 +241,7 @@ func (m *Monitor) triage(ctx context.Context, o *monitored, limits Limits, now t
 	case current.mode == config.Disabled, err == nil && (expected || live != nil && live.Terminating):
 		o.results.settleUnchecked(current, nil, now)
 	case err != nil:
-		m.checker.Observer.Checked(d.policy.Strategy, "error")
+		m.checker.Reporter.Checked(d.policy.Strategy, "error")
 		o.results.settleUnchecked(current, failure(d, err), now)
 	case live == nil && limits.Withheld != nil && limits.Withheld(d.ref.Key()):
 		o.results = checkResults{}

@@ -55,7 +55,7 @@ func (c *check) takeHold(ctx context.Context) (bool, error) {
 	}
 	finding := Finding{Ref: ref, Strategy: c.desired.policy.Strategy, Paths: []string{"/metadata/ownerReferences"}}
 	if added && !c.results.upgraded {
-		c.checker.Observer.Corrected(finding)
+		c.checker.Reporter.Corrected(finding)
 	}
 	c.results.contest.repaired(finding, time.Now())
 	c.advanceTo(written)
@@ -71,6 +71,6 @@ func (c *check) giveUp(notOwn *apply.NotOwnError) {
 		finding.Paths = []string{"/metadata/annotations"}
 		finding.Cause = "it holds data and has no owner, so it may be someone else's; `adopt: true` in watches.yaml takes it over"
 	}
-	c.checker.Observer.Checked(finding.Strategy, "drifted")
+	c.checker.Reporter.Checked(finding.Strategy, "drifted")
 	c.conclude(&finding)
 }

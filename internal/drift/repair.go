@@ -27,7 +27,7 @@ const (
 
 // repair deals with drift that a dry run has confirmed.
 func (c *check) repair(ctx context.Context, answer strategy.Answer, run *dryRunResult) (bool, error) {
-	c.checker.Observer.Checked(c.desired.policy.Strategy, "drifted")
+	c.checker.Reporter.Checked(c.desired.policy.Strategy, "drifted")
 	changes := run.changes
 	schema := c.pair.View.Schema
 	c.drifted = c.request.Live
@@ -72,7 +72,7 @@ func (c *check) repairAsPredicted(ctx context.Context, answer strategy.Answer, r
 		c.advanceTo(written)
 		return c.askServer(ctx)
 	}
-	c.checker.Observer.Checked(c.desired.policy.Strategy, "drifted")
+	c.checker.Reporter.Checked(c.desired.policy.Strategy, "drifted")
 	c.wrote(c.describeDrift(answer.Paths, run.changes), written, nil)
 	return c.afterRepair(ctx, run)
 }
@@ -179,7 +179,7 @@ func (c *check) handleRefusal(ctx context.Context, finding Finding, refusal erro
 // restore creates an object that is missing.
 func (c *check) restore(ctx context.Context) {
 	name := c.desired.policy.Strategy
-	c.checker.Observer.Checked(name, "drifted")
+	c.checker.Reporter.Checked(name, "drifted")
 	c.repaired = c.object.Body.Object
 	finding := Finding{Ref: c.desired.ref, Strategy: name, Reason: DriftDetected, Missing: true}
 	if !c.mayRepair(finding) {
@@ -220,7 +220,7 @@ func (c *check) wrote(finding Finding, written *kube.Snapshot, err error) bool {
 		return false
 	}
 	if !c.results.isHousekeeping(finding) {
-		c.checker.Observer.Corrected(finding)
+		c.checker.Reporter.Corrected(finding)
 		c.results.contest.repaired(finding, time.Now())
 	}
 	c.advanceTo(written)

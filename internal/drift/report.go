@@ -81,8 +81,8 @@ type Reading struct {
 	Expires bool
 }
 
-// Observer is told what a [Monitor] does, possibly from several goroutines at once.
-type Observer interface {
+// Reporter is told what a [Monitor] does, possibly from several goroutines at once.
+type Reporter interface {
 	// Busy reports that a batch of checks has begun, with 1, or ended, with -1.
 	Busy(change int)
 	// Checked reports a verdict: "in_sync", "drifted" or "error".

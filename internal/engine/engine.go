@@ -14,6 +14,7 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/crds"
 	"github.com/skeg-operator/skeg/internal/drift"
 	"github.com/skeg-operator/skeg/internal/fence"
 	"github.com/skeg-operator/skeg/internal/kube"
@@ -36,12 +37,13 @@ type Engine struct {
 	Options Options
 	Log     logr.Logger
 	Masks   *mask.Registry
-	Outlets telemetry.Outlets
+	Sinks   telemetry.Sinks
 
 	Fence *fence.Fence
 	// Cache is nil in a read-only engine.
 	Cache      *kube.Cache
 	Cluster    *apply.Cluster
+	CRDs       crds.Cache
 	Strategies *drift.Strategies
 	Renderer   *render.Renderer
 	Key        HashKey
@@ -70,7 +72,7 @@ func New(access *rest.Config, book recipe.Book, options Options, log logr.Logger
 		return nil, err
 	}
 	e.Cache = kube.NewCache(client, options.Namespaces, e.Log)
-	return e, e.equip(client, kube.NewObjects(e.Cache, chartNames(book), releases.Manages, releases.Edited))
+	return e, e.useClient(client, kube.NewObjects(e.Cache, chartNames(book), releases.Manages, releases.Edited))
 }
 
 // NewReadOnly returns an engine that watches nothing, and refuses every write but a dry run.
@@ -79,7 +81,7 @@ func NewReadOnly(access *rest.Config, book recipe.Book, options Options) (*Engin
 	if err != nil {
 		return nil, err
 	}
-	return e, e.equip(client.ReadOnly(), kube.NewObjects(nil, chartNames(book), nil, nil))
+	return e, e.useClient(client.ReadOnly(), kube.NewObjects(nil, chartNames(book), nil, nil))
 }
 
 func chartNames(book recipe.Book) []string {
@@ -103,16 +105,16 @@ func connect(access *rest.Config, options Options, log logr.Logger) (*Engine, *k
 	// Helm prints its warnings about values, and the values, with the standard logger.
 	stdlog.SetOutput(e.Masks.Writer(stdlog.Writer()))
 	e.Fence = fence.New(e.Log)
-	e.Outlets = telemetry.Outlets{Warnings: telemetry.NewWarningLog(e.Log, e.Masks), HidesOverrides: options.SuppressOverrideValues}
+	e.Sinks = telemetry.Sinks{Warnings: telemetry.NewWarningLog(e.Log, e.Masks), HidesOverrides: options.SuppressOverrideValues}
 	access = rest.CopyConfig(access)
-	access.WarningHandler = e.Outlets.Warnings
+	access.WarningHandler = e.Sinks.Warnings
 	access.WarningHandlerWithContext = nil
 	client, err := kube.NewClient(access, e.Fence)
 	return e, client, err
 }
 
-// equip makes all that needs the client.
-func (e *Engine) equip(client *kube.Client, objects *kube.Objects) error {
+// useClient makes all that needs the client.
+func (e *Engine) useClient(client *kube.Client, objects *kube.Objects) error {
 	discovery, err := kube.NewDiscovery(client, e.Cache)
 	if err != nil {
 		return err
@@ -128,8 +130,8 @@ func (e *Engine) equip(client *kube.Client, objects *kube.Objects) error {
 		return err
 	}
 	e.Strategies = drift.NewStrategies(programs)
-	e.Outlets.IsStrategy = e.Strategies.Exists
-	e.Outlets.Events = telemetry.NewEvents(client, e.Log)
+	e.Sinks.IsStrategy = e.Strategies.Exists
+	e.Sinks.Events = telemetry.NewEvents(client, e.Log)
 	return nil
 }
 

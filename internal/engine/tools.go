@@ -42,10 +42,10 @@ type Tools struct {
 	Action *action.Tools
 }
 
-// Observer hears what the checks and the actions of a release do.
-type Observer interface {
-	drift.Observer
-	action.Observer
+// Reporter hears what the checks and the actions of a release do.
+type Reporter interface {
+	drift.Reporter
+	action.Reporter
 }
 
 // Subject is what a release's tools are for.
@@ -58,7 +58,7 @@ type Subject struct {
 	Namespace string
 
 	Masks    *mask.Set
-	Observer Observer
+	Reporter Reporter
 	// Yielder, if set, releases the worker of a reconcile that gets a slow answer.
 	Yielder *pool.Yielder
 }
@@ -153,7 +153,7 @@ func (e *Engine) newChecker(s Subject, target *apply.Release) *drift.Checker {
 		Key:            e.Key.Secret,
 		KeyIsTemporary: e.Key.Temporary,
 		Masks:          s.Masks,
-		Observer:       s.Observer,
+		Reporter:       s.Reporter,
 		Pool:           e.Checks,
 		Watch:          s.Watch.WatchDependentResources,
 	}
@@ -173,19 +173,19 @@ func (e *Engine) newActionTools(s Subject, store helm.Store, target apply.Releas
 		Helm:         &e.Options.Helm,
 		Release:      &target,
 		Lookups:      e.newLookupReader(s, &target),
+		CRDs:         &e.CRDs,
 		Renderer:     e.Renderer,
 		Strategies:   e.Strategies.Yielding(yielder),
 		Masks:        s.Masks,
-		Observer:     s.Observer,
+		Reporter:     s.Reporter,
 		Yielder:      yielder,
 		PostRenderer: e.Options.Kinds[s.Watch.GVK].PostRenderer,
 	}
 }
 
-// ObjectsOf returns the objects that are to stay as a record has them, and masks its secret values. Documents are its manifest.
+// MaskRecord masks the secret values of a record. Rendered are the objects of its manifest.
 // Current is set if the record has the values that the resource gives now.
-func (t *Tools) ObjectsOf(record *helm.Record, documents []object.Document, resource *unstructured.Unstructured, current bool) ([]inventory.Object, error) {
-	rendered := object.ObjectsOf(documents)
+func (t *Tools) MaskRecord(record *helm.Record, rendered []*unstructured.Unstructured, resource *unstructured.Unstructured, current bool) {
 	withHookSecrets := slices.Clone(rendered)
 	for _, hook := range record.Output.Hooks {
 		if hook.Kind == object.Secrets.Kind {
@@ -197,6 +197,10 @@ func (t *Tools) ObjectsOf(record *helm.Record, documents []object.Document, reso
 	t.Masks.PutRendered("deployed", withHookSecrets)
 	t.Values.MaskStored(record.Values, resource, current)
 	t.Masks.ExemptNames(rendered, name.Name, name.Namespace)
+}
+
+// ObjectsOf returns the objects that are to stay as a record has them. Rendered are those of its manifest.
+func (t *Tools) ObjectsOf(record *helm.Record, rendered []*unstructured.Unstructured) ([]inventory.Object, error) {
 	objects, err := t.Release.PlaceStored(rendered, record.Data(rendered))
-	return manifest.WithoutOverwritten(objects, record, name.Namespace), err
+	return manifest.WithoutOverwritten(objects, record, t.Store.Owner.Release.Namespace), err
 }

@@ -65,6 +65,24 @@ func (r *Records) Current() []*Record {
 	return append(current, r.Unfinished...)
 }
 
+// Halfway reports whether objects may lie between two revisions.
+func (r *Records) Halfway() bool {
+	history := r.revisions()
+	return history.Halfway()
+}
+
+// revisions returns a history that has nothing but the deployed and the unfinished revisions.
+func (r *Records) revisions() release.History {
+	var history release.History
+	if r.Deployed != nil {
+		history.Deployed = new(r.Deployed.Revision)
+	}
+	for _, record := range r.Unfinished {
+		history.Unfinished = append(history.Unfinished, record.Revision)
+	}
+	return history
+}
+
 // Orphaned reports whether a record has lost its owner and nothing else, as it does at an orphaning deletion.
 // The Helm CLI drops the owner too, but it drops the inputs with it.
 func (r *Records) Orphaned() bool {
@@ -196,18 +214,15 @@ func (s *Store) otherHolder(all, readable []*Record) string {
 
 // History returns what planning needs of the records.
 func (s *Store) History(records *Records) release.History {
-	history := release.History{Foreign: records.Foreign}
+	history := records.revisions()
+	history.Foreign = records.Foreign
 	history.Unprotected = slices.ContainsFunc(records.Current(), func(record *Record) bool { return !record.Revision.Inputs.IsComplete() })
 	if records.Deployed != nil {
-		history.Deployed = new(records.Deployed.Revision)
 		needsPruning := len(records.Unreadable) > 0 || len(s.excess(records.Older)) > 0 || slices.ContainsFunc(records.Older, (*Record).SaysDeployed)
 		history.NeedsPruning = needsPruning && history.Deployed.AtGateSince.IsZero() || s.isMislabelled(records.Deployed)
 	}
 	if fallback := records.Fallback(); fallback != nil {
 		history.Fallback = new(fallback.Revision)
-	}
-	for _, record := range records.Unfinished {
-		history.Unfinished = append(history.Unfinished, record.Revision)
 	}
 	return history
 }

@@ -109,7 +109,7 @@ func (i *Inspector) view(ctx context.Context, watch *config.Watch, resource *uns
 		postRendererDigest: options.Kinds[watch.GVK].PostRendererDigest(resource),
 	}
 	readWith := func(r *recipe.Recipe) (err error) {
-		v.tools, err = i.engine.NewTools(ctx, engine.Subject{Watch: v.effective.Watch, Recipe: r, Ref: ref, Resource: resource, Masks: masks, Observer: unobserved{}})
+		v.tools, err = i.engine.NewTools(ctx, engine.Subject{Watch: v.effective.Watch, Recipe: r, Ref: ref, Resource: resource, Masks: masks, Reporter: silent{}})
 		if err == nil {
 			v.records, err = v.tools.Store.Read(ctx)
 		}
@@ -132,7 +132,9 @@ func (v *view) deployedObjects(current bool) ([]inventory.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	return v.tools.ObjectsOf(v.records.Deployed, documents, v.resource, current)
+	rendered := object.ObjectsOf(documents)
+	v.tools.MaskRecord(v.records.Deployed, rendered, v.resource, current)
+	return v.tools.ObjectsOf(v.records.Deployed, rendered)
 }
 
 // lookupChange tells whether lookups and capabilities have changed since the deployed revision was rendered.
@@ -146,17 +148,17 @@ func (v *view) lookupChange(ctx context.Context) (release.LookupChange, error) {
 	return release.Unchanged, err
 }
 
-// unobserved hears the checks and the dry runs of an inspection.
-type unobserved struct{}
+// silent hears the checks and the dry runs of an inspection.
+type silent struct{}
 
-func (unobserved) Busy(int)                                          {}
-func (unobserved) Checked(string, string)                            {}
-func (unobserved) Corrected(drift.Finding)                           {}
-func (unobserved) Found(drift.Finding)                               {}
-func (unobserved) Tolerated(drift.Tolerance)                         {}
-func (unobserved) Warned(object.Ref, string)                         {}
-func (unobserved) Rendered([]string)                                 {}
-func (unobserved) Finished(release.Step, int, *recipe.Recipe, error) {}
-func (unobserved) Note(string, string)                               {}
-func (unobserved) Warn(string, string)                               {}
-func (unobserved) Log(string, error)                                 {}
+func (silent) Busy(int)                                          {}
+func (silent) Checked(string, string)                            {}
+func (silent) Corrected(drift.Finding)                           {}
+func (silent) Found(drift.Finding)                               {}
+func (silent) Tolerated(drift.Tolerance)                         {}
+func (silent) Warned(object.Ref, string)                         {}
+func (silent) Rendered([]string)                                 {}
+func (silent) Finished(release.Step, int, *recipe.Recipe, error) {}
+func (silent) Note(string, string)                               {}
+func (silent) Warn(string, string)                               {}
+func (silent) Log(string, error)                                 {}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/go-logr/logr"
 
@@ -242,3 +243,6 @@ func (c *Cache) follow(scope *Scope, changed func(name string)) {
 	defer c.mu.Unlock()
 	c.watches[*scope] = c.start(*scope, changed)
 }
+
+// WatchLag is far more than a watch is behind the server.
+const WatchLag = 5 * time.Second

@@ -19,6 +19,7 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/backoff"
 	"github.com/skeg-operator/skeg/internal/fence"
+	"github.com/skeg-operator/skeg/internal/inflight"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/pool"
 )
@@ -32,9 +33,9 @@ type Client struct {
 	rest   *rest.RESTClient
 	fence  *fence.Fence
 	// These are shared by all the clients on this connection.
-	guard   *restoreGuard
-	ceiling *ceiling
-	server  *serverState
+	guard  *restoreGuard
+	limit  *inflight.Limit
+	server *serverState
 	// interruption, if set, is asked before each write.
 	interruption func() error
 	// yielder, if set, is told of a request that is slow.
@@ -66,7 +67,7 @@ func NewClient(config *rest.Config, lease *fence.Fence) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)
 	}
-	return &Client{config: config, rest: client, fence: lease, guard: newRestoreGuard(), ceiling: &ceiling{}, server: &serverState{}}, nil
+	return &Client{config: config, rest: client, fence: lease, guard: newRestoreGuard(), limit: &inflight.Limit{}, server: &serverState{}}, nil
 }
 
 // As returns a client that acts as a service account, over the same connection.
@@ -139,11 +140,11 @@ func (e repeatedError) Error() string     { return e.cause.Error() }
 func (e repeatedError) Unwrap() error     { return e.cause }
 func (repeatedError) Is(other error) bool { return other == ErrRepeated }
 
-func (c *Client) send(ctx context.Context, request *rest.Request, shares ...share) ([]byte, error) {
+func (c *Client) send(ctx context.Context, request *rest.Request, shares ...inflight.Share) ([]byte, error) {
 	return c.repeat(ctx, shares, func() ([]byte, error) { return c.sendOnce(ctx, request) })
 }
 
-func (c *Client) sendWrite(ctx context.Context, request *rest.Request, shares ...share) ([]byte, error) {
+func (c *Client) sendWrite(ctx context.Context, request *rest.Request, shares ...inflight.Share) ([]byte, error) {
 	if c.readOnly {
 		return nil, errors.New("this command writes nothing")
 	}
@@ -171,11 +172,11 @@ func (c *Client) awaitSafeToWrite(ctx context.Context) error {
 	}
 }
 
-// repeat sends a request under the ceiling. A retrying client does so a few times.
-func (c *Client) repeat(ctx context.Context, shares []share, send func() ([]byte, error)) ([]byte, error) {
+// repeat sends a request within the limit on those in flight. A retrying client does so a few times.
+func (c *Client) repeat(ctx context.Context, shares []inflight.Share, send func() ([]byte, error)) ([]byte, error) {
 	defer c.yielder.IfSlow()()
 	try := func() ([]byte, error) {
-		body, err := c.ceiling.within(ctx, shares, send)
+		body, err := c.limit.Within(ctx, shares, send)
 		return body, c.unlessStarting(ctx, err)
 	}
 	body, err := try()

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
+	"github.com/skeg-operator/skeg/internal/inflight"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/object"
 )
@@ -126,7 +127,7 @@ func (c *Client) Delete(ctx context.Context, ref object.Ref, preconditions metav
 	if err != nil {
 		return err
 	}
-	_, err = c.sendWrite(ctx, c.request(http.MethodDelete, ref).Body(body), sharesOfWrite(ref)...)
+	_, err = c.sendWrite(ctx, c.request(http.MethodDelete, ref).Body(body), inflight.SharesOfWrite(ref)...)
 	if apierrors.IsNotFound(err) {
 		return nil
 	}
@@ -147,7 +148,7 @@ func (c *Client) write(ctx context.Context, request *rest.Request, ref object.Re
 		// Ignoring spares the server a strict parse. The real write warns of unknown fields.
 		request, send = request.Param("dryRun", metav1.DryRunAll).Param("fieldValidation", metav1.FieldValidationIgnore), c.send
 	}
-	response, err := send(ctx, request, sharesOfWrite(ref)...)
+	response, err := send(ctx, request, inflight.SharesOfWrite(ref)...)
 	if err != nil {
 		return nil, err
 	}

@@ -83,6 +83,9 @@ func (s *source) listAndWatch(ctx context.Context, reflector *cache.Reflector, w
 	}
 	err := reflector.ListAndWatchWithContext(ctx)
 	switch {
+	case ctx.Err() != nil:
+		// A cancelled reflector does not wait for its list, which may still be writing lastError.
+		return ctx.Err()
 	case isBarred(s.lastError):
 		// The reflector keeps the errors of a watch to itself.
 		return s.lastError

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/object"
@@ -78,17 +80,21 @@ func WithoutOverwritten(objects []inventory.Object, record *helm.Record, namespa
 		event = render.PostInstall
 	}
 	for _, hook := range record.Output.Hooks {
-		if !hook.RunsAt(event) {
-			continue
-		}
-		// A hook that cannot be parsed has not run.
-		written, _ := object.Parse(hook.Manifest)
-		for _, other := range written {
-			objects = slices.DeleteFunc(objects, func(o inventory.Object) bool {
-				inSameNamespace := !o.Ref.Namespaced || o.Ref.Namespace == cmp.Or(other.GetNamespace(), namespace)
-				return o.Ref.GroupKind() == other.GroupVersionKind().GroupKind() && o.Ref.Name == other.GetName() && inSameNamespace
-			})
+		if hook.RunsAt(event) {
+			objects = slices.DeleteFunc(objects, OverwrittenBy(hook, namespace))
 		}
 	}
 	return objects
+}
+
+// OverwrittenBy returns a test for the objects that a hook replaces. The namespace is the release's.
+func OverwrittenBy(hook render.Hook, namespace string) func(inventory.Object) bool {
+	// A hook that cannot be parsed has not run.
+	written, _ := object.Parse(hook.Manifest)
+	return func(o inventory.Object) bool {
+		return slices.ContainsFunc(written, func(other *unstructured.Unstructured) bool {
+			inSameNamespace := !o.Ref.Namespaced || o.Ref.Namespace == cmp.Or(other.GetNamespace(), namespace)
+			return o.Ref.GroupKind() == other.GroupVersionKind().GroupKind() && o.Ref.Name == other.GetName() && inSameNamespace
+		})
+	}
 }

@@ -120,7 +120,7 @@ func (o *operator) prepare(ctx context.Context) {
 }
 
 func (o *operator) writeEvents(ctx context.Context) error {
-	o.engine.Outlets.Events.Run(ctx)
+	o.engine.Sinks.Events.Run(ctx)
 	return nil
 }
 

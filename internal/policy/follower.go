@@ -16,6 +16,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/pool"
 	"github.com/skeg-operator/skeg/internal/telemetry"
+	"github.com/skeg-operator/skeg/internal/yamlfile"
 )
 
 // poll is how often the policy is read while it cannot be watched, or could not be read.
@@ -115,13 +116,13 @@ func (f *Follower) judge(ctx context.Context, source *corev1.ConfigMap) {
 	f.content = content
 	event := func(eventType, reason, message string) {
 		subject := corev1.ObjectReference{APIVersion: "v1", Kind: f.ref.Kind, Namespace: f.ref.Namespace, Name: f.ref.Name, UID: source.UID}
-		f.engine.Outlets.Events.Add(subject, eventType, reason, message)
+		f.engine.Sinks.Events.Add(subject, eventType, reason, message)
 	}
 	overlay, problems := config.OverlayIn(data, f.watches)
 	if overlay != nil {
 		problems = append(problems, overlay.CheckStrategies(f.watches, f.engine.StrategyChecker(ctx))...)
 	}
-	if problems.Worst() == config.Fatal {
+	if problems.Worst() == yamlfile.Fatal {
 		event(corev1.EventTypeWarning, "PolicyUnusable", problems.Error())
 		f.refuse(fmt.Errorf("%s cannot be used: %w", f.ref, problems))
 		return

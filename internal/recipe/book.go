@@ -9,28 +9,29 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/yamlfile"
 )
 
 // Book holds the recipe of each watch whose chart could be loaded.
 type Book map[schema.GroupVersionKind]*Recipe
 
-// Load reads a watches file and its charts. If anything is [config.Fatal], the error is
-// [config.Problems], and lists the warnings too.
+// Load reads a watches file and its charts. If anything is [yamlfile.Fatal], the error is
+// [yamlfile.Problems], and lists the warnings too.
 func Load(input config.Input) (*config.File, Book, error) {
 	watches, book, problems := Read(input)
-	if problems.Worst() == config.Fatal {
+	if problems.Worst() == yamlfile.Fatal {
 		return nil, nil, problems
 	}
 	return &config.File{Watches: watches, Warnings: problems}, book, nil
 }
 
 // Read is [Load] for tools that go on to look for more problems.
-func Read(input config.Input) ([]config.Watch, Book, config.Problems) {
+func Read(input config.Input) ([]config.Watch, Book, yamlfile.Problems) {
 	watches, problems := config.Read(input)
 	book, loaded := Book{}, map[string]*chart.Chart{}
 	for _, watch := range watches {
-		note := func(severity config.Severity, format string, args ...any) {
-			problems = append(problems, config.Problem{Position: watch.ChartPosition, Severity: severity, Cause: fmt.Sprintf(format, args...)})
+		note := func(severity yamlfile.Severity, format string, args ...any) {
+			problems = append(problems, yamlfile.Problem{Position: watch.ChartPosition, Severity: severity, Cause: fmt.Sprintf(format, args...)})
 		}
 		c, shared := loaded[watch.ChartPath]
 		var err error
@@ -43,7 +44,7 @@ func Read(input config.Input) ([]config.Watch, Book, config.Problems) {
 			c, err = LoadChart(watch.ChartPath)
 		}
 		if err != nil {
-			note(config.Fatal, "cannot load the chart %q: %v", watch.Chart, err)
+			note(yamlfile.Fatal, "cannot load the chart %q: %v", watch.Chart, err)
 			continue
 		}
 		if watch.ChartPath != "" {
@@ -55,7 +56,7 @@ func Read(input config.Input) ([]config.Watch, Book, config.Problems) {
 			continue
 		}
 		for _, address := range NewSchemas(c, r.Directory).Unresolved() {
-			note(config.Advice, "values.schema.json refers to %s, which is not among the chart's files; it is never fetched, and accepts every value", address)
+			note(yamlfile.Advice, "values.schema.json refers to %s, which is not among the chart's files; it is never fetched, and accepts every value", address)
 		}
 	}
 	return watches, book, problems.Sorted()

@@ -11,6 +11,7 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/action"
 	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/customresource"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/status"
@@ -25,7 +26,7 @@ func (r *Resource) actAfter(ctx context.Context, o observed, p planned, writeSta
 	// The status may be slow to write, and others are waiting for the permit.
 	defer r.runner.releaseIfSlow()()
 	err := writeStatus()
-	if isConflict(err) {
+	if customresource.IsConflict(err) {
 		return err
 	}
 	return errors.Join(err, r.act(ctx, o, p))
@@ -35,18 +36,18 @@ func (r *Resource) act(ctx context.Context, o observed, p planned) error {
 	traits := p.Step.Traits()
 	if traits.WritesObjects {
 		// The informer may be behind, and no spec is to be deployed that the server does not have.
-		if err := r.client.confirm(ctx); err != nil {
+		if err := r.client.Confirm(ctx); err != nil {
 			return err
 		}
 	}
 	if r.isPolicyOutdated(ctx, o, traits) {
-		return errOutdated
+		return customresource.ErrOutdated
 	}
 
-	request := requestOf(o, p, r.client.resource, r.client.status)
+	request := requestOf(o, p, r.client.Resource, r.client.Status)
 	request.WasDeployed = r.deletion.wasDeployed
 	request.Orphaned = r.deletion.orphaned.Load
-	request.Interruption = r.interruption(r.client.resource, traits)
+	request.Interruption = r.interruption(r.client.Resource, traits)
 	if !o.deleting {
 		request.Abort = r.deletion.aborted
 	}

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/skeg-operator/skeg/internal/drift"
+	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/status"
 )
@@ -22,7 +23,7 @@ func TestHowLongAReadOfTheRecordsHolds(t *testing.T) {
 	}{
 		"the watch has caught up":         {[]string{"3"}, time.Hour, true},
 		"it has not moved yet":            {[]string{"1"}, time.Second, true},
-		"it is behind for too long":       {[]string{"1"}, watchLag, false},
+		"it is behind for too long":       {[]string{"1"}, kube.WatchLag, false},
 		"it shows another write":          {[]string{"4"}, time.Second, false},
 		"it has caught up, and gone back": {[]string{"3", "1"}, time.Second, false},
 	} {
@@ -33,31 +34,6 @@ func TestHowLongAReadOfTheRecordsHolds(t *testing.T) {
 		}
 		if holds != c.holds {
 			t.Errorf("%s: got %t", name, holds)
-		}
-	}
-}
-
-func TestAWrittenVersionStandsInOnlyForThoseBeforeIt(t *testing.T) {
-	version := func(text string) *unstructured.Unstructured {
-		resource := &unstructured.Unstructured{}
-		resource.SetResourceVersion(text)
-		return resource
-	}
-	for name, c := range map[string]struct {
-		cached string
-		after  time.Duration
-		want   string
-	}{
-		"the informer is two behind": {"1", time.Second, "3"},
-		"it is one behind":           {"2", time.Second, "3"},
-		"it has a later one":         {"4", time.Second, "4"},
-		"it is behind for too long":  {"1", watchLag, "1"},
-	} {
-		var ahead aheadOfInformer
-		ahead.set(version("2"), version("1"), now)
-		ahead.set(version("3"), version("2"), now)
-		if got := ahead.over(version(c.cached), now.Add(c.after)).GetResourceVersion(); got != c.want {
-			t.Errorf("%s: got %s", name, got)
 		}
 	}
 }
@@ -106,8 +82,8 @@ func TestWhatADeletionRemembers(t *testing.T) {
 		hadRecord             bool
 		wasDeployed, orphaned bool
 	}{
-		"in the background":                         {finalizer, true, true, false},
-		"in the background, with the records lost":  {finalizer, false, false, false},
+		"in the background":                         {"example.com/other", true, true, false},
+		"in the background, with the records lost":  {"example.com/other", false, false, false},
 		"in the foreground, which takes the record": {metav1.FinalizerDeleteDependents, false, true, false},
 		"orphaning": {metav1.FinalizerOrphanDependents, true, true, true},
 	} {

@@ -11,6 +11,7 @@ import (
 	"github.com/go-logr/logr"
 
 	"github.com/skeg-operator/skeg/internal/backoff"
+	"github.com/skeg-operator/skeg/internal/customresource"
 	"github.com/skeg-operator/skeg/internal/engine"
 	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
@@ -25,7 +26,7 @@ var postHookBackoff = backoff.Policy{First: time.Second, Max: 5 * time.Minute}
 type extensions struct {
 	stages   map[engine.Stage][]engine.Extension
 	helm     *helm.Extensions
-	client   *resourceClient
+	client   *customresource.Client
 	reporter *telemetry.Reporter
 	yielder  *pool.Yielder
 
@@ -45,11 +46,11 @@ func (e *extensions) run(ctx context.Context, stage engine.Stage) error {
 	if len(e.stages[stage]) == 0 && !e.isFailing(stage) {
 		return nil
 	}
-	resource := e.client.resource
+	resource := e.client.Resource
 	left := jsonvalue.Map(resource.Object, "status")
 	var failure error
 	for i, extension := range e.stages[stage] {
-		given := withVersion(resource, resource.GetResourceVersion(), map[string]any{}).DeepCopy()
+		given := customresource.WithVersion(resource, resource.GetResourceVersion(), map[string]any{}).DeepCopy()
 		maps.Copy(jsonvalue.Map(given.Object, "status"), jsonvalue.Clone(left))
 		err := e.call(ctx, func(ctx context.Context) error { return extension(ctx, given) })
 		changed, malformed := jsonvalue.Normalize(jsonvalue.Map(given.Object, "status"))
@@ -68,7 +69,7 @@ func (e *extensions) run(ctx context.Context, stage engine.Stage) error {
 
 // isFailing reports whether the status shows a failure of a stage.
 func (e *extensions) isFailing(stage engine.Stage) bool {
-	return e.client.status.FailedStage() == string(stage)
+	return e.client.Status.FailedStage() == string(stage)
 }
 
 // call keeps a slow or panicking extension from holding up any other resource.
@@ -87,7 +88,7 @@ func (e *extensions) call(ctx context.Context, extension func(context.Context) e
 // report stores how a stage went, with any other edit of the status. A new failure also gets an event.
 func (e *extensions) report(ctx context.Context, stage engine.Stage, failure error, edit func(*status.Editor)) error {
 	isNew := false
-	err := e.client.editStatus(ctx, func(editor *status.Editor) {
+	err := e.client.EditStatus(ctx, func(editor *status.Editor) {
 		edit(editor)
 		isNew = editor.DescribeExtension(string(stage), failure)
 	})
@@ -110,7 +111,7 @@ func (e *extensions) afterRelease(ctx context.Context, tools *engine.Tools, sett
 	p := &e.postHooks
 	// After a restart, the status says that some had failed, and nothing says which.
 	inherited := p.failed == nil && e.isFailing(engine.PostHook)
-	due := len(p.failed) > 0 && p.tries > 0 && !e.client.now.Before(p.next)
+	due := len(p.failed) > 0 && p.tries > 0 && !e.client.Now.Before(p.next)
 	if settled && (inherited || due) {
 		if err := e.retryPostHooks(ctx, tools.Store); err != nil {
 			return time.Time{}, err
@@ -139,14 +140,14 @@ func (e *extensions) retryPostHooks(ctx context.Context, store *helm.Store) erro
 	}
 	return e.call(ctx, func(context.Context) error {
 		only := slices.Collect(maps.Keys(e.postHooks.failed))
-		e.postHooks.failed = e.helm.After(e.reporter.Logger, e.client.resource, stored.Deployed, only)
+		e.postHooks.failed = e.helm.After(e.reporter.Logger, e.client.Resource, stored.Deployed, only)
 		return nil
 	})
 }
 
 // reportPostHooks puts the hooks' failures into the status, or takes them out. A new failure is logged, and sets the next try.
 func (e *extensions) reportPostHooks(ctx context.Context) error {
-	p, now := &e.postHooks, e.client.now
+	p, now := &e.postHooks, e.client.Now
 	var failure error
 	for _, i := range slices.Sorted(maps.Keys(p.failed)) {
 		failure = errors.Join(failure, fmt.Errorf("post hook %d: %w", i+1, p.failed[i]))

@@ -2,16 +2,15 @@ package reconcile
 
 import (
 	"context"
-	"maps"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/skeg-operator/skeg/internal/customresource"
 	"github.com/skeg-operator/skeg/internal/engine"
 	"github.com/skeg-operator/skeg/internal/fleet"
-	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/retained"
 	"github.com/skeg-operator/skeg/internal/telemetry"
@@ -51,22 +50,7 @@ func (k *Kind) ref(name types.NamespacedName) object.Ref {
 
 // Fetch reads a resource from the server. It returns nil if that is gone, or no longer selected.
 func (k *Kind) Fetch(ctx context.Context, name types.NamespacedName) (*unstructured.Unstructured, error) {
-	return fetch(ctx, k.Engine.Cluster.Operator, k.ref(name), k.Selector)
-}
-
-// Differs reports whether two versions of a resource differ in more than their status.
-// Most changes to the status are the operator's own, and two writers must not chase each other.
-func Differs(before, after *unstructured.Unstructured) bool {
-	return !jsonvalue.Equal(withVersion(before, "", nil).Object, withVersion(after, "", nil).Object)
-}
-
-// withVersion returns a shallow copy of a resource with another version and status.
-func withVersion(resource *unstructured.Unstructured, version string, status map[string]any) *unstructured.Unstructured {
-	changed := &unstructured.Unstructured{Object: maps.Clone(resource.Object)}
-	changed.Object["metadata"] = maps.Clone(jsonvalue.Map(resource.Object, "metadata"))
-	changed.Object["status"] = status
-	changed.SetResourceVersion(version)
-	return changed
+	return customresource.Fetch(ctx, k.Engine.Cluster.Operator, k.ref(name), k.Selector)
 }
 
 // earliest passes over zero times.

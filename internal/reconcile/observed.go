@@ -1,13 +1,22 @@
 package reconcile
 
 import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/engine"
 	"github.com/skeg-operator/skeg/internal/fleet"
+	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/policy"
 	"github.com/skeg-operator/skeg/internal/readiness"
@@ -165,4 +174,24 @@ func (o observed) unreadable(step release.Step) error {
 		failures = errors.Join(failures, o.lookups.err)
 	}
 	return failures
+}
+
+// inputsOf returns the digest of all that an attempt goes by. It is stored in the status, so its
+// form must not change. It is keyed, since the values may come from Secrets.
+func inputsOf(e *engine.Engine, o observed, resource *unstructured.Unstructured, valuesDigest string) string {
+	options := &e.Options
+	annotations := attemptAnnotations(resource.GetAnnotations(), options.Helm.AnnotationNames())
+	hash := hmac.New(sha256.New, e.Key.Secret)
+	_, _ = fmt.Fprintf(hash, "%s %s %s %v %v %q", o.tools.Recipe.Digest, valuesDigest, o.tools.Watch.Digest, options.Helm.Timeout, options.Render, annotations)
+	_, _ = fmt.Fprint(hash, o.postRendererDigest)
+	return hex.EncodeToString(hash.Sum(nil)[:12])
+}
+
+// attemptAnnotations drops the annotations that have no bearing on an attempt. Hybrid are the names of a hybrid operator's own.
+func attemptAnnotations(annotations map[string]string, hybrid []string) map[string]string {
+	maps.DeleteFunc(annotations, func(name, _ string) bool {
+		setsHelm := strings.HasPrefix(name, helm.StockPrefix) && name != policy.PeriodAnnotation || slices.Contains(hybrid, name)
+		return !setsHelm && name != config.ReconcileNowAnnotation && name != config.RegenerateAnnotation
+	})
+	return annotations
 }

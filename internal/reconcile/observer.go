@@ -3,25 +3,17 @@ package reconcile
 import (
 	"cmp"
 	"context"
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
-	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/skeg-operator/skeg/internal/action"
-	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/crds"
 	"github.com/skeg-operator/skeg/internal/engine"
 	"github.com/skeg-operator/skeg/internal/fleet"
-	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/lookup"
-	"github.com/skeg-operator/skeg/internal/policy"
 	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/rollout"
@@ -32,7 +24,7 @@ import (
 // each thing again only after its watch has shown a change.
 type observer struct {
 	kind    *Kind
-	subject engine.Subject
+	toolbox toolbox
 	// notify asks for a reconcile.
 	notify func()
 	// reconcileNow is the last value seen of that annotation.
@@ -50,7 +42,7 @@ func newObserver(k *Kind, subject engine.Subject, notify func()) *observer {
 	cache := k.Engine.Cache
 	return &observer{
 		kind:      k,
-		subject:   subject,
+		toolbox:   toolbox{engine: k.Engine, subject: subject},
 		notify:    notify,
 		records:   &recordCache{cache: cache, changes: cache.Subscribe(notify)},
 		obstacles: &obstacles{cache: cache, client: k.Engine.Cluster.Operator.Yielding(subject.Yielder), changes: cache.Subscribe(notify)},
@@ -100,29 +92,14 @@ func (v *observer) noteAction(step release.Step, result action.Result) {
 	}
 }
 
-// presentRecipe returns the recipe that the tools are for or, if there are none yet, the latest.
-func (v *observer) presentRecipe(effective policy.Effective) *recipe.Recipe {
-	if v.tools == nil {
-		return effective.Latest
-	}
-	return v.tools.Recipe
-}
-
-// useRecipe makes the release's tools for some settings and a recipe, unless it has those.
-// All that was worked out with other tools is then read again.
+// useRecipe has the observer read with the tools for some settings and a recipe. All that was worked out with other tools is read again.
 func (v *observer) useRecipe(ctx context.Context, resource *unstructured.Unstructured, watch *config.Watch, r *recipe.Recipe) error {
-	if v.tools != nil && v.tools.Watch == watch && v.tools.Recipe.ID == r.ID {
-		return nil
-	}
-	subject := v.subject
-	subject.Watch, subject.Recipe, subject.Resource = watch, r, resource
-	tools, err := v.kind.Engine.NewTools(ctx, subject)
-	if err != nil {
+	tools, err := v.toolbox.prepare(ctx, resource, watch, r)
+	if err != nil || tools == v.tools {
 		return err
 	}
 	if v.tools == nil {
 		cache := v.kind.Engine.Cache
-		v.subject.Namespace = tools.Store.Owner.Release.Namespace
 		v.values = values.NewFollower(tools.Values, cache, v.notify)
 		v.lookups = lookup.NewFollower(tools.Lookups, cache, r.Mentions, v.notify)
 		v.records.changes.Set(tools.Store.Selection(cache))
@@ -145,7 +122,7 @@ func (v *observer) observeRelease(ctx context.Context, o observed, resource *uns
 		o.recordsErr = err
 		return o, newest
 	}
-	next := v.presentRecipe(o.config)
+	next := v.toolbox.presentRecipe(o.config)
 	for range maxRecipeChanges {
 		if err := v.useRecipe(ctx, resource, o.config.Watch, next); err != nil {
 			return failed(err)
@@ -208,33 +185,13 @@ func (v *observer) observeValues(ctx context.Context, o observed, resource *unst
 	if o.accountErr != nil {
 		digest, err = "", o.accountErr
 	}
-	return valuesState{digest: digest, err: err, inputs: v.inputsOf(o, resource, digest)}
+	return valuesState{digest: digest, err: err, inputs: inputsOf(v.kind.Engine, o, resource, digest)}
 }
 
 // readValues reads the values for an action from the server.
 func (v *observer) readValues(ctx context.Context, o observed, resource *unstructured.Unstructured) (map[string]any, valuesState) {
 	content, digest, err := v.values.Read(ctx, resource)
-	return content, valuesState{digest: digest, err: err, inputs: v.inputsOf(o, resource, digest)}
-}
-
-// inputsOf returns the digest of all that an attempt goes by. It is stored in the status, so its
-// form must not change. It is keyed, since the values may come from Secrets.
-func (v *observer) inputsOf(o observed, resource *unstructured.Unstructured, valuesDigest string) string {
-	options := &v.kind.Engine.Options
-	annotations := attemptAnnotations(resource.GetAnnotations(), options.Helm.AnnotationNames())
-	hash := hmac.New(sha256.New, v.kind.Engine.Key.Secret)
-	_, _ = fmt.Fprintf(hash, "%s %s %s %v %v %q", v.tools.Recipe.Digest, valuesDigest, v.tools.Watch.Digest, options.Helm.Timeout, options.Render, annotations)
-	_, _ = fmt.Fprint(hash, o.postRendererDigest)
-	return hex.EncodeToString(hash.Sum(nil)[:12])
-}
-
-// attemptAnnotations drops the annotations that have no bearing on an attempt. Hybrid are the names of a hybrid operator's own.
-func attemptAnnotations(annotations map[string]string, hybrid []string) map[string]string {
-	maps.DeleteFunc(annotations, func(name, _ string) bool {
-		setsHelm := strings.HasPrefix(name, helm.StockPrefix) && name != policy.PeriodAnnotation || slices.Contains(hybrid, name)
-		return !setsHelm && name != config.ReconcileNowAnnotation && name != config.RegenerateAnnotation
-	})
-	return annotations
+	return content, valuesState{digest: digest, err: err, inputs: inputsOf(v.kind.Engine, o, resource, digest)}
 }
 
 // observeCluster adds to an observed state, whose records are known, what has changed in the cluster since earlier actions.
@@ -261,10 +218,10 @@ func (v *observer) observeLookups(ctx context.Context, o observed, failed *relea
 }
 
 // areCRDsPending is given what was found of crds/ with the present inputs, or nil.
-func (v *observer) areCRDsPending(ctx context.Context, found *apply.CRDs) bool {
+func (v *observer) areCRDsPending(ctx context.Context, found *crds.Found) bool {
 	if found == nil {
 		return v.tools.Recipe.HasCRDs()
 	}
-	versions, watched := v.kind.Engine.Cluster.CRDVersions(ctx, found.Names)
+	versions, watched := crds.Versions(ctx, v.kind.Engine.Cluster.Discovery, found.Names)
 	return watched && !slices.Equal(versions, found.ResourceVersions)
 }

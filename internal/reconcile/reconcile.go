@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/skeg-operator/skeg/internal/customresource"
 	"github.com/skeg-operator/skeg/internal/engine"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/pool"
@@ -29,12 +30,12 @@ func (r *Resource) Reconcile(ctx context.Context, cached *unstructured.Unstructu
 	now := time.Now()
 	failure := r.collect(now)
 
-	r.client.begin(cached, now)
-	defer r.client.end()
+	r.client.Begin(cached, now)
+	defer r.client.End()
 	next, err := r.reconcile(ctx, now)
-	if isConflict(err) {
+	if customresource.IsConflict(err) {
 		next = time.Time{}
-		if err = r.client.catchUp(ctx, cached); err == nil {
+		if err = r.client.CatchUp(ctx, cached); err == nil {
 			next = now.Add(conflictRetry)
 		}
 	}
@@ -63,7 +64,7 @@ func (r *Resource) collect(now time.Time) error {
 		r.deletion.noteUninstall(result)
 	}
 	if result.Err != nil {
-		result.Failure.Message = status.Sentence(r.client.masks.Text(result.Err.Error()), status.MaxCause)
+		result.Failure.Message = status.Sentence(r.client.Masks.Text(result.Err.Error()), status.MaxCause)
 	}
 	r.results.note(id, result, now)
 	switch {
@@ -77,7 +78,7 @@ func (r *Resource) collect(now time.Time) error {
 }
 
 func (r *Resource) reconcile(ctx context.Context, now time.Time) (time.Time, error) {
-	deleting := r.client.resource.GetDeletionTimestamp() != nil
+	deleting := r.client.Resource.GetDeletionTimestamp() != nil
 	if deleting {
 		r.deletion.abort()
 	}
@@ -91,14 +92,14 @@ func (r *Resource) reconcile(ctx context.Context, now time.Time) (time.Time, err
 		return r.finalize(ctx, o)
 	}
 
-	r.membership.Renew(r.client.resource, o.config)
-	if err := r.client.addFinalizer(ctx); err != nil {
+	r.membership.Renew(r.client.Resource, o.config)
+	if err := r.client.AddFinalizer(ctx); err != nil {
 		r.publish(o, r.membership.Advance(fleetReport(o, release.Decision{}, nil)))
 		return time.Time{}, err
 	}
 	if o.config.Pause == nil {
 		o.extensionErr = r.extend(ctx, engine.Before)
-		if isConflict(o.extensionErr) {
+		if customresource.IsConflict(o.extensionErr) {
 			return time.Time{}, o.extensionErr
 		}
 	}
@@ -118,7 +119,7 @@ func (r *Resource) reconcile(ctx context.Context, now time.Time) (time.Time, err
 		return err
 	})
 	r.publish(o, member)
-	r.gauges.SetStatus(r.client.resource)
+	r.gauges.SetStatus(r.client.Resource)
 	r.complaints.warnOfIgnored(o.config.Ignored, r.reporter)
 	if err == nil && statusAt.IsZero() {
 		hooksAt, err = r.extensions.afterRelease(ctx, o.tools, isSettled(facts))
@@ -134,8 +135,8 @@ func (r *Resource) configure(now time.Time) observed {
 	return observed{
 		now:                now,
 		rollout:            view,
-		config:             view.Config.Effective(r.client.resource, &r.kind.Engine.Options, now),
-		postRendererDigest: r.kind.Hybrid.PostRendererDigest(r.client.resource),
+		config:             view.Config.Effective(r.client.Resource, &r.kind.Engine.Options, now),
+		postRendererDigest: r.kind.Hybrid.PostRendererDigest(r.client.Resource),
 	}
 }
 
@@ -149,13 +150,13 @@ func (r *Resource) extend(ctx context.Context, stage engine.Stage) error {
 // What the release is decides what else has to be looked at, so it is noted halfway.
 func (r *Resource) observe(ctx context.Context, o observed) observed {
 	o.retained = r.observeRetained(ctx)
-	o, manifest := r.observer.observeRelease(ctx, o, r.client.resource, r.membership.StoredSlot(), r.results.blockers())
+	o, manifest := r.observer.observeRelease(ctx, o, r.client.Resource, r.membership.StoredSlot(), r.results.blockers())
 	r.noteRelease(o, manifest)
 	if o.records == nil {
 		return o
 	}
 	o = r.observer.observeCluster(ctx, o, &r.results)
-	o.recordsLost = o.records.isEmpty() && r.client.status.Release().Manifest != ""
+	o.recordsLost = o.records.isEmpty() && r.client.Status.Release().Manifest != ""
 	o.past = r.results.about(o)
 	if o.records.isAtGate() {
 		o.readiness = r.objects.readiness(ctx, o.now)
@@ -166,7 +167,7 @@ func (r *Resource) observe(ctx context.Context, o observed) observed {
 
 // heedReconcileNow forgets all that can be found out again, if that annotation has a new value.
 func (r *Resource) heedReconcileNow() {
-	if r.observer.heedReconcileNow(r.client.resource) {
+	if r.observer.heedReconcileNow(r.client.Resource) {
 		r.objects.forget()
 		r.results.forgetCRDs()
 	}
@@ -174,10 +175,10 @@ func (r *Resource) heedReconcileNow() {
 
 // noteRelease gives the deployed objects to those who need them, and drops the attempts that no longer count.
 func (r *Resource) noteRelease(o observed, m *manifest) {
-	r.objects.expect(o.tools, m, r.client.status.Traces())
+	r.objects.expect(o.tools, m, r.client.Status.Traces())
 	r.status.expect(m, r.runner.last.step)
 	if o.records != nil {
-		r.results.catchUp(o, r.client.status)
+		r.results.catchUp(o, r.client.Status)
 	}
 }
 
@@ -194,8 +195,8 @@ func (r *Resource) noteObserved(o observed) {
 }
 
 func (r *Resource) observeRetained(ctx context.Context) []object.Ref {
-	reported := slices.Concat(r.client.status.RetainedRefs(), r.results.retained)
-	return r.kind.Retained.Of(ctx, r.client.ref.Key(), reported)
+	reported := slices.Concat(r.client.Status.RetainedRefs(), r.results.retained)
+	return r.kind.Retained.Of(ctx, r.client.Ref.Key(), reported)
 }
 
 // planned is a decision, and whether its action can start now.
@@ -227,7 +228,7 @@ func (r *Resource) plan(ctx context.Context, o observed) (observed, planned) {
 		return o, p
 	}
 	defer r.runner.releaseIfSlow()()
-	values, fresh := r.observer.readValues(ctx, o, r.client.resource)
+	values, fresh := r.observer.readValues(ctx, o, r.client.Resource)
 	if fresh.digest != o.values.digest {
 		o.values = fresh
 		o.past = r.results.about(o)
@@ -259,7 +260,7 @@ func (r *Resource) noteDecision(o observed, d release.Decision) error {
 		return nil
 	}
 	deployed := o.records.history.Deployed
-	message := gateFailureMessage(deployed.Number, o, r.client.masks)
+	message := gateFailureMessage(deployed.Number, o, r.client.Masks)
 	if isNew := r.results.noteGateFailure(message, o); !isNew {
 		return nil
 	}
@@ -278,7 +279,7 @@ func (r *Resource) check(o observed, p planned) *checked {
 		return nil
 	}
 	awaitsPermit := r.runner.isQueued() && p.Step.Traits().WritesObjects
-	c := r.objects.check(r.background(), limitsOf(o, p.Decision, awaitsPermit, r.client.resource), o.now)
+	c := r.objects.check(r.background(), limitsOf(o, p.Decision, awaitsPermit, r.client.Resource), o.now)
 	if c.drift.Withheld && awaitsPermit {
 		// A missing object must not wait for the queue, and the step is what puts it back.
 		r.runner.skipQueue()

@@ -90,9 +90,6 @@ func (r *records) recipeIDs() []string {
 	return ids
 }
 
-// watchLag is far more than a watch is behind the server.
-const watchLag = 5 * time.Second
-
 // recordCache holds a release's records as last read, for as long as their watch shows no change.
 type recordCache struct {
 	cache   *kube.Cache
@@ -134,7 +131,7 @@ func (c *recordCache) holds(watched string, now time.Time) bool {
 		c.watchedAtRead = watched
 		return true
 	}
-	return watched == c.watchedAtRead && now.Before(c.readAt.Add(watchLag))
+	return watched == c.watchedAtRead && now.Before(c.readAt.Add(kube.WatchLag))
 }
 
 // read returns the records, and a manifest if the deployed objects are new. After an error
@@ -184,8 +181,10 @@ func (c *recordCache) readDeployed(record *helm.Record, o observed, resource *un
 	}
 	// A manifest that cannot be parsed has been tampered with. It has no objects, and an upgrade replaces it.
 	documents, _ := m.parser.Documents(record.Output.Manifest)
+	rendered := object.ObjectsOf(documents)
+	o.tools.MaskRecord(record, rendered, resource, record.Revision.Values == o.values.digest)
 	var err error
-	m.objects, err = o.tools.ObjectsOf(record, documents, resource, record.Revision.Values == o.values.digest)
+	m.objects, err = o.tools.ObjectsOf(record, rendered)
 	for _, placed := range m.objects {
 		revision.refs = append(revision.refs, placed.Ref)
 	}

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/skeg-operator/skeg/internal/customresource"
 	"github.com/skeg-operator/skeg/internal/engine"
 	"github.com/skeg-operator/skeg/internal/fleet"
 	"github.com/skeg-operator/skeg/internal/kube"
@@ -23,7 +24,7 @@ type Resource struct {
 	// yielder releases the worker of the present reconcile, if an answer is slow to come.
 	yielder *pool.Yielder
 
-	client     *resourceClient
+	client     *customresource.Client
 	observer   *observer
 	objects    *objectChecker
 	runner     *runner
@@ -52,14 +53,14 @@ func (k *Kind) NewResource(resource *unstructured.Unstructured) *Resource {
 	notifier := func(priority Priority) func() {
 		return func() { k.Enqueue(name, priority) }
 	}
-	client := &resourceClient{
-		client:   k.Engine.Cluster.Operator.Yielding(yielder),
-		ref:      k.ref(name),
-		uid:      resource.GetUID(),
-		selector: k.Selector,
-		masks:    masks,
+	client := &customresource.Client{
+		API:      k.Engine.Cluster.Operator.Yielding(yielder),
+		Ref:      k.ref(name),
+		UID:      resource.GetUID(),
+		Selector: k.Selector,
+		Masks:    masks,
 	}
-	subject := engine.Subject{Ref: k.ref(name), Masks: masks, Observer: reporter, Yielder: yielder}
+	subject := engine.Subject{Ref: k.ref(name), Masks: masks, Reporter: reporter, Yielder: yielder}
 	return &Resource{
 		kind:        k,
 		name:        name,
@@ -80,7 +81,7 @@ func (k *Kind) NewResource(resource *unstructured.Unstructured) *Resource {
 
 // IsFor reports whether this is the state of a resource, and not of an earlier one of its name. The resource may be nil.
 func (r *Resource) IsFor(resource *unstructured.Unstructured) bool {
-	return resource != nil && resource.GetUID() == r.client.uid && !r.closed.Load()
+	return resource != nil && resource.GetUID() == r.client.UID && !r.closed.Load()
 }
 
 // NoteVersion is shown every version of the resource that the informer sees. Any goroutine may call it.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/skeg-operator/skeg/internal/action"
-	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/crds"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
@@ -32,7 +32,7 @@ type results struct {
 	differingContent string
 
 	// crds is what was found of crds/, with crdInputs.
-	crds      *apply.CRDs
+	crds      *crds.Found
 	crdInputs string
 
 	// protected is set once [release.Protect] has succeeded.
@@ -200,7 +200,7 @@ func (r *results) forgetRerender() {
 }
 
 // crdsFor returns what was found of crds/ with some inputs, or nil.
-func (r *results) crdsFor(inputs string) *apply.CRDs {
+func (r *results) crdsFor(inputs string) *crds.Found {
 	if r.crdInputs != inputs {
 		return nil
 	}

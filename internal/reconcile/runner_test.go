@@ -12,7 +12,7 @@ import (
 )
 
 func TestWhenAStepGetsItsPermit(t *testing.T) {
-	metrics := telemetry.NewKind(schema.GroupVersionKind{Kind: "Test"}, 1, telemetry.Outlets{}, logr.Discard()).Work
+	metrics := telemetry.NewKind(schema.GroupVersionKind{Kind: "Test"}, 1, telemetry.Sinks{}, logr.Discard()).Work
 	due := release.Decision{Step: release.Upgrade}
 	actions := pool.New(1)
 	notified := false

@@ -8,6 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/skeg-operator/skeg/internal/customresource"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/status"
 )
@@ -21,7 +22,7 @@ const briefWaits = 3
 
 // statusWriter writes the status of a resource that is not being deleted.
 type statusWriter struct {
-	client *resourceClient
+	client *customresource.Client
 	// brief is set if the manifest is only to name its objects.
 	brief bool
 
@@ -39,7 +40,7 @@ func (w *statusWriter) expect(m *manifest, lastStep release.Step) {
 		w.release = m.shown
 	default:
 		// The revision is not of this process's making.
-		w.release = m.shown.Resumed(w.client.status, m.parser)
+		w.release = m.shown.Resumed(w.client.Status, m.parser)
 	}
 }
 
@@ -66,15 +67,15 @@ func (w *statusWriter) putOff(f status.Facts, now time.Time) (bool, time.Time) {
 func (w *statusWriter) write(ctx context.Context, f status.Facts, withRelease bool) error {
 	describe := func(editor *status.Editor) { editor.Describe(f) }
 	if !withRelease {
-		return w.client.editStatus(ctx, describe)
+		return w.client.EditStatus(ctx, describe)
 	}
-	w.release = w.release.Masked(w.client.masks)
+	w.release = w.release.Masked(w.client.Masks)
 	if w.brief {
 		w.release = w.release.Brief()
 	}
 	for shown := w.release; ; {
 		f.Release = &shown
-		err := w.client.editStatus(ctx, describe)
+		err := w.client.EditStatus(ctx, describe)
 		if err == nil {
 			w.release = shown
 		}

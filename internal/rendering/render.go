@@ -1,8 +1,6 @@
 // Package rendering renders a release against its cluster. Package render only executes templates. This one gives them
 // capabilities and lookups, runs the post-renderer, keeps the generated values that are in use, and notes what the
 // render went by. Start at [Renderer.Render].
-//
-// It writes to the cluster in one case: it restores a missing object of the release that the chart looks up.
 package rendering
 
 import (
@@ -18,7 +16,6 @@ import (
 	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/generated"
 	"github.com/skeg-operator/skeg/internal/helm"
-	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/lookup"
@@ -64,12 +61,8 @@ type Subject struct {
 	PostRendererDigest string
 	// HasRetainedClaims is set if a claim or a volume has been retained from the resource.
 	HasRetainedClaims bool
-	// LastFailure is that of the previous attempt at the action, if there was one.
-	LastFailure release.Failure
-	// Expires reports whether an object deletes itself when it has finished. Such an object is never restored.
-	Expires func(inventory.Object) bool
-	// DryRun is set if a missing object that the chart looks up must not really be restored.
-	DryRun bool
+	// HasExceededLimits is set if the last attempt has ended in a render that took too much time or memory.
+	HasExceededLimits bool
 }
 
 // Options say how to render.
@@ -79,8 +72,9 @@ type Options struct {
 	Install  bool
 	// Helm holds the settings of Helm's own that bear on a render.
 	Helm render.Options
-	// Deployed are the objects to put back if the chart looks them up and they are missing.
-	Deployed []inventory.Former
+	// Restore, if set, is called before each lookup, to put back the missing objects of the release that it would find.
+	// It may return the JSON of an object that stands in for the one at the address.
+	Restore func(context.Context, object.Ref) ([]byte, error)
 	// HiddenAPIs are left out of the capabilities. They are those that the revision's own CRDs add.
 	HiddenAPIs []string
 	// Regenerates is set if the generated values are to be drawn anew.
@@ -152,12 +146,10 @@ func (r *Renderer) renderAt(ctx context.Context, how Options, later bool) (rende
 	}
 	shownAPIs := slices.DeleteFunc(slices.Clone(apis.Names), func(name string) bool { return slices.Contains(how.HiddenAPIs, name) })
 	recorder := &lookup.Recorder{
-		Reader: r.Lookups,
-		APIs:   apis,
-		Replay: how.replay,
-		Restore: func(ctx context.Context, ref object.Ref) ([]byte, error) {
-			return r.restore(ctx, how.Deployed, ref)
-		},
+		Reader:  r.Lookups,
+		APIs:    apis,
+		Replay:  how.replay,
+		Restore: how.Restore,
 	}
 	abortable, cancel := apply.Abortable(ctx, r.Abort)
 	defer cancel()
@@ -165,7 +157,7 @@ func (r *Renderer) renderAt(ctx context.Context, how Options, later bool) (rende
 		Yielder: r.Yielder,
 		Recipe:  r.Recipe,
 		Lookup:  recorder.Answer,
-		Suspect: r.LastFailure.Cause == release.LimitExceeded,
+		Suspect: r.HasExceededLimits,
 		Inputs: render.Inputs{
 			Values:    r.Values,
 			Name:      r.Name.Name,

@@ -2,8 +2,8 @@ package rollout
 
 import "github.com/skeg-operator/skeg/internal/release"
 
-// Standing is all that decides on the recipe of one release. Recipes are given by their IDs.
-type Standing struct {
+// Candidates is all that decides on the recipe of one release. Recipes are given by their IDs.
+type Candidates struct {
 	Latest string
 	// Deployed is set if there is a revision. Running is its recipe, or "" if that is not kept.
 	Deployed bool
@@ -41,7 +41,7 @@ type Target struct {
 }
 
 // Choose returns a release's target recipe.
-func Choose(s Standing) Target {
+func Choose(s Candidates) Target {
 	stay := func(recipe string, reason Reason) Target {
 		if recipe == "" {
 			return Target{Recipe: s.Latest, Reason: reason, Queued: true}

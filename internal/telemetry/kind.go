@@ -10,8 +10,8 @@ import (
 	"github.com/skeg-operator/skeg/internal/object"
 )
 
-// Outlets are what the telemetry of all kinds shares.
-type Outlets struct {
+// Sinks are what the telemetry of all kinds shares.
+type Sinks struct {
 	Events   *Events
 	Warnings *WarningLog
 	// IsStrategy reports whether a strategy exists. A chart can name any, and those must not become labels.
@@ -25,18 +25,18 @@ type Kind struct {
 	Log  logr.Logger
 	Work Work
 
-	name    string
-	outlets Outlets
+	name  string
+	sinks Sinks
 }
 
 // NewKind makes a kind's series exist.
-func NewKind(kind schema.GroupVersionKind, workers int, outlets Outlets, log logr.Logger) *Kind {
+func NewKind(kind schema.GroupVersionKind, workers int, sinks Sinks, log logr.Logger) *Kind {
 	initMetrics(kind.Kind)
 	return &Kind{
-		Log:     log.WithValues("apiVersion", kind.GroupVersion().String(), "kind", kind.Kind),
-		Work:    newWork(strings.ToLower(kind.Kind), workers),
-		name:    kind.Kind,
-		outlets: outlets,
+		Log:   log.WithValues("apiVersion", kind.GroupVersion().String(), "kind", kind.Kind),
+		Work:  newWork(strings.ToLower(kind.Kind), workers),
+		name:  kind.Kind,
+		sinks: sinks,
 	}
 }
 

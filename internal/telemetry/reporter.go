@@ -48,30 +48,30 @@ func (k *Kind) NewReporter(resource *unstructured.Unstructured, masks *mask.Set)
 // event takes a message that is masked already.
 func (r *Reporter) event(eventType, reason, message string) {
 	r.Logger.Info("Event", "reason", reason, "message", message)
-	r.kind.outlets.Events.Add(r.subject, eventType, reason, message)
+	r.kind.sinks.Events.Add(r.subject, eventType, reason, message)
 }
 
 // label keeps names that a chart has made up out of the metrics.
 func (r *Reporter) label(strategy string) string {
-	if r.kind.outlets.IsStrategy(strategy) {
+	if r.kind.sinks.IsStrategy(strategy) {
 		return strategy
 	}
 	return "unknown"
 }
 
-// Checked implements [drift.Observer].
+// Checked implements [drift.Reporter].
 func (r *Reporter) Checked(strategy, result string) {
 	driftChecks.WithLabelValues(r.subject.Kind, r.label(strategy), result).Inc()
 }
 
-// Corrected implements [drift.Observer].
+// Corrected implements [drift.Reporter].
 func (r *Reporter) Corrected(finding drift.Finding) {
 	driftCorrections.WithLabelValues(r.subject.Kind, r.label(finding.Strategy), "corrected").Inc()
 	finding.Reason = drift.DriftDetected
 	r.event(corev1.EventTypeNormal, "DriftCorrected", fmt.Sprintf("%s; %s restored it", status.DescribeFinding(finding, r.masks), finding.Strategy))
 }
 
-// Found implements [drift.Observer].
+// Found implements [drift.Reporter].
 func (r *Reporter) Found(finding drift.Finding) {
 	reason := "DriftDetected"
 	if finding.Reason == drift.ImmutableField || finding.Reason == drift.RepairFailed {
@@ -81,26 +81,26 @@ func (r *Reporter) Found(finding drift.Finding) {
 	r.event(corev1.EventTypeWarning, reason, status.DescribeFinding(finding, r.masks))
 }
 
-// Tolerated implements [drift.Observer].
+// Tolerated implements [drift.Reporter].
 func (r *Reporter) Tolerated(tolerance drift.Tolerance) {
 	r.event(corev1.EventTypeNormal, "DriftTolerated", status.DescribeTolerance(tolerance, r.masks))
 }
 
-// Warned implements [drift.Observer].
+// Warned implements [drift.Reporter].
 func (r *Reporter) Warned(ref object.Ref, warning string) {
 	r.event(corev1.EventTypeWarning, "StrategyWarning", status.Sentence(ref.String()+": "+r.masks.Text(warning), maxEventMessage))
 }
 
-// Busy implements [drift.Observer].
+// Busy implements [drift.Reporter].
 func (r *Reporter) Busy(change int) {
 	r.kind.Work.checking.Add(float64(change))
 }
 
-// Rendered implements [action.Observer].
+// Rendered implements [action.Reporter].
 func (r *Reporter) Rendered(warnings []string) {
 	renders.WithLabelValues(r.subject.Kind).Inc()
 	for _, warning := range warnings {
-		r.kind.outlets.Warnings.warn("Helm warns", warning)
+		r.kind.sinks.Warnings.warn("Helm warns", warning)
 	}
 }
 
@@ -108,14 +108,14 @@ func (r *Reporter) Rendered(warnings []string) {
 func (r *Reporter) reportOverrides(overrides map[string]string) {
 	for _, key := range slices.Sorted(maps.Keys(overrides)) {
 		value := r.masks.Text(overrides[key])
-		if r.kind.outlets.HidesOverrides {
+		if r.kind.sinks.HidesOverrides {
 			value = "****"
 		}
-		r.kind.outlets.Events.Add(r.subject, corev1.EventTypeWarning, "OverrideValuesInUse", fmt.Sprintf("watches.yaml overrides the value %q with %q", key, value))
+		r.kind.sinks.Events.Add(r.subject, corev1.EventTypeWarning, "OverrideValuesInUse", fmt.Sprintf("watches.yaml overrides the value %q with %q", key, value))
 	}
 }
 
-// Finished implements [action.Observer].
+// Finished implements [action.Reporter].
 func (r *Reporter) Finished(step release.Step, revision int, chart *recipe.Recipe, err error) {
 	if step.Traits().MakesRevision {
 		r.reportOverrides(chart.Settings().Overrides)
@@ -135,12 +135,12 @@ func (r *Reporter) Finished(step release.Step, revision int, chart *recipe.Recip
 	}[step])
 }
 
-// Note implements [action.Observer].
+// Note implements [action.Reporter].
 func (r *Reporter) Note(reason, message string) {
 	r.event(corev1.EventTypeNormal, reason, r.masks.Text(message))
 }
 
-// Warn implements [action.Observer].
+// Warn implements [action.Reporter].
 func (r *Reporter) Warn(reason, message string) {
 	r.event(corev1.EventTypeWarning, reason, r.masks.Text(message))
 }
@@ -150,7 +150,7 @@ func (r *Reporter) WarnUnmasked(reason, message string) {
 	r.event(corev1.EventTypeWarning, reason, message)
 }
 
-// Log implements [action.Observer].
+// Log implements [action.Reporter].
 func (r *Reporter) Log(what string, err error) {
 	r.Logger.Error(errors.New(r.masks.Text(err.Error())), what)
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/yamlfile"
 	"github.com/skeg-operator/skeg/test/harness"
 )
 
@@ -114,7 +115,7 @@ func TestNamesStayText(t *testing.T) {
 	p := newProject(t, "no")
 	p.sdk("init", "--helm-chart", writeChart(t, `"a: b #{{c}}"`, map[string]string{}), "--kind", "Y", "--plural", "yes")
 	watches, problems := config.Read(config.Input{Path: filepath.Join(p.dir, "watches.yaml")})
-	if problems.Worst() == config.Fatal {
+	if problems.Worst() == yamlfile.Fatal {
 		t.Fatal(problems)
 	}
 	if watch := watches[0]; watch.GVK.Kind != "Y" || watch.Chart != "helm-charts/a: b #{{c}}" {

@@ -14,9 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 
-	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/object/fields"
 	"github.com/skeg-operator/skeg/internal/object/pointer"
+	"github.com/skeg-operator/skeg/internal/spelling"
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
 
@@ -95,7 +95,7 @@ func reaches(path pointer.Pattern, at *strategy.Schema) (can bool, nearest strin
 		}), ""
 	}
 	if !slices.Contains(names, path[0].Name) {
-		return false, config.Nearest(path[0].Name, names)
+		return false, spelling.Nearest(path[0].Name, names)
 	}
 	return reaches(path[1:], at.Fields[path[0].Name])
 }

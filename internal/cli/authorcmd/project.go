@@ -17,6 +17,8 @@ import (
 	"github.com/skeg-operator/skeg/internal/drift"
 	"github.com/skeg-operator/skeg/internal/engine"
 	"github.com/skeg-operator/skeg/internal/recipe"
+	"github.com/skeg-operator/skeg/internal/spelling"
+	"github.com/skeg-operator/skeg/internal/yamlfile"
 	"github.com/skeg-operator/skeg/plugins/host"
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
@@ -96,7 +98,7 @@ func (p *project) load(command *cobra.Command) (strategies, error) {
 		return strategies{}, err
 	}
 	problems, err := p.read(command.Context(), programs)
-	if err == nil && problems.Worst() == config.Fatal {
+	if err == nil && problems.Worst() == yamlfile.Fatal {
 		err = problems
 	}
 	if err != nil {
@@ -110,10 +112,10 @@ func (p *project) load(command *cobra.Command) (strategies, error) {
 }
 
 // read sets what it can read, and returns the problems of the watches file and then those of the policy.
-func (p *project) read(ctx context.Context, programs strategies) (config.Problems, error) {
-	var problems config.Problems
+func (p *project) read(ctx context.Context, programs strategies) (yamlfile.Problems, error) {
+	var problems yamlfile.Problems
 	p.watches, p.recipes, problems = recipe.Read(p.input())
-	if refused, ok := errors.AsType[config.Problems]((&config.File{Watches: p.watches}).CheckStrategies(programs.checker(ctx))); ok {
+	if refused, ok := errors.AsType[yamlfile.Problems]((&config.File{Watches: p.watches}).CheckStrategies(programs.checker(ctx))); ok {
 		problems = append(problems, refused...).Sorted()
 	}
 	overlay, faults, err := p.readPolicy(ctx)
@@ -121,7 +123,7 @@ func (p *project) read(ctx context.Context, programs strategies) (config.Problem
 	return slices.Concat(problems, faults, p.overlay.CheckStrategies(p.watches, programs.checker(ctx))), err
 }
 
-func (p *project) readPolicy(ctx context.Context) (*config.Overlay, config.Problems, error) {
+func (p *project) readPolicy(ctx context.Context) (*config.Overlay, yamlfile.Problems, error) {
 	if p.policyFile != "" {
 		overlay, problems := config.ReadOverlay(p.policyFile, p.watches)
 		return overlay, problems, nil
@@ -141,7 +143,7 @@ func (p *project) readPolicy(ctx context.Context) (*config.Overlay, config.Probl
 	if apierrors.IsNotFound(err) {
 		// To the operator that is an empty policy. Here it is more likely a slip.
 		cause := fmt.Sprintf("there is no ConfigMap %s in the namespace %s, so no policy applies; is --operator-namespace right?", p.policyConfigMap, namespace)
-		return nil, config.Problems{{Position: config.Position{File: config.PolicyKey}, Severity: config.Advice, Cause: cause}}, nil
+		return nil, yamlfile.Problems{{Position: yamlfile.Position{File: config.PolicyKey}, Severity: yamlfile.Advice, Cause: cause}}, nil
 	}
 	if err != nil {
 		return nil, nil, fmt.Errorf("reading the policy: %w", err)
@@ -192,7 +194,7 @@ func (s strategies) describe(ctx context.Context, name string, options strategy.
 		for _, executable := range s.List() {
 			names = append(names, executable.Name)
 		}
-		if nearest := config.Nearest(name, names); nearest != "" && nearest != name {
+		if nearest := spelling.Nearest(name, names); nearest != "" && nearest != name {
 			err = fmt.Errorf("%w; did you mean %q?", err, nearest)
 		}
 	}

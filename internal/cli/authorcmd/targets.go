@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/spelling"
 )
 
 // finder finds watched custom resources in a cluster.
@@ -90,7 +91,7 @@ func (f *finder) kind(typed string) (servedKind, error) {
 			return servedKind{}, notServed(watch)
 		}
 	}
-	if nearest := config.Nearest(typed, names); nearest != "" {
+	if nearest := spelling.Nearest(typed, names); nearest != "" {
 		return servedKind{}, fmt.Errorf("the kind %q is not watched; did you mean %q?", typed, nearest)
 	}
 	return servedKind{}, fmt.Errorf("the kind %q is not watched; %s", typed, watchedKinds(f.all))

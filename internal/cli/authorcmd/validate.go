@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/yamlfile"
 )
 
 type validateOptions struct {
@@ -67,7 +68,7 @@ func (o *validateOptions) run(command *cobra.Command) error {
 		return err
 	}
 	given, err := o.samples.read(command, p.watches)
-	if err != nil && problems.Worst() < config.Fatal {
+	if err != nil && problems.Worst() < yamlfile.Fatal {
 		return err
 	}
 	v := validation{project: p, samples: &o.samples, strategies: programs, problems: problems}

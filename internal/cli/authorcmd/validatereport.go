@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/yamlfile"
 )
 
 type validateReport struct {
@@ -14,7 +14,7 @@ type validateReport struct {
 }
 
 type finding struct {
-	config.Position
+	yamlfile.Position
 	Severity string `json:"severity"`
 	Message  string `json:"message"`
 }
@@ -24,11 +24,11 @@ const (
 	severityWarning = "warning"
 )
 
-func newValidateReport(problems config.Problems, watchCount int, strict bool) validateReport {
-	report := validateReport{Valid: problems.Worst() == config.Advice && (!strict || len(problems) == 0), Watches: watchCount, Problems: []finding{}}
+func newValidateReport(problems yamlfile.Problems, watchCount int, strict bool) validateReport {
+	report := validateReport{Valid: problems.Worst() == yamlfile.Advice && (!strict || len(problems) == 0), Watches: watchCount, Problems: []finding{}}
 	for _, problem := range problems {
 		severity := severityError
-		if problem.Severity == config.Advice {
+		if problem.Severity == yamlfile.Advice {
 			severity = severityWarning
 		}
 		report.Problems = append(report.Problems, finding{problem.Position, severity, problem.Cause})

@@ -11,10 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/skeg-operator/skeg/internal/render"
-
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/render"
+	"github.com/skeg-operator/skeg/internal/spelling"
+	"github.com/skeg-operator/skeg/internal/yamlfile"
 	"github.com/skeg-operator/skeg/plugins/host"
 )
 
@@ -23,20 +24,20 @@ type validation struct {
 	project    *project
 	samples    *samples
 	strategies strategies
-	problems   config.Problems
+	problems   yamlfile.Problems
 }
 
-func (v *validation) note(at config.Position, severity config.Severity, format string, args ...any) {
-	v.problems = append(v.problems, config.Problem{Position: at, Severity: severity, Cause: fmt.Sprintf(format, args...)})
+func (v *validation) note(at yamlfile.Position, severity yamlfile.Severity, format string, args ...any) {
+	v.problems = append(v.problems, yamlfile.Problem{Position: at, Severity: severity, Cause: fmt.Sprintf(format, args...)})
 }
 
 func (v *validation) checkChart(ctx context.Context, watch *config.Watch, given []sample) {
 	r, blank := v.project.recipes[watch.GVK], v.samples.blank(watch)
 	if err := r.MissingDependencies(); err != nil {
-		v.note(watch.ChartPosition, config.Advice, "the chart lacks dependencies (%v); run helm dependency build", err)
+		v.note(watch.ChartPosition, yamlfile.Advice, "the chart lacks dependencies (%v); run helm dependency build", err)
 	}
 	if _, err := blank.values(r); err != nil {
-		v.note(watch.Position, config.Fatal, "%v", err)
+		v.note(watch.Position, yamlfile.Fatal, "%v", err)
 		return
 	}
 	var objects, patchable []*unstructured.Unstructured
@@ -52,13 +53,13 @@ func (v *validation) checkChart(ctx context.Context, watch *config.Watch, given 
 		case err == nil:
 			objects, anyRendered = append(objects, rendered.objects...), true
 		case strings.Contains(err.Error(), "parse error"), strings.Contains(err.Error(), render.PatchFailure):
-			v.note(watch.ChartPosition, config.Fatal, "the chart does not render: %v", err)
+			v.note(watch.ChartPosition, yamlfile.Fatal, "the chart does not render: %v", err)
 		case len(watch.ValuesFrom) > 0 && (i > 0 || len(given) == 0):
-			v.note(watch.ChartPosition, config.Advice, "the chart does not render for %s, perhaps because valuesFrom is unknown with no cluster: %v", identify(sample.resource), err)
+			v.note(watch.ChartPosition, yamlfile.Advice, "the chart does not render for %s, perhaps because valuesFrom is unknown with no cluster: %v", identify(sample.resource), err)
 		case i > 0:
-			v.note(watch.ChartPosition, config.Fatal, "the chart does not render for %s: %v", identify(sample.resource), err)
+			v.note(watch.ChartPosition, yamlfile.Fatal, "the chart does not render for %s: %v", identify(sample.resource), err)
 		case len(given) == 0:
-			v.note(watch.ChartPosition, config.Advice, "the chart does not render with its defaults alone, so give a custom resource with -f to check the rules: %v", err)
+			v.note(watch.ChartPosition, yamlfile.Advice, "the chart does not render with its defaults alone, so give a custom resource with -f to check the rules: %v", err)
 		}
 	}
 	if !anyRendered {
@@ -86,9 +87,9 @@ func (v *validation) unpatched(ctx context.Context, g governed) []*unstructured.
 
 // checkMatches warns of whatever applies to none of the rendered objects.
 func (v *validation) checkMatches(watch *config.Watch, objects, patchable []*unstructured.Unstructured, where string) {
-	check := func(at config.Position, what string, match config.Match, among []*unstructured.Unstructured) {
+	check := func(at yamlfile.Position, what string, match config.Match, among []*unstructured.Unstructured) {
 		if !slices.ContainsFunc(among, match.Matches) && !match.IsEverything() {
-			v.note(at, config.Advice, "this %s matches nothing in %s%s", what, where, matchAdvice(match, among))
+			v.note(at, yamlfile.Advice, "this %s matches nothing in %s%s", what, where, matchAdvice(match, among))
 		}
 	}
 	for _, rule := range watch.Drift.Rules {
@@ -129,7 +130,7 @@ func (v *validation) checkIgnores(watch *config.Watch, objects []*unstructured.U
 	}
 	for u, can := range matches {
 		if !can {
-			v.note(cmp.Or(u.origin.Position, watch.ChartPosition), config.Advice, "the ignored path %s can match no field of the objects that it is for%s", u.path, advice[u])
+			v.note(cmp.Or(u.origin.Position, watch.ChartPosition), yamlfile.Advice, "the ignored path %s can match no field of the objects that it is for%s", u.path, advice[u])
 		}
 	}
 }
@@ -137,31 +138,31 @@ func (v *validation) checkIgnores(watch *config.Watch, objects []*unstructured.U
 func (v *validation) checkObject(ctx context.Context, watch *config.Watch, object *unstructured.Unstructured) {
 	name := object.GetKind() + "/" + object.GetName()
 	for _, misspelt := range config.MisspeltAnnotations(object) {
-		v.note(watch.ChartPosition, config.Unread, "%s: %s", name, misspelt)
+		v.note(watch.ChartPosition, yamlfile.Unread, "%s: %s", name, misspelt)
 	}
 	policy, err := watch.Drift.Explain(object)
 	if err != nil {
 		for fault := range strings.SplitSeq(err.Error(), "\n") {
-			v.note(watch.ChartPosition, config.Fatal, "%s: %s", name, fault)
+			v.note(watch.ChartPosition, yamlfile.Fatal, "%s: %s", name, fault)
 		}
 	}
 	_, err = v.strategies.describe(ctx, policy.Strategy.Value, nil)
 	if errors.Is(err, host.ErrNotFound) {
 		// A name that the file gives has been reported where it stands.
 		if annotation := policy.Strategy.Origin.Annotation; annotation != "" {
-			v.note(watch.ChartPosition, config.Fatal, "%s: annotation %s: %v", name, annotation, err)
+			v.note(watch.ChartPosition, yamlfile.Fatal, "%s: annotation %s: %v", name, annotation, err)
 		}
 		return
 	}
 	at := policy.Options.Origin.Position
 	if at.Line == 0 && policy.Strategy.Origin.Annotation != "" {
 		at = watch.ChartPosition
-	} else if at.Line == 0 || slices.ContainsFunc(v.problems, func(p config.Problem) bool { return p.Position == at }) {
+	} else if at.Line == 0 || slices.ContainsFunc(v.problems, func(p yamlfile.Problem) bool { return p.Position == at }) {
 		return
 	}
 	_, err = v.strategies.describe(ctx, policy.Strategy.Value, policy.Options.Value)
 	if err != nil {
-		v.note(at, config.Fatal, "%s: %v", name, err)
+		v.note(at, yamlfile.Fatal, "%s: %v", name, err)
 	}
 }
 
@@ -182,7 +183,7 @@ func matchAdvice(match config.Match, objects []*unstructured.Unstructured) strin
 	if len(near) > 0 {
 		return "; it has " + strings.Join(near, ", ")
 	}
-	if nearest := config.Nearest(match.Kind, kinds); nearest != "" {
+	if nearest := spelling.Nearest(match.Kind, kinds); nearest != "" {
 		return fmt.Sprintf("; did you mean the kind %q?", nearest)
 	}
 	return ""

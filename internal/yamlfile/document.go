@@ -1,8 +1,11 @@
-package config
+package yamlfile
 
 import (
 	"errors"
+	"fmt"
 	"io"
+	"io/fs"
+	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -13,7 +16,7 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// Limits on a watches file.
+// Limits on a file.
 const (
 	// MaxFileBytes is what a ConfigMap holds. Parsed, a dense file takes a hundred times its size.
 	MaxFileBytes = 1 << 20
@@ -21,14 +24,11 @@ const (
 	// MaxExpandedNodes and MaxExpandedBytes count keys and values once for each use of an alias.
 	MaxExpandedNodes = 500_000
 	MaxExpandedBytes = 16 << 20
-	// MaxRules is for one watch, and MaxIgnores for one `ignore` list or annotation.
-	MaxRules   = 2000
-	MaxIgnores = 2000
 )
 
-// documents returns the root of each YAML document. It reports false if the file
-// is not YAML or is over a limit, in which case no node is safe to walk.
-func (r *reader) documents(content []byte) ([]*yaml.Node, bool) {
+// Documents returns the root of each YAML document. It reports false if the file
+// Is not YAML or is over a limit, in which case no node is safe to walk.
+func (r *Reader) Documents(content []byte) ([]*yaml.Node, bool) {
 	text, err := decode(content)
 	if err != nil {
 		r.syntaxError(text, err)
@@ -66,7 +66,7 @@ func decode(content []byte) (string, error) {
 
 // expansion walks documents as their aliases expand, and stops at the first limit.
 type expansion struct {
-	reader       *reader
+	reader       *Reader
 	nodes, bytes int
 	open         map[*yaml.Node]bool
 }
@@ -77,13 +77,13 @@ func (e *expansion) within(node, blame *yaml.Node, depth int) bool {
 	e.bytes += len(node.Value)
 	switch {
 	case e.open[node]:
-		e.reader.fail(blame, "the alias *%s is inside its own anchor", node.Anchor)
+		e.reader.Fail(blame, "the alias *%s is inside its own anchor", node.Anchor)
 	case depth > MaxDepth:
-		e.reader.fail(blame, "the nesting is deeper than the limit of %d levels", MaxDepth)
+		e.reader.Fail(blame, "the nesting is deeper than the limit of %d levels", MaxDepth)
 	case e.nodes > MaxExpandedNodes:
-		e.reader.fail(blame, "with its aliases expanded, the file has more keys and values than the limit of %d", MaxExpandedNodes)
+		e.reader.Fail(blame, "with its aliases expanded, the file has more keys and values than the limit of %d", MaxExpandedNodes)
 	case e.bytes > MaxExpandedBytes:
-		e.reader.fail(blame, "with its aliases expanded, the file is larger than the limit of %d MiB", MaxExpandedBytes>>20)
+		e.reader.Fail(blame, "with its aliases expanded, the file is larger than the limit of %d MiB", MaxExpandedBytes>>20)
 	case node.Kind == yaml.AliasNode:
 		return e.within(node.Alias, blame, depth)
 	default:
@@ -129,14 +129,14 @@ var slips = []struct {
 
 var unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
 
-func (r *reader) syntaxError(text string, err error) {
+func (r *Reader) syntaxError(text string, err error) {
 	reported, message := 1, err.Error()
 	if parts := parserMessage.FindStringSubmatch(message); parts != nil {
 		number, _ := strconv.Atoi(parts[1])
 		reported, message = max(number, 1), parts[2]
 	}
 	if strings.Contains(message, "exceeded max depth") {
-		r.fail(&yaml.Node{Line: reported, Column: 1}, "the nesting is deeper than the limit of %d levels", MaxDepth)
+		r.Fail(&yaml.Node{Line: reported, Column: 1}, "the nesting is deeper than the limit of %d levels", MaxDepth)
 		return
 	}
 	lines := strings.Split(text, "\n")
@@ -152,16 +152,33 @@ func (r *reader) syntaxError(text string, err error) {
 	}
 	for _, slip := range slips {
 		if at := find(slip.line); at != nil && slip.symptom.MatchString(message) {
-			r.fail(at, "%s", slip.cause)
+			r.Fail(at, "%s", slip.cause)
 			return
 		}
 	}
 	if anchor := unknownAnchor.FindStringSubmatch(message); anchor != nil {
 		if at := find(regexp.MustCompile(`^[^#]*(\*` + regexp.QuoteMeta(anchor[1]) + `)`)); at != nil {
-			r.fail(at, "no anchor &%s comes before this alias; if it is a pattern, put it in quotes", anchor[1])
+			r.Fail(at, "no anchor &%s comes before this alias; if it is a pattern, put it in quotes", anchor[1])
 			return
 		}
 	}
 	indent := len(lines[reported-1]) - len(strings.TrimLeft(lines[reported-1], " "))
-	r.fail(&yaml.Node{Line: reported, Column: indent + 1}, "not valid YAML, here or just below: %s", message)
+	r.Fail(&yaml.Node{Line: reported, Column: indent + 1}, "not valid YAML, here or just below: %s", message)
+}
+
+// ReadFile returns the content of a file that is within [MaxFileBytes]. What names the kind of file, for errors.
+func ReadFile(what, path string) ([]byte, error) {
+	var content []byte
+	file, err := os.Open(path)
+	if err == nil {
+		defer func() { _ = file.Close() }()
+		content, err = io.ReadAll(io.LimitReader(file, MaxFileBytes+1))
+	}
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, fmt.Errorf("cannot read the %s file: %w", what, failure.Err)
+	}
+	if len(content) > MaxFileBytes {
+		return nil, fmt.Errorf("the file is larger than the limit of %d MiB", MaxFileBytes>>20)
+	}
+	return content, err
 }

@@ -1,4 +1,4 @@
-package kube
+package inflight
 
 import (
 	"context"
@@ -12,25 +12,25 @@ import (
 
 func TestHowManyRequestsAreInFlight(t *testing.T) {
 	for name, c := range map[string]struct {
-		shares func(i int) []share
+		shares func(i int) []Share
 		want   int64
 	}{
-		"reads": {func(int) []share { return nil }, maxRequests},
-		"writes in one namespace": {func(int) []share {
-			return sharesOfWrite(object.Ref{Resource: object.Secrets, Namespace: "shop"})
+		"reads": {func(int) []Share { return nil }, maxRequests},
+		"writes in one namespace": {func(int) []Share {
+			return SharesOfWrite(object.Ref{Resource: object.Secrets, Namespace: "shop"})
 		}, maxWritesInNamespace},
-		"writes of one kind": {func(i int) []share {
-			return sharesOfWrite(object.Ref{Resource: object.Secrets, Namespace: fmt.Sprint("shop", i)})
+		"writes of one kind": {func(i int) []Share {
+			return SharesOfWrite(object.Ref{Resource: object.Secrets, Namespace: fmt.Sprint("shop", i)})
 		}, maxWritesOfKind},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			const requests = 200
-			var limit ceiling
+			var limit Limit
 			var sent atomic.Int64
 			answer := make(chan struct{})
 			for i := range requests {
 				go func() {
-					_, _ = limit.within(context.Background(), c.shares(i), func() ([]byte, error) {
+					_, _ = limit.Within(context.Background(), c.shares(i), func() ([]byte, error) {
 						sent.Add(1)
 						<-answer
 						return nil, nil

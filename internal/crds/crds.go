@@ -1,15 +1,16 @@
-package apply
+// Package crds applies a chart's crds/ directory. Its objects are not the release's own: they get no owner, and are never deleted.
+package crds
 
 import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
@@ -18,8 +19,8 @@ import (
 	"github.com/skeg-operator/skeg/internal/release"
 )
 
-// CRDs is what applying a chart's crds/ has found.
-type CRDs struct {
+// Found is what applying a chart's crds/ has found.
+type Found struct {
 	// Names are those of the CustomResourceDefinitions.
 	Names []string
 	// ResourceVersions are what their watch showed before they were read.
@@ -28,43 +29,34 @@ type CRDs struct {
 	Outdated []string
 }
 
-// crdFile is what is known of one file in crds/. All releases of a chart share it, so that a
-// file of a megabyte is neither parsed nor compared again until one of its CRDs changes.
-type crdFile struct {
-	mu    sync.Mutex
-	found CRDs
-	// settled is set if applying it again at the same resource versions would do nothing, and find the same.
-	settled bool
+// Directory is the files of a chart's crds/ that one release is to have.
+type Directory struct {
+	Release *apply.Release
+	Recipe  *recipe.Recipe
+	Files   []recipe.CRDFile
+	// Update is `crds: update`.
+	Update bool
+	// DeployedVersion is the chart version that the release has now. A CRD that does not say which chart it is from is taken to be from that.
+	DeployedVersion string
 }
 
-type crdFileKey struct {
-	digest, path, deployedVersion string
-	update                        bool
-}
-
-// ApplyCRDs creates the missing objects of a chart's crds/ and, if update is set, brings its CRDs
-// up to date. They get no owner, and are never deleted. It returns once their kinds are served.
-// A CRD that does not say which chart it is from is taken to be from the deployed one.
-func (r *Release) ApplyCRDs(ctx context.Context, from *recipe.Recipe, files []recipe.CRDFile, update bool, deployedVersion string) (CRDs, error) {
-	var all CRDs
-	if err := r.mayApplyCRDs(files); err != nil {
+// Apply creates the missing objects and, if that is asked for, brings the CRDs up to date. It returns once their kinds are served.
+func (dir Directory) Apply(ctx context.Context, cache *Cache) (Found, error) {
+	var all Found
+	if err := dir.checkAllowed(); err != nil {
 		return all, err
 	}
 	var awaited []schema.GroupVersionKind
-	for _, file := range files {
-		shared, _ := r.Cluster.crdFiles.LoadOrStore(crdFileKey{from.ChartDigest, file.Path, deployedVersion, update}, &crdFile{})
-		known, _ := shared.(*crdFile)
-		known.mu.Lock()
-		found, settled := known.found, known.settled
-		known.mu.Unlock()
-		if versions, watched := r.Cluster.CRDVersions(ctx, found.Names); !settled || !watched || !slices.Equal(versions, found.ResourceVersions) {
-			d := r.newCRDApplier(from, update, deployedVersion)
+	for _, file := range dir.Files {
+		state := cache.of(fileKey{dir.Recipe.ChartDigest, file.Path, dir.DeployedVersion, dir.Update})
+		found, settled := state.get()
+		versions, watched := Versions(ctx, dir.Release.Cluster.Discovery, found.Names)
+		if !settled || !watched || !slices.Equal(versions, found.ResourceVersions) {
+			d := dir.newApplier()
 			if err := d.applyFile(ctx, file); err != nil {
 				return all, err
 			}
-			known.mu.Lock()
-			known.found, known.settled = d.found, d.settled
-			known.mu.Unlock()
+			state.set(d.found, d.settled)
 			found = d.found
 			awaited = append(awaited, d.awaited...)
 		}
@@ -72,49 +64,49 @@ func (r *Release) ApplyCRDs(ctx context.Context, from *recipe.Recipe, files []re
 		all.ResourceVersions = append(all.ResourceVersions, found.ResourceVersions...)
 		all.Outdated = append(all.Outdated, found.Outdated...)
 	}
-	return all, r.awaitServed(ctx, awaited)
+	return all, awaitServed(ctx, dir.Release, awaited)
 }
 
-func (r *Release) mayApplyCRDs(files []recipe.CRDFile) error {
-	if r.Confine && len(files) > 0 {
+func (dir Directory) checkAllowed() error {
+	if dir.Release.Confine && len(dir.Files) > 0 {
 		return &refusal.InvalidError{Err: fmt.Errorf("the CRDs in the chart's crds/ are %w", object.ErrConfined)}
 	}
 	return nil
 }
 
-// CRDVersions returns texts that change with some CRDs, and whether those are watched at all.
-func (c *Cluster) CRDVersions(ctx context.Context, names []string) ([]string, bool) {
+// Versions returns texts that change with some CRDs, and whether those are watched at all.
+func Versions(ctx context.Context, discovery *kube.Discovery, names []string) ([]string, bool) {
 	versions := make([]string, len(names))
 	allWatched := true
 	for i, name := range names {
-		version, watched := c.Discovery.CRDVersion(ctx, name)
+		version, watched := discovery.CRDVersion(ctx, name)
 		versions[i] = version
 		allWatched = allWatched && watched
 	}
 	return versions, allWatched
 }
 
-// crdApplier applies one file of crds/, and notes what it finds.
-type crdApplier struct {
-	release *Release
+// applier applies one file of crds/, and notes what it finds.
+type applier struct {
+	release *apply.Release
 	upgrade object.CRDUpgrade
 
-	found   CRDs
+	found   Found
 	settled bool
 	awaited []schema.GroupVersionKind
 }
 
-func (r *Release) newCRDApplier(from *recipe.Recipe, update bool, deployedVersion string) *crdApplier {
+func (dir Directory) newApplier() *applier {
 	upgrade := object.CRDUpgrade{
-		Owner:    r.Owner,
-		Chart:    object.ChartVersion{Name: from.Name, Version: from.Version},
-		Deployed: object.ChartVersion{Name: from.Name, Version: deployedVersion},
-		Update:   update,
+		Owner:    dir.Release.Owner,
+		Chart:    object.ChartVersion{Name: dir.Recipe.Name, Version: dir.Recipe.Version},
+		Deployed: object.ChartVersion{Name: dir.Recipe.Name, Version: dir.DeployedVersion},
+		Update:   dir.Update,
 	}
-	return &crdApplier{release: r, upgrade: upgrade, settled: true}
+	return &applier{release: dir.Release, upgrade: upgrade, settled: true}
 }
 
-func (d *crdApplier) objectsOf(file recipe.CRDFile) ([]inventory.Object, error) {
+func (d *applier) objectsOf(file recipe.CRDFile) ([]inventory.Object, error) {
 	rendered, err := file.Objects()
 	if err != nil {
 		return nil, &refusal.InvalidError{Err: err}
@@ -125,12 +117,12 @@ func (d *crdApplier) objectsOf(file recipe.CRDFile) ([]inventory.Object, error) 
 		if err != nil {
 			return nil, fmt.Errorf("%s %s in crds/: %w", one.GetKind(), one.GetName(), err)
 		}
-		objects[i] = d.release.place(one, resource, release.Data{}, object.NoOwner)
+		objects[i] = inventory.Placement{Owner: d.release.Owner, Chart: d.release.Chart, Link: object.NoOwner}.Place(one, resource)
 	}
 	return objects, nil
 }
 
-func (d *crdApplier) applyFile(ctx context.Context, file recipe.CRDFile) error {
+func (d *applier) applyFile(ctx context.Context, file recipe.CRDFile) error {
 	objects, err := d.objectsOf(file)
 	for _, o := range objects {
 		if err := d.apply(ctx, o); err != nil {
@@ -140,7 +132,7 @@ func (d *crdApplier) applyFile(ctx context.Context, file recipe.CRDFile) error {
 	return err
 }
 
-func (d *crdApplier) apply(ctx context.Context, o inventory.Object) error {
+func (d *applier) apply(ctx context.Context, o inventory.Object) error {
 	r := d.release
 	kinds := object.ServedKinds(o.Body)
 	if _, isCRD := object.Defines(o.Body); isCRD {
@@ -153,7 +145,7 @@ func (d *crdApplier) apply(ctx context.Context, o inventory.Object) error {
 		d.settled = false
 	}
 	exists := false
-	err := r.withLive(ctx, o.Ref, func(live *kube.Snapshot) error {
+	err := r.WithLive(ctx, o.Ref, func(live *kube.Snapshot) error {
 		exists = true
 		return d.compare(ctx, o, live)
 	})
@@ -177,7 +169,7 @@ func (d *crdApplier) apply(ctx context.Context, o inventory.Object) error {
 	return nil
 }
 
-func (d *crdApplier) compare(ctx context.Context, o inventory.Object, snapshot *kube.Snapshot) error {
+func (d *applier) compare(ctx context.Context, o inventory.Object, snapshot *kube.Snapshot) error {
 	r := d.release
 	snapshot, err := r.RemoveOwnerReference(ctx, o.Ref, snapshot)
 	if err != nil {
@@ -222,18 +214,18 @@ func (d *crdApplier) compare(ctx context.Context, o inventory.Object, snapshot *
 }
 
 // await notes kinds that may not be served yet.
-func (d *crdApplier) await(kinds []schema.GroupVersionKind) {
+func (d *applier) await(kinds []schema.GroupVersionKind) {
 	d.awaited = append(d.awaited, kinds...)
 	d.settled = false
 }
 
 // takeBack takes the label off a retained CRD. It is in use again, and must not be cleared away with what is not.
-func (d *crdApplier) takeBack(ctx context.Context, o inventory.Object, live *kube.Snapshot) (*kube.Snapshot, error) {
+func (d *applier) takeBack(ctx context.Context, o inventory.Object, live *kube.Snapshot) (*kube.Snapshot, error) {
 	if live.RetainedFrom == "" || o.Ref.GroupKind() != object.CRDs.GroupKind() {
 		return live, nil
 	}
 	d.settled = false
-	written, err := d.release.patchMetadata(ctx, o.Ref, live, notRetained())
+	written, err := d.patchMetadata(ctx, o.Ref, live, apply.NotRetained())
 	if apierrors.IsForbidden(err) {
 		return live, nil
 	}
@@ -241,21 +233,21 @@ func (d *crdApplier) takeBack(ctx context.Context, o inventory.Object, live *kub
 }
 
 // noteVersion marks a CRD with the chart that it is from, so that no older chart takes it back.
-func (d *crdApplier) noteVersion(ctx context.Context, o inventory.Object, snapshot *kube.Snapshot, live *unstructured.Unstructured, from object.ChartVersion) error {
+func (d *applier) noteVersion(ctx context.Context, o inventory.Object, snapshot *kube.Snapshot, live *unstructured.Unstructured, from object.ChartVersion) error {
 	note := object.CRDNote(live, from)
 	if !d.upgrade.Update || note == nil {
 		return nil
 	}
 	d.settled = false
-	_, err := d.release.patchMetadata(ctx, o.Ref, snapshot, kube.Metadata{Annotations: kube.Set(note)})
+	_, err := d.patchMetadata(ctx, o.Ref, snapshot, kube.Metadata{Annotations: kube.Set(note)})
 	if apierrors.IsForbidden(err) {
 		return nil
 	}
 	return err
 }
 
-func (r *Release) awaitServed(ctx context.Context, kinds []schema.GroupVersionKind) error {
-	err := r.persist(ctx, func() (bool, error) {
+func awaitServed(ctx context.Context, r *apply.Release, kinds []schema.GroupVersionKind) error {
+	err := r.Persist(ctx, func() (bool, error) {
 		for _, kind := range kinds {
 			if _, err := r.Cluster.Discovery.Resource(kind); err != nil {
 				return true, err
@@ -269,8 +261,8 @@ func (r *Release) awaitServed(ctx context.Context, kinds []schema.GroupVersionKi
 	return nil
 }
 
-// RemoveOwnerFromCRDs takes off the objects of crds/ the owner references that v0.1.0 and the stock operator put on them.
-func (r *Release) RemoveOwnerFromCRDs(ctx context.Context, files []recipe.CRDFile) error {
+// RemoveOwner takes off the objects of crds/ the owner references that v0.1.0 and the stock operator put on them.
+func RemoveOwner(ctx context.Context, r *apply.Release, files []recipe.CRDFile) error {
 	// A namespaced resource could own only what is in its namespace, which a CRD never is.
 	if r.Owner.Resource.Namespace != "" {
 		return nil
@@ -289,4 +281,9 @@ func (r *Release) RemoveOwnerFromCRDs(ctx context.Context, files []recipe.CRDFil
 		}
 	}
 	return nil
+}
+
+func (d *applier) patchMetadata(ctx context.Context, ref object.Ref, live *kube.Snapshot, change kube.Metadata) (*kube.Snapshot, error) {
+	change.ResourceVersion = live.ResourceVersion
+	return d.release.Client.PatchMetadata(ctx, ref, change)
 }

@@ -1,4 +1,4 @@
-package action
+package dataguard
 
 import (
 	"testing"
@@ -8,8 +8,8 @@ import (
 	"github.com/skeg-operator/skeg/internal/object"
 )
 
-func TestStandingOf(t *testing.T) {
-	claims := []object.Ref{claim("a").Ref}
+func TestReleaseFacts(t *testing.T) {
+	claims := []object.Ref{{Resource: object.Claims, Name: "a"}}
 	whenDropped := config.Data{DeleteWhenDropped: true}
 	whenDeleted := config.Data{DeleteWhenDeleted: true}
 	tests := []struct {
@@ -23,11 +23,13 @@ func TestStandingOf(t *testing.T) {
 		{"an upgrade ignores whenDeleted", fate.Dropped, whenDeleted, nil, fate.Release{}},
 		{"an uninstall ignores whenDropped", fate.Uninstalled, whenDropped, claims, fate.Release{ClaimStays: true}},
 		{"an uninstall may delete retained claims", fate.Uninstalled, whenDeleted, claims, fate.Release{DeletesData: true}},
-		{"a retained Secret is no claim", fate.Dropped, config.Data{}, []object.Ref{refTo(object.Secrets, "a")}, fate.Release{}},
+		{"a retained Secret is no claim", fate.Dropped, config.Data{}, []object.Ref{{Resource: object.Secrets, Name: "a"}}, fate.Release{}},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
-			expect(t, standingOf(test.cause, test.settings, test.retained), test.want)
+			if got := releaseFacts(test.cause, test.settings, test.retained); got != test.want {
+				t.Errorf("got %+v", got)
+			}
 		})
 	}
 }

@@ -1,28 +1,28 @@
-package config
+// Package spelling matches the words that users type against those that are known, and suggests what a slip may have meant.
+package spelling
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 )
 
 var separators = strings.NewReplacer("-", "", "_", "", " ", "")
 
-// fold makes specHash, Spec_Hash and spec-hash the same.
-func fold(word string) string {
+// Fold makes specHash, Spec_Hash and spec-hash the same.
+func Fold(word string) string {
 	return strings.ToLower(separators.Replace(word))
 }
 
 // Nearest returns the choice that a word is most likely a misspelling of, or "".
 func Nearest(word string, choices []string) string {
 	const longestWord = 256
-	word = fold(word)
+	word = Fold(word)
 	if word == "" || len(word) > longestWord {
 		return ""
 	}
 	best, least := "", longestWord
 	for _, choice := range choices {
-		folded := fold(choice)
+		folded := Fold(choice)
 		edits := distance(word, folded)
 		related := min(len(word), len(folded)) >= 3 && (strings.Contains(word, folded) || strings.Contains(folded, word))
 		if (related || edits <= max(1, (len(folded)+1)/3)) && edits < least {
@@ -55,51 +55,30 @@ func distance(a, b string) int {
 	return row[len(b)]
 }
 
-// suggest ends a message about a word that is not one of the choices.
-func suggest(word string, choices []string) string {
+// Suggest ends a message about a word that is not one of the choices.
+func Suggest(word string, choices []string) string {
 	if nearest := Nearest(word, choices); nearest != "" {
 		return fmt.Sprintf("did you mean %q?", nearest)
 	}
-	return "use " + either(choices)
+	return "use " + Either(choices)
 }
 
-func either(choices []string) string {
+// Either lists two or more choices, with "or" before the last.
+func Either(choices []string) string {
 	last := len(choices) - 1
 	return strings.Join(choices[:last], ", ") + " or " + choices[last]
 }
 
-// choose returns the index of the choice that a word spells.
-func choose(what, word string, choices []string) (int, error) {
+// Choose returns the index of the choice that a word spells.
+func Choose(what, word string, choices []string) (int, error) {
 	word = strings.TrimSpace(word)
 	for i, choice := range choices {
-		if fold(choice) == fold(word) {
+		if Fold(choice) == Fold(word) {
 			return i, nil
 		}
 	}
 	if nearest := Nearest(word, choices); nearest != "" {
-		return 0, fmt.Errorf("unknown %s %q; did you mean %q? It can be %s", what, word, nearest, either(choices))
+		return 0, fmt.Errorf("unknown %s %q; did you mean %q? It can be %s", what, word, nearest, Either(choices))
 	}
-	return 0, fmt.Errorf("unknown %s %q; use %s", what, word, either(choices))
-}
-
-// DefaultStrategy is the strategy of an object for which nothing names one.
-const DefaultStrategy = "semantic"
-
-// BuiltInStrategies returns the names of the strategies that ship with Skeg and judge by themselves, which allow does not.
-func BuiltInStrategies() []string {
-	return []string{DefaultStrategy, "spec-hash", "dry-run-hash"}
-}
-
-var wordBreak = regexp.MustCompile(`([a-z0-9])([A-Z])|[_ ]+`)
-
-// StrategyName returns a strategy's name as its executable has it: lower case, with hyphens.
-func StrategyName(written string) string {
-	written = strings.TrimSpace(written)
-	folded := fold(written)
-	for _, name := range BuiltInStrategies() {
-		if fold(name) == folded {
-			return name
-		}
-	}
-	return strings.ToLower(wordBreak.ReplaceAllString(written, "$1-$2"))
+	return 0, fmt.Errorf("unknown %s %q; use %s", what, word, Either(choices))
 }

@@ -1,30 +1,33 @@
-package action
+package takeover
 
 import (
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/rendering"
 )
 
 func TestIsConfirmed(t *testing.T) {
-	a := configMap("a")
+	ref := object.Ref{Resource: object.ConfigMaps, Namespace: "ns", Name: "a"}
+	a := inventory.Object{Ref: ref, Body: ref.Stub()}
 	placed := []inventory.Object{a}
 	trusted := map[object.Key]bool{a.Ref.Key(): true}
-	differs := &freshRender{given: []bool{false}}
+	differs := &rendering.Comparison{Given: []bool{false}}
 	tests := []struct {
 		name    string
 		named   bool
 		objects []inventory.Object
 		trusted map[object.Key]bool
-		fresh   *freshRender
+		fresh   *rendering.Comparison
 		want    bool
 	}{
-		{"the render gives the record", false, placed, nil, &freshRender{given: []bool{true}}, true},
-		{"the render has more objects", true, placed, trusted, &freshRender{given: []bool{true}, lacking: true}, false},
+		{"the render gives the record", false, placed, nil, &rendering.Comparison{Given: []bool{true}}, true},
+		{"the render has more objects", true, placed, trusted, &rendering.Comparison{Given: []bool{true}, Lacking: true}, false},
 		{"an operator's release runs as recorded", true, placed, trusted, differs, true},
 		{"so it does with no render", true, placed, trusted, nil, true},
 		{"the Helm CLI's release differs", false, placed, trusted, differs, false},
@@ -34,23 +37,25 @@ func TestIsConfirmed(t *testing.T) {
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
 			stored := []*unstructured.Unstructured{a.Body}
-			expect(t, isConfirmed(release.Revision{Named: test.named}, test.objects, stored, test.trusted, test.fresh), test.want)
+			if got := isConfirmed(release.Revision{Named: test.named}, test.objects, stored, test.trusted, test.fresh); got != test.want {
+				t.Errorf("got %t", got)
+			}
 		})
 	}
 }
 
 func TestInputsToNote(t *testing.T) {
-	stored := []*unstructured.Unstructured{refTo(object.Secrets, "password").Stub()}
+	stored := []*unstructured.Unstructured{object.Ref{Resource: object.Secrets, Namespace: "ns", Name: "password"}.Stub()}
 	inputs := func(chart string, credentials ...string) *release.Inputs {
 		return &release.Inputs{Chart: chart, Data: &release.Data{Credentials: credentials}}
 	}
-	fresh := func(matches bool, objects []*unstructured.Unstructured) *freshRender {
-		return &freshRender{inputs: inputs("fresh"), given: []bool{matches}, renders: object.Renders{First: objects}}
+	fresh := func(matches bool, objects []*unstructured.Unstructured) *rendering.Comparison {
+		return &rendering.Comparison{Inputs: inputs("fresh"), Given: []bool{matches}, Renders: object.Renders{First: objects}}
 	}
 	tests := []struct {
 		name  string
 		noted *release.Inputs
-		fresh *freshRender
+		fresh *rendering.Comparison
 		want  *release.Inputs
 	}{
 		{"nothing is known", nil, nil, nil},
@@ -61,7 +66,9 @@ func TestInputsToNote(t *testing.T) {
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
-			expect(t, inputsToNote(test.noted, stored, test.fresh, "ns"), test.want)
+			if diff := cmp.Diff(test.want, inputsToNote(test.noted, stored, test.fresh, "ns")); diff != "" {
+				t.Errorf("(-want +got):\n%s", diff)
+			}
 		})
 	}
 }

@@ -1,4 +1,5 @@
-package kube
+// Package inflight bounds the requests that the operator has in flight at the API server.
+package inflight
 
 import (
 	"context"
@@ -18,25 +19,25 @@ const (
 	maxWritesInNamespace = 4
 )
 
-// share names some requests, and says how many of them may be in flight.
-type share struct {
+// Share names some requests, and says how many of them may be in flight.
+type Share struct {
 	resource, namespace string
 	size                int64
 }
 
-var allRequests = share{size: maxRequests}
+var allRequests = Share{size: maxRequests}
 
-// sharesOfWrite returns the shares that a write or a dry run takes a seat in, narrowest first.
-func sharesOfWrite(ref object.Ref) []share {
+// SharesOfWrite returns the shares that a write or a dry run takes a seat in, narrowest first.
+func SharesOfWrite(ref object.Ref) []Share {
 	resource := ref.Plural + "." + ref.Group
-	return []share{{resource, ref.Namespace, maxWritesInNamespace}, {resource, "", maxWritesOfKind}}
+	return []Share{{resource, ref.Namespace, maxWritesInNamespace}, {resource, "", maxWritesOfKind}}
 }
 
-// ceiling bounds the requests in flight. Watches are not counted. Its zero value is ready for use.
-type ceiling struct {
+// Limit bounds the requests in flight. Watches are not counted. Its zero value is ready for use.
+type Limit struct {
 	mu sync.Mutex
 	// seats has the shares that requests are in, or are waiting for.
-	seats map[share]*seats
+	seats map[Share]*seats
 }
 
 type seats struct {
@@ -44,8 +45,8 @@ type seats struct {
 	users int
 }
 
-// within calls send once it has a seat in each share, and among all requests.
-func (c *ceiling) within(ctx context.Context, shares []share, send func() ([]byte, error)) ([]byte, error) {
+// Within calls send once it has a seat in each share, and among all requests.
+func (c *Limit) Within(ctx context.Context, shares []Share, send func() ([]byte, error)) ([]byte, error) {
 	for _, one := range append(shares, allRequests) {
 		taken := c.join(one)
 		defer c.leave(one)
@@ -57,11 +58,11 @@ func (c *ceiling) within(ctx context.Context, shares []share, send func() ([]byt
 	return send()
 }
 
-func (c *ceiling) join(one share) *seats {
+func (c *Limit) join(one Share) *seats {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.seats == nil {
-		c.seats = map[share]*seats{}
+		c.seats = map[Share]*seats{}
 	}
 	if c.seats[one] == nil {
 		c.seats[one] = &seats{Weighted: semaphore.NewWeighted(one.size)}
@@ -70,7 +71,7 @@ func (c *ceiling) join(one share) *seats {
 	return c.seats[one]
 }
 
-func (c *ceiling) leave(one share) {
+func (c *Limit) leave(one Share) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.seats[one].users--

@@ -1,4 +1,4 @@
-package config
+package yamlfile
 
 import (
 	"cmp"
@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Position is a place in a watches file. Lines and columns count from 1; zero means the whole file.
+// Position is a place in a file. Lines and columns count from 1; zero means the whole file.
 type Position struct {
 	File   string `json:"file"`
 	Line   int    `json:"line,omitempty"`
@@ -36,7 +36,7 @@ const (
 	Fatal
 )
 
-// Problem is one thing that is wrong with a watches file.
+// Problem is one thing that is wrong with a file.
 type Problem struct {
 	Position
 	Severity Severity

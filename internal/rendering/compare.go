@@ -1,0 +1,48 @@
+package rendering
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/render"
+)
+
+// Comparison is a fresh render, and how some stored objects compare with it.
+type Comparison struct {
+	Output  render.Output
+	Inputs  *release.Inputs
+	Renders object.Renders
+	// Given tells for each stored object whether the render has it. Lacking is set if it has more.
+	Given   []bool
+	Lacking bool
+}
+
+// Matches reports whether the render has just the stored objects, up to what is random.
+func (c *Comparison) Matches() bool {
+	return !c.Lacking && !slices.Contains(c.Given, false)
+}
+
+// Compare renders once or, if that differs from some stored objects, twice. After an error, only the Inputs may be set.
+func (r *Renderer) Compare(ctx context.Context, how Options, stored []*unstructured.Unstructured) (*Comparison, error) {
+	output, inputs, err := r.Render(ctx, how)
+	c := &Comparison{Output: output, Inputs: inputs}
+	if err != nil {
+		return c, err
+	}
+	first, err := r.Manifests.Parse("manifest", output.Manifest)
+	if err != nil {
+		return c, err
+	}
+	c.Renders = object.Renders{First: first, Second: first}
+	c.Given, c.Lacking = c.Renders.Match(stored)
+	if c.Matches() {
+		return c, nil
+	}
+	c.Renders, err = r.RenderTwin(ctx, how, first)
+	c.Given, c.Lacking = c.Renders.Match(stored)
+	return c, err
+}
