@@ -143,7 +143,7 @@ type Result struct {
 }
 
 // action is one step under way. It holds what every step works with. A step with state of its own embeds it:
-// see [deployment] and [removal].
+// see [deployment], [undoing] and [removal].
 type action struct {
 	tools   *Tools
 	request Request

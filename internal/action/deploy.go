@@ -156,7 +156,7 @@ func (d *deployment) want(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	d.change.Wanted, err = d.tools.Release.Place(rendered, *d.inputs.Data)
+	d.change.Wanted, err = d.tools.Release.Placer().Place(rendered, *d.inputs.Data)
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/release"
 )
 
-// restorer returns the function with which a render has [action.restore] called.
+// restorer returns the function that a render calls before each lookup.
 func (a *action) restorer(deployed []inventory.Former) func(context.Context, object.Ref) ([]byte, error) {
 	return func(ctx context.Context, at object.Ref) ([]byte, error) { return a.restore(ctx, deployed, at) }
 }

@@ -19,18 +19,36 @@ import (
 
 // rollback clears unfinished revisions that the inputs no longer call for, or that have failed.
 func (a *action) rollback(ctx context.Context) error {
-	return a.undo(ctx, &deployment{action: a})
+	return (&undoing{action: a}).run(ctx)
 }
 
-// undo takes back what the unfinished revisions may have written, and what a failed upgrade has.
-// Their records go last, so a rollback that is cut short is taken up again. It makes no revision.
-func (a *action) undo(ctx context.Context, failed *deployment) error {
-	tools, deployed := a.tools, a.records.Deployed
-	unfinished := a.records.Replaced(failed.record)
-	if failed.record != nil {
-		unfinished = append(unfinished, failed.record)
+// undoing is a rollback under way.
+type undoing struct {
+	*action
+	// failed is the upgrade that this action has seen fail. It is nil if only earlier ones are undone.
+	failed *attempt
+	// record is that upgrade's, or nil if it has made none.
+	record *helm.Record
+}
+
+// undo rolls back an upgrade that has just failed.
+func (d *deployment) undo(ctx context.Context) error {
+	u := &undoing{action: d.action, record: d.record}
+	if d.change != nil {
+		u.failed = &attempt{wanted: d.change.Wanted, written: d.change.Written, absent: d.survey.Absent}
 	}
-	err := a.returnToDeployed(ctx, failed, unfinished)
+	return u.run(ctx)
+}
+
+// run takes back what the unfinished revisions may have written, and what a failed upgrade has.
+// Their records go last, so a rollback that is cut short is taken up again. It makes no revision.
+func (u *undoing) run(ctx context.Context) error {
+	tools, deployed := u.tools, u.records.Deployed
+	unfinished := u.records.Replaced(u.record)
+	if u.record != nil {
+		unfinished = append(unfinished, u.record)
+	}
+	err := u.returnToDeployed(ctx, unfinished)
 	if err == nil && deployed.Revision.Superseded {
 		err = tools.Store.Reinstate(ctx, deployed)
 	}
@@ -47,22 +65,22 @@ func (a *action) undo(ctx context.Context, failed *deployment) error {
 }
 
 // returnToDeployed takes the phases of a rollback. Their progress is kept with the last unfinished record.
-func (a *action) returnToDeployed(ctx context.Context, failed *deployment, unfinished []*helm.Record) error {
-	undone := failed.record
-	if undone == nil && len(a.records.Unfinished) > 0 {
-		undone = a.records.Unfinished[len(a.records.Unfinished)-1]
+func (u *undoing) returnToDeployed(ctx context.Context, unfinished []*helm.Record) error {
+	undone := u.record
+	if undone == nil && len(u.records.Unfinished) > 0 {
+		undone = u.records.Unfinished[len(u.records.Unfinished)-1]
 	}
-	change, err := a.wayBack(failed, unfinished)
+	change, err := u.wayBack(unfinished)
 	if err != nil {
 		return err
 	}
-	defer func() { a.result.Written = append(a.result.Written, change.Written...) }()
-	hasFailedJustNow := failed.change != nil
-	hooks := rollbackHooks(a.records.Deployed, undone, hasFailedJustNow)
-	s := a.newSequence(undone, a.manifests.DataOf(a.records.Deployed), object.ByReference)
+	defer func() { u.result.Written = append(u.result.Written, change.Written...) }()
+	hasFailedJustNow := u.failed != nil
+	hooks := rollbackHooks(u.records.Deployed, undone, hasFailedJustNow)
+	s := u.newSequence(undone, u.manifests.DataOf(u.records.Deployed), object.ByReference)
 	return s.Run(ctx,
-		phase.Phase{Run: func(ctx context.Context) error { return a.giveUp(ctx, s, failed.record != nil) }},
-		a.mayFail(s.HooksAt(render.PreRollback, hooks)),
+		phase.Phase{Run: func(ctx context.Context) error { return u.giveUp(ctx, s, u.record != nil) }},
+		u.mayFail(s.HooksAt(render.PreRollback, hooks)),
 		phase.Phase{Name: phase.Restore, Run: func(ctx context.Context) error {
 			// An object that cannot be read fails by itself when its turn comes.
 			if _, err := change.Survey(ctx); apply.IsWait(err) {
@@ -70,17 +88,17 @@ func (a *action) returnToDeployed(ctx context.Context, failed *deployment, unfin
 			}
 			return change.Apply(ctx)
 		}},
-		a.mayFail(s.HooksAt(render.PostRollback, hooks)),
+		u.mayFail(s.HooksAt(render.PostRollback, hooks)),
 	)
 }
 
 // giveUp notes that an attempt is not to be taken up again. Unless this action has made the attempt, it first waits for its hooks.
-func (a *action) giveUp(ctx context.Context, s *phase.Sequence, isOwnAttempt bool) error {
+func (u *undoing) giveUp(ctx context.Context, s *phase.Sequence, isOwnAttempt bool) error {
 	if s.Progress.RollingBack {
 		return nil
 	}
 	if !isOwnAttempt {
-		if _, err := a.awaitEarlierHooks(ctx, nil); err != nil {
+		if _, err := u.awaitEarlierHooks(ctx, nil); err != nil {
 			return err
 		}
 	}
@@ -89,10 +107,10 @@ func (a *action) giveUp(ctx context.Context, s *phase.Sequence, isOwnAttempt boo
 }
 
 // mayFail has a rollback go on after a phase that fails, so that it always ends.
-func (a *action) mayFail(p phase.Phase) phase.Phase {
+func (u *undoing) mayFail(p phase.Phase) phase.Phase {
 	run := p.Run
 	p.Run = func(ctx context.Context) error {
-		if err := run(ctx); err != nil && !a.rollsBackDespite(err) {
+		if err := run(ctx); err != nil && !u.rollsBackDespite(err) {
 			return err
 		}
 		return nil
@@ -101,11 +119,11 @@ func (a *action) mayFail(p phase.Phase) phase.Phase {
 }
 
 // rollsBackDespite reports whether a rollback goes on past an error, and warns of that.
-func (a *action) rollsBackDespite(err error) bool {
-	if !mayRollBackDespite(err, a.request.Step == release.Rollback && a.request.Attempts.Count > 0) {
+func (u *undoing) rollsBackDespite(err error) bool {
+	if !mayRollBackDespite(err, u.request.Step == release.Rollback && u.request.Attempts.Count > 0) {
 		return false
 	}
-	a.tools.Reporter.Warn("RollbackIncomplete", "The rollback goes on despite this: "+err.Error())
+	u.tools.Reporter.Warn("RollbackIncomplete", "The rollback goes on despite this: "+err.Error())
 	return true
 }
 
@@ -140,12 +158,12 @@ func rollbackHooks(deployed, undone *helm.Record, hasFailed bool) []render.Hook 
 }
 
 // wayBack returns the change that leads to the deployed revision.
-func (a *action) wayBack(failed *deployment, records []*helm.Record) (*apply.Change, error) {
-	deployed, err := a.revisions.Deployed()
+func (u *undoing) wayBack(records []*helm.Record) (*apply.Change, error) {
+	deployed, err := u.revisions.Deployed()
 	if err != nil {
 		return nil, err
 	}
-	running, err := a.revisions.Running(records)
+	running, err := u.revisions.Running(records)
 	if err != nil {
 		return nil, err
 	}
@@ -155,31 +173,31 @@ func (a *action) wayBack(failed *deployment, records []*helm.Record) (*apply.Cha
 			deployed[i].Trusted = true
 		}
 	}
-	unfinished, err := a.revisions.Unfinished()
+	unfinished, err := u.revisions.Unfinished()
 	if err != nil {
 		return nil, err
 	}
 	var last attempt
-	if failed.change != nil {
-		last = attempt{wanted: failed.change.Wanted, written: failed.change.Written, absent: failed.survey.Absent}
+	if u.failed != nil {
+		last = *u.failed
 	}
-	force := a.tools.Helm.ForRollback(a.request.Resource).Force
+	force := u.tools.Helm.ForRollback(u.request.Resource).Force
 	// Of an earlier attempt that has written objects, it is not known how far it came.
-	everything := force || a.records.Halfway()
-	if failed.change == nil && !a.records.Halfway() {
+	everything := force || u.records.Halfway()
+	if u.failed == nil && !u.records.Halfway() {
 		deployed = nil
 	}
 	wanted, formers := rollbackObjects(deployed, unfinished, last, everything)
-	pruner := a.guard.NewPruner(fate.RolledBack, a.records.Deployed.Revision.Inputs)
-	pruner.Tolerate = func(_ apply.Unwanted, err error) bool { return a.rollsBackDespite(err) }
+	pruner := u.guard.NewPruner(fate.RolledBack, u.records.Deployed.Revision.Inputs)
+	pruner.Tolerate = func(_ apply.Unwanted, err error) bool { return u.rollsBackDespite(err) }
 	return &apply.Change{
-		Release:   a.tools.Release,
+		Release:   u.tools.Release,
 		Wanted:    wanted,
 		Former:    formers,
 		Force:     force,
 		Returning: true,
-		Tolerate:  a.rollsBackDespite,
-		Rules:     a.policies.rules,
+		Tolerate:  u.rollsBackDespite,
+		Rules:     u.policies.rules,
 		Pruner:    pruner,
 	}, nil
 }

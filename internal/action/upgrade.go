@@ -31,7 +31,7 @@ func (a *action) upgrade(ctx context.Context) error {
 	}
 	if !d.hasWritten() {
 		d.markFailed(ctx)
-	} else if failure := a.undo(ctx, d); failure != nil {
+	} else if failure := d.undo(ctx); failure != nil {
 		a.result.Err = errors.Join(a.result.Err, fmt.Errorf("the rollback is unfinished: %s", failure.Error()))
 	}
 	return err
@@ -104,7 +104,7 @@ func (d *deployment) dryRun(ctx context.Context) error {
 	return d.change.DryRunHooks(ctx, all)
 }
 
-// hooksToRun returns the objects of the hooks that run before the objects, and of all.
+// hooksToRun returns the objects of the pre hooks, and those of the pre and post hooks together.
 func (d *deployment) hooksToRun() (first, all []inventory.Object, err error) {
 	if d.options.NoHooks {
 		return nil, nil, nil

@@ -176,7 +176,7 @@ func TestMarkVersion(t *testing.T) {
 		{name: "a claim that was adopted before", resource: object.Claims, live: adopted, deployed: true, adopted: true},
 	} {
 		r := &Release{Owner: owner}
-		o := r.place(stub(c.resource, "a").Body, c.resource, release.Data{}, object.ByReference)
+		o := Placer{owner: r.Owner, chart: r.Chart}.PlaceAs(stub(c.resource, "a").Body, c.resource, release.Data{}, object.ByReference)
 		change := Change{Release: r, Former: inventory.Formers{{Object: o, Deployed: c.deployed}}}
 		held := &Held{ref: o.Ref, marks: &metav1.ObjectMeta{Namespace: "shop", Annotations: c.live}}
 		version := o.Ref.Stub()

@@ -98,7 +98,8 @@ func (r *Release) ConfirmResource(ctx context.Context) error {
 	return err
 }
 
-func (r *Release) patchMetadata(ctx context.Context, ref object.Ref, live *kube.Snapshot, change kube.Metadata) (*kube.Snapshot, error) {
+// PatchMetadata changes the metadata of just that version of an object. The caller must have checked whose it is.
+func (r *Release) PatchMetadata(ctx context.Context, ref object.Ref, live *kube.Snapshot, change kube.Metadata) (*kube.Snapshot, error) {
 	change.ResourceVersion = live.ResourceVersion
 	written, err := r.Client.PatchMetadata(ctx, ref, change)
 	return r.remember(ref, written, err)

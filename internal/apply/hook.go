@@ -11,7 +11,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/skeg-operator/skeg/internal/fate"
@@ -22,22 +21,6 @@ import (
 	"github.com/skeg-operator/skeg/internal/refusal"
 	"github.com/skeg-operator/skeg/internal/release"
 )
-
-// PlaceHook prepares the objects of a hook.
-func (r *Release) PlaceHook(rendered []*unstructured.Unstructured, data release.Data, link object.OwnerLink) ([]inventory.Object, error) {
-	objects := make([]inventory.Object, len(rendered))
-	for i, one := range rendered {
-		resource, err := r.Cluster.Discovery.Resource(one.GroupVersionKind())
-		if err != nil && !meta.IsNoMatchError(err) {
-			return nil, fmt.Errorf("%s %s: %w", one.GetKind(), one.GetName(), err)
-		}
-		objects[i] = r.place(one, resource, data, link)
-		if err := r.confined(objects[i].Ref); err != nil {
-			return nil, err
-		}
-	}
-	return objects, nil
-}
 
 // HookOptions are what all hooks of an action have in common.
 type HookOptions struct {

@@ -47,7 +47,7 @@ func (r *Release) Protect(ctx context.Context, ref object.Ref, live *kube.Snapsh
 	if len(change.Annotations) == 0 {
 		return live, nil
 	}
-	return r.patchMetadata(ctx, ref, live, change)
+	return r.PatchMetadata(ctx, ref, live, change)
 }
 
 // replaceReference adds to a change what it takes for annotations to name the resource in place of an owner reference.
@@ -86,7 +86,7 @@ func (r *Release) SyncOwnerReference(ctx context.Context, o inventory.Object, he
 			return nil, false, err
 		}
 	}
-	written, err = r.patchMetadata(ctx, held.ref, held.live, kube.Metadata{OwnerReferences: &owners})
+	written, err = r.PatchMetadata(ctx, held.ref, held.live, kube.Metadata{OwnerReferences: &owners})
 	return written, added, err
 }
 
@@ -95,7 +95,7 @@ func (r *Release) NoteAdoption(ctx context.Context, held *Held) (*kube.Snapshot,
 	if !object.IsData(held.ref.GroupKind()) || object.IsAdopted(held.marks) || r.Owner.Judge(held.marks).Standing != object.Unmarked {
 		return nil, nil
 	}
-	return r.patchMetadata(ctx, held.ref, held.live, kube.Metadata{Annotations: kube.Entries{object.AdoptedAnnotation: new("true")}})
+	return r.PatchMetadata(ctx, held.ref, held.live, kube.Metadata{Annotations: kube.Entries{object.AdoptedAnnotation: new("true")}})
 }
 
 // isMarked reports whether a held object has all the marks that an install would give it.
@@ -116,7 +116,7 @@ func (r *Release) Mark(ctx context.Context, o inventory.Object) (found, adopted 
 		}
 		owners, _ := r.references(o, held)
 		labels, annotations := object.MissingMarks(o.Body, held.marks)
-		_, err = r.patchMetadata(ctx, o.Ref, live, kube.Metadata{Labels: kube.Set(labels), Annotations: kube.Set(annotations), OwnerReferences: &owners})
+		_, err = r.PatchMetadata(ctx, o.Ref, live, kube.Metadata{Labels: kube.Set(labels), Annotations: kube.Set(annotations), OwnerReferences: &owners})
 		adopted = !r.Owner.IsNamedBy(held.marks)
 		return err
 	})
@@ -134,7 +134,7 @@ func (r *Release) RemoveOwnerReference(ctx context.Context, ref object.Ref, live
 	if !changed {
 		return live, nil
 	}
-	return r.patchMetadata(ctx, ref, live, kube.Metadata{OwnerReferences: &owners})
+	return r.PatchMetadata(ctx, ref, live, kube.Metadata{OwnerReferences: &owners})
 }
 
 // RemoveOwnerByName reads an object and takes the resource's owner reference off it.

@@ -221,9 +221,17 @@ func (p *Pruner) pruneVersion(ctx context.Context, u Unwanted, live *kube.Snapsh
 // decide returns an object's fate. It looks at what would go with the object only if that would otherwise be deleted.
 func (p *Pruner) decide(ctx context.Context, ref object.Ref, live *kube.Snapshot, facts fate.Object) (_ fate.Fate, err error) {
 	if fate.Decide(p.Cause, facts, p.ReleaseFacts).Verdict == fate.Delete {
-		facts.Needed, err = p.occupant(ctx, ref, live)
+		facts.Needed, err = p.occupantFinder().occupant(ctx, ref, live)
 	}
 	return fate.Decide(p.Cause, facts, p.ReleaseFacts), err
+}
+
+func (p *Pruner) occupantFinder() occupantFinder {
+	staying := slices.Clone(p.staying)
+	for _, wanted := range p.Wanted {
+		staying = append(staying, wanted.Ref)
+	}
+	return occupantFinder{release: p.Release, staying: staying}
 }
 
 // facts returns all that an object's fate depends on, but for what would go with it.
@@ -305,7 +313,7 @@ func (r *Release) retain(ctx context.Context, outcome *Outcome) error {
 	if isSafe && outcome.Repeated && object.IsRetained(marks) {
 		return nil
 	}
-	_, err = r.patchMetadata(ctx, outcome.Object.Ref, outcome.live, change)
+	_, err = r.PatchMetadata(ctx, outcome.Object.Ref, outcome.live, change)
 	if isSafe && refusal.Of(err).IsAboutContent() {
 		outcome.Unlabelled = err
 		return nil

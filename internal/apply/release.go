@@ -11,21 +11,17 @@ package apply
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/pool"
-	"github.com/skeg-operator/skeg/internal/refusal"
-	"github.com/skeg-operator/skeg/internal/release"
 )
 
 // Cluster is what all releases share.
@@ -55,55 +51,6 @@ type Release struct {
 	Uncached bool
 	// Lists reports whether a release in another namespace has an object in its manifest.
 	Lists func(ctx context.Context, release types.NamespacedName, key object.Key) (bool, error)
-}
-
-// Place prepares a fresh render's objects. It refuses one that the release cannot have.
-func (r *Release) Place(rendered []*unstructured.Unstructured, data release.Data) ([]inventory.Object, error) {
-	objects := make([]inventory.Object, len(rendered))
-	for i, one := range rendered {
-		if one.GetName() == "" {
-			return nil, &refusal.InvalidError{Err: fmt.Errorf("a %s has no name; only a hook can go by generateName", one.GetKind())}
-		}
-		resource, err := r.Cluster.Discovery.Resource(one.GroupVersionKind())
-		if err != nil && !meta.IsNoMatchError(err) {
-			return nil, fmt.Errorf("%s %s: %w", one.GetKind(), one.GetName(), err)
-		}
-		objects[i] = r.place(one, resource, data, object.ByReference)
-		r.Owner.MarkForHelm(objects[i].Body)
-		if err := r.confined(objects[i].Ref); err != nil {
-			return nil, err
-		}
-	}
-	return objects, nil
-}
-
-// PlaceStored is [Release.Place] for a stored manifest, which must stay usable after a version or a
-// kind has gone. What the release cannot have is left out, in case the record is forged.
-func (r *Release) PlaceStored(rendered []*unstructured.Unstructured, data release.Data) ([]inventory.Object, error) {
-	var objects []inventory.Object
-	for _, one := range rendered {
-		resource, err := r.Cluster.Discovery.AnyVersion(one.GroupVersionKind())
-		if err != nil && !meta.IsNoMatchError(err) && !errors.Is(err, kube.ErrUnreachable) {
-			return nil, err
-		}
-		placed := r.place(one, resource, data, object.ByReference)
-		r.Owner.MarkForHelm(placed.Body)
-		if one.GetName() != "" && r.confined(placed.Ref) == nil {
-			objects = append(objects, placed)
-		}
-	}
-	return objects, nil
-}
-
-func (r *Release) place(rendered *unstructured.Unstructured, resource object.Resource, data release.Data, link object.OwnerLink) inventory.Object {
-	return inventory.Placement{Owner: r.Owner, Chart: r.Chart, Data: data, Link: link}.Place(rendered, resource)
-}
-
-func (r *Release) confined(ref object.Ref) error {
-	if r.Confine && ref.Namespace != r.Owner.Release.Namespace {
-		return &refusal.InvalidError{Err: fmt.Errorf("%s is %w", ref, object.ErrConfined)}
-	}
-	return nil
 }
 
 // Read returns a live object, or nil if there is none. A miss in the cache is confirmed with the server.

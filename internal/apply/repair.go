@@ -113,7 +113,7 @@ func (r *Release) Annotate(ctx context.Context, held *Held, name, value string) 
 	if written, err := r.patchHeld(ctx, held, patch.Annotating(name, value)); err == nil {
 		return r.remember(held.ref, written, nil)
 	}
-	return r.patchMetadata(ctx, held.ref, held.live, kube.Metadata{Annotations: kube.Entries{name: &value}})
+	return r.PatchMetadata(ctx, held.ref, held.live, kube.Metadata{Annotations: kube.Entries{name: &value}})
 }
 
 // patchHeld applies a patch, unless the object has been replaced or handed to another release.

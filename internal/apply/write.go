@@ -104,7 +104,7 @@ func (c *Change) resolve(i int) error {
 	if _, err := c.Release.Cluster.Discovery.Resource(c.Wanted[i].Ref.GroupVersionKind); err != nil {
 		return err
 	}
-	placed, err := c.Release.Place([]*unstructured.Unstructured{c.Wanted[i].Rendered()}, release.Data{})
+	placed, err := c.Release.Placer().Place([]*unstructured.Unstructured{c.Wanted[i].Rendered()}, release.Data{})
 	if err == nil {
 		c.Wanted[i] = placed[0]
 		delete(c.absent, placed[0].Ref.Key())

@@ -117,7 +117,7 @@ func (d *applier) objectsOf(file recipe.CRDFile) ([]inventory.Object, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s %s in crds/: %w", one.GetKind(), one.GetName(), err)
 		}
-		objects[i] = inventory.Placement{Owner: d.release.Owner, Chart: d.release.Chart, Link: object.NoOwner}.Place(one, resource)
+		objects[i] = d.release.Placer().PlaceAs(one, resource, release.Data{}, object.NoOwner)
 	}
 	return objects, nil
 }
@@ -225,7 +225,7 @@ func (d *applier) takeBack(ctx context.Context, o inventory.Object, live *kube.S
 		return live, nil
 	}
 	d.settled = false
-	written, err := d.patchMetadata(ctx, o.Ref, live, apply.NotRetained())
+	written, err := d.release.PatchMetadata(ctx, o.Ref, live, apply.NotRetained())
 	if apierrors.IsForbidden(err) {
 		return live, nil
 	}
@@ -239,7 +239,7 @@ func (d *applier) noteVersion(ctx context.Context, o inventory.Object, snapshot 
 		return nil
 	}
 	d.settled = false
-	_, err := d.patchMetadata(ctx, o.Ref, snapshot, kube.Metadata{Annotations: kube.Set(note)})
+	_, err := d.release.PatchMetadata(ctx, o.Ref, snapshot, kube.Metadata{Annotations: kube.Set(note)})
 	if apierrors.IsForbidden(err) {
 		return nil
 	}
@@ -270,7 +270,7 @@ func RemoveOwner(ctx context.Context, r *apply.Release, files []recipe.CRDFile) 
 	for _, file := range files {
 		// What cannot be parsed was never installed.
 		rendered, _ := file.Objects()
-		objects, err := r.PlaceStored(rendered, release.Data{})
+		objects, err := r.Placer().PlaceStored(rendered, release.Data{})
 		if err != nil {
 			return err
 		}
@@ -281,9 +281,4 @@ func RemoveOwner(ctx context.Context, r *apply.Release, files []recipe.CRDFile) 
 		}
 	}
 	return nil
-}
-
-func (d *applier) patchMetadata(ctx context.Context, ref object.Ref, live *kube.Snapshot, change kube.Metadata) (*kube.Snapshot, error) {
-	change.ResourceVersion = live.ResourceVersion
-	return d.release.Client.PatchMetadata(ctx, ref, change)
 }

@@ -21,7 +21,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/status"
 )
 
-// ErrOutdated means that the server has another version of the resource than the reconcile, or that the policy has changed.
+// ErrOutdated means that a reconcile has gone by something that has changed since, such as an older version of the resource.
 var ErrOutdated = errors.New("the resource has changed")
 
 // IsConflict reports whether an error only means that a reconcile has to start again, from a newer version.

@@ -252,16 +252,16 @@ func (c *check) conclude(finding *Finding) {
 // keepRemarks remembers what the strategies have said, and reports what is new of it.
 func (c *check) keepRemarks() {
 	said := c.chain.remarks
-	observer := c.checker.Reporter
+	reporter := c.checker.Reporter
 	if said.Warning != "" && said.Warning != c.results.warning {
-		observer.Warned(c.desired.ref, said.Warning)
+		reporter.Warned(c.desired.ref, said.Warning)
 	}
 	var tolerance *Tolerance
 	if len(said.Tolerated) > 0 {
 		tolerance = &Tolerance{Ref: c.desired.ref, Paths: c.shownPaths(said.Tolerated), Reason: said.Toleration}
 	}
 	if tolerance != nil && !reflect.DeepEqual(tolerance, c.results.tolerance) {
-		observer.Tolerated(*tolerance)
+		reporter.Tolerated(*tolerance)
 	}
 	c.results.tolerance = tolerance
 	c.results.warning = said.Warning

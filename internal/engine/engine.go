@@ -3,13 +3,20 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"flag"
 	stdlog "log"
+	"os"
+	"strings"
 
 	"github.com/go-logr/logr"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientconfig "sigs.k8s.io/controller-runtime/pkg/client/config"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/skeg-operator/skeg/internal/apply"
@@ -17,6 +24,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/crds"
 	"github.com/skeg-operator/skeg/internal/drift"
 	"github.com/skeg-operator/skeg/internal/fence"
+	"github.com/skeg-operator/skeg/internal/hashkey"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/mask"
 	"github.com/skeg-operator/skeg/internal/pool"
@@ -46,7 +54,7 @@ type Engine struct {
 	CRDs       crds.Cache
 	Strategies *drift.Strategies
 	Renderer   *render.Renderer
-	Key        HashKey
+	Key        hashkey.Key
 	// IsPolicyCurrent asks the server whether the policy in force is the latest. It is nil if there is no policy to follow.
 	IsPolicyCurrent func(context.Context) bool
 
@@ -166,4 +174,26 @@ func (e *Engine) RecipeSecrets(watch *config.Watch) recipestore.Secrets {
 		Key:       e.Key.Secret,
 		Operator:  recipestore.OperatorID(kind, e.Options.Namespaces, watch.Selector.String()),
 	}
+}
+
+// Namespace is the operator's own: the one given, else that of the pod's service account, else that of the kubeconfig's context.
+func (e *Engine) Namespace() string {
+	if e.Options.OperatorNamespace != "" {
+		return e.Options.OperatorNamespace
+	}
+	if text, err := os.ReadFile("/var/run/secrets/kubernetes.io/serviceaccount/namespace"); err == nil && len(text) > 0 {
+		return strings.TrimSpace(string(text))
+	}
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	// controller-runtime registers this flag, and loads the manager's configuration by it.
+	if given := flag.Lookup(clientconfig.KubeconfigFlagName); given != nil {
+		rules.ExplicitPath = given.Value.String()
+	}
+	namespace, _, _ := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{}).Namespace()
+	return cmp.Or(namespace, metav1.NamespaceDefault)
+}
+
+// KeyStore returns the store of the operator's hash key.
+func (e *Engine) KeyStore() hashkey.Store {
+	return hashkey.Store{Client: e.Cluster.Operator, Namespace: e.Namespace(), Log: e.Log}
 }

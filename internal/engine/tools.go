@@ -201,6 +201,6 @@ func (t *Tools) MaskRecord(record *helm.Record, rendered []*unstructured.Unstruc
 
 // ObjectsOf returns the objects that are to stay as a record has them. Rendered are those of its manifest.
 func (t *Tools) ObjectsOf(record *helm.Record, rendered []*unstructured.Unstructured) ([]inventory.Object, error) {
-	objects, err := t.Release.PlaceStored(rendered, record.Data(rendered))
+	objects, err := t.Release.Placer().PlaceStored(rendered, record.Data(rendered))
 	return manifest.WithoutOverwritten(objects, record, t.Store.Owner.Release.Namespace), err
 }

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/skeg-operator/skeg/internal/engine"
+	"github.com/skeg-operator/skeg/internal/hashkey"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/policy"
@@ -22,7 +22,7 @@ import (
 // has fewer releases in flight than a new leader would find.
 type Coordinator struct {
 	// key is loaded before the first resource is entered.
-	key                     *engine.HashKey
+	key                     *hashkey.Key
 	members                 Members
 	setHalted, setRolledOut func(bool)
 

@@ -78,7 +78,7 @@ func Choose(ctx context.Context, c Choice) (Target, error) {
 		return Target{}, err
 	}
 
-	chosen := rollout.Choose(rollout.Candidates{
+	chosen := rollout.Choose(rollout.Facts{
 		Latest:    latest.ID,
 		Deployed:  deployed,
 		Running:   idOf(running),

@@ -14,6 +14,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/drift"
 	"github.com/skeg-operator/skeg/internal/engine"
 	"github.com/skeg-operator/skeg/internal/fleet"
+	"github.com/skeg-operator/skeg/internal/hashkey"
 	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/lookup"
@@ -40,7 +41,7 @@ func New(ctx context.Context, access *rest.Config, watches []config.Watch, book 
 	if err != nil {
 		return nil, err
 	}
-	e.Key = engine.UnknownKey()
+	e.Key = hashkey.Unknown()
 	i := &Inspector{engine: e, kinds: map[schema.GroupVersionKind]*policy.KindConfig{}, kept: map[schema.GroupVersionKind]*recipestore.Store{}}
 	for _, watch := range watches {
 		// Whoever inspects does so with their own permissions.
@@ -57,7 +58,7 @@ func New(ctx context.Context, access *rest.Config, watches []config.Watch, book 
 }
 
 func (i *Inspector) readKept(ctx context.Context) (err error) {
-	i.engine.Key, err = i.engine.ReadKey(ctx)
+	i.engine.Key, err = i.engine.KeyStore().Read(ctx)
 	if err != nil {
 		return err
 	}

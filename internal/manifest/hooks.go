@@ -60,7 +60,7 @@ func (r *Reader) PlaceHook(hook render.Hook, data release.Data, link object.Owne
 	if err != nil {
 		return nil, &refusal.InvalidError{Err: fmt.Errorf("the hook in %s: %w", hook.Path, err)}
 	}
-	return r.Release.PlaceHook(object.ObjectsOf(documents), data, link)
+	return r.Release.Placer().PlaceHook(object.ObjectsOf(documents), data, link)
 }
 
 // HookRelation says which unmarked objects a hook may replace. The Helm CLI marks none of its hooks,

@@ -78,14 +78,14 @@ func (r *Reader) DataOf(record *helm.Record) release.Data {
 // stored returns the objects of a stored manifest. One that cannot be parsed has been tampered with, and has none.
 func (r *Reader) stored(origin, manifest string, data release.Data) ([]inventory.Object, error) {
 	rendered, _ := r.Parse(origin, manifest)
-	return r.Release.PlaceStored(rendered, data)
+	return r.Release.Placer().PlaceStored(rendered, data)
 }
 
 // Reported returns the objects of the manifest in a resource's status.
 func (r *Reader) Reported(masked string) ([]inventory.Object, error) {
 	// Masks are not to be taken for secret values, so this does not call [Reader.Parse].
 	rendered, _ := object.Parse(masked)
-	return r.Release.PlaceStored(rendered, release.UnknownData(rendered))
+	return r.Release.Placer().PlaceStored(rendered, release.UnknownData(rendered))
 }
 
 // NamesOf returns a manifest that only names some objects.

@@ -103,7 +103,7 @@ func (o *operator) prepare(ctx context.Context) {
 			}
 		})
 	})
-	key, loaded := e.LoadKey(ctx)
+	key, loaded := e.KeyStore().Load(ctx)
 	discovery.Wait()
 	if !loaded {
 		return

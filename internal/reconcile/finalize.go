@@ -22,11 +22,13 @@ func (r *Resource) finalize(ctx context.Context, o observed) (time.Time, error) 
 		return time.Time{}, nil
 	}
 	r.kind.Fleet.Coordinator.Leave(r.name)
-	if err := r.observer.useRecipe(ctx, r.client.Resource, o.config.Watch, r.observer.toolbox.presentRecipe(o.config)); err != nil {
+	tools, err := r.toolbox.prepare(ctx, r.client.Resource, o.config.Watch, r.toolbox.presentRecipe(o.config))
+	if err != nil {
 		return time.Time{}, err
 	}
+	r.observer.use(tools)
 	o.deleting = true
-	o.tools = r.observer.tools
+	o.tools = tools
 	if !r.deletion.begun {
 		r.stopFollowing()
 		r.deletion.begin(r.client.Resource, r.client.Status, r.observer.records.wasDeployed())

@@ -14,7 +14,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/engine"
 	"github.com/skeg-operator/skeg/internal/fleet"
 	"github.com/skeg-operator/skeg/internal/lookup"
-	"github.com/skeg-operator/skeg/internal/recipe"
+	"github.com/skeg-operator/skeg/internal/pool"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/rollout"
 	"github.com/skeg-operator/skeg/internal/values"
@@ -23,14 +23,13 @@ import (
 // observer reads a release's inputs and records. It changes nothing but its own caches, and reads
 // each thing again only after its watch has shown a change.
 type observer struct {
-	kind    *Kind
-	toolbox toolbox
+	kind *Kind
 	// notify asks for a reconcile.
 	notify func()
 	// reconcileNow is the last value seen of that annotation.
 	reconcileNow string
 
-	// tools, values and lookups are nil until [observer.useRecipe] has succeeded.
+	// tools, values and lookups are nil until the first [observer.use].
 	tools     *engine.Tools
 	values    *values.Follower
 	lookups   *lookup.Follower
@@ -38,14 +37,13 @@ type observer struct {
 	obstacles *obstacles
 }
 
-func newObserver(k *Kind, subject engine.Subject, notify func()) *observer {
+func newObserver(k *Kind, yielder *pool.Yielder, notify func()) *observer {
 	cache := k.Engine.Cache
 	return &observer{
 		kind:      k,
-		toolbox:   toolbox{engine: k.Engine, subject: subject},
 		notify:    notify,
 		records:   &recordCache{cache: cache, changes: cache.Subscribe(notify)},
-		obstacles: &obstacles{cache: cache, client: k.Engine.Cluster.Operator.Yielding(subject.Yielder), changes: cache.Subscribe(notify)},
+		obstacles: &obstacles{cache: cache, client: k.Engine.Cluster.Operator.Yielding(yielder), changes: cache.Subscribe(notify)},
 	}
 }
 
@@ -92,23 +90,21 @@ func (v *observer) noteAction(step release.Step, result action.Result) {
 	}
 }
 
-// useRecipe has the observer read with the tools for some settings and a recipe. All that was worked out with other tools is read again.
-func (v *observer) useRecipe(ctx context.Context, resource *unstructured.Unstructured, watch *config.Watch, r *recipe.Recipe) error {
-	tools, err := v.toolbox.prepare(ctx, resource, watch, r)
-	if err != nil || tools == v.tools {
-		return err
+// use has the observer read with some tools. All that was worked out with other tools is read again.
+func (v *observer) use(tools *engine.Tools) {
+	if tools == v.tools {
+		return
 	}
 	if v.tools == nil {
 		cache := v.kind.Engine.Cache
 		v.values = values.NewFollower(tools.Values, cache, v.notify)
-		v.lookups = lookup.NewFollower(tools.Lookups, cache, r.Mentions, v.notify)
+		v.lookups = lookup.NewFollower(tools.Lookups, cache, tools.Recipe.Mentions, v.notify)
 		v.records.changes.Set(tools.Store.Selection(cache))
 	}
 	v.tools = tools
 	v.values.Use(tools.Values)
-	v.lookups.Use(r.Mentions)
+	v.lookups.Use(tools.Recipe.Mentions)
 	v.records.invalidateObjects()
-	return nil
 }
 
 // maxRecipeChanges is how often the target recipe may turn out to be another within one reconcile.
@@ -116,18 +112,20 @@ const maxRecipeChanges = 3
 
 // observeRelease adds the target recipe, the values and the records to an observed state. The records have a say in which
 // the recipe is, so they may have to be read again with another. It returns a manifest if the deployed objects are new.
-func (v *observer) observeRelease(ctx context.Context, o observed, resource *unstructured.Unstructured, slot rollout.Slot, blockers []release.Blocker) (observed, *manifest) {
+func (v *observer) observeRelease(ctx context.Context, o observed, box *toolbox, resource *unstructured.Unstructured, slot rollout.Slot, blockers []release.Blocker) (observed, *manifest) {
 	var newest *manifest
 	failed := func(err error) (observed, *manifest) {
 		o.recordsErr = err
 		return o, newest
 	}
-	next := v.toolbox.presentRecipe(o.config)
+	next := box.presentRecipe(o.config)
 	for range maxRecipeChanges {
-		if err := v.useRecipe(ctx, resource, o.config.Watch, next); err != nil {
+		tools, err := box.prepare(ctx, resource, o.config.Watch, next)
+		if err != nil {
 			return failed(err)
 		}
-		o.tools = v.tools
+		v.use(tools)
+		o.tools = tools
 		v.obstacles.follow(accountOf(v.tools), blockers)
 		o.accountErr = v.obstacles.checkAccount(ctx, accountOf(v.tools))
 		o.values = v.observeValues(ctx, o, resource)

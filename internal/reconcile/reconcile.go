@@ -150,7 +150,7 @@ func (r *Resource) extend(ctx context.Context, stage engine.Stage) error {
 // What the release is decides what else has to be looked at, so it is noted halfway.
 func (r *Resource) observe(ctx context.Context, o observed) observed {
 	o.retained = r.observeRetained(ctx)
-	o, manifest := r.observer.observeRelease(ctx, o, r.client.Resource, r.membership.StoredSlot(), r.results.blockers())
+	o, manifest := r.observer.observeRelease(ctx, o, r.toolbox, r.client.Resource, r.membership.StoredSlot(), r.results.blockers())
 	r.noteRelease(o, manifest)
 	if o.records == nil {
 		return o

@@ -25,6 +25,7 @@ type Resource struct {
 	yielder *pool.Yielder
 
 	client     *customresource.Client
+	toolbox    *toolbox
 	observer   *observer
 	objects    *objectChecker
 	runner     *runner
@@ -66,7 +67,8 @@ func (k *Kind) NewResource(resource *unstructured.Unstructured) *Resource {
 		name:        name,
 		yielder:     yielder,
 		client:      client,
-		observer:    newObserver(k, subject, notifier(PriorityInput)),
+		toolbox:     &toolbox{engine: k.Engine, subject: subject},
+		observer:    newObserver(k, yielder, notifier(PriorityInput)),
 		objects:     &objectChecker{notify: notifier(PriorityObject)},
 		runner:      newRunner(k.Engine.Actions, k.Telemetry.Work, notifier(PriorityObject)),
 		membership:  k.Fleet.Coordinator.Join(name),

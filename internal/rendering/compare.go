@@ -16,7 +16,7 @@ type Comparison struct {
 	Output  render.Output
 	Inputs  *release.Inputs
 	Renders object.Renders
-	// Given tells for each stored object whether the render has it. Lacking is set if it has more.
+	// Given tells for each stored object whether the render has it. Lacking is set if the render has an object that the stored ones lack.
 	Given   []bool
 	Lacking bool
 }
@@ -26,7 +26,7 @@ func (c *Comparison) Matches() bool {
 	return !c.Lacking && !slices.Contains(c.Given, false)
 }
 
-// Compare renders once or, if that differs from some stored objects, twice. After an error, only the Inputs may be set.
+// Compare renders once or, if that differs from some stored objects, twice. It never returns nil, so that the Inputs are known after an error too.
 func (r *Renderer) Compare(ctx context.Context, how Options, stored []*unstructured.Unstructured) (*Comparison, error) {
 	output, inputs, err := r.Render(ctx, how)
 	c := &Comparison{Output: output, Inputs: inputs}

@@ -2,8 +2,8 @@ package rollout
 
 import "github.com/skeg-operator/skeg/internal/release"
 
-// Candidates is all that decides on the recipe of one release. Recipes are given by their IDs.
-type Candidates struct {
+// Facts are all that decide on the recipe of one release. Recipes are given by their IDs.
+type Facts struct {
 	Latest string
 	// Deployed is set if there is a revision. Running is its recipe, or "" if that is not kept.
 	Deployed bool
@@ -41,27 +41,27 @@ type Target struct {
 }
 
 // Choose returns a release's target recipe.
-func Choose(s Candidates) Target {
+func Choose(f Facts) Target {
 	stay := func(recipe string, reason Reason) Target {
 		if recipe == "" {
-			return Target{Recipe: s.Latest, Reason: reason, Queued: true}
+			return Target{Recipe: f.Latest, Reason: reason, Queued: true}
 		}
 		return Target{Recipe: recipe, Reason: reason}
 	}
 	switch {
-	case s.IsPinned && s.Pinned != "":
-		return stay(s.Pinned, Pinned)
-	case s.IsPinned:
-		return stay(s.Running, Pinned)
-	case !s.NeedsSlot, s.Running == s.Latest, !s.Deployed && !s.Halted:
-		return Target{Recipe: s.Latest}
-	case !s.Deployed:
-		return stay(s.LastGood, NotAdmitted)
-	case s.Slot != Slot{}:
+	case f.IsPinned && f.Pinned != "":
+		return stay(f.Pinned, Pinned)
+	case f.IsPinned:
+		return stay(f.Running, Pinned)
+	case !f.NeedsSlot, f.Running == f.Latest, !f.Deployed && !f.Halted:
+		return Target{Recipe: f.Latest}
+	case !f.Deployed:
+		return stay(f.LastGood, NotAdmitted)
+	case f.Slot != Slot{}:
 		// One that has failed stays with the recipe, and has to be admitted again for each further attempt.
-		return Target{Recipe: s.Latest, Queued: !s.Slot.InFlight && !s.Slot.WasUnhealthy}
+		return Target{Recipe: f.Latest, Queued: !f.Slot.InFlight && !f.Slot.WasUnhealthy}
 	}
-	return stay(s.Running, NotAdmitted)
+	return stay(f.Running, NotAdmitted)
 }
 
 // Condition is what a reconcile has found of a release, as far as it bears on its admission.

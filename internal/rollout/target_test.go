@@ -14,22 +14,22 @@ var (
 
 func TestChoose(t *testing.T) {
 	for name, c := range map[string]struct {
-		standing Candidates
+		standing Facts
 		want     Target
 	}{
-		"with no rollout":            {Candidates{Deployed: true, Running: "old"}, Target{Recipe: "new"}},
-		"up to date":                 {Candidates{Deployed: true, Running: "new", NeedsSlot: true, Halted: true}, Target{Recipe: "new"}},
-		"waiting":                    {Candidates{Deployed: true, Running: "old", NeedsSlot: true}, Target{"old", NotAdmitted, false}},
-		"waiting, its recipe lost":   {Candidates{Deployed: true, NeedsSlot: true}, Target{"new", NotAdmitted, true}},
-		"admitted":                   {Candidates{Deployed: true, Running: "old", NeedsSlot: true, Slot: inFlightSlot}, Target{Recipe: "new"}},
-		"admitted as unhealthy":      {Candidates{Deployed: true, Running: "old", NeedsSlot: true, Slot: unhealthySlot}, Target{Recipe: "new"}},
-		"failed":                     {Candidates{Deployed: true, Running: "old", NeedsSlot: true, Slot: failedSlot}, Target{Recipe: "new", Queued: true}},
-		"new":                        {Candidates{NeedsSlot: true, LastGood: "old"}, Target{Recipe: "new"}},
-		"new in a halt":              {Candidates{NeedsSlot: true, Halted: true, LastGood: "old"}, Target{"old", NotAdmitted, false}},
-		"new in a halt, none good":   {Candidates{NeedsSlot: true, Halted: true}, Target{"new", NotAdmitted, true}},
-		"pinned":                     {Candidates{Deployed: true, Running: "new", IsPinned: true, Pinned: "old", Slot: inFlightSlot}, Target{"old", Pinned, false}},
-		"pinned to what is not kept": {Candidates{Deployed: true, Running: "old", IsPinned: true}, Target{"old", Pinned, false}},
-		"and not yet installed":      {Candidates{IsPinned: true}, Target{"new", Pinned, true}},
+		"with no rollout":            {Facts{Deployed: true, Running: "old"}, Target{Recipe: "new"}},
+		"up to date":                 {Facts{Deployed: true, Running: "new", NeedsSlot: true, Halted: true}, Target{Recipe: "new"}},
+		"waiting":                    {Facts{Deployed: true, Running: "old", NeedsSlot: true}, Target{"old", NotAdmitted, false}},
+		"waiting, its recipe lost":   {Facts{Deployed: true, NeedsSlot: true}, Target{"new", NotAdmitted, true}},
+		"admitted":                   {Facts{Deployed: true, Running: "old", NeedsSlot: true, Slot: inFlightSlot}, Target{Recipe: "new"}},
+		"admitted as unhealthy":      {Facts{Deployed: true, Running: "old", NeedsSlot: true, Slot: unhealthySlot}, Target{Recipe: "new"}},
+		"failed":                     {Facts{Deployed: true, Running: "old", NeedsSlot: true, Slot: failedSlot}, Target{Recipe: "new", Queued: true}},
+		"new":                        {Facts{NeedsSlot: true, LastGood: "old"}, Target{Recipe: "new"}},
+		"new in a halt":              {Facts{NeedsSlot: true, Halted: true, LastGood: "old"}, Target{"old", NotAdmitted, false}},
+		"new in a halt, none good":   {Facts{NeedsSlot: true, Halted: true}, Target{"new", NotAdmitted, true}},
+		"pinned":                     {Facts{Deployed: true, Running: "new", IsPinned: true, Pinned: "old", Slot: inFlightSlot}, Target{"old", Pinned, false}},
+		"pinned to what is not kept": {Facts{Deployed: true, Running: "old", IsPinned: true}, Target{"old", Pinned, false}},
+		"and not yet installed":      {Facts{IsPinned: true}, Target{"new", Pinned, true}},
 	} {
 		c.standing.Latest = "new"
 		if got := Choose(c.standing); got != c.want {

@@ -37,12 +37,13 @@ type Check struct {
 	Manifests  *manifest.Reader
 	Strategies *drift.Strategies
 	Drift      config.Drift
-	// Compare renders the chart with the resource's Values, which are nil if there are none that can be used.
+	// Compare renders the chart with the resource's values.
 	Compare func(context.Context, rendering.Options, []*unstructured.Unstructured) (*rendering.Comparison, error)
-	Values  map[string]any
+	// Values is nil if there are none that can be used.
+	Values map[string]any
 	// TrustedBefore are the objects that an earlier check has trusted.
 	TrustedBefore map[object.Key]bool
-	// DryRun has nothing written.
+	// DryRun is set if the check is to write nothing.
 	DryRun bool
 
 	Findings
@@ -72,7 +73,7 @@ func (c *Check) Run(ctx context.Context) error {
 	record := c.Records.Deployed
 	revision := record.Revision
 	stored, unparsable := c.Manifests.Parse("record's manifest", record.Output.Manifest)
-	objects, err := c.Release.PlaceStored(stored, record.Data(stored))
+	objects, err := c.Release.Placer().PlaceStored(stored, record.Data(stored))
 	if err != nil {
 		return err
 	}
@@ -133,7 +134,7 @@ func (c *Check) compareBeforeOwnCRDs(ctx context.Context, how rendering.Options,
 	if err == nil && before.Matches() {
 		return before, nil
 	}
-	if _, isCharts := errors.AsType[*render.ChartError](err); isCharts {
+	if _, isChartError := errors.AsType[*render.ChartError](err); isChartError {
 		err = nil
 	}
 	c.Inputs = seeing.Inputs
@@ -192,7 +193,7 @@ func (c *Check) claim(ctx context.Context, record *helm.Record, stored []*unstru
 	if inputs.IsComplete() {
 		data = *inputs.Data
 	}
-	objects, err := c.Release.PlaceStored(stored, data)
+	objects, err := c.Release.Placer().PlaceStored(stored, data)
 	if err != nil {
 		return err
 	}

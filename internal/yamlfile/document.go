@@ -27,7 +27,7 @@ const (
 )
 
 // Documents returns the root of each YAML document. It reports false if the file
-// Is not YAML or is over a limit, in which case no node is safe to walk.
+// is not YAML or is over a limit, in which case no node is safe to walk.
 func (r *Reader) Documents(content []byte) ([]*yaml.Node, bool) {
 	text, err := decode(content)
 	if err != nil {

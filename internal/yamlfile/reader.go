@@ -77,8 +77,8 @@ func (r *Reader) Text(what string, node *yaml.Node) (string, bool) {
 	return strings.TrimSpace(node.Value), true
 }
 
-// Boolean returns absent if there is no Boolean.
-func (r *Reader) Boolean(what string, node *yaml.Node, absent bool) bool {
+// Boolean returns fallback if there is no Boolean.
+func (r *Reader) Boolean(what string, node *yaml.Node, fallback bool) bool {
 	text, ok := r.Text(what, node)
 	switch strings.ToLower(text) {
 	case "true", "yes", "y", "on":
@@ -89,19 +89,19 @@ func (r *Reader) Boolean(what string, node *yaml.Node, absent bool) bool {
 	if ok {
 		r.Fail(node, "%s must be true or false, not %q", what, text)
 	}
-	return absent
+	return fallback
 }
 
-// Number returns absent if there is no whole number of at least some size.
-func (r *Reader) Number(what string, node *yaml.Node, least, absent int) int {
+// Number returns fallback if there is no whole number of at least some size.
+func (r *Reader) Number(what string, node *yaml.Node, least, fallback int) int {
 	text, ok := r.Text(what, node)
 	if !ok {
-		return absent
+		return fallback
 	}
 	number, err := strconv.Atoi(strings.TrimSuffix(text, ".0"))
 	if err != nil || number < least {
 		r.Fail(node, "%s must be a whole number, %d or more, not %q", what, least, text)
-		return absent
+		return fallback
 	}
 	return number
 }
