@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/baseline"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/crds"
 	"github.com/skeg-operator/skeg/internal/dataguard"
@@ -137,6 +138,8 @@ type Result struct {
 	Trusted map[object.Key]bool
 	// ChangedRender is set if a new render differs from the deployed revision in more than what is random.
 	ChangedRender bool
+	// Patches is the finding of a comparison of new patches.
+	Patches release.PatchEffect
 	// Removed is set once an uninstall has deleted the objects. Remaining are those that were not gone yet.
 	Removed   bool
 	Remaining []object.Ref
@@ -200,6 +203,9 @@ func newAction(tools *Tools, request Request, records *helm.Records) *action {
 		ceiling:    request.Ceiling,
 		traces:     request.Traces,
 	}
+	if records != nil && records.Deployed != nil {
+		a.policies.inputs = records.Deployed.Revision.Inputs
+	}
 	a.guard = &dataguard.Guard{
 		Release:        tools.Release,
 		Recipe:         tools.Recipe,
@@ -218,6 +224,7 @@ func newAction(tools *Tools, request Request, records *helm.Records) *action {
 		PostRenderer:  tools.PostRenderer,
 		OnFirstRender: func(warnings []string) { tools.Reporter.Rendered(warnings) },
 		Abort:         request.Abort,
+		Namespaces:    baseline.NamespacesFor(tools.Watch, request.Resource),
 		Subject: rendering.Subject{
 			Name:               tools.Store.Owner.Release,
 			Resource:           request.Resource,
@@ -236,17 +243,18 @@ type stepFunc func(*action, context.Context) error
 
 // steps gives each step's work and, for those that `skeg plan` can take, its dry run.
 var steps = map[release.Step]struct{ run, dryRun stepFunc }{
-	release.Install:   {(*action).install, (*action).planDeployment},
-	release.Upgrade:   {(*action).upgrade, (*action).planDeployment},
-	release.Rollback:  {(*action).rollback, nil},
-	release.Uninstall: {(*action).uninstall, nil},
-	release.Accept:    {(*action).accept, nil},
-	release.Abandon:   {(*action).abandon, nil},
-	release.TakeOver:  {(*action).takeOver, (*action).takeOver},
-	release.Protect:   {(*action).protect, nil},
-	release.Rerender:  {(*action).rerender, (*action).rerender},
-	release.ApplyCRDs: {(*action).applyCRDs, (*action).planCRDs},
-	release.Prune:     {(*action).prune, nil},
+	release.Install:        {(*action).install, (*action).planDeployment},
+	release.Upgrade:        {(*action).upgrade, (*action).planDeployment},
+	release.Rollback:       {(*action).rollback, nil},
+	release.Uninstall:      {(*action).uninstall, nil},
+	release.Accept:         {(*action).accept, nil},
+	release.Abandon:        {(*action).abandon, nil},
+	release.TakeOver:       {(*action).takeOver, (*action).takeOver},
+	release.Protect:        {(*action).protect, nil},
+	release.Rerender:       {(*action).rerender, (*action).rerender},
+	release.ComparePatches: {(*action).comparePatches, (*action).comparePatches},
+	release.ApplyCRDs:      {(*action).applyCRDs, (*action).planCRDs},
+	release.Prune:          {(*action).prune, nil},
 }
 
 // HasDryRun reports whether a step can be taken with [Request.DryRun].

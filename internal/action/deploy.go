@@ -91,6 +91,7 @@ func (d *deployment) inspect(ctx context.Context) error {
 	}
 	d.inputs = d.result.Inputs
 	d.resume()
+	d.policies.inputs = d.inputs
 	target := *d.tools.Release
 	target.Adopt = target.Adopt || d.options.TakeOwnership
 	d.change = &apply.Change{

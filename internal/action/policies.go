@@ -10,12 +10,14 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/baseline"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/drift"
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/manifest"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/object/pointer"
+	"github.com/skeg-operator/skeg/internal/release"
 )
 
 // policies says how each object is to be written: which of its fields are left to others, and whether it may be recreated.
@@ -25,6 +27,8 @@ type policies struct {
 	strategies *drift.Strategies
 	revisions  *manifest.Revisions
 	resource   *unstructured.Unstructured
+	// inputs are those of the revision that the objects are taken to. They may be nil.
+	inputs *release.Inputs
 	// ceiling is the highest drift mode of any object.
 	ceiling config.Mode
 	traces  drift.Traces
@@ -38,16 +42,27 @@ func (p *policies) expires(o inventory.Object) bool {
 	return object.Expires(o.Ref.GroupKind(), o.Body.Object) || slices.Contains(p.traces.Expiring, o.Ref.Key().String())
 }
 
-// rules gives an object's policy. A bad annotation is for the drift check to report.
+// keepsEdits reports whether an object's mode forbids repairs.
+func (p *policies) keepsEdits(o inventory.Object) bool {
+	return min(p.of(o).Mode, p.ceiling) < config.Correct
+}
+
+// of returns an object's policy. A bad annotation is for the drift check to report.
+func (p *policies) of(o inventory.Object) config.Policy {
+	policy, _ := baseline.PolicyOf(p.watch, o, p.inputs)
+	return policy
+}
+
+// rules says how an object is to be written.
 func (p *policies) rules(ctx context.Context, o inventory.Object) apply.Rules {
-	policy, _ := p.watch.Drift.Resolve(o.Body)
+	policy := p.of(o)
 	sharing := object.Sharing{Ignore: policy.Ignore, EventScaled: slices.Contains(p.traces.EventScaled, o.Ref.Key().String())}
 	sharing.Leaves = p.leaves(ctx, o, policy, sharing)
 	return apply.Rules{
-		Sharing:  sharing,
-		Recreate: policy.Recreate,
-		Repaired: min(policy.Mode, p.ceiling) == config.Correct,
-		Expires:  p.expires(o),
+		Sharing:    sharing,
+		Recreate:   policy.Recreate,
+		KeepsEdits: p.keepsEdits(o),
+		Expires:    p.expires(o),
 	}
 }
 

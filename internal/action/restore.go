@@ -20,7 +20,7 @@ func (a *action) restorer(deployed []inventory.Former) func(context.Context, obj
 }
 
 // restore creates those of the deployed objects at an address that are missing. One that was deleted to
-// let this upgrade through stays deleted, and what is returned stands in for it.
+// let this upgrade through, or whose mode forbids repairs, stays deleted, and what is returned stands in for it.
 func (a *action) restore(ctx context.Context, deployed []inventory.Former, at object.Ref) ([]byte, error) {
 	for _, former := range deployed {
 		o := former.Object
@@ -38,7 +38,7 @@ func (a *action) restore(ctx context.Context, deployed []inventory.Former, at ob
 		}
 		wasInTheWay := slices.ContainsFunc(a.request.Attempts.Failure.Blockers, func(b release.Blocker) bool { return b.Ref.Key() == o.Ref.Key() })
 		effect := kube.Store
-		if a.request.DryRun || wasInTheWay {
+		if a.request.DryRun || wasInTheWay || a.policies.keepsEdits(o) {
 			effect = kube.DryRun
 		}
 		created, err := a.tools.Release.Create(ctx, o, effect)

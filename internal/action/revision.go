@@ -106,6 +106,7 @@ func (d *deployment) begin(ctx context.Context, progress release.Progress) error
 		Creates:  d.survey.Absent,
 		WayBack:  helm.WayBack{ToPrune: manifest.NamesOf(toPrune)},
 		Progress: progress,
+		Masked:   d.secretValuesShown(),
 	}
 	var err error
 	deployed := d.records.Deployed
@@ -124,6 +125,16 @@ func (d *deployment) begin(ctx context.Context, progress release.Progress) error
 	}
 	d.record, err = d.tools.Store.Begin(ctx, d.records, next)
 	return err
+}
+
+// secretValuesShown returns the secret values that the new revision shows outside its Secrets. It adds those of
+// the deployed one, whose own record may be from before they were noted, and which a rollback would bring back.
+func (d *deployment) secretValuesShown() []string {
+	shown := d.manifests.TextOutsideSecrets(d.output)
+	if deployed := d.records.Deployed; deployed != nil {
+		shown += d.manifests.TextOutsideSecrets(deployed.Output)
+	}
+	return d.tools.Masks.FoundIn(shown)
 }
 
 // unverifiedAsRunning returns a manifest of the deployed objects that are not as their unsealed record says, such as one with a hot fix.

@@ -181,6 +181,7 @@ func (u *undoing) wayBack(records []*helm.Record) (*apply.Change, error) {
 	if u.failed != nil {
 		last = *u.failed
 	}
+	u.policies.inputs = u.records.Deployed.Revision.Inputs
 	force := u.tools.Helm.ForRollback(u.request.Resource).Force
 	// Of an earlier attempt that has written objects, it is not known how far it came.
 	everything := force || u.records.Halfway()

@@ -55,8 +55,8 @@ type Rules struct {
 	Sharing object.Sharing
 	// Recreate is `onImmutable: recreate`.
 	Recreate bool
-	// Repaired is set if a drift check follows that puts right whatever differs.
-	Repaired bool
+	// KeepsEdits is set in the modes warn and disabled. In the mode correct, a drift check follows that puts right whatever differs.
+	KeepsEdits bool
 	// Expires is set if the object is deleted once it has finished, and must not then run again.
 	Expires bool
 }

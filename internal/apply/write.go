@@ -12,6 +12,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/object/fields"
 	"github.com/skeg-operator/skeg/internal/refusal"
 	"github.com/skeg-operator/skeg/internal/release"
 )
@@ -40,7 +41,7 @@ func (c *Change) write(ctx context.Context, i int, effect kube.Effect) (refusal.
 			// A chart may render an object twice.
 			delete(c.Created, key)
 			done, err = c.update(ctx, o, live, rules(), effect)
-		case c.Former.IsUnchanged(o) && rules().Expires:
+		case c.Former.IsUnchanged(o) && c.staysMissing(key, rules()):
 		default:
 			done, err = refusal.Create, c.create(ctx, o, effect)
 		}
@@ -58,6 +59,11 @@ func (c *Change) write(ctx context.Context, i int, effect kube.Effect) (refusal.
 		return done, fmt.Errorf("%s: %w", o.Ref, err)
 	}
 	return done, nil
+}
+
+// staysMissing reports whether a missing object, which is rendered as it was, is not to be made again.
+func (c *Change) staysMissing(key object.Key, rules Rules) bool {
+	return rules.Expires || rules.KeepsEdits && !c.Former.MayHaveDropped(key, c.Returning)
 }
 
 // awaitGone is for a wanted object that is being deleted. Writing to that would be lost with it.
@@ -120,7 +126,7 @@ func (c *Change) update(ctx context.Context, o inventory.Object, live *kube.Snap
 	if held == nil {
 		return refusal.Nothing, err
 	}
-	if rules.Repaired && !c.Force && c.Former.IsUnchanged(o) && r.isMarked(o, held) {
+	if !rules.KeepsEdits && !c.Force && c.Former.IsUnchanged(o) && r.isMarked(o, held) {
 		// The check that follows puts right whatever differs, by the object's own strategy.
 		return refusal.Nothing, nil
 	}
@@ -129,6 +135,7 @@ func (c *Change) update(ctx context.Context, o inventory.Object, live *kube.Snap
 		return refusal.Nothing, err
 	}
 	transition := c.Former.Transition(o, c.Force, c.Returning)
+	transition.KeepsEdits = rules.KeepsEdits && (c.Former.IsDeployed(o.Ref.Key()) || r.Owner.Judge(held.marks).Standing == object.Own)
 	var refused map[string]any
 	var cause error
 	for version := range pair.Upgrades(transition) {
@@ -164,6 +171,8 @@ func (c *Change) markVersion(version map[string]any, o inventory.Object, held *H
 	owners, _ := c.Release.references(o, held)
 	marked.SetOwnerReferences(nilIfEmpty(owners))
 	object.ClearRetained(marked)
+	// The operator finds its objects by these, so they are written even where edits are kept.
+	fields.Copy(version, object.MarkPaths, o.Body.Object, nil)
 	owner := c.Release.Owner
 	isNew := owner.Judge(held.marks).Standing == object.Unmarked || !owner.IsNamedBy(held.marks) && !c.Former.IsDeployed(o.Ref.Key())
 	if object.IsData(o.Ref.GroupKind()) && isNew || object.IsAdopted(held.marks) {

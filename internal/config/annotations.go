@@ -30,19 +30,29 @@ func annotationsOf(rendered *unstructured.Unstructured) map[string]any {
 	return annotations
 }
 
-// annotatedSettings treats an empty annotation as absent, since that is what a template makes of an unset value.
-func annotatedSettings(rendered *unstructured.Unstructured) (settings, error) {
-	var layer settings
-	var faults []error
+// PolicyAnnotationsOf returns the annotations that set a rendered object's policy.
+// It leaves out an empty one, since that is what a template makes of an unset value.
+func PolicyAnnotationsOf(rendered *unstructured.Unstructured) map[string]string {
+	given := map[string]string{}
 	annotations := annotationsOf(rendered)
 	for _, name := range policyAnnotations {
 		if annotations[name] == nil {
 			continue
 		}
 		if text := strings.TrimSpace(fmt.Sprint(annotations[name])); text != "" {
-			if err := layer.annotate(name, text); err != nil {
-				faults = append(faults, fmt.Errorf("annotation %s: %w", name, err))
-			}
+			given[name] = text
+		}
+	}
+	return given
+}
+
+func annotatedSettings(rendered *unstructured.Unstructured) (settings, error) {
+	var layer settings
+	var faults []error
+	given := PolicyAnnotationsOf(rendered)
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if err := layer.annotate(name, given[name]); err != nil {
+			faults = append(faults, fmt.Errorf("annotation %s: %w", name, err))
 		}
 	}
 	return layer, errors.Join(faults...)

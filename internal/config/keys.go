@@ -31,13 +31,13 @@ var (
 		stock: []string{"group", "version", "kind", "chart", "watchDependentResources", "selector", "reconcilePeriod", "dryRunOption", "overrideValues"},
 		own: []string{
 			"maxHistory", "confine", "valuesFrom", "drift", "adopt", "serviceAccountName", "releaseNamespace", "upgrade", "rollout",
-			"fixedValues", "patches", "relatedImages", "health", "outputs", "data",
+			"fixedValues", "patches", "relatedImages", "health", "outputs", "data", "allowNamespaces",
 		},
 	}
 	upgradeShape = shape{what: "upgrade", own: []string{"crds", "retries", "healthTimeout", "onUnhealthy"}}
 	dataShape    = shape{what: "data", own: []string{"whenDropped", "whenDeleted"}}
 	rolloutShape = shape{what: "rollout", own: []string{"first", "maxConcurrent", "maxFailures", "soak", "paused"}}
-	entryShape   = shape{what: "a policy entry", own: []string{"group", "version", "kind", "namespaces", "selector", "drift", "upgrade", "rollout", "adopt", "patches", "data"}}
+	entryShape   = shape{what: "a policy entry", own: []string{"group", "version", "kind", "namespaces", "names", "selector", "drift", "upgrade", "rollout", "adopt", "patches", "data", "allowNamespaces"}}
 	healthShape  = shape{what: "an entry of health", own: []string{"match", "healthy", "failed"}}
 	outputShape  = shape{what: "an output", own: []string{"match", "value"}}
 	patchShape   = shape{what: "an entry of patches", own: []string{"match", "patch"}}

@@ -108,6 +108,7 @@ func (r *reader) watch(node *yaml.Node, fields map[string]*yaml.Node, charts map
 		Outputs:                 r.outputs(fields["outputs"]),
 		MaxHistory:              r.Number("maxHistory", fields["maxHistory"], 1, 1),
 		Confine:                 r.Boolean("confine", fields["confine"], false),
+		AllowNamespaces:         r.globs("allowNamespaces", fields["allowNamespaces"]),
 		ValuesFrom:              r.sources(fields["valuesFrom"]),
 		Adopt:                   r.Boolean("adopt", fields["adopt"], false),
 		ServiceAccountName:      r.ValidText("serviceAccountName", fields["serviceAccountName"], validation.IsDNS1123Subdomain),
@@ -125,6 +126,9 @@ func (r *reader) watch(node *yaml.Node, fields map[string]*yaml.Node, charts map
 		r.Fail(fields["group"], "a group has no version in it; write group: %s and version: %s", group, version)
 	}
 	r.checkNames(watch.GVK, fields)
+	if watch.Confine && len(watch.AllowNamespaces) > 0 {
+		r.Note(yamlfile.Advice, fields["allowNamespaces"], "allowNamespaces has no effect under confine")
+	}
 	if watch.Upgrade.RollBack && watch.HealthTimeout() == 0 {
 		r.Note(yamlfile.Advice, fields["upgrade"], "onUnhealthy has no effect without a healthTimeout or a rollout")
 	}

@@ -3,7 +3,6 @@ package config
 import (
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 	kubeyaml "sigs.k8s.io/yaml"
 
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	"github.com/skeg-operator/skeg/internal/spelling"
 	"github.com/skeg-operator/skeg/internal/yamlfile"
 )
 
@@ -33,15 +33,17 @@ type Entry struct {
 	Drift    Drift
 	Patches  []Patch
 
-	// namespaces are globs. With none, the entry is for every namespace.
-	namespaces []string
-	selector   labels.Selector
-	locked     *bool
-	adopt      *bool
-	upgrade    upgradeLayer
-	rollout    rolloutLayer
-	data       dataLayer
-	digest     string
+	// namespaces and names are globs. Nil stands for all.
+	namespaces, names []string
+	// allowNamespaces is nil if the entry does not give it.
+	allowNamespaces []string
+	selector        labels.Selector
+	locked          *bool
+	adopt           *bool
+	upgrade         upgradeLayer
+	rollout         rolloutLayer
+	data            dataLayer
+	digest          string
 }
 
 // ReadOverlay is [ParseOverlay] for a file, which holds a policy or the manifest of a ConfigMap with one.
@@ -86,17 +88,18 @@ func ParseOverlay(name string, content []byte, watches []Watch) (*Overlay, yamlf
 	for _, root := range roots {
 		for _, item := range r.Items("a policy", yamlfile.Value(root)) {
 			if fields := r.fields(entryShape, item); fields != nil {
-				overlay.Entries = append(overlay.Entries, r.overlayEntry(item, fields, watches))
+				overlay.Entries = append(overlay.Entries, r.overlayEntry(item, fields))
 			}
 		}
 	}
+	r.Problems = append(r.Problems, checkKinds(overlay.Entries, watches)...)
 	if r.Problems.Worst() == yamlfile.Fatal {
 		overlay = nil
 	}
 	return overlay, r.Problems.Sorted()
 }
 
-func (r *reader) overlayEntry(node *yaml.Node, fields map[string]*yaml.Node, watches []Watch) Entry {
+func (r *reader) overlayEntry(node *yaml.Node, fields map[string]*yaml.Node) Entry {
 	e := Entry{
 		Position: r.Position(node), Patches: r.patches(fields["patches"]), selector: r.ruleSelector(fields["selector"]),
 		upgrade: r.upgrade(fields["upgrade"]), rollout: r.rollout(fields["rollout"]), digest: digestOf(fields, "group", "version", "kind"),
@@ -107,38 +110,67 @@ func (r *reader) overlayEntry(node *yaml.Node, fields map[string]*yaml.Node, wat
 	e.Kind.Kind, _ = r.Text("kind", fields["kind"])
 	// A version is allowed, so that the head of a watch can be copied. All versions of a kind are the same resources.
 	r.Text("version", fields["version"])
-	r.checkWatched(node, e.Kind, watches)
+	if e.Kind.Kind == "" {
+		r.Fail(node, "the entry has no kind")
+	}
 	if fields["adopt"] != nil {
 		e.adopt = new(r.Boolean("adopt", fields["adopt"], false))
 	}
-	for _, item := range r.Items("namespaces", fields["namespaces"]) {
-		pattern, _ := r.Text("a namespace", item)
-		if _, err := path.Match(pattern, ""); err != nil {
-			r.Fail(item, "the namespace %q is not a valid pattern; it can use *, ? and [a-z]", pattern)
-		}
-		e.namespaces = append(e.namespaces, pattern)
-	}
-	if fields["namespaces"] != nil && fields["namespaces"].Kind == yaml.SequenceNode && len(e.namespaces) == 0 {
-		r.Fail(fields["namespaces"], "namespaces is empty; leave it out for an entry that applies in every namespace")
-	}
-	if e.rollout != nil && (fields["namespaces"] != nil || fields["selector"] != nil) {
-		r.Fail(fields["rollout"], "a rollout paces all resources of a kind, so it needs an entry with no namespaces and no selector")
+	e.namespaces = r.picking("namespaces", fields["namespaces"])
+	e.names = r.picking("names", fields["names"])
+	e.allowNamespaces = r.globs("allowNamespaces", fields["allowNamespaces"])
+	if e.rollout != nil && (fields["namespaces"] != nil || fields["names"] != nil || fields["selector"] != nil) {
+		r.Fail(fields["rollout"], "a rollout paces all resources of a kind, so it needs an entry with no namespaces, no names and no selector")
 	}
 	return e
 }
 
-// checkWatched only warns of a kind that is not watched: an operator's next version may have dropped it.
-func (r *reader) checkWatched(node *yaml.Node, kind schema.GroupKind, watches []Watch) {
-	var watched []string
+// picking reads the globs by which an entry picks resources. It returns nil if there are none.
+func (r *reader) picking(what string, node *yaml.Node) []string {
+	patterns := r.globs(what, node)
+	if patterns != nil && len(patterns) == 0 {
+		r.Fail(node, "%s is empty; leave it out for an entry that applies to all", what)
+	}
+	return patterns
+}
+
+// checkKinds finds the entries that are for no watched kind. Such an entry may be what holds repairs back, so the policy cannot be
+// used if it looks like a slip. Otherwise it only gets a warning: an operator's next version may have dropped that kind.
+func checkKinds(entries []Entry, watches []Watch) yamlfile.Problems {
+	var watched []schema.GroupKind
+	var names []string
 	for _, watch := range watches {
-		watched = append(watched, watch.GVK.GroupKind().String())
+		watched = append(watched, watch.GVK.GroupKind())
+		names = append(names, watch.GVK.GroupKind().String())
 	}
-	switch {
-	case kind.Kind == "":
-		r.Fail(node, "the entry has no kind")
-	case !slices.Contains(watched, kind.String()):
-		r.Note(yamlfile.Unread, node, "the entry has no effect: the operator watches %s, and not %s", strings.Join(watched, ", "), kind)
+	anyIsWatched := slices.ContainsFunc(entries, func(e Entry) bool { return slices.Contains(watched, e.Kind) })
+	var problems yamlfile.Problems
+	for _, e := range entries {
+		if e.Kind.Kind == "" || slices.Contains(watched, e.Kind) {
+			continue
+		}
+		problem := yamlfile.Problem{
+			Position: e.Position,
+			Severity: yamlfile.Unread,
+			Cause:    fmt.Sprintf("the entry has no effect: the operator watches %s, and not %s", strings.Join(names, ", "), e.Kind),
+		}
+		meant := slices.IndexFunc(watched, func(kind schema.GroupKind) bool { return isMisspelt(e.Kind, kind) })
+		if meant >= 0 {
+			problem.Cause += fmt.Sprintf("; did you mean group: %s and kind: %s?", watched[meant].Group, watched[meant].Kind)
+		}
+		if meant >= 0 || !anyIsWatched {
+			problem.Severity = yamlfile.Fatal
+		}
+		problems = append(problems, problem)
 	}
+	return problems
+}
+
+func isMisspelt(written, watched schema.GroupKind) bool {
+	isSameKind := spelling.Fold(written.Kind) == spelling.Fold(watched.Kind)
+	isNearGroup := written.Group == "" || strings.Contains(written.Group, watched.Group) || spelling.IsSlip(written.Group, watched.Group)
+	kind, _, _ := strings.Cut(written.Kind, ".")
+	return isSameKind || isNearGroup && spelling.IsSlip(kind, watched.Kind)
 }
 
 // Selection is the entries that apply to one resource, by their indexes.
@@ -149,10 +181,14 @@ func (o *Overlay) Select(watch *Watch, resource metav1.Object) Selection {
 	return slices.DeleteFunc(o.All(watch), func(i int) bool { return !o.Entries[i].selects(resource) })
 }
 
-// selects goes by a resource's namespace and labels, and not by its kind.
+// selects goes by a resource's namespace, name and labels, and not by its kind.
 func (e *Entry) selects(resource metav1.Object) bool {
-	inNamespace := e.namespaces == nil || slices.ContainsFunc(e.namespaces, func(pattern string) bool { return glob(pattern, resource.GetNamespace()) })
-	return inNamespace && e.selector.Matches(labels.Set(resource.GetLabels()))
+	picks := func(patterns []string, text string) bool { return patterns == nil || MatchesAny(patterns, text) }
+	return picks(e.namespaces, resource.GetNamespace()) && picks(e.names, resource.GetName()) && e.selector.Matches(labels.Set(resource.GetLabels()))
+}
+
+func (e *Entry) selectsAll() bool {
+	return e.namespaces == nil && e.names == nil && e.selector.Empty()
 }
 
 // All returns the entries that apply to any resource of a watch.
@@ -168,7 +204,7 @@ func (o *Overlay) All(watch *Watch) Selection {
 
 // Everywhere returns the entries that apply to every resource of a watch.
 func (o *Overlay) Everywhere(watch *Watch) Selection {
-	return slices.DeleteFunc(o.All(watch), func(i int) bool { return o.Entries[i].namespaces != nil || !o.Entries[i].selector.Empty() })
+	return slices.DeleteFunc(o.All(watch), func(i int) bool { return !o.Entries[i].selectsAll() })
 }
 
 // Rollout returns the pace of a watch's kind, or nil if there is none.
@@ -195,6 +231,9 @@ func (o *Overlay) Apply(watch *Watch, selection Selection) *Watch {
 		if e.locked != nil {
 			changed.Locked = *e.locked
 		}
+		if e.allowNamespaces != nil {
+			changed.AllowNamespaces = e.allowNamespaces
+		}
 		if e.adopt != nil {
 			changed.Adopt = *e.adopt
 		}
@@ -209,7 +248,12 @@ func (o *Overlay) Apply(watch *Watch, selection Selection) *Watch {
 // rules turns the entry's own settings into a rule for every object, since they too come after the watch's rules.
 func (e *Entry) rules() []Rule {
 	all := Match{Group: anything, Kind: anything, Name: anything, Namespace: anything, Selector: labels.Everything()}
-	return append([]Rule{{Position: e.Position, Match: all, settings: e.Drift.base}}, e.Drift.Rules...)
+	rules := []Rule{{Position: e.Position, Match: all, settings: e.Drift.base, layer: entrysOwn}}
+	for _, rule := range e.Drift.Rules {
+		rule.layer = entrysRule
+		rules = append(rules, rule)
+	}
+	return rules
 }
 
 // String lists the indexes.

@@ -19,7 +19,7 @@ func TestAPolicyLiesOverItsWatch(t *testing.T) {
 		"drift: {ignore: [/spec/a], rules: [{match: {kind: '*'}, mode: warn, strategy: spec-hash}]}"))
 	overlay, problems := ParseOverlay(PolicyKey, []byte(
 		entryWith("rollout: {paused: true}, drift: {locked: true}")+
-			entryWith("namespaces: [team-*], upgrade: {onUnhealthy: rollback}, drift: {mode: correct, ignore: [/spec/b]}")+
+			entryWith("namespaces: [team-*], upgrade: {onUnhealthy: rollback}, drift: {rules: [{mode: correct}], ignore: [/spec/b]}")+
 			entryWith("selector: {matchLabels: {tier: lab}}, adopt: true, patches: [{patch: {c: d}}], drift: {locked: false, mode: disabled}")), watches)
 	if len(problems) > 0 {
 		t.Fatal(problems)
@@ -60,7 +60,7 @@ func TestMistakesInAPolicy(t *testing.T) {
 		entryWith("chart: mine"):                     `unknown key "chart"`,
 		entryWith("namespaces: []"):                  "leave it out",
 		entryWith("namespaces: ['[a']"):              "not a valid pattern",
-		entryWith("namespaces: [a], rollout: {}"):    "no namespaces and no selector",
+		entryWith("namespaces: [a], rollout: {}"):    "no namespaces, no names and no selector",
 		entryWith("") + "- {group: demo.skeg.dev}\n": "policy.yaml:2:3: the entry has no kind",
 		"kind: Shop": "must be a list",
 	} {
@@ -68,7 +68,7 @@ func TestMistakesInAPolicy(t *testing.T) {
 			t.Errorf("%s\ngot %v, want %s", text, problems, want)
 		}
 	}
-	if overlay, problems := ParseOverlay(PolicyKey, []byte("- {kind: Stall}"), watches); overlay == nil || problems.Worst() != yamlfile.Unread {
+	if overlay, problems := ParseOverlay(PolicyKey, []byte(entryWith("")+"- {kind: Stall}"), watches); overlay == nil || problems.Worst() != yamlfile.Unread {
 		t.Errorf("a kind that is not watched gives %v, want a warning", problems)
 	}
 	if overlay, problems := OverlayIn(map[string]string{"policy.yml": ""}, watches); overlay != nil || !strings.Contains(problems.Error(), "only policy.yml") {
@@ -103,6 +103,34 @@ func TestAPolicyReplacesOnlyTheKeysOfDataThatItGives(t *testing.T) {
 		}
 		if got := overlay.Apply(&watches[0], overlay.Select(&watches[0], &metav1.ObjectMeta{})).Data; got != c.want {
 			t.Errorf("%s under %s: got %+v, want %+v", c.watch, c.policy, got, c.want)
+		}
+	}
+}
+
+func TestWhatAPolicysOwnModeRaises(t *testing.T) {
+	const annotated = "{metadata: {annotations: {skeg.dev/mode: warn}}}"
+	for name, c := range map[string]struct {
+		drift, object string
+		entries       []string
+		want          Mode
+	}{
+		"the watch's own mode":              {"{mode: warn}", "{}", []string{"{mode: correct}"}, Correct},
+		"not a rule of the watch":           {"{rules: [{match: {name: '*'}, mode: warn}]}", "{}", []string{"{mode: correct}"}, Warn},
+		"not an annotation":                 {"{}", annotated, []string{"{mode: correct}"}, Warn},
+		"not one that only repeats a mode":  {"{mode: warn}", annotated, []string{"{mode: correct}"}, Warn},
+		"not after an entry has lowered it": {"{}", annotated, []string{"{mode: disabled}", "{mode: correct}"}, Warn},
+		"it may lower":                      {"{}", annotated, []string{"{mode: disabled}"}, Disabled},
+		"a rule of the policy raises it":    {"{}", annotated, []string{"{rules: [{mode: correct}]}", "{mode: correct}"}, Correct},
+	} {
+		watches := mustRead(t, with("drift: "+c.drift))
+		var text string
+		for _, drift := range c.entries {
+			text += entryWith("drift: " + drift)
+		}
+		overlay, _ := ParseOverlay(PolicyKey, []byte(text), watches)
+		policy, err := overlay.Apply(&watches[0], overlay.All(&watches[0])).Drift.Resolve(rendered(t, c.object))
+		if err != nil || policy.Mode != c.want {
+			t.Errorf("%s: got %s, %v", name, policy.Mode, err)
 		}
 	}
 }

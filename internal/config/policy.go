@@ -28,7 +28,18 @@ type Rule struct {
 	Position yamlfile.Position
 	Match    Match
 	settings settings
+	layer    ruleLayer
 }
+
+// ruleLayer is where a rule comes from.
+type ruleLayer int
+
+const (
+	watchsRule ruleLayer = iota
+	// entrysOwn stands for the own settings of a policy's entry, and entrysRule for one of its rules.
+	entrysOwn
+	entrysRule
+)
 
 // Match picks rendered objects. Its strings are globs; Group and Kind are in lower case.
 type Match struct {
@@ -115,20 +126,43 @@ func (d Drift) Explain(rendered *unstructured.Unstructured) (Explanation, error)
 
 	apply(d.base)
 	annotated, err := annotatedSettings(rendered)
+	// vendorsMode is what the chart or the watch has set for this very object. A policy's own mode does not raise it.
+	vendorsMode := annotated.mode
 	if annotated.mode != nil && annotated.mode.Value >= result.Mode.Value {
 		annotated.mode = nil
 	}
 	apply(annotated)
-	if len(d.Rules) > 0 {
-		target := subjectOf(rendered)
-		for i := range d.Rules {
-			if d.Rules[i].Match.matches(target) {
-				apply(d.Rules[i].settings)
-			}
+	for _, rule := range d.matching(rendered) {
+		layer := rule.settings
+		switch {
+		case layer.mode == nil:
+		case rule.layer == watchsRule:
+			vendorsMode = layer.mode
+		case vendorsMode == nil || layer.mode.Value <= vendorsMode.Value:
+		case rule.layer == entrysOwn:
+			layer.mode = vendorsMode
+		default:
+			vendorsMode = layer.mode
 		}
+		apply(layer)
 	}
 	result.Options = options[result.Strategy.Value]
 	return result, err
+}
+
+// matching returns the rules that apply to an object, in order.
+func (d Drift) matching(rendered *unstructured.Unstructured) []*Rule {
+	if len(d.Rules) == 0 {
+		return nil
+	}
+	target := subjectOf(rendered)
+	var rules []*Rule
+	for i := range d.Rules {
+		if d.Rules[i].Match.matches(target) {
+			rules = append(rules, &d.Rules[i])
+		}
+	}
+	return rules
 }
 
 func override[T any](current, stronger *Setting[T]) {
@@ -160,6 +194,11 @@ func (m *Match) Matches(rendered *unstructured.Unstructured) bool {
 
 func (m *Match) matches(s subject) bool {
 	return glob(m.Kind, s.kind) && glob(m.Name, s.name) && glob(m.Group, s.group) && glob(m.Namespace, s.namespace) && m.Selector.Matches(s.labels)
+}
+
+// MatchesAny reports whether a text matches one of some globs.
+func MatchesAny(patterns []string, text string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return glob(pattern, text) })
 }
 
 func glob(pattern, text string) bool {

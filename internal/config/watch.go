@@ -34,6 +34,8 @@ type Watch struct {
 	Drift          Drift
 	Health         []HealthRule
 	Outputs        []Output
+	// AllowNamespaces are globs for the other namespaces that a resource's values may name.
+	AllowNamespaces []string
 	// Locked keeps a resource's annotations from lowering the mode, pausing or pinning.
 	Locked bool
 	// Adopt takes over existing objects that no release and no controller owns.

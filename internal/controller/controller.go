@@ -38,6 +38,8 @@ type Controller struct {
 	own       *policy.Config
 	kind      *reconcile.Kind
 	informers *informers
+	// startRecipes is set before the informers start. It is called once any of them has its list, which shows that the role is bound.
+	startRecipes func()
 	// queue is set before anything is added to it.
 	queue priorityqueue.PriorityQueue[ctrlreconcile.Request]
 
@@ -109,9 +111,10 @@ func (c *Controller) start(ctx context.Context, prepared <-chan struct{}) {
 	if !await(ctx, prepared) || !c.awaitServed(ctx) {
 		return
 	}
-	c.kind.Fleet.Recipes.Start(ctx)
+	c.startRecipes = sync.OnceFunc(func() { c.kind.Fleet.Recipes.Start(ctx) })
 	c.informers.start(c.kind.Engine.Cache, c.kind.Resource, c.own.Watch.Selector.String(), c.changed)
 	if c.informers.awaitSynced(ctx) {
+		c.startRecipes()
 		c.kind.Fleet.Begin()
 	}
 }

@@ -29,6 +29,7 @@ func (c *Controller) Reconcile(ctx context.Context, request ctrlreconcile.Reques
 	if informer := c.informers.of(request.Namespace); informer == nil || !await(ctx, informer.Synced()) {
 		return result, nil
 	}
+	c.startRecipes()
 	o := c.reconcileUnlessSlow(ctx, request.NamespacedName)
 	switch wait := max(time.Until(o.next), time.Millisecond); {
 	case ctx.Err() != nil:

@@ -164,7 +164,7 @@ func (c *check) key(ctx context.Context) ([]byte, error) {
 	if digest != "" && !fields.Lacks(c.request.Live, c.request.Desired) {
 		digest = ""
 	}
-	return strategyKey(c.checker.Key, c.chain.judge().Name, digest), err
+	return strategyKey(c.checker.Keys.Hash, c.chain.judge().Name, digest), err
 }
 
 // fingerprintOf covers all of a request that a verdict goes by, but for the dry runs and the schema.
@@ -175,6 +175,8 @@ func fingerprintOf(r strategy.Request) jsonvalue.Fingerprint {
 // advance acts on the strategy's answer.
 func (c *check) advance(ctx context.Context, answer strategy.Answer) (bool, error) {
 	if c.request.Written && answer.Verdict != strategy.InSync {
+		// The repair has not put everything back, or the strategy cannot tell without a dry run.
+		c.recheck()
 		return false, nil
 	}
 	if c.hasPredicted() && answer.Verdict != strategy.Drifted && answer.Verdict != strategy.NeedsDryRun {

@@ -10,10 +10,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/baseline"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/release"
 )
 
 // Desired is one object of the deployed manifest, with its policy. It is never changed.
@@ -31,16 +33,16 @@ type Desired struct {
 	referenced bool
 }
 
-// NewDesired returns some objects to keep as they are, each with its policy.
-func NewDesired(objects []inventory.Object, watch *config.Watch) []*Desired {
+// NewDesired returns some objects to keep as they are, each with its policy. Inputs are those of their revision, and may be nil.
+func NewDesired(objects []inventory.Object, watch *config.Watch, inputs *release.Inputs) []*Desired {
 	desired := make([]*Desired, len(objects))
 	for i, o := range objects {
-		desired[i] = newDesired(o, watch)
+		desired[i] = newDesired(o, watch, inputs)
 	}
 	return desired
 }
 
-func newDesired(o inventory.Object, watch *config.Watch) *Desired {
+func newDesired(o inventory.Object, watch *config.Watch, inputs *release.Inputs) *Desired {
 	d := &Desired{
 		ref:         o.Ref,
 		kind:        o.Body.GroupVersionKind(),
@@ -48,7 +50,7 @@ func newDesired(o inventory.Object, watch *config.Watch) *Desired {
 		hasReplicas: apply.HasReplicas(o.Ref, o.Body.Object),
 		referenced:  len(o.Body.GetOwnerReferences()) > 0,
 	}
-	d.policy, d.fault = watch.Drift.Resolve(o.Body)
+	d.policy, d.fault = baseline.PolicyOf(watch, o, inputs)
 	text, err := jsonvalue.Encode(o.Body.Object)
 	d.text = bytes.Clone(text)
 	if err != nil {

@@ -37,7 +37,7 @@ func (c *check) keepMemo(ctx context.Context, memo string) error {
 	if name == "" || memo == "" || memo == request.Record || c.state.mode != config.Correct || c.results.spoiltMemos >= maxSpoiltMemos {
 		return nil
 	}
-	if c.checker.KeyIsTemporary && request.Record != "" {
+	if c.checker.Keys.AreTemporary() && request.Record != "" {
 		return nil
 	}
 	if harmless, err := c.isMemoHarmless(ctx); !harmless {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/hashkey"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/mask"
@@ -20,10 +21,8 @@ import (
 type Checker struct {
 	Release    *apply.Release
 	Strategies *Strategies
-	// Key is the operator's hash key. While it is only temporary, existing memos are not rewritten:
-	// they may be good under the real one.
-	Key            []byte
-	KeyIsTemporary bool
+	// While the Keys are only temporary, existing memos are not rewritten: they may be good under the real ones.
+	Keys hashkey.Keys
 	// Masks is told the values of live Secrets.
 	Masks    *mask.Set
 	Reporter Reporter

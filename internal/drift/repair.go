@@ -89,7 +89,7 @@ func (c *check) writeRepair(ctx context.Context, answer strategy.Answer) (*kube.
 	return c.checker.Release.Repair(ctx, c.held, c.pair, visible)
 }
 
-// afterRepair takes the written object to a strategy that keeps a memo.
+// afterRepair has the written object judged again, unless the repair has undone everything. A strategy that keeps a memo gets it at once.
 func (c *check) afterRepair(ctx context.Context, run *dryRunResult) (bool, error) {
 	if c.request.OwnershipUnknown {
 		// The repair may have left additions that cannot be told from defaults. It is for the strategy to say so.
@@ -98,6 +98,10 @@ func (c *check) afterRepair(ctx context.Context, run *dryRunResult) (bool, error
 	}
 	c.results.accepted = lastAccepted{stored: c.live, sent: jsonvalue.FingerprintOf(run.sent)}
 	if c.chain.description.memoAnnotation == "" {
+		if !jsonvalue.Equal(run.sent, c.request.Candidate) {
+			// The strategy may have put only a part of the object back.
+			c.recheck()
+		}
 		return false, nil
 	}
 	again, err := c.present(ctx)

@@ -40,7 +40,7 @@ import (
 // checksPerAction is how many more drift checks than actions may be at work: they are short, and mostly wait for answers.
 const checksPerAction = 4
 
-// Engine is safe for concurrent use, once its Key is set.
+// Engine is safe for concurrent use, once its Keys are set.
 type Engine struct {
 	Options Options
 	Log     logr.Logger
@@ -54,7 +54,8 @@ type Engine struct {
 	CRDs       crds.Cache
 	Strategies *drift.Strategies
 	Renderer   *render.Renderer
-	Key        hashkey.Key
+	// Keys returns the same keys each time. The first call may have to load them.
+	Keys func() hashkey.Keys
 	// IsPolicyCurrent asks the server whether the policy in force is the latest. It is nil if there is no policy to follow.
 	IsPolicyCurrent func(context.Context) bool
 
@@ -63,6 +64,9 @@ type Engine struct {
 	Background      context.Context
 	// StopBackground cancels that work.
 	StopBackground context.CancelFunc
+
+	// isReadOnly is set for a command. Whoever runs that does so with their own permissions, and not a service account's.
+	isReadOnly bool
 }
 
 // Releases are the releases that an operator manages.
@@ -89,6 +93,7 @@ func NewReadOnly(access *rest.Config, book recipe.Book, options Options) (*Engin
 	if err != nil {
 		return nil, err
 	}
+	e.isReadOnly = true
 	return e, e.useClient(client.ReadOnly(), kube.NewObjects(nil, chartNames(book), nil, nil))
 }
 
@@ -171,7 +176,7 @@ func (e *Engine) RecipeSecrets(watch *config.Watch) recipestore.Secrets {
 		Client:    e.Cluster.Operator.Retrying(),
 		Namespace: e.Namespace(),
 		Kind:      kind,
-		Key:       e.Key.Secret,
+		Key:       e.Keys().Fleet,
 		Operator:  recipestore.OperatorID(kind, e.Options.Namespaces, watch.Selector.String()),
 	}
 }
@@ -193,7 +198,7 @@ func (e *Engine) Namespace() string {
 	return cmp.Or(namespace, metav1.NamespaceDefault)
 }
 
-// KeyStore returns the store of the operator's hash key.
+// KeyStore returns the store of the operator's keys.
 func (e *Engine) KeyStore() hashkey.Store {
 	return hashkey.Store{Client: e.Cluster.Operator, Namespace: e.Namespace(), Log: e.Log}
 }

@@ -79,7 +79,7 @@ func (e *Engine) NewTools(ctx context.Context, s Subject) (*Tools, error) {
 		Adopt:    s.Watch.Adopt,
 		Lists:    store.Lists,
 	}
-	if account := s.Watch.ServiceAccountName; account != "" {
+	if account := s.Watch.ServiceAccountName; account != "" && !e.isReadOnly {
 		target.Client = target.Client.As(types.NamespacedName{Namespace: store.Owner.Release.Namespace, Name: account})
 		target.Owner.Unblocking = true
 	}
@@ -103,9 +103,10 @@ func (e *Engine) newStore(ctx context.Context, s Subject) (*helm.Store, error) {
 		Client:         e.Cluster.Operator.Yielding(s.Yielder),
 		Owner:          object.Owner{Release: name, Resource: name, Kind: s.Watch.GVK, UID: s.Resource.GetUID()},
 		Recipe:         s.Recipe,
-		Key:            e.Key.Secret,
+		Key:            e.Keys().Hash,
+		FleetKey:       e.Keys().Fleet,
 		MaxHistory:     s.Watch.MaxHistory,
-		AcceptsAnySeal: e.Key.Unknown,
+		AcceptsAnySeal: e.Keys().Unknown,
 	}
 	namespace := cmp.Or(name.Namespace, s.Namespace)
 	if namespace == "" {
@@ -141,21 +142,20 @@ func (e *Engine) newLookupReader(s Subject, target *apply.Release) *lookup.Reade
 		Discovery: e.Cluster.Discovery,
 		Owner:     target.Owner,
 		Confine:   s.Watch.Confine,
-		Key:       e.Key.Secret,
+		Key:       e.Keys().Hash,
 		Masks:     s.Masks,
 	}
 }
 
 func (e *Engine) newChecker(s Subject, target *apply.Release) *drift.Checker {
 	return &drift.Checker{
-		Release:        target,
-		Strategies:     e.Strategies,
-		Key:            e.Key.Secret,
-		KeyIsTemporary: e.Key.Temporary,
-		Masks:          s.Masks,
-		Reporter:       s.Reporter,
-		Pool:           e.Checks,
-		Watch:          s.Watch.WatchDependentResources,
+		Release:    target,
+		Strategies: e.Strategies,
+		Keys:       e.Keys(),
+		Masks:      s.Masks,
+		Reporter:   s.Reporter,
+		Pool:       e.Checks,
+		Watch:      s.Watch.WatchDependentResources,
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/skeg-operator/skeg/internal/hashkey"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/policy"
@@ -21,8 +20,7 @@ import (
 // It counts a slot as taken before that is stored in a status, and as free only afterwards. So it never
 // has fewer releases in flight than a new leader would find.
 type Coordinator struct {
-	// key is loaded before the first resource is entered.
-	key                     *hashkey.Key
+	key                     func() []byte
 	members                 Members
 	setHalted, setRolledOut func(bool)
 
@@ -94,7 +92,7 @@ func (c *Coordinator) enterByStatus(resource *unstructured.Unstructured) {
 func (c *Coordinator) tokenFor(resource metav1.Object, kind *policy.KindConfig) string {
 	hash := func(of *policy.Config) string {
 		// Text can always be encoded.
-		keyed, _ := jsonvalue.Hash(c.key.Secret, []any{"ticket", resource.GetNamespace(), resource.GetName(), of.Latest.ID})
+		keyed, _ := jsonvalue.Hash(c.key(), []any{"ticket", resource.GetNamespace(), resource.GetName(), of.Latest.ID})
 		return keyed[:16]
 	}
 	return rollout.Token(hash(kind.Common()), hash(kind.For(resource)))

@@ -26,13 +26,15 @@ var storeBackoff = backoff.Policy{First: time.Second, Max: 30 * time.Minute}
 
 // Recipes has a kind's recipe store hold the recipes that are in use, and collects the others. It is safe for concurrent use.
 type Recipes struct {
-	// Store is set by [Recipes.Start], before the first reconcile. It stays nil if the operator cannot keep recipes.
+	// Store is set by [Recipes.Start], before the first reconcile.
 	Store *recipestore.Store
 
 	engine *engine.Engine
 	own    *policy.Config
 	log    logr.Logger
 	woken  chan struct{}
+	// isLoaded is set once the store has been read. Only [Recipes.sync] uses it.
+	isLoaded bool
 	// rolledOut is set while the latest recipe has been rolled out in full.
 	rolledOut atomic.Bool
 
@@ -46,27 +48,43 @@ func newRecipes(e *engine.Engine, own *policy.Config, log logr.Logger) *Recipes 
 
 // Start returns once the latest recipe is kept, or cannot be for now, and goes on in the background.
 func (r *Recipes) Start(ctx context.Context) {
-	if r.engine.Key.Temporary {
-		// Nothing that is sealed with it would be of use after a restart.
+	r.Store = recipestore.New(r.engine.RecipeSecrets(r.own.Watch))
+	keys := r.engine.Keys()
+	if keys.AreTemporary() {
+		// Nothing that is sealed with them would be of use after a restart.
+		go func() {
+			select {
+			case <-keys.Stored():
+				r.run(ctx, r.sync(ctx))
+			case <-ctx.Done():
+			}
+		}()
 		return
 	}
-	var err error
-	for failures := 1; ; failures++ {
-		r.Store, err = recipestore.Open(ctx, r.engine.RecipeSecrets(r.own.Watch))
-		// Without knowing what is kept, a pinned release could not be served.
-		if !kube.Transient(err) || !backoff.Sleep(ctx, min(storeBackoff.After(failures), time.Minute)) {
-			break
-		}
+	err := r.sync(ctx)
+	// Without knowing what is kept, a pinned release could not be served.
+	for failures := 1; !r.isLoaded && kube.Transient(err) && backoff.Sleep(ctx, min(storeBackoff.After(failures), time.Minute)); failures++ {
+		err = r.sync(ctx)
 	}
-	if err != nil {
-		r.log.Error(err, "Cannot keep recipes, so no release can stay on an older one")
-		return
+	go r.run(ctx, err)
+}
+
+// load reads the store if that has not been done, or if its watch shows that a Secret has been deleted.
+func (r *Recipes) load(ctx context.Context) error {
+	watched, isWatched := r.engine.Cache.Cached(ctx, r.Store.Selection())
+	if r.isLoaded && (!isWatched || !r.Store.HasLost(watched)) {
+		return nil
 	}
-	go r.run(ctx, r.sync(ctx))
+	if err := r.Store.Load(ctx); err != nil {
+		return err
+	}
+	r.isLoaded = true
+	return nil
 }
 
 // run goes on from the outcome of a first [Recipes.sync].
 func (r *Recipes) run(ctx context.Context, err error) {
+	r.engine.Cache.Subscribe(func() { pool.Wake(r.woken) }).Set(r.Store.Selection())
 	for failures := 0; ctx.Err() == nil; err = r.sync(ctx) {
 		if err != nil {
 			failures++
@@ -88,6 +106,9 @@ func (r *Recipes) run(ctx context.Context, err error) {
 
 // sync stores the recipes that are in use, and deletes others. It makes no request if all is as it should be.
 func (r *Recipes) sync(ctx context.Context) error {
+	if err := r.load(ctx); err != nil {
+		return err
+	}
 	failures := r.Store.Keep(ctx, r.own.Latest, recipestore.Mark{Latest: true, Good: r.rolledOut.Load()})
 	r.mu.Lock()
 	targets := slices.Collect(maps.Values(r.usage.targets))

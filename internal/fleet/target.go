@@ -141,12 +141,15 @@ func (c Choice) pinned(ctx context.Context, running *recipe.Recipe) (*recipe.Rec
 	return c.Effective.Patched(kept), err
 }
 
-// lastGood returns the last good recipe, with the policy's patches. If that recipe is the operator's latest, only
-// the patches can have failed. It then has the last patches that were rolled out, or none.
+// lastGood returns the last good recipe, with the policy's patches. If that recipe is the operator's latest, only the patches
+// can have failed. It then has the last patches that were rolled out. It returns nil if those are not known, as after a restart.
 func (c Choice) lastGood(ctx context.Context) (*recipe.Recipe, error) {
 	kept, err := c.find(ctx, c.Kept.LastGood())
-	if kept == nil || kept.ID != c.Effective.Kind.Own.Latest.ID {
+	switch {
+	case kept == nil || kept.ID != c.Effective.Kind.Own.Latest.ID:
 		return c.Effective.Patched(kept), err
+	case c.Proven == nil && !c.Effective.Kind.HasEntries():
+		return kept, nil
 	}
-	return cmp.Or(c.Proven, kept), nil
+	return c.Proven, nil
 }

@@ -16,6 +16,8 @@ import (
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
 )
 
 // A record is in Helm's format: JSON, compressed, in base64, under one key of a Secret.
@@ -25,8 +27,9 @@ import (
 const (
 	recordKey  = "release"
 	recordType = "helm.sh/release.v1"
-	// maxUnpacked is far more than a real record holds.
-	maxUnpacked = 64 << 20
+	// These are far more than a real record holds: in bytes, and in JSON values.
+	maxUnpacked = 32 << 20
+	maxValues   = 600_000
 )
 
 // helmsJSON reads and writes as encoding/json does, less its extra scan of the text.
@@ -63,10 +66,16 @@ func decode(data []byte) (*helmrelease.Release, error) {
 	if err != nil {
 		return nil, err
 	}
-	var stored helmrelease.Release
-	if err := json.UnmarshalRead(io.LimitReader(unpacked, maxUnpacked), &stored, helmsJSON); err != nil {
+	var decoded struct {
+		helmrelease.Release
+		// Config takes the place of Helm's field, in which a long number would be rounded.
+		Config jsonvalue.Untyped `json:"config"`
+	}
+	if err := json.UnmarshalRead(jsonvalue.LimitValues(io.LimitReader(unpacked, maxUnpacked), maxValues), &decoded, helmsJSON); err != nil {
 		return nil, err
 	}
+	stored := decoded.Release
+	stored.Config = jsonvalue.Map(decoded.Config.Value)
 	if stored.Info == nil || stored.Chart == nil || stored.Chart.Metadata == nil || stored.Version < 1 {
 		return nil, errors.New("the record is incomplete")
 	}

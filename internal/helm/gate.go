@@ -28,15 +28,23 @@ const (
 // gateMark returns the label's value. It is keyed, or whoever can edit a record could bring about a rollback.
 func (s *Store) gateMark(seal string, since time.Time) string {
 	milliseconds := strconv.FormatInt(since.UnixMilli(), 10)
-	return milliseconds + "." + s.hash(gatePurpose, seal, milliseconds)
+	return milliseconds + "." + hashWith(s.FleetKey, gatePurpose, seal, milliseconds)
 }
 
 func (s *Store) atGateSince(record *Record) time.Time {
+	if !record.Revision.Sealed {
+		return time.Time{}
+	}
+	return s.markedSince(record)
+}
+
+// markedSince returns the time in a record's mark, if that was made for the seal that the record shows. The seal may be of an earlier hash key.
+func (s *Store) markedSince(record *Record) time.Time {
 	mark := record.secret.Labels[gateLabel]
 	text, _, _ := strings.Cut(mark, ".")
 	milliseconds, err := strconv.ParseInt(text, 10, 64)
 	since := time.UnixMilli(milliseconds)
-	if err != nil || !record.Revision.Sealed || mark != s.gateMark(record.Content, since) {
+	if err != nil || mark != s.gateMark(record.secret.Labels[sealLabel], since) {
 		return time.Time{}
 	}
 	return since
@@ -48,11 +56,21 @@ func (r *Records) Fallback() *Record {
 		return nil
 	}
 	for _, record := range slices.Backward(r.Older) {
-		if record.SaysDeployed() && record.Revision.AtGateSince.IsZero() {
-			return record
+		if !record.SaysDeployed() || !record.Revision.AtGateSince.IsZero() {
+			continue
 		}
+		if !record.Revision.Sealed && !slices.ContainsFunc(r.All(), (*Record).hasCheckedEarlier) {
+			// It has been edited since, or the hash key is new. A rollback could write none of its objects.
+			return nil
+		}
+		return record
 	}
 	return nil
+}
+
+// hasCheckedEarlier reports whether a revision has noted what can be trusted of an unsealed one before it.
+func (r *Record) hasCheckedEarlier() bool {
+	return r.Revision.Sealed && (r.secret.Annotations[verifiedAnnotation] != "" || r.secret.Data[wayBackKey] != nil)
 }
 
 // Verified reports whether an object of a record with no seal was trusted when an upgrade from it began.
@@ -67,7 +85,7 @@ func (s *Store) Accept(ctx context.Context, record *Record) error {
 	marks := *record.secret.ObjectMeta.DeepCopy()
 	delete(marks.Labels, gateLabel)
 	delete(marks.Annotations, createsAnnotation)
-	_, err := s.put(ctx, record.stored, marks, nil)
+	_, err := s.put(ctx, record.stored, marks, record.attachments().final())
 	return err
 }
 

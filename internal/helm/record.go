@@ -86,12 +86,32 @@ func (s *Store) open(secret *corev1.Secret) *Record {
 	revision.Recipe = secret.Labels[recipeLabel]
 	record.Content = s.seal(stored, revision.Recipe)
 	revision.Sealed = secret.Labels[sealLabel] == record.Content || s.AcceptsAnySeal && secret.Labels[sealLabel] != ""
+	if !revision.Sealed && isTooDense(record.Output) {
+		// It then lists no object, so an upgrade replaces it.
+		record.Output = render.Output{}
+	}
 	record.Progress = s.progressOf(record)
 	revision.Untouched = revision.Sealed && record.Progress.Untouched
 	revision.RollingBack = revision.Sealed && record.Progress.RollingBack
 	revision.AtGateSince = s.atGateSince(record)
+	revision.ValuesUnderRecipe = revision.Values
+	if revision.Recipe != s.Recipe.ID {
+		revision.ValuesUnderRecipe = values.DigestUnder(s.Recipe, stored.Config)
+	}
 	revision.SameChart = record.hasChartOf(s.Recipe)
+	revision.OtherPatches = revision.Sealed && !revision.SameChart && record.hasFilesOf(s.Recipe)
 	return record
+}
+
+// maxUnsealedValues is several times what the largest published charts render. It bounds the memory that an edited record can take.
+const maxUnsealedValues = 400_000
+
+func isTooDense(output render.Output) bool {
+	values := object.MostValues(output.Manifest)
+	for _, hook := range output.Hooks {
+		values += object.MostValues(hook.Manifest)
+	}
+	return values > maxUnsealedValues
 }
 
 func (r *Record) hasChartOf(of *recipe.Recipe) bool {
@@ -102,6 +122,13 @@ func (r *Record) hasChartOf(of *recipe.Recipe) bool {
 		return r.Revision.Inputs.Chart == of.Digest
 	}
 	return of.SameAsStored(r.stored.Chart, r.stored.Config)
+}
+
+// hasFilesOf reports whether the record was made from a recipe's chart, with any patches.
+func (r *Record) hasFilesOf(of *recipe.Recipe) bool {
+	inputs := r.Revision.Inputs
+	// The inputs of a record with no patches have always said so.
+	return inputs != nil && (inputs.ChartFiles == of.ChartDigest || inputs.Chart == of.ChartDigest)
 }
 
 // RecipeID returns the ID of the recipe that the record was made from, or "" if that is not known.

@@ -31,6 +31,8 @@ type Deployment struct {
 	// Verified are the trusted objects of a deployed record that has no seal.
 	Verified []object.Key
 	WayBack  WayBack
+	// Masked are the values of Secrets that the output shows. They have to stay masked after those Secrets have changed.
+	Masked []string
 	// Progress is what the attempt starts from.
 	Progress release.Progress
 }
@@ -59,7 +61,11 @@ func (s *Store) Begin(ctx context.Context, records *Records, d Deployment) (*Rec
 	if err != nil {
 		return nil, err
 	}
-	record.secret, err = s.put(ctx, stored, marks, wayBack)
+	masked, err := packMasked(d.Masked)
+	if err != nil {
+		return nil, err
+	}
+	record.secret, err = s.put(ctx, stored, marks, attachments{wayBack: wayBack, masked: masked})
 	if err != nil {
 		return nil, err
 	}
@@ -110,21 +116,21 @@ func (s *Store) placeOf(records *Records, number int) metav1.ObjectMeta {
 func (s *Store) Complete(ctx context.Context, record *Record, description string, gated bool) error {
 	marks := *record.secret.ObjectMeta.DeepCopy()
 	delete(marks.Annotations, progressAnnotation)
-	var wayBack []byte
+	attached := record.attachments()
 	if gated {
 		marks.Labels[gateLabel] = s.gateMark(record.Content, time.Now())
-		wayBack = record.secret.Data[wayBackKey]
 	} else {
+		attached = attached.final()
 		delete(marks.Annotations, createsAnnotation)
 	}
-	return s.overwrite(ctx, record, record.ended(helmrelease.StatusDeployed, description), marks, wayBack)
+	return s.overwrite(ctx, record, record.ended(helmrelease.StatusDeployed, description), marks, attached)
 }
 
 // Fail marks a record that [Store.Begin] has made as failed, and stores its progress for the next attempt.
 func (s *Store) Fail(ctx context.Context, record *Record, description string) error {
 	marks := *record.secret.ObjectMeta.DeepCopy()
 	metav1.SetMetaDataAnnotation(&marks, progressAnnotation, s.progressMark(record))
-	return s.overwrite(ctx, record, record.ended(helmrelease.StatusFailed, description), marks, record.secret.Data[wayBackKey])
+	return s.overwrite(ctx, record, record.ended(helmrelease.StatusFailed, description), marks, record.attachments())
 }
 
 // ended returns the record's revision with an outcome, and with each hook's last run where Helm keeps that.

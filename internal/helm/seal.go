@@ -38,12 +38,16 @@ func (s *Store) seal(stored *helmrelease.Release, recipe string) string {
 	}
 	slices.Sort(hooks)
 	return s.hash("seal", s.Owner.Kind.Group, s.Owner.Kind.Kind, s.Owner.Resource.Namespace, s.Owner.Resource.Name,
-		stored.Namespace, stored.Version, recipe, values.Digest(stored.Config), stored.Manifest, hooks)
+		stored.Namespace, stored.Version, recipe, values.RoundedDigest(stored.Config), stored.Manifest, hooks)
 }
 
 func (s *Store) hash(parts ...any) string {
+	return hashWith(s.Key, parts...)
+}
+
+func hashWith(key []byte, parts ...any) string {
 	// Text and numbers can always be encoded.
-	hash, _ := jsonvalue.Hash(s.Key, parts)
+	hash, _ := jsonvalue.Hash(key, parts)
 	return hash[:hashLength]
 }
 

@@ -95,7 +95,7 @@ func TestOnlyATrueGateMarkCounts(t *testing.T) {
 			record := recordsWith(deployed)[0]
 			record.Content = "seal"
 			record.Revision.Sealed = test.sealed
-			record.secret.Labels = map[string]string{"skeg.dev/trial": test.mark}
+			record.secret.Labels = map[string]string{"skeg.dev/trial": test.mark, "skeg.dev/seal": "seal"}
 			expect(t, store.atGateSince(record), test.want)
 		})
 	}

@@ -3,6 +3,7 @@ package helm
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -27,9 +28,9 @@ type Store struct {
 	Client *kube.Client
 	Owner  object.Owner
 	Recipe *recipe.Recipe
-	// Key is the operator's hash key.
-	Key        []byte
-	MaxHistory int
+	// Key and FleetKey are the operator's: see package hashkey.
+	Key, FleetKey []byte
+	MaxHistory    int
 	// AcceptsAnySeal takes any seal for a true one. It is for a command that has no key, and writes nothing.
 	AcceptsAnySeal bool
 }
@@ -130,11 +131,19 @@ func (s *Store) list(ctx context.Context, namespace string) ([]*Record, error) {
 	return records, nil
 }
 
+// CheckName returns an error if no release can have a resource's name.
+func CheckName(name string) error {
+	if chartutil.ValidateReleaseName(name) != nil {
+		return errors.New("a Helm release's name is a DNS name of at most 53 characters; give this resource another name")
+	}
+	return nil
+}
+
 // Read reads the release's records from the API server.
 func (s *Store) Read(ctx context.Context) (*Records, error) {
-	if chartutil.ValidateReleaseName(s.Owner.Release.Name) != nil {
+	if unusable := CheckName(s.Owner.Release.Name); unusable != nil {
 		// No record can have such a name, and past 63 characters none can even be asked for.
-		return &Records{Foreign: "a Helm release's name is a DNS name of at most 53 characters; give this resource another name"}, nil
+		return &Records{Foreign: unusable.Error()}, nil //nolint:nilerr // the records are known: there are none
 	}
 	all, err := s.list(ctx, s.Owner.Release.Namespace)
 	if err != nil {
@@ -236,7 +245,7 @@ func (s *Store) excess(older []*Record) []*Record {
 // made. Any tenant could put a record into its own namespace, so one without a seal counts only in
 // the likely namespaces. With no record at all, the first of those is the place for a new release.
 func (s *Store) Locate(ctx context.Context, watched, likely []string) (string, error) {
-	if chartutil.ValidateReleaseName(s.Owner.Release.Name) != nil {
+	if CheckName(s.Owner.Release.Name) != nil {
 		return likely[0], nil
 	}
 	named := map[string]bool{}

@@ -37,6 +37,7 @@ func newStore() *Store {
 		},
 		Recipe:     recipe.New(chartNamed("app"), "app", recipe.Settings{}),
 		Key:        []byte("key"),
+		FleetKey:   []byte("key"),
 		MaxHistory: 3,
 	}
 }

@@ -1,18 +1,5 @@
 package helm
 
-import (
-	"bytes"
-	"compress/gzip"
-	"errors"
-	"io"
-
-	"github.com/go-json-experiment/json"
-)
-
-// wayBackKey is a second key of a record's Secret, which Helm passes over. It holds a [WayBack] as gzipped JSON.
-// That may be too large for an annotation, and may quote Secrets.
-const wayBackKey = "skeg.dev.way-back"
-
 // WayBack is what the rollback of a revision needs, and no record's manifest has.
 type WayBack struct {
 	// ToPrune is a manifest that only names objects: those which earlier attempts at the revision have created,
@@ -35,19 +22,12 @@ func (s *Store) packWayBack(record *Record, w WayBack) ([]byte, error) {
 	if w == (WayBack{}) {
 		return nil, nil
 	}
-	var packed bytes.Buffer
-	compressor := gzip.NewWriter(&packed)
-	err := errors.Join(json.MarshalWrite(compressor, sealedWayBack{w, s.sealWayBack(record, w)}), compressor.Close())
-	return packed.Bytes(), err
+	return pack(sealedWayBack{w, s.sealWayBack(record, w)})
 }
 
 // WayBackOf returns what [Deployment.WayBack] was, until the revision is final. It passes over one that has been tampered with.
 func (s *Store) WayBackOf(record *Record) WayBack {
-	var found sealedWayBack
-	text, err := gzip.NewReader(bytes.NewReader(record.secret.Data[wayBackKey]))
-	if err == nil {
-		err = json.UnmarshalRead(io.LimitReader(text, maxUnpacked), &found)
-	}
+	found, err := unpack[sealedWayBack](record.attachments().wayBack, maxUnpacked)
 	if err != nil || found.Seal != s.sealWayBack(record, found.WayBack) {
 		return WayBack{ToPrune: record.secret.Annotations[toPruneAnnotation]}
 	}

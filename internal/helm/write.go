@@ -23,16 +23,14 @@ import (
 var ErrTooLarge = errors.New("the release is too large for a Secret")
 
 // put writes a record: over the Secret that an earlier version of it is in, or else as a new one.
-// The metadata is taken from marks, and wayBack may be nil. It returns the Secret as stored.
-func (s *Store) put(ctx context.Context, stored *helmrelease.Release, marks metav1.ObjectMeta, wayBack []byte) (*corev1.Secret, error) {
+// The metadata is taken from marks. It returns the Secret as stored.
+func (s *Store) put(ctx context.Context, stored *helmrelease.Release, marks metav1.ObjectMeta, attached attachments) (*corev1.Secret, error) {
 	secret, err := secretOf(stored)
 	if err != nil {
 		return nil, err
 	}
-	if wayBack != nil {
-		secret.Data[wayBackKey] = wayBack
-	}
-	if size := len(secret.Data[recordKey]) + len(wayBack); size > corev1.MaxSecretSize {
+	attached.addTo(secret.Data)
+	if size := len(secret.Data[recordKey]) + len(attached.wayBack); size > corev1.MaxSecretSize {
 		return nil, fmt.Errorf("%w: its record has %d bytes, and the limit is %d (1 MiB); leave files out of the chart with .helmignore, or split it",
 			ErrTooLarge, size, corev1.MaxSecretSize)
 	}
@@ -67,9 +65,9 @@ const maxOverwrites = 5
 
 // overwrite writes a record over whichever version the Secret has by now. It keeps that version's owners:
 // an orphaning deletion takes them off, and putting one back would hide that the release is to stay.
-func (s *Store) overwrite(ctx context.Context, record *Record, stored *helmrelease.Release, marks metav1.ObjectMeta, wayBack []byte) error {
+func (s *Store) overwrite(ctx context.Context, record *Record, stored *helmrelease.Release, marks metav1.ObjectMeta, attached attachments) error {
 	for try := 1; ; try++ {
-		secret, conflict := s.put(ctx, stored, marks, wayBack)
+		secret, conflict := s.put(ctx, stored, marks, attached)
 		if conflict == nil {
 			record.secret = secret
 			record.stored = stored
@@ -115,7 +113,14 @@ func (s *Store) sealed(stored *helmrelease.Release, inputs *release.Inputs, over
 func (s *Store) Seal(ctx context.Context, record *Record, hooks []render.Hook, inputs *release.Inputs) error {
 	stored := *record.stored
 	stored.Hooks = render.HelmHooks(hooks)
-	_, err := s.put(ctx, &stored, s.sealed(&stored, inputs, record.secret.ObjectMeta), nil)
+	marks := s.sealed(&stored, inputs, record.secret.ObjectMeta)
+	// It was made for another seal.
+	delete(marks.Annotations, verifiedAnnotation)
+	if since := s.markedSince(record); !since.IsZero() {
+		// The hash key is new, and the revision is still at the health gate.
+		marks.Labels[gateLabel] = s.gateMark(marks.Labels[sealLabel], since)
+	}
+	_, err := s.put(ctx, &stored, marks, record.attachments().final())
 	return err
 }
 
@@ -124,8 +129,16 @@ func (s *Store) Relabel(ctx context.Context, record *Record) error {
 	if !s.isMislabelled(record) {
 		return nil
 	}
-	labels := map[string]string{recipeLabel: s.Recipe.ID, sealLabel: s.seal(record.stored, s.Recipe.ID)}
-	if err := s.patch(ctx, record, kube.Metadata{Labels: kube.Set(labels)}); err != nil {
+	return s.Reseal(ctx, record, nil)
+}
+
+// Reseal has a sealed record name the recipe, which must render just what the record has. Unless inputs is nil, it also notes those.
+func (s *Store) Reseal(ctx context.Context, record *Record, inputs *release.Inputs) error {
+	change := kube.Metadata{Labels: kube.Set(map[string]string{recipeLabel: s.Recipe.ID, sealLabel: s.seal(record.stored, s.Recipe.ID)})}
+	if inputs != nil {
+		change.Annotations = kube.Entries{inputsAnnotation: new(inputs.String())}
+	}
+	if err := s.patch(ctx, record, change); err != nil {
 		return fmt.Errorf("noting the release's recipe: %w", err)
 	}
 	return nil
@@ -175,7 +188,7 @@ func (r *Record) withStatus(status helmrelease.Status) *helmrelease.Release {
 
 // setStatus changes nothing else of a record. One that has gone needs no status.
 func (s *Store) setStatus(ctx context.Context, record *Record, status helmrelease.Status) error {
-	err := s.overwrite(ctx, record, record.withStatus(status), record.secret.ObjectMeta, record.secret.Data[wayBackKey])
+	err := s.overwrite(ctx, record, record.withStatus(status), record.secret.ObjectMeta, record.attachments())
 	if apierrors.IsNotFound(err) {
 		return nil
 	}
@@ -224,7 +237,7 @@ func (s *Store) Retire(ctx context.Context, older []*Record) error {
 		if !record.SaysDeployed() {
 			continue
 		}
-		_, err := s.put(ctx, record.withStatus(helmrelease.StatusSuperseded), record.secret.ObjectMeta, nil)
+		_, err := s.put(ctx, record.withStatus(helmrelease.StatusSuperseded), record.secret.ObjectMeta, record.attachments().final())
 		if err != nil && !apierrors.IsNotFound(err) {
 			return err
 		}

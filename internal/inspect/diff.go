@@ -64,7 +64,7 @@ func (i *Inspector) diff(ctx context.Context, watch *config.Watch, resource *uns
 	diff := &Diff{
 		Revision: revision.Number, UpgradeDue: unusable == nil && !v.target.Queued && (!current || !revision.SameChart), Objects: map[string][]drift.Comparison{},
 	}
-	desired := drift.NewDesired(objects, v.tools.Watch)
+	desired := drift.NewDesired(objects, v.tools.Watch, revision.Inputs)
 	for _, name := range strategies {
 		comparisons := v.tools.Checker.Compare(ctx, desired, drift.ResourceOf(resource), name)
 		for at := range comparisons {

@@ -4,6 +4,7 @@ package inspect
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -41,11 +42,9 @@ func New(ctx context.Context, access *rest.Config, watches []config.Watch, book 
 	if err != nil {
 		return nil, err
 	}
-	e.Key = hashkey.Unknown()
+	e.Keys = sync.OnceValue(hashkey.Unknown)
 	i := &Inspector{engine: e, kinds: map[schema.GroupVersionKind]*policy.KindConfig{}, kept: map[schema.GroupVersionKind]*recipestore.Store{}}
 	for _, watch := range watches {
-		// Whoever inspects does so with their own permissions.
-		watch.ServiceAccountName = ""
 		i.kinds[watch.GVK] = policy.Policy{Overlay: overlay}.Over(&policy.Config{Watch: &watch, Latest: book[watch.GVK]})
 	}
 	if options.OperatorNamespace != "" {
@@ -57,16 +56,17 @@ func New(ctx context.Context, access *rest.Config, watches []config.Watch, book 
 	return i, nil
 }
 
-func (i *Inspector) readKept(ctx context.Context) (err error) {
-	i.engine.Key, err = i.engine.KeyStore().Read(ctx)
+func (i *Inspector) readKept(ctx context.Context) error {
+	keys, err := i.engine.KeyStore().Read(ctx)
 	if err != nil {
 		return err
 	}
+	i.engine.Keys = func() hashkey.Keys { return keys }
 	for gvk, kind := range i.kinds {
 		secrets := i.engine.RecipeSecrets(kind.Own.Watch)
 		secrets.Operator = recipestore.AnyOperator
-		i.kept[gvk], err = recipestore.Open(ctx, secrets)
-		if err != nil {
+		i.kept[gvk] = recipestore.New(secrets)
+		if err := i.kept[gvk].Load(ctx); err != nil {
 			return err
 		}
 	}
@@ -113,6 +113,9 @@ func (i *Inspector) view(ctx context.Context, watch *config.Watch, resource *uns
 		v.tools, err = i.engine.NewTools(ctx, engine.Subject{Watch: v.effective.Watch, Recipe: r, Ref: ref, Resource: resource, Masks: masks, Reporter: silent{}})
 		if err == nil {
 			v.records, err = v.tools.Store.Read(ctx)
+		}
+		if err == nil {
+			masks.Put("records", v.records.Masked())
 		}
 		return err
 	}

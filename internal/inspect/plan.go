@@ -60,7 +60,7 @@ func (i *Inspector) plan(ctx context.Context, watch *config.Watch, resource *uns
 	switch {
 	case v.records.Foreign != "":
 		return nil, errors.New(v.records.Foreign)
-	case v.target.Queued && i.engine.Key.Unknown:
+	case v.target.Queued && i.engine.Keys().Unknown:
 		p.To, p.Reason = v.effective.Pin, "it is pinned to "+v.effective.Pin+"; give --operator-namespace to plan with the kept recipe"
 		return p, nil
 	case v.target.Fault != nil:
@@ -103,6 +103,14 @@ func (v *view) walk(ctx context.Context, p *Plan) error {
 			history.Review = result.Review
 			request.Review = result.Review
 			request.Trusted = result.Trusted
+		case result.Patches != release.NotCompared:
+			target.Patches = result.Patches
+			// The operator would now note the new recipe.
+			history.Deployed.OtherPatches = false
+			history.Deployed.SameChart = result.Patches == release.NoEffect
+			if history.Deployed.SameChart {
+				target.Lookups = release.Unchanged
+			}
 		case result.ChangedRender:
 			target.Lookups = release.ChangedRender
 		case d.Step == release.Rerender:

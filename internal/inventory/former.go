@@ -55,6 +55,13 @@ func (f Formers) IsUnchanged(wanted Object) bool {
 	return f.IsDeployed(key) && !slices.ContainsFunc(f.Of(key), differs)
 }
 
+// MayHaveDropped reports whether an unfinished revision may have deleted an object of the deployed one.
+// Returning is set for a rollback, which always follows such a revision.
+func (f Formers) MayHaveDropped(key object.Key, returning bool) bool {
+	isUnfinished := func(former Former) bool { return !former.Deployed }
+	return (returning || slices.ContainsFunc(f, isUnfinished)) && !slices.ContainsFunc(f.Of(key), isUnfinished)
+}
+
 // Transition returns the versions that an update of an object starts from. A rollback returns to the
 // deployed version, so it does not start from that one.
 func (f Formers) Transition(wanted Object, force, returning bool) object.Transition {

@@ -25,6 +25,8 @@ type Recorder struct {
 	// Replay, if set, hides the release's own objects where they did not exist for that
 	// render. Otherwise a checksum of a generated password would differ.
 	Replay *release.Inputs
+	// Check, if set, may refuse a lookup.
+	Check func(ctx context.Context, ref object.Ref) error
 	// Restore, if set, is called before each read. It puts back those of the release's objects at
 	// that address that have been deleted, since a render that finds no password makes a new one.
 	// It may return what to answer in place of an object that it has left missing.
@@ -82,6 +84,11 @@ func (r *Recorder) discover(path string) ([]byte, error) {
 func (r *Recorder) read(ctx context.Context, ref object.Ref) (text []byte, err error) {
 	if !r.Reader.allows(ref) {
 		return nil, fmt.Errorf("the lookup is %w", object.ErrConfined)
+	}
+	if r.Check != nil {
+		if err := r.Check(ctx, ref); err != nil {
+			return nil, err
+		}
 	}
 	if r.Restore != nil {
 		text, err = r.Restore(ctx, ref)

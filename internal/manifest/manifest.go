@@ -65,6 +65,19 @@ func (r *Reader) ObjectsIn(output render.Output) []*unstructured.Unstructured {
 	return objects
 }
 
+// TextOutsideSecrets returns an output's notes, and the text in those objects of its manifest that are no Secrets.
+func (r *Reader) TextOutsideSecrets(output render.Output) string {
+	texts := []string{output.Notes}
+	// What cannot be parsed is never shown.
+	documents, _ := r.Parser.Documents(output.Manifest)
+	for _, o := range object.ObjectsOf(documents) {
+		if !object.IsSecret(o.Object) && o.GroupVersionKind().GroupKind() != object.CRDs.GroupKind() {
+			texts = append(texts, mask.Strings(o.Object)...)
+		}
+	}
+	return strings.Join(texts, "\n") + "\n"
+}
+
 // DataOf returns what is known of the data of a record.
 func (r *Reader) DataOf(record *helm.Record) release.Data {
 	if record.Revision.Inputs.IsComplete() {

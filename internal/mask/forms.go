@@ -4,11 +4,13 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"html"
-	"maps"
+	"iter"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/object/pointer"
@@ -18,12 +20,17 @@ const (
 	// minLength is the length from which a value is masked wherever it turns up.
 	// A shorter one is too likely to be an ordinary word.
 	minLength = 6
-	// minLineLength is the same for one line of a longer value, which shows up
+	// minWordLength is the length from which a shorter value is masked in an object, as a whole word, and in a message, in quotes.
+	minWordLength = 4
+	// minLineLength is as minLength, for one line of a longer value, which shows up
 	// indented or wrapped.
 	minLineLength = 20
 	// pieceLength is the most that is looked for at once. A longer form is masked piece by piece,
 	// so the work at each place in a text is bounded, and a quotation that was cut short is caught.
 	pieceLength = 64
+	// All forms of a value together take at most spareBytes, and formsOfLongValue times its length.
+	spareBytes       = 8 << 10
+	formsOfLongValue = 5
 )
 
 // quotings are the ways in which text is put between quotes, in JSON, Go and YAML.
@@ -54,24 +61,45 @@ var escapings = []func(string) string{
 	pointer.EscapeKey,
 }
 
-// piecesOf returns what to look for in order to mask a value, in any of its forms.
-func piecesOf(value string) []string {
-	if len(value) < minLength {
-		return nil
-	}
-	forms := map[string]bool{value: true}
-	// Twice, since a message may quote an object that holds the value inside JSON of its own.
-	for range 2 {
-		for _, form := range slices.Collect(maps.Keys(forms)) {
-			for _, quote := range quotings {
-				forms[quote(form)] = true
+// formsOf yields a value's spellings, the likeliest first. Some may be the same.
+func formsOf(value string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		if !yield(value) || !yield(strings.TrimSpace(value)) || !yield(base64.StdEncoding.EncodeToString([]byte(value))) {
+			return
+		}
+		for _, spell := range slices.Concat(quotings, escapings) {
+			if !yield(spell(value)) {
+				return
+			}
+		}
+		// A message may quote an object that holds the value inside JSON of its own.
+		for _, first := range quotings {
+			for _, second := range quotings {
+				if !yield(second(first(value))) {
+					return
+				}
 			}
 		}
 	}
-	for _, escape := range escapings {
-		forms[escape(value)] = true
+}
+
+// piecesOf returns what to look for in order to mask a value, in any of its forms.
+func piecesOf(value string) []string {
+	if len(value) < minLength {
+		return quotedPieces(value)
 	}
-	forms[base64.StdEncoding.EncodeToString([]byte(value))], forms[strings.TrimSpace(value)] = true, true
+	forms := map[string]bool{}
+	// Quoted, a binary value grows sixfold each time, and nobody would recognise it.
+	room := spareBytes + formsOfLongValue*len(value)
+	for form := range formsOf(value) {
+		if !forms[form] {
+			room -= len(form)
+		}
+		if room < 0 {
+			break
+		}
+		forms[form] = true
+	}
 	for line := range strings.Lines(value) {
 		if line := strings.TrimSpace(line); len(line) >= minLineLength {
 			forms[line] = true
@@ -79,15 +107,55 @@ func piecesOf(value string) []string {
 	}
 	var pieces []string
 	for form := range forms {
-		for ; len(form) > 2*pieceLength; form = form[pieceLength:] {
-			pieces = append(pieces, form[:pieceLength])
-		}
-		if len(form) > pieceLength {
-			pieces, form = append(pieces, form[:pieceLength]), form[len(form)-pieceLength:]
-		}
-		if len(form) >= minLength {
-			pieces = append(pieces, form)
-		}
+		pieces = append(pieces, cut(form)...)
 	}
 	return pieces
+}
+
+// quotedPieces is for a short value. A message has it in quotes, as when the server refuses it.
+func quotedPieces(value string) []string {
+	if len(value) < minWordLength {
+		return nil
+	}
+	return []string{strconv.Quote(value)}
+}
+
+// cut returns the pieces of one form.
+func cut(form string) []string {
+	var pieces []string
+	for ; len(form) > 2*pieceLength; form = form[pieceLength:] {
+		pieces = append(pieces, form[:pieceLength])
+	}
+	if len(form) > pieceLength {
+		pieces = append(pieces, form[:pieceLength])
+		form = form[len(form)-pieceLength:]
+	}
+	if len(form) >= minLength {
+		pieces = append(pieces, form)
+	}
+	return pieces
+}
+
+var (
+	// urlPassword has all of a URL before its password in its first group, and the password in its second.
+	urlPassword = regexp.MustCompile(`(://[^\s/:@]*:)([^\s/]+)@`)
+	// settingPassword is the same for a connection string, or a line of a configuration file.
+	settingPassword = regexp.MustCompile(`(?i)(pass(?:word|wd)["']?[ \t]*[=:][ \t]*["']?)([^\s;&,"']+)`)
+)
+
+// withPasswords adds to some values the passwords that are inside them. Notes often show just that part.
+func withPasswords(values []string) []string {
+	all := slices.Clone(values)
+	for _, value := range values {
+		if !utf8.ValidString(value) {
+			continue
+		}
+		for _, match := range slices.Concat(urlPassword.FindAllStringSubmatch(value, -1), settingPassword.FindAllStringSubmatch(value, -1)) {
+			all = append(all, match[2])
+			if unescaped, err := url.PathUnescape(match[2]); err == nil {
+				all = append(all, unescaped)
+			}
+		}
+	}
+	return all
 }

@@ -25,14 +25,16 @@ type Set struct {
 	// pieces holds those of each value that any origin has.
 	pieces map[string][]string
 	// index is nil until it is next needed.
-	index   *index
+	index *index
+	// short are the values that are too short for the index. They are as of that.
+	short   []string
 	names   []string
 	version int
 }
 
 // Put replaces the values that come from one origin.
 func (s *Set) Put(origin string, values []string) {
-	current := slices.Compact(slices.Sorted(slices.Values(values)))
+	current := slices.Compact(slices.Sorted(slices.Values(withPasswords(values))))
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if slices.Equal(current, s.origins[origin][0]) {
@@ -75,14 +77,40 @@ func (s *Set) Version() int {
 	return s.version
 }
 
-// Text masks a message.
-func (s *Set) Text(text string) string {
+func (s *Set) current() (_ *index, short, names []string) {
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	if s.index == nil {
 		s.index = newIndex(slices.Concat(slices.Collect(maps.Values(s.pieces))...))
+		s.short = shortAmong(slices.Sorted(maps.Keys(s.pieces)))
 	}
-	index, names := s.index, s.names
-	s.mu.Unlock()
+	return s.index, s.short, s.names
+}
+
+// FoundIn returns the set's values that a text shows in any form.
+func (s *Set) FoundIn(text string) []string {
+	index, short, _ := s.current()
+	seen := map[string]bool{}
+	for at := 0; at < len(text) && len(index.pieces) > 0; at++ {
+		if length := index.longestAt(text[at:]); length > 0 {
+			seen[text[at:at+length]] = true
+		}
+	}
+	found := slices.DeleteFunc(slices.Clone(short), func(value string) bool { return !strings.Contains(text, value) })
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for value, pieces := range s.pieces {
+		if slices.ContainsFunc(pieces, func(piece string) bool { return seen[piece] }) {
+			found = append(found, value)
+		}
+	}
+	slices.Sort(found)
+	return slices.Compact(found)
+}
+
+// Text masks a message.
+func (s *Set) Text(text string) string {
+	index, _, names := s.current()
 	var masked strings.Builder
 	// The text before end has been dealt with.
 	end := 0
@@ -135,9 +163,8 @@ func SecretValues(secret map[string]any) []string {
 			value := fmt.Sprint(entry)
 			if decoded, err := base64.StdEncoding.DecodeString(value); err == nil && field == "data" {
 				if len(decoded) < minLength {
-					// Too short to mask on its own, but not beside its key, as when an error quotes a patch.
+					// Too short to mask in any message, but not beside its key, as when an error quotes a patch.
 					values = append(values, fmt.Sprintf("%q:%q", key, value))
-					continue
 				}
 				value = string(decoded)
 			}

@@ -53,7 +53,7 @@ func (s *Set) value(value any) any {
 		}
 		return masked
 	case string:
-		return s.Text(value)
+		return s.field(value)
 	}
 	for _, text := range Strings(value) {
 		if s.Text(text) != text {

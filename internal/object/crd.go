@@ -189,3 +189,11 @@ func essence(crd *unstructured.Unstructured) any {
 	}
 	return normal
 }
+
+// DefinesClusterScoped reports whether a CRD among some objects defines a kind as cluster-scoped.
+func DefinesClusterScoped(objects []*unstructured.Unstructured, kind schema.GroupKind) bool {
+	return slices.ContainsFunc(objects, func(o *unstructured.Unstructured) bool {
+		defined, isCRD := Defines(o)
+		return isCRD && defined == kind && jsonvalue.Map(o.Object, "spec")["scope"] == "Cluster"
+	})
+}

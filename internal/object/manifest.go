@@ -70,7 +70,7 @@ func (p Parser) Documents(manifest string) ([]Document, error) {
 		document := Document{Text: strings.TrimPrefix(text, "---\n")}
 		document.Objects = p[document.Text]
 		if document.Objects == nil {
-			document.Objects, err = parse([]byte(text))
+			document.Objects, err = parse(text)
 			if err != nil {
 				return nil, fmt.Errorf("document %d of the manifest: %w", len(documents)+1, err)
 			}
@@ -125,14 +125,19 @@ func (d Document) String() string {
 	return "---\n" + d.Text
 }
 
+// Source returns the comment line that names the document's template, or "".
+func (d Document) Source() string {
+	line, _, _ := strings.Cut(d.Text, "\n")
+	if !strings.HasPrefix(line, "# Source: ") {
+		return ""
+	}
+	return line + "\n"
+}
+
 // With returns the document with other objects in it. Of its text, only the line
 // that names the template remains.
 func (d Document) With(objects []*unstructured.Unstructured) Document {
-	source, _, _ := strings.Cut(d.Text, "\n")
-	source += "\n"
-	if !strings.HasPrefix(source, "# Source: ") {
-		source = ""
-	}
+	source := d.Source()
 	texts := make([]string, len(objects))
 	for i, object := range objects {
 		// What was parsed from YAML can be written as YAML.
@@ -172,8 +177,11 @@ func isKeep(policy string) bool {
 	return strings.EqualFold(strings.TrimSpace(policy), "keep")
 }
 
-func parse(text []byte) ([]*unstructured.Unstructured, error) {
-	encoded, err := sigsyaml.YAMLToJSON(text)
+func parse(text string) ([]*unstructured.Unstructured, error) {
+	if err := checkDensity(text); err != nil {
+		return nil, err
+	}
+	encoded, err := sigsyaml.YAMLToJSON([]byte(text))
 	if err != nil {
 		return nil, err
 	}

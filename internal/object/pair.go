@@ -41,6 +41,10 @@ func (m Manager) writesReleases() bool {
 	return m.Name == FieldManager || m.Name == "helm"
 }
 
+func (m Manager) isOperator() bool {
+	return m.Name == FieldManager
+}
+
 // Ignore names fields that others may change. If both parts are set, both must hold.
 type Ignore struct {
 	Path    pointer.Pattern
@@ -181,8 +185,7 @@ func (p *Pair) ChangedBy(paths []fields.Path) []string {
 
 // IsTakenOver reports whether others have set the field at a path, and the operator has no share in it.
 func (p *Pair) IsTakenOver(path fields.Path) bool {
-	isOperator := func(m Manager) bool { return m.Name == FieldManager }
-	return len(p.ChangedBy([]fields.Path{path})) > 0 && !p.setBy(path, isOperator)
+	return len(p.ChangedBy([]fields.Path{path})) > 0 && !p.setBy(path, Manager.isOperator)
 }
 
 // OwnershipUnknown reports whether the live object has no managedFields.

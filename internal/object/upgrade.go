@@ -19,16 +19,19 @@ type Transition struct {
 	Returning bool
 	// Force drops what others have added, but for finalizers, owners and hidden fields.
 	Force bool
+	// KeepsEdits treats every field as a hidden one, so that only those are written whose rendered value changes.
+	KeepsEdits bool
 }
 
 // Upgrades yields the whole objects that take the live object to the desired one, best first. Each
 // is for when the API server refuses the one before it. A hidden field keeps its live value in all
 // of them, unless its rendered value changes.
 func (p *Pair) Upgrades(t Transition) iter.Seq[map[string]any] {
+	view := p.held(t, p.hiddenIn(t))
 	if len(t.Before) == 0 {
 		t.Before = []map[string]any{p.View.Desired}
 	}
-	view, merged := p.held(t), p.View.Live
+	merged := p.View.Live
 	for _, before := range t.Before {
 		merged = fields.Merge(before, view.Desired, merged, view.Schema)
 	}
@@ -41,7 +44,7 @@ func (p *Pair) Upgrades(t Transition) iter.Seq[map[string]any] {
 		for _, candidate := range p.Candidates(view.Of(view.Desired), view.Of(view.Live)) {
 			object := view.Whole(candidate)
 			object["metadata"] = merged["metadata"]
-			if t.Force {
+			if t.Force && !t.KeepsEdits {
 				object["metadata"] = forcedMetadata(view)
 			}
 			if !yield(object) {
@@ -49,7 +52,7 @@ func (p *Pair) Upgrades(t Transition) iter.Seq[map[string]any] {
 			}
 		}
 	}
-	if t.Force {
+	if t.Force && !t.KeepsEdits {
 		return withoutAdditions
 	}
 	return func(yield func(map[string]any) bool) {
@@ -94,44 +97,16 @@ func forcedMetadata(view fields.View) map[string]any {
 // Replacement returns the object to create in place of the live one: the desired object with the
 // hidden fields, and with the labels, annotations and owners of a version that could not be written.
 func (p *Pair) Replacement(t Transition, refused map[string]any) map[string]any {
-	object := p.held(t).WithHidden(p.View.Desired)
+	hidden := p.View.Hidden
+	if t.KeepsEdits {
+		// What the server has allocated to the old object, such as a Job's selector, would not fit a new one.
+		hidden = slices.Concat(hidden, p.edits())
+	}
+	object := p.held(t, hidden).WithHidden(p.View.Desired)
 	delete(object, "status")
 	delete(jsonvalue.Map(object, "metadata"), "resourceVersion")
 	for _, field := range []string{"labels", "annotations", "ownerReferences"} {
 		fields.Copy(object, []fields.Path{fields.Keys("metadata", field)}, refused, nil)
 	}
 	return object
-}
-
-// held narrows the hidden fields to those whose rendered value is what it was before.
-// On returning from a failed revision, those that it did not set are held too.
-func (p *Pair) held(t Transition) fields.View {
-	view := p.View
-	for _, before := range t.Before {
-		var held []fields.Path
-		for _, path := range view.Hidden {
-			untouched := t.Returning && !jsonvalue.Equal(p.liveAt(path), fields.Get(before, path, view.Schema))
-			if untouched || p.desiredAt(path) == nil && slices.ContainsFunc(p.lasting, path.Equals) {
-				held = append(held, path)
-			} else {
-				held = p.unchangedParts(held, path, before)
-			}
-		}
-		view.Hidden = held
-	}
-	return view
-}
-
-// unchangedParts adds the parts of a field that are rendered as they were before.
-func (p *Pair) unchangedParts(found []fields.Path, path fields.Path, before map[string]any) []fields.Path {
-	old, rendered := fields.Get(before, path, p.View.Schema), p.desiredAt(path)
-	if jsonvalue.Equal(old, rendered) {
-		return append(found, path)
-	}
-	if renderedFields, isMap := rendered.(map[string]any); isMap {
-		for _, key := range jsonvalue.Keys(jsonvalue.Map(old), renderedFields, jsonvalue.Map(p.liveAt(path))) {
-			found = p.unchangedParts(found, fields.Child(path, fields.Key(key)), before)
-		}
-	}
-	return found
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/controller"
 	"github.com/skeg-operator/skeg/internal/engine"
+	"github.com/skeg-operator/skeg/internal/hashkey"
 	"github.com/skeg-operator/skeg/internal/policy"
 	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/internal/retained"
@@ -32,13 +33,15 @@ type operator struct {
 	retained    *retained.Index
 
 	leading atomic.Bool
-	// prepared is closed once the hash key is loaded, and the policy is in force.
+	// prepared is closed once the policy is in force.
 	prepared chan struct{}
+	// wrongKeys gets an error if the keys in use turn out not to be the stored ones.
+	wrongKeys chan error
 }
 
 // Add checks the strategies that a watches file names, and adds its controllers to a manager.
 func Add(mgr manager.Manager, file *config.File, book recipe.Book, options engine.Options) (err error) {
-	o := &operator{watches: file.Watches, prepared: make(chan struct{})}
+	o := &operator{watches: file.Watches, prepared: make(chan struct{}), wrongKeys: make(chan error, 1)}
 	o.engine, err = engine.New(mgr.GetConfig(), book, options, mgr.GetLogger(), o)
 	if err != nil {
 		return err
@@ -68,7 +71,7 @@ func (o *operator) addTo(mgr manager.Manager, file *config.File, book recipe.Boo
 }
 
 // lead prepares what every reconcile needs, and cleans up at the end. Only the leader gets here, so a standby holds no cache.
-// It returns an error, which stops the manager, if etcd turns out to have been restored.
+// It returns an error, which stops the manager, if etcd turns out to have been restored, or the keys to be others.
 func (o *operator) lead(ctx context.Context) error {
 	e := o.engine
 	o.leading.Store(true)
@@ -79,6 +82,8 @@ func (o *operator) lead(ctx context.Context) error {
 	select {
 	case err := <-e.Cluster.Operator.Restored():
 		return fmt.Errorf("%w; exiting, so that the next start goes by the cluster as it is now", err)
+	case err := <-o.wrongKeys:
+		return fmt.Errorf("%w; exiting, so that the next start uses it", err)
 	case <-ctx.Done():
 	}
 	defer time.AfterFunc(shutdownGrace, e.StopBackground).Stop()
@@ -95,20 +100,17 @@ func (o *operator) prepare(ctx context.Context) {
 			c.RetainedChanged(change)
 		}
 	})
-	var discovery sync.WaitGroup
-	discovery.Go(func() {
-		e.Cluster.Discovery.Follow(ctx, func() {
-			for _, c := range o.controllers {
-				c.APIsChanged()
-			}
-		})
+	// The keys are loaded when they are first needed, which is once a watched kind could be listed.
+	// By then a role that was bound late is there.
+	e.Keys = sync.OnceValue(func() hashkey.Keys { return o.loadKeys(ctx) })
+	e.Cluster.Discovery.Follow(ctx, func() {
+		for _, c := range o.controllers {
+			c.APIsChanged()
+		}
 	})
-	key, loaded := e.KeyStore().Load(ctx)
-	discovery.Wait()
-	if !loaded {
+	if ctx.Err() != nil {
 		return
 	}
-	e.Key = key
 	if e.Options.PolicyConfigMap != "" {
 		policy.Follow(ctx, e, o.watches, func(p policy.Policy) {
 			for _, c := range o.controllers {
@@ -117,6 +119,17 @@ func (o *operator) prepare(ctx context.Context) {
 		})
 	}
 	close(o.prepared)
+}
+
+func (o *operator) loadKeys(ctx context.Context) hashkey.Keys {
+	store := o.engine.KeyStore()
+	keys := store.Load(ctx)
+	go func() {
+		if err := store.KeepLater(ctx, keys); err != nil {
+			o.wrongKeys <- err
+		}
+	}()
+	return keys
 }
 
 func (o *operator) writeEvents(ctx context.Context) error {

@@ -77,6 +77,11 @@ func (k *KindConfig) of(selection config.Selection) *Config {
 	return found
 }
 
+// HasEntries reports whether the policy has any entry for the kind.
+func (k *KindConfig) HasEntries() bool {
+	return len(k.overlay.All(k.Own.Watch)) > 0
+}
+
 // IsCanary reports whether a resource goes first in the rollout.
 func (k *KindConfig) IsCanary(resource metav1.Object) bool {
 	return k.Rollout != nil && k.Rollout.First.Matches(labels.Set(resource.GetLabels()))

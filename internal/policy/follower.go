@@ -22,6 +22,9 @@ import (
 // poll is how often the policy is read while it cannot be watched, or could not be read.
 const poll = 5 * time.Second
 
+// deletionGrace is how long a policy stays in force after its ConfigMap is deleted. Many people change one by deleting it and creating it again.
+const deletionGrace = 20 * time.Second
+
 // Follower keeps the last good version of the policy's ConfigMap in force. One goroutine owns it.
 type Follower struct {
 	engine  *engine.Engine
@@ -30,9 +33,12 @@ type Follower struct {
 	enforce func(Policy)
 
 	hasGood bool
+	// existed is set if the ConfigMap was there when it was last read. MissingSince is when it was first missed after that.
+	existed      bool
+	missingSince time.Time
 	// content is the digest of the data that was judged last, and complaint the last fault that was logged.
 	content, complaint string
-	// heeded is content, once what follows from it is in force. Any goroutine may read it.
+	// heeded is the digest of the data that was read last, once what follows from that is in force. Any goroutine may read it.
 	heeded atomic.Value
 }
 
@@ -70,12 +76,35 @@ func (f *Follower) refresh(ctx context.Context) <-chan time.Time {
 		f.refuse(err)
 		return time.After(poll)
 	}
-	f.judge(ctx, source)
-	f.heeded.Store(f.content)
+	left := f.graceLeft(source, time.Now())
+	if left <= 0 {
+		f.judge(ctx, source)
+	}
+	f.heeded.Store(digestOf(source))
+	if left > 0 {
+		return time.After(min(left, poll))
+	}
 	if !watched {
 		return time.After(poll)
 	}
 	return nil
+}
+
+// graceLeft notes whether the ConfigMap exists. If it has just been deleted, it returns for how long its policy still holds.
+func (f *Follower) graceLeft(source *corev1.ConfigMap, now time.Time) time.Duration {
+	if source.UID != "" {
+		f.existed = true
+		f.missingSince = time.Time{}
+		return 0
+	}
+	if f.existed {
+		f.existed = false
+		f.missingSince = now
+	}
+	if f.missingSince.IsZero() {
+		return 0
+	}
+	return f.missingSince.Add(deletionGrace).Sub(now)
 }
 
 // isCurrent asks the server whether the ConfigMap is still the one that was judged last. Any goroutine may call it.

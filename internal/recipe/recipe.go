@@ -183,6 +183,11 @@ func (r *Recipe) Mentions(text string) bool {
 	return slices.ContainsFunc(renderable(r.chart), func(content []byte) bool { return bytes.Contains(content, []byte(text)) })
 }
 
+// PatchesMention reports whether text occurs in the JSON of a patch.
+func (r *Recipe) PatchesMention(text string) bool {
+	return slices.ContainsFunc(r.settings.Patches, func(patch config.Patch) bool { return strings.Contains(patch.JSON, text) })
+}
+
 // renderable returns the templates, and all else that a template could pass to `tpl`.
 func renderable(c *chart.Chart) [][]byte {
 	var texts [][]byte

@@ -43,7 +43,7 @@ type Secrets struct {
 	Kind      schema.GroupKind
 	// Operator tells apart the operators that share the namespace and the kind: see [OperatorID].
 	Operator string
-	// Key is the operator's hash key.
+	// Key is the operator's fleet key.
 	Key []byte
 }
 
@@ -75,6 +75,14 @@ type Entry struct {
 	good     bool
 }
 
+func (e Entry) is(other Entry) bool {
+	return e.ID == other.ID && e.operator == other.operator
+}
+
+func (s Secrets) selector() string {
+	return kindLabel + "=" + shortDigest(s.Kind.String())
+}
+
 func (e Entry) secretName(part int) string {
 	return fmt.Sprintf("skeg-recipe-%s-%s-%d", e.operator, e.ID, part)
 }
@@ -98,14 +106,14 @@ func (s Secrets) annotations(e Entry) map[string]string {
 }
 
 func (s Secrets) list(ctx context.Context) ([]Entry, error) {
-	secrets, err := s.Client.ListMetadata(ctx, s.ref(""), kindLabel+"="+shortDigest(s.Kind.String()))
+	secrets, err := s.Client.ListMetadata(ctx, s.ref(""), s.selector())
 	if err != nil {
 		return nil, fmt.Errorf("listing the kept recipes: %w", err)
 	}
 	var entries []Entry
 	for _, secret := range secrets {
 		found := Entry{ID: secret.Labels[idLabel], operator: secret.Labels[operatorLabel]}
-		at := slices.IndexFunc(entries, func(e Entry) bool { return e.ID == found.ID && e.operator == found.operator })
+		at := slices.IndexFunc(entries, found.is)
 		if at < 0 {
 			at, entries = len(entries), append(entries, found)
 		}

@@ -9,13 +9,14 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/recipe"
 )
 
 // keptLatest is how many of the latest recipes stay, whether or not a release runs them.
 const keptLatest = 3
 
-// Store is the kept recipes of one kind. It is safe for concurrent use. A nil Store keeps nothing.
+// Store is the kept recipes of one kind. It is safe for concurrent use. A nil Store can be read, and has none.
 type Store struct {
 	secrets Secrets
 	// writing is held through each change to the Secrets, and reading while a recipe is read from them.
@@ -27,13 +28,47 @@ type Store struct {
 	loaded  map[string]*recipe.Recipe
 }
 
-// Open reads what is kept.
-func Open(ctx context.Context, secrets Secrets) (*Store, error) {
-	entries, err := secrets.list(ctx)
+// New returns a store that knows of nothing until [Store.Load] has been called.
+func New(secrets Secrets) *Store {
+	return &Store{secrets: secrets, loaded: map[string]*recipe.Recipe{}}
+}
+
+// Load reads what is kept. A recipe whose Secrets have been deleted is stored again, with its marks, if it is still in memory.
+func (s *Store) Load(ctx context.Context) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	listed, err := s.secrets.list(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return &Store{secrets: secrets, entries: entries, loaded: map[string]*recipe.Recipe{}}, nil
+	for _, known := range s.own() {
+		r := s.cached(known.ID)
+		if _, isThere := find(listed, func(e Entry) bool { return e.whole && e.is(known) }); isThere || r == nil {
+			continue
+		}
+		written, err := s.secrets.write(ctx, known, r)
+		if err != nil {
+			return err
+		}
+		listed = append(slices.DeleteFunc(listed, known.is), written)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.entries = listed
+	return nil
+}
+
+// Selection returns the subscription to the store's Secrets.
+func (s *Store) Selection() kube.Selection {
+	return kube.Labelled(s.secrets.ref(""), s.secrets.selector())
+}
+
+// HasLost reports whether a Secret of this operator's recipes is not among those that a watch shows.
+func (s *Store) HasLost(watched []*kube.Snapshot) bool {
+	isGone := func(name string) bool {
+		return !slices.ContainsFunc(watched, func(secret *kube.Snapshot) bool { return secret.Name == name })
+	}
+	return slices.ContainsFunc(s.own(), func(e Entry) bool { return slices.ContainsFunc(e.secrets, isGone) })
 }
 
 func (s *Store) all() []Entry {
@@ -65,7 +100,7 @@ func find(entries []Entry, wanted func(Entry) bool) (Entry, bool) {
 func (s *Store) replace(e Entry) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.entries = slices.DeleteFunc(slices.Clone(s.entries), func(old Entry) bool { return old.ID == e.ID && old.operator == e.operator })
+	s.entries = slices.DeleteFunc(slices.Clone(s.entries), e.is)
 	if e.whole {
 		s.entries = append(s.entries, e)
 	}
@@ -130,7 +165,7 @@ func (s *Store) Get(ctx context.Context, id string) (*recipe.Recipe, error) {
 	case isLost(err):
 		s.entries = slices.Clone(s.entries)
 		for i, other := range s.entries {
-			if other.ID == e.ID && other.operator == e.operator {
+			if other.is(e) {
 				s.entries[i].whole = false
 			}
 		}
@@ -146,9 +181,9 @@ type Mark struct {
 
 // Keep makes sure that a recipe is among this operator's own. It makes no request if that is so already.
 func (s *Store) Keep(ctx context.Context, r *recipe.Recipe, mark Mark) error {
-	if s == nil {
-		return nil
-	}
+	s.mu.Lock()
+	s.loaded[r.ID] = r
+	s.mu.Unlock()
 	if _, changed := s.marked(r, mark); !changed {
 		return nil
 	}
@@ -189,9 +224,6 @@ func (s *Store) marked(r *recipe.Recipe, mark Mark) (Entry, bool) {
 
 // Sweep deletes this operator's recipes that are not in use, bar the latest few and the last good one.
 func (s *Store) Sweep(ctx context.Context, inUse func(id string) bool) error {
-	if s == nil {
-		return nil
-	}
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	wanted := map[string]bool{s.LastGood(): true}

@@ -42,9 +42,9 @@ func factsOf(o observed, d release.Decision, c *checked, r *results, rolloutFact
 	f.Deployed = true
 	f.Outdated = o.isOutdated()
 	if o.target.Queued && o.target.Reason != rollout.ToLatest && d.Step == release.Upgrade {
-		// The release has to stay on its deployed recipe, which was not kept. So no upgrade is pending, whatever the latest recipe differs in.
+		// The release has to stay on its deployed recipe, which was not kept. What the latest recipe differs in is not pending, but a new spec is.
 		f.Decision.Step = release.None
-		f.Outdated = false
+		f.Outdated = o.hasNewSpec()
 	}
 	return f
 }

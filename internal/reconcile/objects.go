@@ -64,7 +64,7 @@ func (c *objectChecker) expect(tools *engine.Tools, m *manifest, traces drift.Tr
 	if c.createdFor != m.content {
 		c.writes.Created = nil
 	}
-	c.monitor.Expect(drift.NewDesired(m.objects, tools.Watch), c.writes, traces)
+	c.monitor.Expect(drift.NewDesired(m.objects, tools.Watch, m.inputs), c.writes, traces)
 	c.tracker.Expect(m.objects, tools.Watch)
 	c.writes = drift.Writes{}
 }

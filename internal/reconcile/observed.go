@@ -105,6 +105,7 @@ func (o observed) planTarget() release.Target {
 		t.Lookups = release.ChangedRender
 	}
 	t.LookupsChanged = o.lookups.changedSinceFailure
+	t.Patches = o.past.patches
 	t.Unblocked = o.unblocked
 	t.CRDsPending = o.crdsPending
 	t.Protected = o.past.protected
@@ -141,14 +142,33 @@ func (o observed) crdInputs() string {
 // isOutdated reports whether the deployed revision, which must exist, is not what its recipe and the resource call for.
 func (o observed) isOutdated() bool {
 	deployed := o.records.history.Deployed
-	sameInputs := deployed.SameChart && deployed.Values == o.values.digest
+	sameRender := deployed.SameChart || o.past.patches == release.NoEffect
+	sameInputs := sameRender && deployed.Values == o.values.digest
 	return !sameInputs || !deployed.Taken() || deployed.Inputs.NeedsRegeneration(o.config.Regeneration)
+}
+
+// hasNewSpec reports whether the resource itself asks for something else than the deployed revision has, whatever the recipe does.
+func (o observed) hasNewSpec() bool {
+	deployed := o.records.history.Deployed
+	return deployed.ValuesUnderRecipe != o.values.digest || deployed.Inputs.NeedsRegeneration(o.config.Regeneration)
 }
 
 // hasNothingToDo reports whether it is certain that no step is needed, so that earlier failures no longer count.
 func (o observed) hasNothingToDo(d release.Decision) bool {
 	isCertain := o.records != nil && o.values.digest != "" && o.config.Kind.Fault == nil
 	return isCertain && d.Step == release.None && d.Gate != release.GateFailed
+}
+
+// ignoredAnnotations says of the annotations that have no effect why that is.
+func (o observed) ignoredAnnotations() []string {
+	if !o.config.Watch.Locked || o.records == nil || o.records.deployed == nil {
+		return o.config.Ignored
+	}
+	if inputs := o.records.deployed.inputs; inputs == nil || len(inputs.AnnotationsFromValues) == 0 {
+		return o.config.Ignored
+	}
+	const fromValues = "The skeg.dev/ annotations that the values put on objects have no effect, because the drift policy is locked"
+	return append(slices.Clip(o.config.Ignored), fromValues)
 }
 
 // unusable returns the faults in what users gave, which waiting does not mend.
@@ -181,7 +201,7 @@ func (o observed) unreadable(step release.Step) error {
 func inputsOf(e *engine.Engine, o observed, resource *unstructured.Unstructured, valuesDigest string) string {
 	options := &e.Options
 	annotations := attemptAnnotations(resource.GetAnnotations(), options.Helm.AnnotationNames())
-	hash := hmac.New(sha256.New, e.Key.Secret)
+	hash := hmac.New(sha256.New, e.Keys().Fleet)
 	_, _ = fmt.Fprintf(hash, "%s %s %s %v %v %q", o.tools.Recipe.Digest, valuesDigest, o.tools.Watch.Digest, options.Helm.Timeout, options.Render, annotations)
 	_, _ = fmt.Fprint(hash, o.postRendererDigest)
 	return hex.EncodeToString(hash.Sum(nil)[:12])

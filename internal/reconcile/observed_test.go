@@ -42,7 +42,7 @@ func upToDate(changes ...change) observed {
 	watch := &config.Watch{Upgrade: config.Upgrade{Retries: -1}}
 	latest := recipe.New(&chart.Chart{Metadata: &chart.Metadata{Name: "shop", Version: "1.0.0"}}, "shop", recipe.Settings{})
 	own := &policy.Config{Watch: watch, Latest: latest}
-	revision := &release.Revision{Number: 3, Sealed: true, Named: true, Owned: true, SameChart: true, Values: "values", Inputs: &release.Inputs{Data: &release.Data{}}}
+	revision := &release.Revision{Number: 3, Sealed: true, Named: true, Owned: true, SameChart: true, Values: "values", ValuesUnderRecipe: "values", Inputs: &release.Inputs{Data: &release.Data{}}}
 	o := observed{
 		now:    now,
 		config: policy.Effective{Kind: policy.None().Over(own), Config: own, Settings: policy.Settings{Ceiling: config.Correct}},
@@ -134,6 +134,7 @@ func TestWhatTheStatusIsTold(t *testing.T) {
 		"the records cannot be read":         {with(unreadRecords), told{unreadable: true}},
 		"the records are lost":               {with(lostRecords), told{lost: true}},
 		"a pin cannot be followed":           {with(func(o *observed) { o.target.Fault = errors.New("not kept") }), told{deployed: true, unusable: true, settled: true}},
+		"a new spec waits for a recipe":      {with(notAdmitted, queued, newValues), told{deployed: true, outdated: true}},
 		"a recipe stands in for one unknown": {with(notAdmitted, queued, func(o *observed) { o.records.history.Deployed.SameChart = false }), told{deployed: true, settled: true}},
 	} {
 		o := upToDate(c.changes...)

@@ -120,7 +120,7 @@ func (r *Resource) reconcile(ctx context.Context, now time.Time) (time.Time, err
 	})
 	r.publish(o, member)
 	r.gauges.SetStatus(r.client.Resource)
-	r.complaints.warnOfIgnored(o.config.Ignored, r.reporter)
+	r.complaints.warnOfIgnored(o.ignoredAnnotations(), r.reporter)
 	if err == nil && statusAt.IsZero() {
 		hooksAt, err = r.extensions.afterRelease(ctx, o.tools, isSettled(facts))
 	}

@@ -31,14 +31,15 @@ type deployedRevision struct {
 	number int
 	// content is the digest of all that a seal covers.
 	content string
-	// data decides which objects have an owner reference. It is nil if the record does not say.
-	data *release.Data
-	refs []object.Ref
+	// inputs decide which objects have an owner reference, and which annotations count. They may be nil.
+	inputs *release.Inputs
+	refs   []object.Ref
 }
 
 // manifest is the objects of the deployed revision, on their way to those who need them. There are none if no revision is deployed.
 type manifest struct {
 	objects []inventory.Object
+	inputs  *release.Inputs
 	// content is the digest of the record.
 	content string
 	// isNewRevision is false if the objects have only been placed anew.
@@ -147,6 +148,7 @@ func (c *recordCache) read(ctx context.Context, o observed, resource *unstructur
 	if err != nil {
 		return nil, nil, err
 	}
+	o.tools.Masks.Put("records", stored.Masked())
 	found := &records{history: store.History(stored), versions: stored.ResourceVersions, origin: fleet.OriginOf(stored.Deployed, o.config.Latest)}
 	found.history.Since = o.now
 	if c.last != nil && c.last.versions == found.versions {
@@ -166,16 +168,13 @@ func (c *recordCache) readDeployed(record *helm.Record, o observed, resource *un
 	if record == nil {
 		return nil, &manifest{isNewRevision: true}, nil
 	}
-	revision := &deployedRevision{number: record.Revision.Number, content: record.Content}
-	if inputs := record.Revision.Inputs; inputs != nil {
-		revision.data = inputs.Data
-	}
+	revision := &deployedRevision{number: record.Revision.Number, content: record.Content, inputs: record.Revision.Inputs}
 	isSame := c.wasDeployed() && c.last.deployed.content == revision.content && c.last.deployed.number == revision.number
-	if isSame && !c.needsPlacing && reflect.DeepEqual(revision.data, c.last.deployed.data) {
+	if isSame && !c.needsPlacing && reflect.DeepEqual(revision.inputs, c.last.deployed.inputs) {
 		return c.last.deployed, nil, nil
 	}
 
-	m := &manifest{content: record.Content, isNewRevision: !isSame, parser: c.parser}
+	m := &manifest{content: record.Content, inputs: revision.inputs, isNewRevision: !isSame, parser: c.parser}
 	if m.parser == nil {
 		m.parser = object.Parser{}
 	}

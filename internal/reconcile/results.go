@@ -31,6 +31,9 @@ type results struct {
 	// differingContent is that of a deployed record from which a new render has been found to differ.
 	differingContent string
 
+	// patches is the finding of the comparison with the ID compared.
+	patches  release.PatchEffect
+	compared actionID
 	// crds is what was found of crds/, with crdInputs.
 	crds      *crds.Found
 	crdInputs string
@@ -48,6 +51,7 @@ type past struct {
 	trusted map[object.Key]bool
 	// renderDiffers is set if the chart is known to render differently in the cluster as it is now.
 	renderDiffers bool
+	patches       release.PatchEffect
 	protected     bool
 }
 
@@ -59,6 +63,9 @@ func (r *results) about(o observed) past {
 	}
 	content := o.records.deployed.content
 	p.renderDiffers = r.differingContent == content
+	if r.compared.content == content && r.compared.inputs == o.values.inputs {
+		p.patches = r.patches
+	}
 	if r.reviewed.versions == o.records.versions && r.reviewed.inputs == o.values.inputs {
 		p.review = r.review
 	}
@@ -105,6 +112,9 @@ func (r *results) note(id actionID, result action.Result, now time.Time) {
 		r.protected = true
 	case result.Review != release.Unreviewed:
 		r.review, r.trusted, r.reviewed = result.Review, result.Trusted, id
+	case result.Patches != release.NotCompared:
+		r.patches = result.Patches
+		r.compared = id
 	case result.ChangedRender:
 		r.differingContent = id.content
 	}

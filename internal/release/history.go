@@ -61,6 +61,10 @@ type Revision struct {
 	// SameChart is set if the revision was made with the recipe's chart and patches. Values is the digest of its values.
 	SameChart bool
 	Values    string
+	// OtherPatches is set if it is sealed, and its recipe had the same chart with other patches.
+	OtherPatches bool
+	// ValuesUnderRecipe is the digest of those values with the ones that the recipe sets put over them.
+	ValuesUnderRecipe string
 	// Inputs is nil if the record does not say what else the render went by.
 	Inputs *Inputs
 }

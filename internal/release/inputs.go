@@ -21,6 +21,8 @@ const InputsFormat = 1
 type Inputs struct {
 	Format int    `json:"format"`
 	Chart  string `json:"chart"`
+	// ChartFiles is the digest of the chart without its patches.
+	ChartFiles string `json:"chartFiles,omitempty"`
 	// Capabilities is a digest of all of them, and empty if the render cannot have read any.
 	Capabilities string `json:"capabilities,omitempty"`
 	// KubeVersion is set if the render read only that, and whether the APIs in Asked are served.
@@ -36,6 +38,8 @@ type Inputs struct {
 	OwnAPIs []string `json:"ownAPIs,omitempty"`
 	// Data is nil in a record of format 1 or 2.
 	Data *Data `json:"data,omitempty"`
+	// AnnotationsFromValues stands for the skeg.dev/ annotations of objects that the chart does not give by itself.
+	AnnotationsFromValues []string `json:"annotationsFromValues,omitempty"`
 	// Regenerated is the last [AnnotationDigest] that the release has acted on.
 	Regenerated string `json:"regenerated,omitempty"`
 	// OverRunning is set for an install over a running release whose records were lost. No attempt at it runs an install hook.
@@ -83,6 +87,8 @@ func (in *Inputs) CompletedBy(other *Inputs) *Inputs {
 	completed := *in
 	if !in.IsComplete() {
 		completed.Data = other.Data
+		completed.ChartFiles = other.ChartFiles
+		completed.AnnotationsFromValues = other.AnnotationsFromValues
 		completed.OwnAPIs = other.OwnAPIs
 		completed.Regenerated = other.Regenerated
 	}

@@ -16,6 +16,8 @@ type Target struct {
 	Regeneration string
 	// Lookups says whether the capabilities or looked-up objects have changed since the deployed revision was rendered.
 	Lookups LookupChange
+	// Patches is what [ComparePatches] has found of the deployed revision.
+	Patches PatchEffect
 	// CRDsPending is set until the CRDs in crds/ have been compared with the cluster's as they are now.
 	CRDsPending bool
 
@@ -49,6 +51,16 @@ const (
 	Changed
 	// ChangedRender means that a [Rerender] has found that they do.
 	ChangedRender
+)
+
+// PatchEffect is what a recipe's new patches do to a release.
+type PatchEffect int
+
+// The effects.
+const (
+	NotCompared PatchEffect = iota
+	NoEffect
+	HasEffect
 )
 
 // Hold is what keeps a step from being taken now.
@@ -156,7 +168,9 @@ func need(target Target, history *History) (Step, string) {
 		return Rollback, "a revision is unfinished, and the values cannot be used"
 	case target.Values == "":
 		return None, "the values cannot be used"
-	case !deployed.SameChart:
+	case needsComparing(target, history):
+		return ComparePatches, "the patches have changed"
+	case !deployed.SameChart && (target.Patches != NoEffect || deployed.Values != target.Values):
 		return Upgrade, "the chart has changed"
 	case deployed.Values != target.Values:
 		return Upgrade, "the values have changed"
@@ -166,7 +180,7 @@ func need(target Target, history *History) (Step, string) {
 		return Upgrade, "the record is not what the chart renders"
 	case target.Lookups == ChangedRender:
 		return Upgrade, "the chart renders differently in the cluster as it is now"
-	case target.Lookups == Changed:
+	case target.Lookups == Changed && deployed.SameChart:
 		return Rerender, "something else that the render went by has changed"
 	case history.Halfway(), len(history.Unfinished) > 0:
 		return Rollback, "a revision is unfinished, and no longer wanted"
@@ -176,6 +190,15 @@ func need(target Target, history *History) (Step, string) {
 		return Prune, olderRecordsRemain
 	}
 	return None, "the release is up to date"
+}
+
+// needsComparing reports whether only the patches have changed, so that the release may need no upgrade.
+// A revision at the health gate keeps its record as it is until it has passed. It is compared again then.
+func needsComparing(target Target, history *History) bool {
+	deployed := history.Deployed
+	onlyPatches := deployed.OtherPatches && deployed.Values == target.Values && len(history.Unfinished) == 0
+	isOpen := target.Patches == NotCompared || target.Patches == NoEffect && deployed.AtGateSince.IsZero()
+	return onlyPatches && isOpen && !target.Queued
 }
 
 func hold(target Target, d Decision, now time.Time) (Hold, time.Time) {

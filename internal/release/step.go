@@ -26,6 +26,8 @@ const (
 	Protect Step = "protect"
 	// Rerender renders the deployed revision again, to see whether new capabilities or looked-up objects call for an upgrade.
 	Rerender Step = "verify"
+	// ComparePatches renders the deployed revision with new patches. If they change nothing, its record gets the new recipe.
+	ComparePatches Step = "compare-patches"
 	// ApplyCRDs compares the CRDs in crds/ with the cluster's, and creates or updates them.
 	ApplyCRDs Step = "define"
 	// Prune finishes what comes after an upgrade: deleting old records, and dropped data if the watch asks for that.
@@ -75,17 +77,18 @@ const (
 )
 
 var traits = map[Step]Traits{
-	Install:   {WritesObjects: true, MakesRevision: true, Checks: StopsChecks, DelaysExtensions: true, FailureReason: "InstallError"},
-	Upgrade:   {WritesObjects: true, MakesRevision: true, Checks: StopsChecks, DelaysExtensions: true, FailureReason: "UpgradeError", FailsRollout: true},
-	Rollback:  {WritesObjects: true, Checks: StopsChecks, DelaysExtensions: true, FailureReason: "UpgradeError"},
-	Uninstall: {WritesObjects: true, Checks: StopsChecks, IgnoresPause: true, MayDeleteData: true, Urgent: true, FailureReason: "UninstallError"},
-	Accept:    {Brief: true, DelaysExtensions: true},
-	Abandon:   {Checks: StopsChecks, DelaysExtensions: true},
-	TakeOver:  {Checks: BeforeChecks, Brief: true, DelaysExtensions: true},
-	Protect:   {Checks: BeforeChecks, Brief: true, DelaysExtensions: true, IgnoresPause: true, Housekeeping: true},
-	Rerender:  {Checks: AfterChecks, DelaysExtensions: true},
-	ApplyCRDs: {Housekeeping: true},
-	Prune:     {Housekeeping: true, MayDeleteData: true},
+	Install:        {WritesObjects: true, MakesRevision: true, Checks: StopsChecks, DelaysExtensions: true, FailureReason: "InstallError"},
+	Upgrade:        {WritesObjects: true, MakesRevision: true, Checks: StopsChecks, DelaysExtensions: true, FailureReason: "UpgradeError", FailsRollout: true},
+	Rollback:       {WritesObjects: true, Checks: StopsChecks, DelaysExtensions: true, FailureReason: "UpgradeError"},
+	Uninstall:      {WritesObjects: true, Checks: StopsChecks, IgnoresPause: true, MayDeleteData: true, Urgent: true, FailureReason: "UninstallError"},
+	Accept:         {Brief: true, DelaysExtensions: true},
+	Abandon:        {Checks: StopsChecks, DelaysExtensions: true},
+	TakeOver:       {Checks: BeforeChecks, Brief: true, DelaysExtensions: true},
+	Protect:        {Checks: BeforeChecks, Brief: true, DelaysExtensions: true, IgnoresPause: true, Housekeeping: true},
+	Rerender:       {Checks: AfterChecks, DelaysExtensions: true},
+	ComparePatches: {Checks: AfterChecks, Brief: true, DelaysExtensions: true},
+	ApplyCRDs:      {Housekeeping: true},
+	Prune:          {Housekeeping: true, MayDeleteData: true},
 }
 
 // Traits returns the step's traits. Those of [None] are the zero value.

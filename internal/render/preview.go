@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -22,6 +23,24 @@ type Preview struct {
 	Objects, CRDs []*unstructured.Unstructured
 	// Tests are the hooks that only `helm test` runs.
 	Hooks, Tests []*unstructured.Unstructured
+	// Documents are those that have the Objects.
+	Documents []object.Document
+}
+
+// IsClusterScoped goes by tables and by the chart's own CRDs. Any other kind is taken to be namespaced.
+func (p Preview) IsClusterScoped(kind schema.GroupVersionKind) bool {
+	return IsBuiltInClusterScoped(kind) || object.DefinesClusterScoped(slices.Concat(p.CRDs, p.Objects, p.Hooks), kind.GroupKind())
+}
+
+// Elsewhere returns the addresses of the objects and hooks that are in another namespace than the release's.
+func (p Preview) Elsewhere(namespace string) []object.Ref {
+	var refs []object.Ref
+	for _, o := range slices.Concat(p.Objects, p.Hooks) {
+		if cmp.Or(o.GetNamespace(), namespace) != namespace && !p.IsClusterScoped(o.GroupVersionKind()) {
+			refs = append(refs, object.Ref{Resource: object.Resource{GroupVersionKind: o.GroupVersionKind()}, Namespace: o.GetNamespace(), Name: o.GetName()})
+		}
+	}
+	return refs
 }
 
 var previewer = sync.OnceValue(func() *Renderer { return New(Limits{}) })
@@ -37,10 +56,11 @@ func NewPreview(ctx context.Context, r *recipe.Recipe, values map[string]any, na
 	if err != nil {
 		return preview, err
 	}
-	preview.Objects, err = object.Parse(result.Output.Manifest)
+	preview.Documents, err = object.Documents(result.Output.Manifest)
 	if err != nil {
 		return preview, err
 	}
+	preview.Objects = object.ObjectsOf(preview.Documents)
 	for _, hook := range result.Output.Hooks {
 		objects, err := object.Parse(hook.Manifest)
 		switch {

@@ -33,7 +33,7 @@ func (r *Renderer) Compare(ctx context.Context, how Options, stored []*unstructu
 	if err != nil {
 		return c, err
 	}
-	first, err := r.Manifests.Parse("manifest", output.Manifest)
+	first, err := r.objectsToCompare(how, "manifest", output)
 	if err != nil {
 		return c, err
 	}
@@ -45,4 +45,13 @@ func (r *Renderer) Compare(ctx context.Context, how Options, stored []*unstructu
 	c.Renders, err = r.RenderTwin(ctx, how, first)
 	c.Given, c.Lacking = c.Renders.Match(stored)
 	return c, err
+}
+
+// objectsToCompare returns those objects of an output that are to be compared.
+func (r *Renderer) objectsToCompare(how Options, origin string, output render.Output) ([]*unstructured.Unstructured, error) {
+	objects, err := r.Manifests.Parse(origin, output.Manifest)
+	if err != nil || !how.ComparesHooks {
+		return objects, err
+	}
+	return r.Manifests.ObjectsIn(output), nil
 }

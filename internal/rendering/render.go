@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/baseline"
 	"github.com/skeg-operator/skeg/internal/generated"
 	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
@@ -45,10 +46,14 @@ type Renderer struct {
 	OnFirstRender func(warnings []string)
 	// Abort ends a render when it is closed.
 	Abort <-chan struct{}
+	// Namespaces is nil if the release may use any namespace. The renderer adds to it what it finds out.
+	Namespaces *baseline.Namespaces
 	Subject
 
 	// reported is set once OnFirstRender has been called.
 	reported bool
+	// knownBaseline is nil until it is needed.
+	knownBaseline *rendered
 }
 
 // Subject is the release that is rendered, as it stands.
@@ -77,6 +82,8 @@ type Options struct {
 	Restore func(context.Context, object.Ref) ([]byte, error)
 	// HiddenAPIs are left out of the capabilities. They are those that the revision's own CRDs add.
 	HiddenAPIs []string
+	// ComparesHooks has [Renderer.Compare] and [Renderer.RenderTwin] take the objects of hooks along with those of the manifest.
+	ComparesHooks bool
 	// Regenerates is set if the generated values are to be drawn anew.
 	Regenerates bool
 
@@ -117,10 +124,13 @@ func (r *Renderer) Render(ctx context.Context, how Options) (render.Output, *rel
 	defined := APIsDefinedBy(r.Manifests.ObjectsIn(first.output))
 	inputs.OwnAPIs = slices.DeleteFunc(defined, func(name string) bool { return slices.Contains(first.apis, name) })
 	inputs.Regenerated = regenerated(r.Records.Deployed, Regeneration(r.Resource), how.Regenerates)
-	if how.replay != nil {
-		return first.output, inputs, nil
+	output := first.output
+	if how.replay == nil {
+		output, err = r.keepGenerated(ctx, how, first)
 	}
-	output, err := r.keepGenerated(ctx, how, first)
+	if err == nil {
+		inputs.AnnotationsFromValues, err = r.annotationsFromValues(ctx, how, output)
+	}
 	return output, inputs, err
 }
 
@@ -134,12 +144,12 @@ func (r *Renderer) RenderTwin(ctx context.Context, how Options, first []*unstruc
 	if err != nil {
 		return object.Renders{}, err
 	}
-	second, err := r.Manifests.Parse("second render", twin.output.Manifest)
+	second, err := r.objectsToCompare(how, "second render", twin.output)
 	return object.Renders{First: first, Second: second}, err
 }
 
-// renderAt renders once. Later moves the clock that the templates see.
-func (r *Renderer) renderAt(ctx context.Context, how Options, later bool) (rendered, error) {
+// renderOnce renders once. Later moves the clock that the templates see.
+func (r *Renderer) renderOnce(ctx context.Context, how Options, later bool) (rendered, error) {
 	apis, err := r.APIs(ctx)
 	if err != nil {
 		return rendered{}, err
@@ -150,6 +160,7 @@ func (r *Renderer) renderAt(ctx context.Context, how Options, later bool) (rende
 		APIs:    apis,
 		Replay:  how.replay,
 		Restore: how.Restore,
+		Check:   func(ctx context.Context, ref object.Ref) error { return r.checkLookup(ctx, ref, apis) },
 	}
 	abortable, cancel := apply.Abortable(ctx, r.Abort)
 	defer cancel()
@@ -191,6 +202,7 @@ func (r *Renderer) renderAt(ctx context.Context, how Options, later bool) (rende
 	inputs := &release.Inputs{
 		Format:             release.InputsFormat,
 		Chart:              r.Recipe.Digest,
+		ChartFiles:         r.Recipe.ChartDigest,
 		Revision:           how.Revision,
 		Install:            how.Install,
 		Lookups:            recorder.Lookups,

@@ -64,8 +64,10 @@ func (s Slot) After(p Progress) Slot {
 		// The health gate of an earlier recipe says nothing of this one.
 		d.Gate = release.NotAtGate
 	}
+	// Until its record has been checked, as after a new hash key, it is not known whether the revision is at the health gate.
+	isUnchecked := d.Step.Traits().Checks == release.BeforeChecks && d.Attempts.Count == 0
 	switch {
-	case s == Slot{}, p.Unknown:
+	case s == Slot{}, p.Unknown, isUnchecked:
 		return s
 	case p.Arrived && (d.Gate == release.NotAtGate || d.Gate == release.GatePassed):
 		return Slot{}

@@ -32,6 +32,19 @@ func Nearest(word string, choices []string) string {
 	return best
 }
 
+// IsSlip reports whether a word is another but for its letter case, a plural's ending, or a letter or two.
+// Unlike [Nearest], it does not count a longer word that has the other in it.
+func IsSlip(word, meant string) bool {
+	const shortWord = 4
+	word, meant = Fold(word), Fold(meant)
+	isPlural := word == meant+"es" || word == strings.TrimSuffix(meant, "y")+"ies"
+	allowed := 2
+	if len(meant) <= shortWord {
+		allowed = 1
+	}
+	return isPlural || len(word) <= len(meant)+allowed && distance(word, meant) <= allowed
+}
+
 // distance counts the insertions, deletions, replacements and swaps of neighbours that turn a into b.
 func distance(a, b string) int {
 	older, previous, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)

@@ -63,7 +63,7 @@ func (r Release) Masked(masks *mask.Set) Release {
 		documents = object.Abridge(documents)
 		r.brevity = identitiesOnly
 	}
-	r.Notes = masks.Text(r.Notes)
+	r.Notes = masks.Notes(r.Notes)
 	r.Manifest = masks.Manifest(documents)
 	r.documents = nil
 	r.masked = version

@@ -74,9 +74,15 @@ func (r *Reader) givenBy(ctx context.Context, resource *unstructured.Unstructure
 	} else if !isMap && resource.Object["spec"] != nil {
 		return given{}, unusable("the spec must be a map of the chart's values")
 	}
-	g := given{spec: spec}
-	for _, source := range r.Sources {
-		ref := object.Ref{Resource: object.ConfigMaps, Namespace: r.Namespace, Name: source.Name}
+	sources, err := SourcesOf(resource, r.Sources, r.Namespace)
+	return given{spec: spec, sources: sources}, err
+}
+
+// SourcesOf returns the address of each of a resource's sources, in the release's namespace. An optional one that the resource does not name has no name.
+func SourcesOf(resource *unstructured.Unstructured, sources []config.Source, namespace string) ([]object.Ref, error) {
+	var refs []object.Ref
+	for _, source := range sources {
+		ref := object.Ref{Resource: object.ConfigMaps, Namespace: namespace, Name: source.Name}
 		if source.Kind == object.Secrets.Kind {
 			ref.Resource = object.Secrets
 		}
@@ -85,12 +91,12 @@ func (r *Reader) givenBy(ctx context.Context, resource *unstructured.Unstructure
 			ref.Name, _ = named.(string)
 			omitted := (named == nil || named == "") && source.Optional
 			if !omitted && len(validation.IsDNS1123Subdomain(ref.Name)) > 0 {
-				return given{}, unusable("%s must be the name of a %s to take values from", strings.Join(source.NameFrom, "."), source.Kind)
+				return nil, unusable("%s must be the name of a %s to take values from", strings.Join(source.NameFrom, "."), source.Kind)
 			}
 		}
-		g.sources = append(g.sources, ref)
+		refs = append(refs, ref)
 	}
-	return g, nil
+	return refs, nil
 }
 
 // IsUnusable reports whether an error is an [*UnusableError].
@@ -156,6 +162,10 @@ func (r *Reader) readKey(ctx context.Context, source config.Source, ref object.R
 	snapshot, err := r.Client.Get(ctx, ref)
 	if err != nil {
 		return "", false, err
+	}
+	if snapshot == nil && len(source.NameFrom) > 0 {
+		// Whoever names a source means it to be used, so this is a slip in the name.
+		return "", false, unusable("it was not found, although %s names it", strings.Join(source.NameFrom, "."))
 	}
 	if snapshot == nil {
 		return absent("it was not found")

@@ -4,6 +4,7 @@ package values
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
@@ -54,8 +55,16 @@ func Merge(r *recipe.Recipe, spec map[string]any, sources ...map[string]any) (ma
 
 // Follows reports whether a release's stored values have all that a recipe sets.
 func Follows(r *recipe.Recipe, stored map[string]any) bool {
+	return DigestUnder(r, stored) == Digest(stored)
+}
+
+// DigestUnder returns the [Digest] of a release's stored values with those of a recipe put over them, or "" if that cannot be done.
+func DigestUnder(r *recipe.Recipe, stored map[string]any) string {
 	merged, err := Merge(r, stored)
-	return err == nil && Digest(merged) == Digest(stored)
+	if err != nil {
+		return ""
+	}
+	return Digest(merged)
 }
 
 // merge keeps a null, which tells Helm to drop the chart's default.
@@ -80,30 +89,50 @@ func tooDeep(value any, levels int) bool {
 	return false
 }
 
-// Digest takes values as a release record returns them, where every number is a float64.
-// Seals are taken over it, so its form must not change.
+// Digest changes with any value. It is the same before and after a record has stored the values.
 func Digest(values map[string]any) string {
-	// These values have been JSON before.
-	digest, _ := jsonvalue.Digest(asFloats(values))
-	return digest
+	return digest(values, maxExact)
 }
 
-func asFloats(value any) any {
+// RoundedDigest takes every number as a float64, as the Helm CLI does when it writes a record
+// again. Seals are taken over it, so its form must not change.
+func RoundedDigest(values map[string]any) string {
+	return digest(values, math.Inf(1))
+}
+
+// maxExact is the size up to which a float64 holds every whole number.
+const maxExact = 1 << 53
+
+func digest(values map[string]any, roundedUpTo float64) string {
+	// These values have been JSON before.
+	text, _ := jsonvalue.Digest(asFloats(values, roundedUpTo))
+	return text
+}
+
+// asFloats converts the whole numbers that are below some size.
+func asFloats(value any, limit float64) any {
 	switch value := value.(type) {
 	case map[string]any:
 		converted := make(map[string]any, len(value))
 		for key, field := range value {
-			converted[key] = asFloats(field)
+			converted[key] = asFloats(field, limit)
 		}
 		return converted
 	case []any:
 		converted := make([]any, len(value))
 		for i, item := range value {
-			converted[i] = asFloats(item)
+			converted[i] = asFloats(item, limit)
 		}
 		return converted
 	case int64:
-		return float64(value)
+		if math.Abs(float64(value)) < limit {
+			return float64(value)
+		}
+	case float64:
+		if value == 0 {
+			// A record gives -0 back as 0.
+			return 0.0
+		}
 	}
 	return value
 }

@@ -52,6 +52,10 @@ func TestAPolicyAppliesToTheResourcesThatItPicks(t *testing.T) {
 	picked.set("region: west")
 	picked.Expect("cm/tuning", fields{"/data/cache": "large", "/data/region": "west"})
 	a.home.Delete("cm/policy")
+	// Whoever replaces a ConfigMap may delete it first, so it holds for a while.
+	harness.Sleep(t, 15*time.Second)
+	picked.Expect("cm/tuning", fields{"/data/cache": "large"})
+	harness.Sleep(t, 5*time.Second)
 	picked.Expect("cm/tuning", fields{"/data/cache": "small"})
 	labelled.Expect("cm/tuning", fields{"/data/cache": "small"})
 	labelled.expectHistory("1 deployed")

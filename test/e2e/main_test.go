@@ -45,7 +45,12 @@ type watch struct {
 }
 
 func (w watch) String() string {
-	return fmt.Sprintf("- {group: %s, version: v1, kind: %s, chart: %q, %s}\n", harness.Group, w.kind, w.chart, strings.Join(w.keys, ", "))
+	keys := strings.Join(w.keys, ", ")
+	if !strings.Contains(keys, "allowNamespaces") && !strings.Contains(keys, "confine") {
+		// See failingHook.
+		keys = "allowNamespaces: [nowhere], " + keys
+	}
+	return fmt.Sprintf("- {group: %s, version: v1, kind: %s, chart: %q, %s}\n", harness.Group, w.kind, w.chart, keys)
 }
 
 // newWatch defines a kind, and watches it with a stencil chart of the same name.

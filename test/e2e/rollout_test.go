@@ -65,6 +65,11 @@ func newFleet(t *testing.T, size int, keys ...string) *fleet {
 func (f *fleet) offer(version, image string, more ...map[string]string) {
 	f.t.Helper()
 	f.operator.Stop(f.t)
+	f.startWith(version, image, more...)
+}
+
+func (f *fleet) startWith(version, image string, more ...map[string]string) {
+	f.t.Helper()
 	f.watch.chart = fleetChart(f.t, version, image, append(more, nil)[0])
 	f.operator.Watches = f.watch.String()
 	f.operator.Start(f.t)
@@ -282,6 +287,12 @@ func TestInAHaltOverAPatchNewReleasesGetTheEarlierOnes(t *testing.T) {
 	f.setPolicy("patches: [" + good + ", {patch: [{op: remove, path: /absent}]}]")
 	f.releases[0].expectStanding("Halted")
 	f.watch.releaseIn(t, f.Namespace, "late").install("").Expect("cm/late", fields{"/data/site": "north"})
+
+	// A new process does not know the earlier patches, and installs nothing without them.
+	f.operator.Stop(t)
+	f.operator.Start(t)
+	f.watch.releaseIn(t, f.Namespace, "later").create("").expectStanding("Halted", "no earlier recipe")
+	f.ExpectGone("cm/later")
 }
 
 func TestWhoIsWaitedForInARollout(t *testing.T) {
@@ -398,13 +409,16 @@ func TestWithItsRecipeLostAReleaseIsRepairedAndNewValuesWait(t *testing.T) {
 			f := newFleet(t, 1, "rollout: {paused: true}")
 			r := f.releases[0]
 			f.operator.AwaitIdle(t)
+			f.operator.Stop(t)
 			lose(f, "secret/"+f.home.List("secret", "skeg.dev/recipe-of")[0].GetName())
-			f.offer("2.0.0", "two")
+			f.startWith("2.0.0", "two")
+			r.expectStanding("Waiting", "not kept")
+			r.ExpectCondition(r.cr, "Ready", "True", "")
 			r.set("part: {text: second}")
 			r.Expect(r.cr, fields{"/status/observedGeneration": 2})
 			r.expectStanding("Waiting", "not kept", "new values wait")
 			r.scribbleOn("cm/shop0", "text", "first")
-			r.ExpectCondition(r.cr, "Ready", "True", "")
+			r.ExpectCondition(r.cr, "Ready", "False", "Waiting")
 			f.setPolicy("rollout: {paused: false}")
 			r.Expect("cm/shop0", fields{"/data/text": "second", "/data/of": "2.0.0"})
 		})

@@ -87,7 +87,7 @@ func TestScenarios(t *testing.T) {
 		untouchedScenarios(), changedScenarios(), addedScenarios(), coOwnerScenarios, policyScenarios, ignoreScenarios,
 		immutableScenarios, reportScenarios, valuesScenarios, inputScenarios, recoveryScenarios, lifecycleScenarios, adoptionScenarios,
 		appliedScenarios, cornerScenarios, ownershipScenarios, upgradeScenarios, ecosystemScenarios(), managerScenarios,
-		allowScenarios, shapingScenarios, dataScenarios))
+		allowScenarios, shapingScenarios, dataScenarios, defaultsScenarios))
 	operator := cluster.StartOperator(t, harness.OperatorOptions{Watches: watches, Args: []string{withoutTimer, "--max-concurrent-reconciles=4"}})
 
 	phase(t, "install", runs, func(*run) bool { return true }, func(u *run) {

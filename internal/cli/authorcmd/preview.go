@@ -5,19 +5,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/cli-runtime/pkg/resource"
-	"sigs.k8s.io/yaml"
 
+	"github.com/skeg-operator/skeg/internal/baseline"
 	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/internal/render"
 	"github.com/skeg-operator/skeg/internal/values"
@@ -147,6 +148,8 @@ type preview struct {
 	objects []*unstructured.Unstructured
 	// hooks and crds are installed, and never checked for drift.
 	hooks, crds []*unstructured.Unstructured
+	// refusals say which objects the operator would not allow where they are.
+	refusals []error
 }
 
 // unknownValue stands in for a string that valuesFrom is sure to supply, so that a chart that requires it renders.
@@ -175,67 +178,61 @@ func (p *project) render(ctx context.Context, s governed, apiVersions []string) 
 	if err != nil {
 		return preview{}, err
 	}
-	remembered, err := p.rememberedAPIs(s.watch)
+	noted, err := p.notedOf(s.watch)
 	if err != nil {
 		return preview{}, err
 	}
-	rendered, err := render.NewPreview(ctx, s.recipe, merged, s.resource.GetName(), s.resource.GetNamespace(), slices.Concat(apiVersions, remembered)...)
+	namespace := s.resource.GetNamespace()
+	renderWith := func(given map[string]any) (render.Preview, error) {
+		return render.NewPreview(ctx, s.recipe, given, s.resource.GetName(), namespace, slices.Concat(apiVersions, noted.apiVersions)...)
+	}
+	rendered, err := renderWith(merged)
 	if err != nil {
 		return preview{}, err
 	}
-	result := preview{objects: rendered.Objects, hooks: slices.Concat(rendered.Hooks, rendered.Tests), crds: rendered.CRDs}
-	result.fillNamespaces(s.resource.GetNamespace())
+	given := sync.OnceValue(func() render.Preview {
+		// These have just been merged with the resource's. A chart that does not render with them alone gives nothing.
+		own, _ := values.Merge(s.recipe, nil)
+		alone, _ := renderWith(own)
+		return alone
+	})
+	result := preview{hooks: slices.Concat(rendered.Hooks, rendered.Tests), crds: rendered.CRDs}
+	if !noted.isClusterScoped {
+		result.refusals = misplaced(s, rendered, given)
+	}
+	var overruled []string
+	if s.watch.Locked && baseline.SetsPolicy(rendered.Objects) {
+		overruled = baseline.NewChart(s.recipe, given().Documents, merged).FromValues(rendered.Documents)
+	}
+	for _, o := range rendered.Objects {
+		placed := baseline.Without(overruled, o, o)
+		placed.SetNamespace(cmp.Or(o.GetNamespace(), namespace))
+		if rendered.IsClusterScoped(o.GroupVersionKind()) {
+			placed.SetNamespace("")
+		}
+		result.objects = append(result.objects, placed)
+	}
 	return result, nil
 }
 
-// rememberedAPIs returns the --api-versions that skeg-sdk has noted in the PROJECT beside the watches file, for the kinds of a watch's group.
-func (p *project) rememberedAPIs(watch *config.Watch) ([]string, error) {
-	file := filepath.Join(filepath.Dir(p.watchesFile), "PROJECT")
-	text, err := os.ReadFile(file)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	var noted struct {
-		Plugins struct {
-			Skeg struct {
-				Renders map[string]struct {
-					APIVersions []string `json:"apiVersions"`
-				} `json:"rbac"`
-			} `json:"skeg.dev/v1"`
-		} `json:"plugins"`
-	}
-	if err := cmp.Or(err, yaml.Unmarshal(text, &noted)); err != nil {
-		return nil, fmt.Errorf("reading %s: %w", file, err)
-	}
-	var apiVersions []string
-	for crd, renders := range noted.Plugins.Skeg.Renders {
-		if schema.ParseGroupResource(crd).Group == watch.GVK.Group {
-			apiVersions = append(apiVersions, renders.APIVersions...)
-		}
-	}
-	return apiVersions, nil
-}
-
-// fillNamespaces does from tables what the operator does by discovery. A kind that
-// is neither built in nor defined by the chart is taken to be namespaced.
-func (p preview) fillNamespaces(namespace string) {
-	defined := map[schema.GroupKind]bool{}
-	for _, objects := range [][]*unstructured.Unstructured{p.crds, p.objects} {
-		for _, object := range objects {
-			if scope, _, _ := unstructured.NestedString(object.Object, "spec", "scope"); scope == "Cluster" {
-				group, _, _ := unstructured.NestedString(object.Object, "spec", "group")
-				kind, _, _ := unstructured.NestedString(object.Object, "spec", "names", "kind")
-				defined[schema.GroupKind{Group: group, Kind: kind}] = true
+// misplaced returns the operator's refusal of each object that is outside the resource's namespace, and may not be.
+func misplaced(s governed, rendered render.Preview, given func() render.Preview) []error {
+	namespace := s.resource.GetNamespace()
+	elsewhere := rendered.Elsewhere(namespace)
+	var refusals []error
+	if s.watch.Confine {
+		for _, o := range slices.Concat(rendered.CRDs, rendered.Objects, rendered.Hooks) {
+			if rendered.IsClusterScoped(o.GroupVersionKind()) || cmp.Or(o.GetNamespace(), namespace) != namespace {
+				refusals = append(refusals, fmt.Errorf("%s %s is %w", o.GetKind(), o.GetName(), object.ErrConfined))
 			}
 		}
 	}
-	for _, object := range p.objects {
-		kind := object.GroupVersionKind().GroupKind()
-		switch {
-		case defined[kind], render.IsBuiltInClusterScoped(object.GroupVersionKind()):
-			object.SetNamespace("")
-		case object.GetNamespace() == "":
-			object.SetNamespace(namespace)
-		}
+	if len(elsewhere) == 0 || baseline.NamespacesFor(s.watch, s.resource) == nil {
+		return refusals
 	}
+	created := baseline.NamespacesIn(slices.Concat(rendered.Objects, rendered.Hooks))
+	for _, ref := range baseline.RefusedAtInstall(elsewhere, given().Elsewhere(namespace), created, s.watch.AllowNamespaces) {
+		refusals = append(refusals, baseline.Refusal(ref, baseline.UseOf(ref, false)))
+	}
+	return refusals
 }

@@ -7,14 +7,18 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/policy"
 	"github.com/skeg-operator/skeg/internal/render"
 	"github.com/skeg-operator/skeg/internal/spelling"
+	"github.com/skeg-operator/skeg/internal/values"
 	"github.com/skeg-operator/skeg/internal/yamlfile"
 	"github.com/skeg-operator/skeg/plugins/host"
 )
@@ -45,6 +49,13 @@ func (v *validation) checkChart(ctx context.Context, watch *config.Watch, given 
 	for i, sample := range append([]sample{blank}, given...) {
 		g := v.project.govern(sample)
 		rendered, err := v.project.render(ctx, g, v.samples.apiVersions)
+		refusals := rendered.refusals
+		if i > 0 {
+			refusals = append(refusals, v.checkResource(g)...)
+		}
+		for _, refusal := range refusals {
+			v.note(watch.Position, yamlfile.Fatal, "the operator would refuse %s: %v", identify(sample.resource), refusal)
+		}
 		for _, object := range rendered.objects {
 			v.checkObject(ctx, g.watch, object)
 		}
@@ -70,6 +81,18 @@ func (v *validation) checkChart(ctx context.Context, watch *config.Watch, given 
 		where += " or that of the given resources"
 	}
 	v.checkMatches(v.project.overlay.Apply(watch, v.project.overlay.All(watch)), objects, patchable, where)
+}
+
+// checkResource returns what the operator would refuse of a resource before any render. It warns of annotations that have no effect.
+func (v *validation) checkResource(g governed) []error {
+	options := v.project.options()
+	effective := policy.None().Over(&policy.Config{Watch: g.watch, Latest: g.recipe}).Effective(g.resource, &options, time.Now())
+	for _, ignored := range effective.Ignored {
+		v.note(g.watch.Position, yamlfile.Advice, "%s: %s", identify(g.resource), ignored)
+	}
+	_, sourceErr := values.SourcesOf(g.resource, g.watch.ValuesFrom, g.resource.GetNamespace())
+	refusals := []error{helm.CheckName(g.resource.GetName()), sourceErr, effective.Err}
+	return slices.DeleteFunc(refusals, func(err error) bool { return err == nil })
 }
 
 // unpatched returns what is rendered before the patches, since one of those may delete or rename what it matches.
@@ -118,8 +141,8 @@ func (v *validation) checkIgnores(watch *config.Watch, objects []*unstructured.U
 	matches, advice := map[use]bool{}, map[use]string{}
 	for _, o := range objects {
 		// A bad annotation has been reported.
-		policy, _ := watch.Drift.Explain(o)
-		for _, ignore := range slices.DeleteFunc(policy.Ignore, func(ignore config.Setting[object.Ignore]) bool { return ignore.Value.Path == nil }) {
+		explained, _ := watch.Drift.Explain(o)
+		for _, ignore := range slices.DeleteFunc(explained.Ignore, func(ignore config.Setting[object.Ignore]) bool { return ignore.Value.Path == nil }) {
 			u := use{ignore.Origin, ignore.Value.Path.String()}
 			can, nearest := canMatch(ignore.Value.Path, o)
 			matches[u] = matches[u] || can
@@ -140,27 +163,27 @@ func (v *validation) checkObject(ctx context.Context, watch *config.Watch, objec
 	for _, misspelt := range config.MisspeltAnnotations(object) {
 		v.note(watch.ChartPosition, yamlfile.Unread, "%s: %s", name, misspelt)
 	}
-	policy, err := watch.Drift.Explain(object)
+	explained, err := watch.Drift.Explain(object)
 	if err != nil {
 		for fault := range strings.SplitSeq(err.Error(), "\n") {
 			v.note(watch.ChartPosition, yamlfile.Fatal, "%s: %s", name, fault)
 		}
 	}
-	_, err = v.strategies.describe(ctx, policy.Strategy.Value, nil)
+	_, err = v.strategies.describe(ctx, explained.Strategy.Value, nil)
 	if errors.Is(err, host.ErrNotFound) {
 		// A name that the file gives has been reported where it stands.
-		if annotation := policy.Strategy.Origin.Annotation; annotation != "" {
+		if annotation := explained.Strategy.Origin.Annotation; annotation != "" {
 			v.note(watch.ChartPosition, yamlfile.Fatal, "%s: annotation %s: %v", name, annotation, err)
 		}
 		return
 	}
-	at := policy.Options.Origin.Position
-	if at.Line == 0 && policy.Strategy.Origin.Annotation != "" {
+	at := explained.Options.Origin.Position
+	if at.Line == 0 && explained.Strategy.Origin.Annotation != "" {
 		at = watch.ChartPosition
 	} else if at.Line == 0 || slices.ContainsFunc(v.problems, func(p yamlfile.Problem) bool { return p.Position == at }) {
 		return
 	}
-	_, err = v.strategies.describe(ctx, policy.Strategy.Value, policy.Options.Value)
+	_, err = v.strategies.describe(ctx, explained.Strategy.Value, explained.Options.Value)
 	if err != nil {
 		v.note(at, yamlfile.Fatal, "%s: %v", name, err)
 	}

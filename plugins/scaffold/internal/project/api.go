@@ -31,6 +31,8 @@ type api struct {
 	ChartDir string
 	// SpecSchema and SampleSpec are YAML.
 	SpecSchema, SampleSpec string
+	// NamespaceKeys are lines of its watch.
+	NamespaceKeys string
 }
 
 func (a api) Lower() string { return strings.ToLower(a.Kind) }

@@ -113,6 +113,7 @@ func (p *Project) addNewChart(a api, c Chart, is outline.Outline) error {
 	// Both have been JSON before.
 	schemaText, _ := yaml.Marshal(schema)
 	sampleText, _ := yaml.Marshal(map[string]any{"spec": spec})
+	a.NamespaceKeys = namespaceKeys(a, result.Reach)
 	a.SpecSchema, a.SampleSpec = string(schemaText), string(sampleText)
 	if err := errors.Join(err, p.addManifests(a), p.Tree.Edit(watchesFile, func(text string) (string, error) {
 		return yamledit.Append(text, "", part("watch", a))
@@ -147,7 +148,7 @@ func (p *Project) updateChart(a api, c Chart, is outline.Outline) error {
 	if !a.Typed() {
 		err = p.updateCRD(a, was, is)
 	}
-	return errors.Join(err, p.setImages(a, result.Images), p.reportChanges(a, was, is, allowed))
+	return errors.Join(err, p.setImages(a, result.Images), p.widenWatch(a, watch, result.Reach), p.reportChanges(a, was, is, allowed))
 }
 
 func (p *Project) copyChart(c *chart.Chart, origin, dir string) error {

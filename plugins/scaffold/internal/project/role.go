@@ -55,7 +55,7 @@ func (p *Project) RefreshRules(kind string, more Renders) error {
 		}
 		result, err := p.deriveRules(api{Resource: res}, watch, c, more)
 		if err == nil {
-			err = p.setImages(api{Resource: res}, result.Images)
+			err = errors.Join(p.setImages(api{Resource: res}, result.Images), p.widenWatch(api{Resource: res}, watch, result.Reach))
 		}
 		if err != nil {
 			return err

@@ -56,6 +56,9 @@ type Result struct {
 	// Required is nil if the chart renders with its defaults, else the first values that do.
 	Required *Values
 
+	// Reach is how far the renders go beyond the release's namespace.
+	Reach Reach
+
 	wide permissions
 }
 
@@ -72,6 +75,7 @@ type derivation struct {
 	// covered holds the kinds that the operator may create. Secrets are among Skeg's own needs.
 	covered  map[string]bool
 	warnings map[string]bool
+	reach    reachFinder
 }
 
 // Derive returns the rules that cover the chart's defaults and every one of the values files. It
@@ -100,12 +104,14 @@ func Derive(input Input) (Result, error) {
 		Warnings: slices.Sorted(maps.Keys(d.warnings)),
 		Images:   slices.Sorted(maps.Keys(d.images)),
 		Required: required,
+		Reach:    d.reach.Reach,
 		wide:     d.wide,
 	}, nil
 }
 
 func (d *derivation) renderAll() (required *Values, err error) {
 	defaultsErr := d.add(nil)
+	d.reach.hasBaseline = true
 	sampled := false
 	for _, sample := range d.Samples {
 		err := d.add(sample.Content)
@@ -153,14 +159,18 @@ func (d *derivation) add(values map[string]any) error {
 	for _, layer := range layers {
 		values = overlay(values, layer)
 	}
-	first, err := d.render(values, "sample", "first")
+	preview, err := d.preview(values, "sample", firstNamespace)
 	if err != nil {
 		return err
 	}
-	second, err := d.render(values, "other", "second")
+	other, err := d.preview(values, "other", secondNamespace)
 	if err != nil {
 		return err
 	}
+	for _, namespace := range d.reach.add(preview, other) {
+		d.warn("the values put objects into a namespace that depends on the release, such as %s: list a pattern for it under allowNamespaces in watches.yaml", namespace)
+	}
+	first, second := objectsOf(preview, firstNamespace), objectsOf(other, secondNamespace)
 	for _, o := range first {
 		d.resources.learn(o.Unstructured)
 		if kind, defines := kubeobject.Defines(o.Unstructured); defines {
@@ -191,6 +201,7 @@ func (d *derivation) addObject(o object) {
 			d.wide.add(r)
 		}
 	}
+	d.reach.LeavesNamespace = d.reach.LeavesNamespace || d.isWide(o) || o.origin == crdsDir
 	gvk := o.GroupVersionKind()
 	if len(kubeobject.ClaimsOf(o.Unstructured).Templates) > 0 {
 		need(d.managed, rule("", kubeobject.Claims.Plural, setClaimVerbs...))
@@ -230,11 +241,17 @@ type object struct {
 	elsewhere bool
 }
 
-func (d *derivation) render(values map[string]any, name, namespace string) ([]object, error) {
-	preview, err := render.NewPreview(context.Background(), d.recipe, jsonvalue.Clone(values), name, namespace, d.APIVersions...)
-	if err != nil {
-		return nil, err
-	}
+// The namespaces of the two releases that each set of values is rendered for.
+const (
+	firstNamespace  = "first"
+	secondNamespace = "second"
+)
+
+func (d *derivation) preview(values map[string]any, name, namespace string) (render.Preview, error) {
+	return render.NewPreview(context.Background(), d.recipe, jsonvalue.Clone(values), name, namespace, d.APIVersions...)
+}
+
+func objectsOf(preview render.Preview, namespace string) []object {
 	var objects []object
 	// The operator never runs `helm test`.
 	for from, rendered := range [][]*unstructured.Unstructured{manifest: preview.Objects, hook: preview.Hooks, crdsDir: preview.CRDs} {
@@ -242,7 +259,7 @@ func (d *derivation) render(values map[string]any, name, namespace string) ([]ob
 			objects = append(objects, object{o, origin(from), cmp.Or(o.GetNamespace(), namespace) != namespace})
 		}
 	}
-	return objects, nil
+	return objects
 }
 
 func (d *derivation) resource(gvk schema.GroupVersionKind) string {

@@ -53,6 +53,7 @@ func (d *derivation) scanLookups(name, text string) {
 			apiVersion, fixedVersion := args[1].(*parse.StringNode)
 			kind, fixedKind := args[2].(*parse.StringNode)
 			if !fixedVersion || !fixedKind {
+				d.reach.LeavesNamespace = true
 				d.warn("%s looks up a kind that it computes: add get, list and watch on that kind to the role yourself", name)
 				return
 			}
@@ -63,6 +64,7 @@ func (d *derivation) scanLookups(name, text string) {
 			namespace := args[min(3, len(args)-1)]
 			if _, isFixed := namespace.(*parse.StringNode); isFixed || d.isClusterScoped(gvk) {
 				d.wide.add(read)
+				d.reach.LeavesNamespace = true
 			} else if !strings.Contains(namespace.String(), ".Release.Namespace") {
 				d.warn("the chart looks up %s in a namespace that it computes: unless that is the release's, allow it in the whole cluster yourself", gvk.Kind)
 			}

@@ -1,0 +1,42 @@
+package action
+
+import (
+	"context"
+	"errors"
+
+	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/rendering"
+)
+
+// comparePatches renders the deployed revision with the recipe's patches. If that gives the same objects and hooks, no
+// upgrade is due, and the record is told of the new recipe. Whatever is wrong with a patch is left for the upgrade to report.
+func (a *action) comparePatches(ctx context.Context) error {
+	record := a.records.Deployed
+	fresh, err := a.compareWithHooks(ctx, record)
+	if apply.IsWait(err) || errors.Is(err, apply.ErrResourceGoing) {
+		return err
+	}
+	if err != nil || !fresh.Matches() {
+		a.result.Patches = release.HasEffect
+		return nil
+	}
+	a.result.Patches = release.NoEffect
+	if a.request.DryRun || !record.Revision.AtGateSince.IsZero() {
+		return nil
+	}
+	a.result.Inputs = fresh.Inputs
+	return a.tools.Store.Reseal(ctx, record, fresh.Inputs)
+}
+
+func (a *action) compareWithHooks(ctx context.Context, record *helm.Record) (*rendering.Comparison, error) {
+	deployed, err := a.revisions.Deployed()
+	if err != nil {
+		return nil, err
+	}
+	how := rendering.Replaying(record.Revision.Inputs)
+	how.Restore = a.restorer(deployed)
+	how.ComparesHooks = true
+	return a.compareRender(ctx, how, a.manifests.ObjectsIn(record.Output))
+}

@@ -1,0 +1,82 @@
+package object
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// Parsing YAML takes some 600 bytes for each value, which may have only two in the text. No parser
+// at hand stops at a limit, so this file bounds the values before the parser sees them.
+
+var (
+	// blockScalarHeader matches a line such as "  - key: |-". Its group is all before the key.
+	blockScalarHeader = regexp.MustCompile(`^([ -]*)[\w./][\w./-]*: +[|>][-+]? *$`)
+	// quotedValue matches a line whose key has a value in quotes. Its group is all before that value.
+	quotedValue = regexp.MustCompile(`^([^"'#]*: +|(?:[ -]*"[\w./-]+": +))(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*') *$`)
+	// quotedWords matches quoted text that is too plain to hide the start of any other.
+	quotedWords = regexp.MustCompile(`(^|[\s\[{,:])(?:"[\w./=@*+-]*"|'[\w./=@*+-]*')`)
+)
+
+// MostValues returns a number of values that some YAML does not exceed by much, aliases aside.
+// It passes over the content of a long text only where it is certain that this is text.
+func MostValues(yaml string) int {
+	count := 0
+	// mayBeInQuotes is set from the first line that may leave a quote open.
+	mayBeInQuotes := false
+	// blockIndent is the indentation of the key whose block scalar is being read, or -1.
+	blockIndent := -1
+	for _, line := range strings.FieldsFunc(yaml, isLineBreak) {
+		content := strings.TrimLeft(line, " ")
+		if content == "" || blockIndent >= 0 && len(line)-len(content) > blockIndent {
+			continue
+		}
+		blockIndent = -1
+		switch {
+		case line == "---":
+			mayBeInQuotes = false
+		case mayBeInQuotes:
+		case content[0] == '#':
+			continue
+		case strings.ContainsAny(line, `"'`):
+			if parts := quotedValue.FindStringSubmatch(line); parts != nil {
+				line = parts[1]
+			} else {
+				mayBeInQuotes = strings.ContainsAny(quotedWords.ReplaceAllString(line, "$1"), `"'`)
+			}
+		case strings.ContainsAny(line, "|>"):
+			if parts := blockScalarHeader.FindStringSubmatch(line); parts != nil {
+				blockIndent = len(parts[1])
+			}
+		}
+		count += marksIn(line)
+	}
+	return count
+}
+
+func isLineBreak(c rune) bool {
+	return c == '\n' || c == '\r' || c == '\u0085' || c == '\u2028' || c == '\u2029'
+}
+
+// marksIn counts the characters of a line that can bring a value.
+func marksIn(line string) int {
+	count := 0
+	for _, mark := range []string{",", ":", "[", "{", "?", "- ", "-\t"} {
+		count += strings.Count(line, mark)
+	}
+	if strings.HasSuffix(line, "-") {
+		count++
+	}
+	return count
+}
+
+// maxDocumentValues bounds what one document takes to parse. The largest object that etcd stores has far fewer.
+const maxDocumentValues = 200_000
+
+// checkDensity refuses a document that would take too much memory to parse.
+func checkDensity(document string) error {
+	if len(document) > maxDocumentValues && MostValues(document) > maxDocumentValues {
+		return fmt.Errorf("it is too large: the limit is %d values in one document", maxDocumentValues)
+	}
+	return nil
+}
