@@ -4,8 +4,9 @@ import (
 	"context"
 	"errors"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/skeg-operator/skeg/internal/apply"
-	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/rendering"
 )
@@ -14,11 +15,12 @@ import (
 // upgrade is due, and the record is told of the new recipe. Whatever is wrong with a patch is left for the upgrade to report.
 func (a *action) comparePatches(ctx context.Context) error {
 	record := a.records.Deployed
-	fresh, err := a.compareWithHooks(ctx, record)
+	stored := a.manifests.ObjectsIn(record.Output)
+	fresh, err := a.compareWithHooks(ctx, stored)
 	if apply.IsWait(err) || errors.Is(err, apply.ErrResourceGoing) {
 		return err
 	}
-	if err != nil || !fresh.Matches() {
+	if err != nil || !fresh.Matches() && !fresh.Renders.MatchInOrder(stored) {
 		a.result.Patches = release.HasEffect
 		return nil
 	}
@@ -30,13 +32,13 @@ func (a *action) comparePatches(ctx context.Context) error {
 	return a.tools.Store.Reseal(ctx, record, fresh.Inputs)
 }
 
-func (a *action) compareWithHooks(ctx context.Context, record *helm.Record) (*rendering.Comparison, error) {
+func (a *action) compareWithHooks(ctx context.Context, stored []*unstructured.Unstructured) (*rendering.Comparison, error) {
 	deployed, err := a.revisions.Deployed()
 	if err != nil {
 		return nil, err
 	}
-	how := rendering.Replaying(record.Revision.Inputs)
+	how := rendering.Replaying(a.records.Deployed.Revision.Inputs)
 	how.Restore = a.restorer(deployed)
 	how.ComparesHooks = true
-	return a.compareRender(ctx, how, a.manifests.ObjectsIn(record.Output))
+	return a.compareRender(ctx, how, stored)
 }

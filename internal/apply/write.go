@@ -134,8 +134,7 @@ func (c *Change) update(ctx context.Context, o inventory.Object, live *kube.Snap
 	if err != nil {
 		return refusal.Nothing, err
 	}
-	transition := c.Former.Transition(o, c.Force, c.Returning)
-	transition.KeepsEdits = rules.KeepsEdits && (c.Former.IsDeployed(o.Ref.Key()) || r.Owner.Judge(held.marks).Standing == object.Own)
+	transition := c.transitionOf(o, held, rules)
 	var refused map[string]any
 	var cause error
 	for version := range pair.Upgrades(transition) {
@@ -162,6 +161,17 @@ func (c *Change) update(ctx context.Context, o inventory.Object, live *kube.Snap
 		}
 	}
 	return refusal.Create, c.replace(ctx, o, held, pair, pair.Replacement(transition, refused), cause, rules.Recreate, effect)
+}
+
+func (c *Change) transitionOf(o inventory.Object, held *Held, rules Rules) object.Transition {
+	transition := c.Former.Transition(o, c.Force, c.Returning)
+	// An object that is being adopted has no edits: it has never been as the chart says.
+	transition.KeepsEdits = rules.KeepsEdits && (c.Former.IsDeployed(o.Ref.Key()) || c.Release.Owner.Judge(held.marks).Standing == object.Own)
+	if transition.KeepsEdits && c.Returning && len(transition.Before) == 0 {
+		// The failed revision has not written it, so there is nothing to take back.
+		transition.Before = []map[string]any{o.Body.Object}
+	}
+	return transition
 }
 
 // markVersion gives the next version of a held object its owner references, and the marks that its fate will go by.

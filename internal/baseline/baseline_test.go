@@ -34,10 +34,10 @@ func TestWhichUsesAreAllowed(t *testing.T) {
 		"it could, and does not":                {Namespaces{Creatable: []string{"far"}}, write, nil, false},
 		"it renders one that is another's":      {Namespaces{}, write, []string{"far"}, false},
 		"it runs that kind there":               {Namespaces{Running: []Use{write}}, write, nil, true},
-		"its values have named it before":       {Namespaces{Running: []Use{writeOther}, IsRendered: true}, write, nil, true},
-		"it runs only the chart's own there":    {Namespaces{Running: []Use{writeOther}, Baseline: []Use{writeOther}, IsRendered: true}, write, nil, false},
+		"its values have named it before":       {Namespaces{Running: []Use{writeOther}, IsBaselineKnown: true}, write, nil, true},
+		"it runs only the chart's own there":    {Namespaces{Running: []Use{writeOther}, Baseline: []Use{writeOther}, IsBaselineKnown: true}, write, nil, false},
 		"that is not known before the baseline": {Namespaces{Running: []Use{writeOther}}, write, nil, false},
-		"it has only read there":                {Namespaces{Running: []Use{read}, IsRendered: true}, write, nil, false},
+		"it has only read there":                {Namespaces{Running: []Use{read}, IsBaselineKnown: true}, write, nil, false},
 	} {
 		if got := c.known.Allows(c.use, c.rendered); got != c.want {
 			t.Errorf("%s: got %t", name, got)

@@ -50,9 +50,9 @@ type Namespaces struct {
 	Creatable []string
 	// Running are the uses of the revision that is running.
 	Running []Use
-	// Baseline are those of the baseline. IsRendered is set once that is known, even if the chart does not render so.
-	Baseline   []Use
-	IsRendered bool
+	// Baseline are those of the baseline. There are none if the chart does not render so.
+	Baseline        []Use
+	IsBaselineKnown bool
 }
 
 // NamespacesFor returns what a watch allows a resource's release. It returns nil where the values may name any namespace as far
@@ -74,7 +74,7 @@ func (n Namespaces) Allows(use Use, rendered []string) bool {
 		// A lookup comes before it is known what is rendered. It can find nothing of anyone else's there.
 		return true
 	}
-	return n.wasNamedByValues(use.Namespace)
+	return n.runsBeyondBaseline(use.Namespace)
 }
 
 func (n Namespaces) isListed(namespace string) bool {
@@ -84,10 +84,10 @@ func (n Namespaces) isListed(namespace string) bool {
 	return config.MatchesAny(n.Allowed, namespace)
 }
 
-// wasNamedByValues reports whether the running revision has an object in a namespace that the baseline does not account for.
+// runsBeyondBaseline reports whether the running revision has an object in a namespace that the baseline does not account for.
 // Such a release may go on using the whole namespace. One that only has the chart's own RoleBinding in kube-system may not.
-func (n Namespaces) wasNamedByValues(namespace string) bool {
-	return n.IsRendered && slices.ContainsFunc(n.Running, func(running Use) bool {
+func (n Namespaces) runsBeyondBaseline(namespace string) bool {
+	return n.IsBaselineKnown && slices.ContainsFunc(n.Running, func(running Use) bool {
 		isInBaseline := slices.ContainsFunc(n.Baseline, func(known Use) bool { return known.covers(running) })
 		return running.Namespace == namespace && !running.IsLookup && !isInBaseline
 	})
@@ -96,7 +96,7 @@ func (n Namespaces) wasNamedByValues(namespace string) bool {
 // RefusedAtInstall returns those objects in other namespaces that a new release may not have, as far as can be told with no cluster.
 // Given are the baseline's objects in other namespaces, and created the namespaces that the render has.
 func RefusedAtInstall(elsewhere, given []object.Ref, created, allowed []string) []object.Ref {
-	n := Namespaces{Allowed: allowed, Creatable: created, IsRendered: true}
+	n := Namespaces{Allowed: allowed, Creatable: created, IsBaselineKnown: true}
 	for _, ref := range given {
 		n.Baseline = append(n.Baseline, UseOf(ref, false))
 	}

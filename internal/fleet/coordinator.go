@@ -147,7 +147,8 @@ func (c *Coordinator) proceed() {
 	}
 	rolledOut := kind.Fault == nil && (settings == nil || c.view.Counted && c.fleet.Proven(settings))
 	c.setRolledOut(rolledOut)
-	if rolledOut {
+	// Until the resources are counted, the policy may not have been read either.
+	if rolledOut && c.view.Counted {
 		c.view.Proven = kind
 	}
 	if settings == nil || !c.view.Counted {

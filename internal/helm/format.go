@@ -61,23 +61,25 @@ func secretOf(stored *helmrelease.Release) (*corev1.Secret, error) {
 	}, nil
 }
 
-func decode(data []byte) (*helmrelease.Release, error) {
+// decode also returns the length of the record's JSON.
+func decode(data []byte) (_ *helmrelease.Release, size int64, _ error) {
 	unpacked, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, bytes.NewReader(data)))
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	var decoded struct {
 		helmrelease.Release
 		// Config takes the place of Helm's field, in which a long number would be rounded.
 		Config jsonvalue.Untyped `json:"config"`
 	}
-	if err := json.UnmarshalRead(jsonvalue.LimitValues(io.LimitReader(unpacked, maxUnpacked), maxValues), &decoded, helmsJSON); err != nil {
-		return nil, err
+	limited := &io.LimitedReader{R: unpacked, N: maxUnpacked}
+	if err := json.UnmarshalRead(jsonvalue.LimitValues(limited, maxValues), &decoded, helmsJSON); err != nil {
+		return nil, 0, err
 	}
 	stored := decoded.Release
 	stored.Config = jsonvalue.Map(decoded.Config.Value)
 	if stored.Info == nil || stored.Chart == nil || stored.Chart.Metadata == nil || stored.Version < 1 {
-		return nil, errors.New("the record is incomplete")
+		return nil, 0, errors.New("the record is incomplete")
 	}
-	return &stored, nil
+	return &stored, maxUnpacked - limited.N, nil
 }

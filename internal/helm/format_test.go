@@ -77,7 +77,7 @@ func TestARecordIsAsHelmWritesAndReadsIt(t *testing.T) {
 			t.Fatalf("the text (-Helm's +ours):\n%s", diff)
 		}
 		var want helmrelease.Release
-		got, err := decode(theirs.Data[recordKey])
+		got, _, err := decode(theirs.Data[recordKey])
 		wantErr := json.Unmarshal(text, &want)
 		if err == nil && values.RoundedDigest(got.Config) == values.RoundedDigest(want.Config) {
 			// Helm rounds whole numbers.

@@ -68,7 +68,7 @@ func (r *Records) Fallback() *Record {
 	return nil
 }
 
-// hasCheckedEarlier reports whether a revision has noted what can be trusted of an unsealed one before it.
+// hasCheckedEarlier reports whether a revision may have noted what can be trusted of an unsealed one before it. The rollback checks those notes.
 func (r *Record) hasCheckedEarlier() bool {
 	return r.Revision.Sealed && (r.secret.Annotations[verifiedAnnotation] != "" || r.secret.Data[wayBackKey] != nil)
 }

@@ -31,6 +31,8 @@ type Record struct {
 	secret *corev1.Secret
 	// stored is nil if the Secret cannot be read.
 	stored *helmrelease.Release
+	// size is the length of its JSON, if it has been read.
+	size int64
 }
 
 // SaysDeployed reports whether a record before the deployed one still says that it is deployed. That is
@@ -59,12 +61,18 @@ func (r *Record) Data(rendered []*unstructured.Unstructured) release.Data {
 	return data
 }
 
-func (s *Store) open(secret *corev1.Secret) *Record {
+// unopened returns a record with only what its metadata says.
+func (s *Store) unopened(secret *corev1.Secret) *Record {
 	record := &Record{secret: secret}
 	_, misowned := s.Owner.References(secret, true)
 	record.Revision.Named = s.Owner.IsReferencedBy(secret)
 	record.Revision.Owned = record.Revision.Named && !misowned
-	stored, err := decode(secret.Data[recordKey])
+	return record
+}
+
+func (s *Store) open(secret *corev1.Secret) *Record {
+	record := s.unopened(secret)
+	stored, size, err := decode(secret.Data[recordKey])
 	if err != nil || secret.Name != recordName(s.Owner.Release.Name, stored.Version) {
 		return record
 	}
@@ -72,6 +80,7 @@ func (s *Store) open(secret *corev1.Secret) *Record {
 	stored.Name = s.Owner.Release.Name
 	stored.Namespace = secret.Namespace
 	record.stored = stored
+	record.size = size
 	record.Values = stored.Config
 	record.ChartVersion = stored.Chart.Metadata.Version
 	record.Output = render.Output{Manifest: stored.Manifest, Notes: stored.Info.Notes, Hooks: render.HooksOf(stored.Hooks)}
@@ -82,7 +91,7 @@ func (s *Store) open(secret *corev1.Secret) *Record {
 	revision.Values = values.Digest(stored.Config)
 	revision.Pending = status.IsPending() || status == helmrelease.StatusUninstalling
 	revision.Superseded = status == helmrelease.StatusSuperseded
-	revision.Inputs = release.ParseInputs(secret.Annotations[inputsAnnotation])
+	revision.Inputs = s.inputsIn(stored, secret.Annotations[inputsAnnotation])
 	revision.Recipe = secret.Labels[recipeLabel]
 	record.Content = s.seal(stored, revision.Recipe)
 	revision.Sealed = secret.Labels[sealLabel] == record.Content || s.AcceptsAnySeal && secret.Labels[sealLabel] != ""

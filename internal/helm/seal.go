@@ -8,6 +8,7 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/render"
 	"github.com/skeg-operator/skeg/internal/values"
 )
@@ -67,4 +68,28 @@ func (s *Store) listing(purpose, content string, key object.Key) string {
 // Created reports whether an object is known not to have existed before an unfinished revision was begun.
 func (s *Store) Created(record *Record, key object.Key) bool {
 	return record.Revision.Sealed && strings.Contains(record.secret.Annotations[createsAnnotation], s.listing("creates", record.Content, key))
+}
+
+// annotationsSeal keeps whoever can edit a record from lifting `drift.locked`. The seal itself cannot cover the inputs, since the Helm CLI drops them.
+func (s *Store) annotationsSeal(stored *helmrelease.Release, inputs *release.Inputs) string {
+	if !inputs.IsComplete() || !strings.Contains(stored.Manifest, "skeg.dev") {
+		return ""
+	}
+	return s.hash("annotations", stored.Manifest, strings.Join(inputs.AnnotationsFromValues, " "))
+}
+
+// inputsText returns the value of a record's inputs annotation.
+func (s *Store) inputsText(stored *helmrelease.Release, inputs *release.Inputs) string {
+	sealed := *inputs
+	sealed.AnnotationsSeal = s.annotationsSeal(stored, inputs)
+	return sealed.String()
+}
+
+// inputsIn reverses [Store.inputsText]. Inputs that have been edited count as incomplete, so that a render finds them anew.
+func (s *Store) inputsIn(stored *helmrelease.Release, text string) *release.Inputs {
+	inputs := release.ParseInputs(text)
+	if inputs != nil && !s.AcceptsAnySeal && inputs.AnnotationsSeal != s.annotationsSeal(stored, inputs) {
+		inputs.Data = nil
+	}
+	return inputs
 }

@@ -2,6 +2,7 @@
 package helm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -121,14 +122,29 @@ func (s *Store) list(ctx context.Context, namespace string) ([]*Record, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the release's records: %w", err)
 	}
-	var records []*Record
-	for i := range secrets.Items {
-		if secret := &secrets.Items[i]; strings.HasPrefix(secret.Name, recordPrefix+name+".v") {
-			records = append(records, s.open(secret))
+	return s.openAll(slices.DeleteFunc(secrets.Items, func(secret corev1.Secret) bool { return !strings.HasPrefix(secret.Name, recordPrefix+name+".v") })), nil
+}
+
+// maxUnsealedSize bounds the JSON of all of a release's records that have no seal. Anyone who may create Secrets can add such records.
+const maxUnsealedSize = 64 << 20
+
+// openAll returns the records in some Secrets, oldest first. Past maxUnsealedSize, the older ones with no seal count as unreadable.
+func (s *Store) openAll(secrets []corev1.Secret) []*Record {
+	// Their names differ only in the revision.
+	slices.SortFunc(secrets, func(a, b corev1.Secret) int { return cmp.Or(len(a.Name)-len(b.Name), strings.Compare(a.Name, b.Name)) })
+	records := make([]*Record, len(secrets))
+	var unsealedSize int64
+	for i := range slices.Backward(secrets) {
+		record := s.open(&secrets[i])
+		if !record.Revision.Sealed {
+			unsealedSize += record.size
 		}
+		if !record.Revision.Sealed && unsealedSize > maxUnsealedSize {
+			record = s.unopened(&secrets[i])
+		}
+		records[i] = record
 	}
-	slices.SortFunc(records, func(a, b *Record) int { return a.Revision.Number - b.Revision.Number })
-	return records, nil
+	return records
 }
 
 // CheckName returns an error if no release can have a resource's name.

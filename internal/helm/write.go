@@ -103,15 +103,16 @@ func (s *Store) sealed(stored *helmrelease.Release, inputs *release.Inputs, over
 	marks := *over.DeepCopy()
 	metav1.SetMetaDataLabel(&marks, recipeLabel, s.Recipe.ID)
 	metav1.SetMetaDataLabel(&marks, sealLabel, s.seal(stored, s.Recipe.ID))
-	metav1.SetMetaDataAnnotation(&marks, inputsAnnotation, inputs.String())
+	metav1.SetMetaDataAnnotation(&marks, inputsAnnotation, s.inputsText(stored, inputs))
 	marks.OwnerReferences, _ = s.Owner.References(&marks, true)
 	return marks
 }
 
 // Seal seals a record whose manifest has been verified against the recipe. Its hooks, which
-// cannot be checked, are replaced by those of a fresh render.
-func (s *Store) Seal(ctx context.Context, record *Record, hooks []render.Hook, inputs *release.Inputs) error {
+// cannot be checked, are replaced by those of a fresh render. The values may differ from its own only where those are rounded.
+func (s *Store) Seal(ctx context.Context, record *Record, exactValues map[string]any, hooks []render.Hook, inputs *release.Inputs) error {
 	stored := *record.stored
+	stored.Config = exactValues
 	stored.Hooks = render.HelmHooks(hooks)
 	marks := s.sealed(&stored, inputs, record.secret.ObjectMeta)
 	// It was made for another seal.
@@ -136,7 +137,7 @@ func (s *Store) Relabel(ctx context.Context, record *Record) error {
 func (s *Store) Reseal(ctx context.Context, record *Record, inputs *release.Inputs) error {
 	change := kube.Metadata{Labels: kube.Set(map[string]string{recipeLabel: s.Recipe.ID, sealLabel: s.seal(record.stored, s.Recipe.ID)})}
 	if inputs != nil {
-		change.Annotations = kube.Entries{inputsAnnotation: new(inputs.String())}
+		change.Annotations = kube.Entries{inputsAnnotation: new(s.inputsText(record.stored, inputs))}
 	}
 	if err := s.patch(ctx, record, change); err != nil {
 		return fmt.Errorf("noting the release's recipe: %w", err)
@@ -154,7 +155,7 @@ func (s *Store) Note(ctx context.Context, record *Record, inputs *release.Inputs
 	owners, _ := s.Owner.References(record.secret, true)
 	change := kube.Metadata{OwnerReferences: &owners}
 	if inputs != nil {
-		change.Annotations = kube.Entries{inputsAnnotation: new(inputs.String())}
+		change.Annotations = kube.Entries{inputsAnnotation: new(s.inputsText(record.stored, inputs))}
 	}
 	if err := s.patch(ctx, record, change); err != nil {
 		return fmt.Errorf("noting the release's inputs: %w", err)

@@ -26,7 +26,7 @@ type Set struct {
 	pieces map[string][]string
 	// index is nil until it is next needed.
 	index *index
-	// short are the values that are too short for the index. They are as of that.
+	// short are the values that are too short for the index. They are worked out with it.
 	short   []string
 	names   []string
 	version int
@@ -87,21 +87,13 @@ func (s *Set) current() (_ *index, short, names []string) {
 	return s.index, s.short, s.names
 }
 
-// FoundIn returns the set's values that a text shows in any form.
+// FoundIn returns the parts of a text that are masked. They are only what the text itself shows: a value of which it has one line may be another tenant's key.
 func (s *Set) FoundIn(text string) []string {
 	index, short, _ := s.current()
-	seen := map[string]bool{}
+	found := slices.DeleteFunc(slices.Clone(short), func(value string) bool { return !strings.Contains(text, value) })
 	for at := 0; at < len(text) && len(index.pieces) > 0; at++ {
 		if length := index.longestAt(text[at:]); length > 0 {
-			seen[text[at:at+length]] = true
-		}
-	}
-	found := slices.DeleteFunc(slices.Clone(short), func(value string) bool { return !strings.Contains(text, value) })
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for value, pieces := range s.pieces {
-		if slices.ContainsFunc(pieces, func(piece string) bool { return seen[piece] }) {
-			found = append(found, value)
+			found = append(found, text[at:at+length])
 		}
 	}
 	slices.Sort(found)

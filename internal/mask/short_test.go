@@ -33,8 +33,8 @@ func TestWhereShortValuesAndPasswordsAreMasked(t *testing.T) {
 
 func TestWhichValuesATextShows(t *testing.T) {
 	var set Set
-	set.Put("test", []string{"x7Qz9", "in-base64", "not-there", `in"quotes`})
-	if got, want := set.FoundIn(`x7Qz9 aW4tYmFzZTY0 "in\"quotes"`), []string{`in"quotes`, "in-base64", "x7Qz9"}; !slices.Equal(got, want) {
+	set.Put("test", []string{"x7Qz9", "in-base64", "not-there", "a line of many, that all keys have\nthe key"})
+	if got, want := set.FoundIn("x7Qz9 aW4tYmFzZTY0 a line of many, that all keys have"), []string{"a line of many, that all keys have", "aW4tYmFzZTY0", "x7Qz9"}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }

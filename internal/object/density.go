@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	goyaml "go.yaml.in/yaml/v3"
 )
 
 // Parsing YAML takes some 600 bytes for each value, which may have only two in the text. No parser
@@ -73,10 +75,51 @@ func marksIn(line string) int {
 // maxDocumentValues bounds what one document takes to parse. The largest object that etcd stores has far fewer.
 const maxDocumentValues = 200_000
 
+// maxDocumentBytes bounds the text of one document, with its aliases expanded.
+const maxDocumentBytes = 16 << 20
+
+var (
+	anchor = regexp.MustCompile(`(^|[\s\[{,:])&[\w-]`)
+	alias  = regexp.MustCompile(`(^|[\s\[{,:])\*[\w-]`)
+)
+
 // checkDensity refuses a document that would take too much memory to parse.
 func checkDensity(document string) error {
-	if len(document) > maxDocumentValues && MostValues(document) > maxDocumentValues {
-		return fmt.Errorf("it is too large: the limit is %d values in one document", maxDocumentValues)
+	size := expanded{}
+	if len(document) > maxDocumentValues {
+		size.values = MostValues(document)
+	}
+	mayHaveAliases := strings.Contains(document, "&") && anchor.MatchString(document) && alias.MatchString(document)
+	if size.values <= maxDocumentValues && mayHaveAliases {
+		var root goyaml.Node
+		if err := goyaml.Unmarshal([]byte(document), &root); err != nil {
+			return err
+		}
+		size = expanded{}
+		size.add(&root)
+	}
+	if size.isTooLarge() {
+		return fmt.Errorf("it is too large: the limits are %d values and %d MiB in one document", maxDocumentValues, maxDocumentBytes>>20)
 	}
 	return nil
+}
+
+// expanded is the size of a document, with its aliases expanded.
+type expanded struct{ values, bytes int }
+
+func (e *expanded) isTooLarge() bool {
+	return e.values > maxDocumentValues || e.bytes > maxDocumentBytes
+}
+
+// add stops once the size is too large, so it also ends for an alias that is inside its own anchor.
+func (e *expanded) add(node *goyaml.Node) {
+	if node == nil || e.isTooLarge() {
+		return
+	}
+	e.values++
+	e.bytes += len(node.Value)
+	e.add(node.Alias)
+	for _, child := range node.Content {
+		e.add(child)
+	}
 }

@@ -38,15 +38,19 @@ func TestNoDocumentHasManyMoreValuesThanItIsTakenToHave(t *testing.T) {
 		if sigsyaml.Unmarshal([]byte(text), &parsed) != nil {
 			return
 		}
-		if got, bound := countValues(parsed), MostValues(text); got > 2*bound+1 {
+		if got, bound := countValues(parsed), MostValues(text); got > 2*bound+1+len(text)/bytesPerValue {
 			t.Fatalf("%q has %d values, and is taken to have %d", text, got, bound)
 		}
 	})
 }
 
 func TestADenseDocumentIsRefusedUnparsed(t *testing.T) {
-	_, err := Parse("apiVersion: v1\nkind: ConfigMap\nlist: [" + strings.Repeat("{a: 1},", maxDocumentValues) + "]")
-	if err == nil || !strings.Contains(err.Error(), "in one document") {
-		t.Errorf("got %v", err)
+	for name, text := range map[string]string{
+		"many values":  "list: [" + strings.Repeat("{a: 1},", maxDocumentValues) + "]",
+		"many aliases": "text: &a " + strings.Repeat("x", 1<<20) + "\nlist: [" + strings.Repeat("*a,", 1000) + "]",
+	} {
+		if _, err := Parse("apiVersion: v1\nkind: ConfigMap\n" + text); err == nil || !strings.Contains(err.Error(), "in one document") {
+			t.Errorf("%s: got %v", name, err)
+		}
 	}
 }

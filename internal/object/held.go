@@ -72,6 +72,7 @@ func (p *Pair) heldParts(path fields.Path, versions fields.Versions, returning b
 // isDefault reports whether the server has filled a field in. Beside a field that changes, the old default may no longer fit.
 func (p *Pair) isDefault(path fields.Path, versions fields.Versions) bool {
 	isRendered := p.desiredAt(path) != nil || fields.Get(versions.Before, path, versions.Schema) != nil
-	isOperators := slices.ContainsFunc(p.ownersWhere(Manager.isOperator), func(owner fields.Owner) bool { return owner.Fields.Has(path) })
-	return !isRendered && isOperators && len(p.ChangedBy([]fields.Path{path})) == 0
+	cameWithRelease := slices.ContainsFunc(p.ownersWhere(Manager.writesReleases), func(owner fields.Owner) bool { return owner.Fields.Has(path) })
+	isEdited := p.setBy(path, func(m Manager) bool { return !m.writesReleases() })
+	return !isRendered && cameWithRelease && !isEdited
 }

@@ -27,6 +27,7 @@ func TestWhatAnUpgradeWritesWhereEditsAreKept(t *testing.T) {
 		"named items with no schema":         {before: "{l: [{name: a, v: 1, w: 1}]}", after: "{l: [{name: a, v: 2, w: 1}]}", live: "{l: [{name: c}, {name: a, v: 1, w: 9}]}", want: "{l: [{name: c}, {name: a, v: 2, w: 9}]}"},
 		"items by position":                  {before: "{l: [{h: a, p: 1}, {h: b}]}", after: "{l: [{h: a, p: 2}, {h: b}]}", live: "{l: [{h: z, p: 1}, {h: b, x: 1}, {h: c}]}", want: "{l: [{h: z, p: 2}, {h: b, x: 1}, {h: c}]}"},
 		"an added argument":                  {before: "{l: [a, b]}", after: "{l: [a, c]}", live: "{l: [a, b, z]}", want: "{l: [a, c, z]}"},
+		"an item added on both sides":        {before: "{l: [{k: a}]}", after: "{l: [{k: a}, {k: b}]}", live: "{l: [{k: a}, {k: z}]}", want: "{l: [{k: a}, {k: z}, {k: b}]}"},
 		"arguments that have moved":          {before: "{l: [a, b]}", after: "{l: [a, c]}", live: "{l: [b, a]}", want: "{l: [a, c]}"},
 		"other arguments altogether":         {before: "{l: [a, b]}", after: "{l: [a, c]}", live: "{l: [sleep, long]}", want: "{l: [a, c]}"},
 		"a rollback":                         {before: "{a: 2, b: 1}", after: "{a: 1, b: 1}", live: "{a: 2, b: 9}", want: "{a: 1, b: 9}", returning: true},

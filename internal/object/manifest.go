@@ -42,10 +42,15 @@ const (
 	maxValues  = 1_000_000
 )
 
-// countValues returns the number of values in a JSON value, itself included.
+// bytesPerValue is the length of a text that takes about as much memory as a small value does.
+const bytesPerValue = 64
+
+// countValues returns the number of values in a JSON value, itself included. A long text counts as several.
 func countValues(value any) int {
 	count := 1
 	switch value := value.(type) {
+	case string:
+		count += len(value) / bytesPerValue
 	case map[string]any:
 		for _, member := range value {
 			count += countValues(member)

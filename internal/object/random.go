@@ -65,6 +65,19 @@ func (r Renders) Differ(stored []*unstructured.Unstructured) bool {
 	return lacking || len(stored) != len(r.First)
 }
 
+// MatchInOrder reports whether the renders give just the stored objects, in their order. So it can compare an object with a random name.
+func (r Renders) MatchInOrder(stored []*unstructured.Unstructured) bool {
+	if len(r.First) != len(stored) || len(r.Second) != len(stored) {
+		return false
+	}
+	for i := range stored {
+		if FieldDiffers(stored[i].Object, r.First[i].Object, r.Second[i].Object) {
+			return false
+		}
+	}
+	return true
+}
+
 // FieldDiffers reports whether a deployed value differs from two renders of it in more than what is random.
 func FieldDiffers(deployed, first, second any) bool {
 	if jsonvalue.Equal(first, second) {

@@ -40,6 +40,8 @@ type Inputs struct {
 	Data *Data `json:"data,omitempty"`
 	// AnnotationsFromValues stands for the skeg.dev/ annotations of objects that the chart does not give by itself.
 	AnnotationsFromValues []string `json:"annotationsFromValues,omitempty"`
+	// AnnotationsSeal is a keyed hash of those and the manifest. It is empty if the manifest has no skeg.dev/ annotation.
+	AnnotationsSeal string `json:"annotationsSeal,omitempty"`
 	// Regenerated is the last [AnnotationDigest] that the release has acted on.
 	Regenerated string `json:"regenerated,omitempty"`
 	// OverRunning is set for an install over a running release whose records were lost. No attempt at it runs an install hook.

@@ -197,8 +197,8 @@ func need(target Target, history *History) (Step, string) {
 func needsComparing(target Target, history *History) bool {
 	deployed := history.Deployed
 	onlyPatches := deployed.OtherPatches && deployed.Values == target.Values && len(history.Unfinished) == 0
-	isOpen := target.Patches == NotCompared || target.Patches == NoEffect && deployed.AtGateSince.IsZero()
-	return onlyPatches && isOpen && !target.Queued
+	isToBeResealed := target.Patches == NoEffect && deployed.AtGateSince.IsZero()
+	return onlyPatches && !target.Queued && (target.Patches == NotCompared || isToBeResealed)
 }
 
 func hold(target Target, d Decision, now time.Time) (Hold, time.Time) {

@@ -27,7 +27,7 @@ func (r *Renderer) renderAt(ctx context.Context, how Options, later bool) (rende
 	if r.Namespaces == nil {
 		return result, err
 	}
-	if errors.Is(err, baseline.ErrNamespace) && !r.Namespaces.IsRendered {
+	if errors.Is(err, baseline.ErrNamespace) && !r.Namespaces.IsBaselineKnown {
 		// The baseline could not be rendered while this render was waiting for its answer.
 		if err := r.learnBaseline(ctx, how); err != nil {
 			return result, err
@@ -46,7 +46,7 @@ func (r *Renderer) checkLookup(ctx context.Context, ref object.Ref, apis *kube.A
 	if r.Namespaces == nil || !isElsewhere || r.Namespaces.Allows(use, nil) {
 		return nil
 	}
-	if err := r.learnOf(ctx, use.Namespace, nil); err != nil || r.Namespaces.Allows(use, nil) {
+	if err := r.learnWhatRunsIn(ctx, use.Namespace, nil); err != nil || r.Namespaces.Allows(use, nil) {
 		return err
 	}
 	return &refusal.InvalidError{Err: baseline.Refusal(ref, use)}
@@ -68,7 +68,7 @@ func (r *Renderer) checkObjects(ctx context.Context, how Options, objects []*uns
 	for _, ref := range refs {
 		use := baseline.UseOf(ref, false)
 		if !r.Namespaces.Allows(use, created) {
-			err = r.learnOf(ctx, ref.Namespace, refs)
+			err = r.learnWhatRunsIn(ctx, ref.Namespace, refs)
 		}
 		if err == nil && !r.Namespaces.Allows(use, created) {
 			err = r.learnBaseline(ctx, how)
@@ -102,9 +102,9 @@ func (r *Renderer) elsewhere(objects []*unstructured.Unstructured) ([]object.Ref
 	return refs, nil
 }
 
-// learnOf finds out what the release is running in a namespace, and whether that may be its own.
+// learnWhatRunsIn finds out what the release is running in a namespace, and whether that may be its own.
 // With the records lost, the wanted objects are the only ones to look for.
-func (r *Renderer) learnOf(ctx context.Context, namespace string, wanted []object.Ref) error {
+func (r *Renderer) learnWhatRunsIn(ctx context.Context, namespace string, wanted []object.Ref) error {
 	if namespace == baseline.AllNamespaces {
 		return nil
 	}
@@ -135,7 +135,7 @@ func (r *Renderer) learnOf(ctx context.Context, namespace string, wanted []objec
 		}
 	}
 	found, err := r.whoseIs(ctx, object.Ref{Resource: object.Namespaces, Name: namespace})
-	if found != anothers {
+	if found != anothers && !slices.Contains(r.Namespaces.Creatable, namespace) {
 		r.Namespaces.Creatable = append(r.Namespaces.Creatable, namespace)
 	}
 	return err
@@ -176,7 +176,7 @@ func (r *Renderer) whoseIs(ctx context.Context, ref object.Ref) (presence, error
 
 // learnBaseline finds out what the chart does in other namespaces by itself, and what the running revision looks up there.
 func (r *Renderer) learnBaseline(ctx context.Context, how Options) error {
-	if r.Namespaces.IsRendered {
+	if r.Namespaces.IsBaselineKnown {
 		return nil
 	}
 	given, err := r.baseline(ctx, how)
@@ -198,19 +198,19 @@ func (r *Renderer) learnBaseline(ctx context.Context, how Options) error {
 	if err := r.learnRunningLookups(ctx, how, apis); err != nil {
 		return err
 	}
-	r.Namespaces.IsRendered = true
+	r.Namespaces.IsBaselineKnown = true
 	return nil
 }
 
 // learnRunningLookups lets a release go on with the lookups that it was deployed with. The seal does not cover
-// the record's list of those, so they count only if the record's values, which it does cover, lead to them again.
+// the record's list of those, so they are found by a render with the record's values, which it does cover.
 func (r *Renderer) learnRunningLookups(ctx context.Context, how Options, apis *kube.APIs) error {
 	deployed := r.Records.Deployed
 	if deployed == nil || !deployed.Revision.Sealed {
 		return nil
 	}
-	listed := slices.DeleteFunc(r.lookupsElsewhere(deployed.Revision.Inputs, apis), func(use baseline.Use) bool { return r.Namespaces.Allows(use, nil) })
-	if len(listed) == 0 {
+	isOpen := func(use baseline.Use) bool { return !r.Namespaces.Allows(use, nil) }
+	if noted := deployed.Revision.Inputs; noted != nil && !slices.ContainsFunc(r.lookupsElsewhere(noted, apis), isOpen) {
 		return nil
 	}
 	how.Revision = deployed.Revision.Number
@@ -219,11 +219,7 @@ func (r *Renderer) learnRunningLookups(ctx context.Context, how Options, apis *k
 	if mustWait(err) {
 		return err
 	}
-	for _, use := range r.lookupsElsewhere(again.inputs, apis) {
-		if slices.Contains(listed, use) {
-			r.Namespaces.Running = append(r.Namespaces.Running, use)
-		}
-	}
+	r.Namespaces.Running = append(r.Namespaces.Running, r.lookupsElsewhere(again.inputs, apis)...)
 	return nil
 }
 

@@ -77,7 +77,8 @@ func (c *Check) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	current := c.Values != nil && revision.SameChart && revision.Values == values.Digest(c.Values)
+	// The Helm CLI rounds long numbers when it writes a record again. The render tells whether that is all.
+	current := c.Values != nil && revision.SameChart && values.RoundedDigest(record.Values) == values.RoundedDigest(c.Values)
 	var fresh *rendering.Comparison
 	if current && (!revision.Sealed || !revision.Inputs.IsComplete()) {
 		fresh, err = c.renderAsRecord(ctx, record, stored)
@@ -211,10 +212,14 @@ func (c *Check) claim(ctx context.Context, record *helm.Record, stored []*unstru
 			}
 		}
 	}
-	if record.Revision.Sealed {
+	exact := record.Values
+	if fresh != nil && fresh.Matches() {
+		exact = c.Values
+	}
+	if record.Revision.Sealed && record.Revision.Values == values.Digest(exact) {
 		return c.Store.Note(ctx, record, inputs)
 	}
-	return c.Store.Seal(ctx, record, fresh.Output.Hooks, inputs)
+	return c.Store.Seal(ctx, record, exact, fresh.Output.Hooks, inputs)
 }
 
 // inputsToNote returns what a record that is taken over is to say of its render. Noted is what it says now.

@@ -93,7 +93,7 @@ type Request struct {
 
 	// Written is set if Live is the server's response to the repair that the
 	// strategy just asked for. Only a strategy that keeps a record is asked this,
-	// and only the Record of an InSync answer is used.
+	// and only the Record of an InSync answer is used. After any other, a new check follows.
 	Written bool
 
 	// Context is nil unless [Description.WantsContext] is set.

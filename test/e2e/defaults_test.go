@@ -42,14 +42,14 @@ var defaultsScenarios = []scenario{
 				r.wantRevision(2)
 				r.wantGone("cm/gone")
 			})},
-	{name: "under warn a rollback takes back only what the upgrade has changed", under: once, failing: true, rules: []string{rule("", "mode: warn")},
+	{name: "under warn a rollback takes back only what the upgrade has changed", under: once, rules: []string{rule("", "mode: warn")},
 		objects: objects(api, `{{ if ne .Values.region "west" }}`+note("page")+"{{ end }}", onlyIn("west", failingHook("post-upgrade"))),
 		steps: steps(func(r *release) {
 			editServer(r, "deploy/api")
 			r.set("version: v2, region: west")
 			r.ExpectEvent("RollbackSuccessful")
 			r.pause()
-			r.set("version: v1, region: nowhere")
+			r.set("version: null, region: null")
 			r.resume()
 			r.want("deploy/api", fields{server + "/image": "app:v1"})
 			r.want("deploy/api", serverEdits)
@@ -65,10 +65,14 @@ var defaultsScenarios = []scenario{
 			})},
 	{name: "the last digit of a long number is a change", under: once, revision: 2, values: "size: 1234567890123456789",
 		objects: objects(object("ConfigMap", "id", `data: {id: "{{ .Values.size }}"}`)),
-		steps: steps(func(r *release) {
-			r.set("size: 1234567890123456790")
-			r.want("cm/id", fields{"/data/id": "1234567890123456790"})
-		})},
+		steps: steps(
+			func(r *release) {
+				r.set("size: 1234567890123456790")
+				r.want("cm/id", fields{"/data/id": "1234567890123456790"})
+				r.wantRevision(2)
+			},
+			// This rounds the number in the record.
+			func(r *release) { r.Helm("test", r.name) })},
 	{name: "an optional source that the resource names has to exist", under: once, notInstalled: true, values: "extra: mispelt",
 		watchKeys: "valuesFrom: [{kind: Secret, nameFrom: spec.extra, optional: true}]", objects: objects(note("page")),
 		steps: steps(
@@ -152,6 +156,13 @@ func TestALockHoldsAgainstTheValuesAndKeepsTheVendorsMarks(t *testing.T) {
 	lifted.ExpectEvent("AnnotationIgnored", "values", "locked")
 	a.operator.AwaitIdle(t)
 	lifted.Expect("cm/state", leftAlone)
+
+	const record = "secret/sh.helm.release.v1.main.v1"
+	forged := strings.Replace(lifted.Get(record).GetAnnotations()["skeg.dev/inputs"], "annotationsFromValues", "other", 1)
+	lifted.Patch(record, "{metadata: {annotations: {skeg.dev/inputs: "+harness.JSON(forged)+"}}}")
+	a.operator.AwaitIdle(t)
+	lifted.scribble("page")
+	lifted.Expect("cm/page", repaired)
 	r.Expect("cm/state", leftAlone)
 	r.Expect("cm/more", leftAlone)
 }
@@ -160,7 +171,7 @@ func TestAPatchUpgradesOnlyTheReleasesThatItChanges(t *testing.T) {
 	t.Parallel()
 	a := newAdmin(t, "rollout: {}")
 	install := func(name string) *release {
-		return a.watch.release(t).install("", note(name), token, countedHook("pre-upgrade"))
+		return a.watch.release(t).install("", note(name), token, note("x{{ randAlpha 9 | lower }}, annotations: {helm.sh/hook: pre-delete}"), countedHook("pre-upgrade"))
 	}
 	matched, other := install("matched"), install("other")
 	for _, site := range []string{"north", "south"} {
@@ -175,6 +186,7 @@ func TestAPatchUpgradesOnlyTheReleasesThatItChanges(t *testing.T) {
 
 	// A patch to nothing but a hook is an upgrade too.
 	a.write("patches: [{match: {selector: {counted: hook}}, patch: {data: {site: north}}}]")
+	other.wantRevision(2)
 	other.expectHookRuns(1)
 }
 
@@ -188,6 +200,8 @@ func TestAHaltAndAPinOutlastTheHashKey(t *testing.T) {
 	f.operator.AwaitIdle(t)
 	f.home.Delete("secret/skeg-hash-key")
 	f.offer("2.0.0", "bad")
+	f.operator.AwaitReconciles(t, len(f.releases))
+	f.operator.AwaitIdle(t)
 	for _, r := range []*release{waiting, pinned} {
 		r.set("part: {text: second}")
 		r.Expect("cm/"+r.name, fields{"/data/text": "second", "/data/of": "1.0.0"})

@@ -45,18 +45,21 @@ type watch struct {
 }
 
 func (w watch) String() string {
-	keys := strings.Join(w.keys, ", ")
-	if !strings.Contains(keys, "allowNamespaces") && !strings.Contains(keys, "confine") {
-		// See failingHook.
-		keys = "allowNamespaces: [nowhere], " + keys
+	return fmt.Sprintf("- {group: %s, version: v1, kind: %s, chart: %q, %s}\n", harness.Group, w.kind, w.chart, strings.Join(w.keys, ", "))
+}
+
+// withTestNamespaces allows the namespaces of failingHook and elsewhere, unless some keys say which are allowed.
+func withTestNamespaces(keys []string) []string {
+	if given := strings.Join(keys, " "); strings.Contains(given, "allowNamespaces") || strings.Contains(given, "confine") {
+		return keys
 	}
-	return fmt.Sprintf("- {group: %s, version: v1, kind: %s, chart: %q, %s}\n", harness.Group, w.kind, w.chart, keys)
+	return append([]string{"allowNamespaces: [nowhere, default]"}, keys...)
 }
 
 // newWatch defines a kind, and watches it with a stencil chart of the same name.
 func newWatch(t harness.T, keys ...string) watch {
 	t.Helper()
-	w := watch{kind: cluster.Unique("App"), keys: keys}
+	w := watch{kind: cluster.Unique("App"), keys: withTestNamespaces(keys)}
 	w.chart = writeStencil(t, strings.ToLower(w.kind))
 	cluster.DefineKind(t, harness.Kind{Name: w.kind})
 	return w

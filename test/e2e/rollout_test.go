@@ -278,13 +278,13 @@ func TestAHaltOutlastsWhatDoesNotMendIt(t *testing.T) {
 
 func TestInAHaltOverAPatchNewReleasesGetTheEarlierOnes(t *testing.T) {
 	t.Parallel()
-	f := newFleet(t, 1, "rollout: {}")
+	f := newFleet(t, 1)
 	const good = "{match: {kind: ConfigMap}, patch: {data: {site: north}}}"
-	f.setPolicy("patches: [" + good + "]")
+	f.setPolicy("rollout: {}, patches: [" + good + "]")
 	f.Expect("cm/shop0", fields{"/data/site": "north"})
 	f.expectAll("one")
 	f.operator.AwaitIdle(t)
-	f.setPolicy("patches: [" + good + ", {patch: [{op: remove, path: /absent}]}]")
+	f.setPolicy("rollout: {}, patches: [" + good + ", {patch: [{op: remove, path: /absent}]}]")
 	f.releases[0].expectStanding("Halted")
 	f.watch.releaseIn(t, f.Namespace, "late").install("").Expect("cm/late", fields{"/data/site": "north"})
 

@@ -144,9 +144,9 @@ func plan(t *testing.T, scenarios []scenario) (runs []*run, watches string) {
 	var definitions []harness.Kind
 	for k, kind := range kinds {
 		definitions = append(definitions, harness.Kind{Name: kind})
-		watches += watch{kind, chart, []string{
+		watches += watch{kind, chart, withTestNamespaces([]string{
 			fmt.Sprintf("drift: {strategy: %s, rules: [%s]}", k.strategy, strings.Join(rules[k], ",\n    ")), k.watchKeys,
-		}}.String()
+		})}.String()
 	}
 	cluster.DefineKind(t, definitions...)
 	return runs, watches

@@ -42,11 +42,11 @@ func TestWhatEarlierReleasesStoredIsOpened(t *testing.T) {
 		operator.AwaitReconciles(t, 2)
 		r.verify()
 		r.wantDrifted("False", "InSync")
-		// A render adds to the record's inputs, and seals it if it has no seal. That happens once, and only the recipe is stored beside it.
+		// A render adds to the record's inputs, and seals it if it has no seal. That happens once, and only the recipe and the fleet key are stored beside it.
 		r.Expect("secret/"+record, fields{seal: harness.Present})
 		r.expectNoObjectWrite(filter(operator.Requests(t), func(q controlplane.Request) bool {
-			keepsRecipe := q.Verb == "create" && strings.HasPrefix(q.Name, "skeg-recipe-")
-			return !keepsRecipe && !isNoteOnRecord(q) && (sealed || q.Name != record)
+			isOperatorsOwn := q.Verb == "create" && (strings.HasPrefix(q.Name, "skeg-recipe-") || q.Name == "skeg-fleet-key")
+			return !isOperatorsOwn && !isNoteOnRecord(q) && (sealed || q.Name != record)
 		}))
 		operator.Stop(t)
 		mark := len(operator.Requests(t))

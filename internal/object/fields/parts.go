@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+	"sigs.k8s.io/structured-merge-diff/v6/value"
 
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/plugins/strategy"
@@ -55,18 +56,41 @@ func schemaAt(path Path, schema *strategy.Schema) *strategy.Schema {
 }
 
 // itemSteps names the items of three versions of a list: by their keys or names if all have one, and
-// else by their positions. It returns none if it cannot tell which items are the same.
+// else by their positions. If it cannot tell which items are the same, it names only those that were added by hand.
 func itemSteps(before, after, live []any, schema *strategy.Schema) []fieldpath.PathElement {
 	var steps []fieldpath.PathElement
 	for _, list := range [][]any{live, after, before} {
 		for i := range list {
 			step := item(list, i, schema)
 			if step.Index != nil {
-				return positionSteps(before, after, live)
+				return unkeyedSteps(before, after, live)
 			}
 			if !slices.ContainsFunc(steps, step.Equals) {
 				steps = append(steps, step)
 			}
+		}
+	}
+	return steps
+}
+
+func unkeyedSteps(before, after, live []any) []fieldpath.PathElement {
+	if steps := positionSteps(before, after, live); steps != nil {
+		return steps
+	}
+	return additionSteps(before, after, live)
+}
+
+// additionSteps names, by their values, the items that someone has added to a list which is otherwise as it was.
+func additionSteps(before, after, live []any) []fieldpath.PathElement {
+	for _, old := range before {
+		if !slices.ContainsFunc(live, func(now any) bool { return OnlyAdds(now, old, nil) }) {
+			return nil
+		}
+	}
+	var steps []fieldpath.PathElement
+	for _, now := range live {
+		if !slices.ContainsFunc(slices.Concat(before, after), func(rendered any) bool { return OnlyAdds(now, rendered, nil) }) {
+			steps = append(steps, fieldpath.PathElement{Value: new(value.NewValueInterface(now))})
 		}
 	}
 	return steps
