@@ -95,6 +95,8 @@ type Request struct {
 	Data config.Data
 	// Retained are the objects that have been retained from the resource so far.
 	Retained []object.Ref
+	// Unhealthy are the deployed objects that are not healthy. They are given only if a health gate follows the step.
+	Unhealthy []object.Key
 	// Orphaned is set for an uninstall. It reports whether the resource has been seen in an orphaning deletion.
 	Orphaned func() bool
 	// Checks end when the drift checks that were still running have.

@@ -93,7 +93,7 @@ func (d *deployment) sift(ctx context.Context) error {
 			continue
 		}
 		o := effect.Object
-		if object.Rolls(o.Ref.GroupKind(), effect.Before, effect.After) {
+		if effect.Rolls() {
 			plan.Rolling = append(plan.Rolling, o.Ref)
 		}
 		twin := slices.IndexFunc(renders.Second, object.Is(o.Rendered()))

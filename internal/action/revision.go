@@ -108,6 +108,9 @@ func (d *deployment) begin(ctx context.Context, progress release.Progress) error
 		Progress: progress,
 		Masked:   d.secretValuesShown(),
 	}
+	if d.gated {
+		next.Expectations = d.expectations()
+	}
 	var err error
 	deployed := d.records.Deployed
 	if deployed != nil && !deployed.Revision.Sealed {

@@ -53,10 +53,7 @@ func (p *Pruner) prepareClaims(ctx context.Context, ref object.Ref, live *kube.S
 	}
 	if p.Effect == kube.Store {
 		// Otherwise the set's controller would put its owner reference back on the claims.
-		_, err = p.Release.Client.PatchJSON(ctx, ref, []kube.Operation{
-			{Op: "test", Path: "/metadata/uid", Value: live.UID},
-			{Op: "replace", Path: "/spec/persistentVolumeClaimRetentionPolicy/whenDeleted", Value: "Retain"},
-		})
+		_, err = p.Release.retainClaimsWhenDeleted(ctx, ref, live)
 	}
 	if err != nil {
 		return true, err
@@ -73,8 +70,10 @@ func (p *Pruner) retainClaims(ctx context.Context, set *unstructured.Unstructure
 	}
 	for i := range claims {
 		ref := claimRef(&claims[i])
-		if err := p.detach(ctx, &claims[i], set.GetUID()); err != nil {
-			return fmt.Errorf("keeping %s from being deleted with it: %w", ref, err)
+		if p.Effect == kube.Store {
+			if err := p.Release.detach(ctx, &claims[i], set.GetUID()); err != nil {
+				return fmt.Errorf("keeping %s from being deleted with it: %w", ref, err)
+			}
 		}
 		if p.wantsClaim(ref) {
 			continue
@@ -122,12 +121,12 @@ func (p *Pruner) retainLeftClaims(ctx context.Context, u Unwanted) error {
 }
 
 // detach takes a StatefulSet's owner reference off a claim.
-func (p *Pruner) detach(ctx context.Context, claim *metav1.PartialObjectMetadata, set types.UID) error {
+func (r *Release) detach(ctx context.Context, claim *metav1.PartialObjectMetadata, set types.UID) error {
 	owners := slices.DeleteFunc(slices.Clone(claim.OwnerReferences), func(owner metav1.OwnerReference) bool { return owner.UID == set })
-	if len(owners) == len(claim.OwnerReferences) || p.Effect == kube.DryRun {
+	if len(owners) == len(claim.OwnerReferences) {
 		return nil
 	}
-	_, err := p.Release.Client.PatchMetadata(ctx, claimRef(claim), kube.Metadata{ResourceVersion: claim.ResourceVersion, OwnerReferences: &owners})
+	_, err := r.Client.PatchMetadata(ctx, claimRef(claim), kube.Metadata{ResourceVersion: claim.ResourceVersion, OwnerReferences: &owners})
 	return err
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/refusal"
+	"github.com/skeg-operator/skeg/internal/statefulset"
 )
 
 // Action is what a change would do to one object.
@@ -29,6 +30,8 @@ type Effect struct {
 	Action Action
 	// Before and After are set for an object that is changed or recreated.
 	Before, After map[string]any
+	// KeepsPods is set for a StatefulSet that is recreated over its running pods.
+	KeepsPods bool
 	// Note says more about the action.
 	Note string
 	// Refusal is what the server will not have.
@@ -74,15 +77,29 @@ func (c *Change) Plan(ctx context.Context, hooksAhead []inventory.Object) ([]Eff
 }
 
 // noteUpdate keeps the outcome of a dry run, if that is being asked for. Stored is nil if the server has refused it.
-func (c *Change) noteUpdate(o inventory.Object, live, sent map[string]any, stored *kube.Snapshot) {
+func (c *Change) noteUpdate(o inventory.Object, pair *object.Pair, transition object.Transition, sent map[string]any, stored *kube.Snapshot) {
 	if c.planned == nil {
 		return
 	}
-	effect := Effect{Action: Changed, Before: live, After: sent}
+	effect := Effect{Action: Changed, Before: pair.View.Live, After: pair.RenderedChange(transition, sent)}
 	if stored != nil {
 		// It was JSON enough to become a snapshot.
 		decoded, _ := stored.Decode()
 		effect.After = decoded.Object
+	}
+	c.planned[o.Ref.Key()] = effect
+}
+
+// noteReplacement adds to the outcome of a dry run what becomes of a StatefulSet's pods and claims.
+func (c *Change) noteReplacement(o inventory.Object, keepsPods bool, growths []statefulset.Growth) {
+	if c.planned == nil || !keepsPods {
+		return
+	}
+	effect := c.planned[o.Ref.Key()]
+	effect.KeepsPods = true
+	effect.Note = "its pods are kept"
+	for _, growth := range growths {
+		effect.Note += "; its claim " + growth.String()
 	}
 	c.planned[o.Ref.Key()] = effect
 }
@@ -106,6 +123,15 @@ func (c *Change) planPruning(ctx context.Context) ([]Effect, error) {
 	dry.Pruner = &pruner
 	err := dry.pruneAll(ctx)
 	return effects, err
+}
+
+// Rolls reports whether an effect has a workload's pods replaced.
+func (e Effect) Rolls() bool {
+	before := e.Before
+	if e.Action == Recreated && !e.KeepsPods {
+		before = nil
+	}
+	return e.Refusal == nil && object.Rolls(e.Object.Ref.GroupKind(), before, e.After)
 }
 
 // ChangesContent reports whether an effect is more than a change of metadata, or than leaving an object where it is.

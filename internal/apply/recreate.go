@@ -1,12 +1,14 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/skeg-operator/skeg/internal/backoff"
 	"github.com/skeg-operator/skeg/internal/fate"
@@ -14,7 +16,83 @@ import (
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/refusal"
+	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/statefulset"
 )
+
+// refusedUpdate is a version of a held object that the server will not have, and why.
+type refusedUpdate struct {
+	object  inventory.Object
+	held    *Held
+	pair    *object.Pair
+	version map[string]any
+	cause   error
+}
+
+// replace deals with an object that cannot be updated. It is recreated if that is allowed and would help.
+func (c *Change) replace(ctx context.Context, u refusedUpdate, replacement map[string]any, allowed bool, effect kube.Effect) error {
+	immutable, err := c.Release.IsImmutable(ctx, u.pair, u.cause, replacement)
+	if err != nil || !immutable {
+		return cmp.Or(err, u.cause)
+	}
+	facts, err := u.held.facts(u.object)
+	if err != nil {
+		return err
+	}
+	resizing := c.resizingOf(u.pair, u.version)
+	if resizing != nil {
+		isOnlyResized, err := resizing.isOnlyObstacle(ctx, u.object.Ref, u.version)
+		if err != nil {
+			return err
+		}
+		if isOnlyResized {
+			// That needs no setting. The set's claims are released before it is deleted.
+			allowed = true
+			facts.DeletesClaims = false
+		}
+	}
+	if err := whyNotRecreated(u.cause, allowed, fate.Decide(fate.Recreated, facts, fate.Release{}).Reason); err != nil {
+		return &refusal.BlockedError{Blockers: []release.Blocker{{Ref: u.object.Ref, UID: u.held.live.UID}}, Err: err}
+	}
+	var growths []statefulset.Growth
+	if resizing != nil {
+		if growths, err = resizing.plan(ctx); err != nil {
+			return err
+		}
+	}
+	if effect == kube.DryRun {
+		c.noteReplacement(u.object, keepsPods(u.held, replacement), growths)
+		return nil
+	}
+
+	held := u.held
+	if resizing != nil {
+		if err := resizing.carryOut(ctx, growths); err != nil {
+			return err
+		}
+		if held, err = c.Release.releaseClaims(ctx, held); err != nil {
+			return err
+		}
+	}
+	if err := c.Release.takeBackClaims(ctx, u.object.Body); err != nil {
+		return err
+	}
+	_, err = c.Release.Recreate(ctx, held, replacement)
+	return err
+}
+
+// whyNotRecreated returns the error for a change to an immutable field, or nil if the object is to be recreated.
+func whyNotRecreated(cause error, allowed bool, irreplaceable string) error {
+	switch {
+	case allowed && irreplaceable != "":
+		return fmt.Errorf("%w; it is not recreated, because %s", cause, irreplaceable)
+	case irreplaceable != "":
+		return cause
+	case !allowed:
+		return fmt.Errorf("%w; delete the object, or set onImmutable: recreate", cause)
+	}
+	return nil
+}
 
 // IsImmutable tells whether an update was refused only because it changes the object. Validation's
 // codes do not say so, but then the replacement would do as a new object. Of admission's denials,
@@ -45,9 +123,13 @@ func Irreplaceable(o inventory.Object, held *Held) string {
 	return fate.Decide(fate.Recreated, facts, fate.Release{}).Reason
 }
 
-// Recreate deletes a held object that is not [Irreplaceable], and creates its replacement.
+// Recreate deletes a held object that is not [Irreplaceable], and creates its replacement. A StatefulSet keeps its pods, if it can.
 func (r *Release) Recreate(ctx context.Context, held *Held, replacement map[string]any) (*kube.Snapshot, error) {
-	if err := r.deleteVersion(ctx, held.ref, held.live, ""); err != nil {
+	propagation := metav1.DeletePropagationBackground
+	if keepsPods(held, replacement) {
+		propagation = metav1.DeletePropagationOrphan
+	}
+	if err := r.deleteVersion(ctx, held.ref, held.live, propagation); err != nil {
 		return nil, fmt.Errorf("deleting it to recreate it: %w", err)
 	}
 	// Once the object is deleted, creating it again must not be cut short.
@@ -58,6 +140,10 @@ func (r *Release) Recreate(ctx context.Context, held *Held, replacement map[stri
 		return apierrors.IsAlreadyExists(err) && !errors.Is(err, kube.ErrRepeated) || refusal.Of(err) == refusal.NoRoom, err
 	})
 	if apierrors.IsAlreadyExists(err) && !errors.Is(err, kube.ErrRepeated) {
+		if propagation == metav1.DeletePropagationOrphan {
+			// The garbage collector is still at work on the pods.
+			return nil, ErrTerminating
+		}
 		return nil, errors.New("it was deleted to recreate it, and finalizers still hold it")
 	}
 	return r.remember(held.ref, created, err)

@@ -25,7 +25,13 @@ func (r *Release) Pair(ctx context.Context, ref object.Ref, desired map[string]a
 	if err != nil {
 		return nil, err
 	}
-	if HasReplicas(ref, desired) {
+	if sharing.Count, err = r.Cluster.Discovery.ScaleField(ctx, ref.Resource); err != nil {
+		return nil, err
+	}
+	if sharing.Count == nil {
+		sharing.Count = live.ScaledField()
+	}
+	if ref.Namespaced && (sharing.Count != nil || hasReplicas(desired)) {
 		objects := r.Cluster.Objects
 		scaling := objects.Scaling(ctx, ref)
 		// An autoscaler's first write can arrive ahead of the event that announces it.
@@ -37,18 +43,26 @@ func (r *Release) Pair(ctx context.Context, ref object.Ref, desired map[string]a
 	return object.NewPair(ref, desired, live, schema.Fields, sharing)
 }
 
-// HasReplicas reports whether the chart gives an object a count that an autoscaler could take over.
-func HasReplicas(ref object.Ref, desired map[string]any) bool {
+// MayHaveCount reports whether the chart may give an object a count that an autoscaler could take over. A custom kind can have it in any field.
+func MayHaveCount(ref object.Ref, desired map[string]any) bool {
+	return ref.Namespaced && (hasReplicas(desired) || object.IsCustom(ref.GroupKind()))
+}
+
+func hasReplicas(desired map[string]any) bool {
 	_, given := jsonvalue.Map(desired, "spec")["replicas"]
-	return given && ref.Namespaced
+	return given
 }
 
 // Create creates one of the release's objects.
 func (r *Release) Create(ctx context.Context, o inventory.Object, effect kube.Effect) (*kube.Snapshot, error) {
-	created, err := r.Client.Create(ctx, o.Ref, o.Body.Object, effect)
 	if effect == kube.DryRun {
-		return created, err
+		return r.Client.Create(ctx, o.Ref, o.Body.Object, effect)
 	}
+	content, err := r.overRunningPods(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	created, err := r.Client.Create(ctx, o.Ref, content, effect)
 	return r.remember(o.Ref, created, err)
 }
 

@@ -150,7 +150,7 @@ func (c *Change) update(ctx context.Context, o inventory.Object, live *kube.Snap
 			r.Cluster.Objects.Remember(o.Ref, written)
 		}
 		if cause == nil || err == nil {
-			c.noteUpdate(o, pair.View.Live, version, written)
+			c.noteUpdate(o, pair, transition, version, written)
 		}
 		if !refusal.Of(err).IsAboutContent() {
 			return refusal.ExtentOf(version, pair.View.Live), err
@@ -160,7 +160,8 @@ func (c *Change) update(ctx context.Context, o inventory.Object, live *kube.Snap
 			cause = err
 		}
 	}
-	return refusal.Create, c.replace(ctx, o, held, pair, pair.Replacement(transition, refused), cause, rules.Recreate, effect)
+	update := refusedUpdate{object: o, held: held, pair: pair, version: refused, cause: cause}
+	return refusal.Create, c.replace(ctx, update, pair.Replacement(transition, refused), rules.Recreate, effect)
 }
 
 func (c *Change) transitionOf(o inventory.Object, held *Held, rules Rules) object.Transition {
@@ -195,39 +196,4 @@ func nilIfEmpty[T any](list []T) []T {
 		return nil
 	}
 	return list
-}
-
-// replace deals with an object that cannot be updated. It is recreated if that is allowed and would help.
-func (c *Change) replace(ctx context.Context, o inventory.Object, held *Held, pair *object.Pair, replacement map[string]any, cause error, allowed bool, effect kube.Effect) error {
-	immutable, err := c.Release.IsImmutable(ctx, pair, cause, replacement)
-	switch {
-	case err != nil:
-		return err
-	case !immutable:
-		return cause
-	}
-	if err := whyNotRecreated(cause, allowed, Irreplaceable(o, held)); err != nil {
-		return &refusal.BlockedError{Blockers: []release.Blocker{{Ref: o.Ref, UID: held.live.UID}}, Err: err}
-	}
-	if effect == kube.DryRun {
-		return nil
-	}
-	if err := c.Release.takeBackClaims(ctx, o.Body); err != nil {
-		return err
-	}
-	_, err = c.Release.Recreate(ctx, held, replacement)
-	return err
-}
-
-// whyNotRecreated returns the error for a change to an immutable field, or nil if the object is to be recreated.
-func whyNotRecreated(cause error, allowed bool, irreplaceable string) error {
-	switch {
-	case allowed && irreplaceable != "":
-		return fmt.Errorf("%w; it is not recreated, because %s", cause, irreplaceable)
-	case irreplaceable != "":
-		return cause
-	case !allowed:
-		return fmt.Errorf("%w; delete the object, or set onImmutable: recreate", cause)
-	}
-	return nil
 }

@@ -2,8 +2,10 @@ package config
 
 import (
 	"io/fs"
+	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -88,4 +90,14 @@ type Policy struct {
 	// Recreate is `onImmutable: recreate`.
 	Recreate bool
 	Ignore   []object.Ignore
+}
+
+// HealthRuleFor returns the last of the watch's health rules that matches an object, or nil.
+func (w *Watch) HealthRuleFor(o *unstructured.Unstructured) *HealthRule {
+	for i := range slices.Backward(w.Health) {
+		if w.Health[i].Match.Matches(o) {
+			return &w.Health[i]
+		}
+	}
+	return nil
 }

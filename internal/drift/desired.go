@@ -27,8 +27,8 @@ type Desired struct {
 	text   []byte
 	policy config.Policy
 	// fault is why the object cannot be checked, such as a bad annotation.
-	fault                error
-	expires, hasReplicas bool
+	fault                 error
+	expires, mayHaveCount bool
 	// referenced is set if the object is placed with an owner reference.
 	referenced bool
 }
@@ -44,11 +44,11 @@ func NewDesired(objects []inventory.Object, watch *config.Watch, inputs *release
 
 func newDesired(o inventory.Object, watch *config.Watch, inputs *release.Inputs) *Desired {
 	d := &Desired{
-		ref:         o.Ref,
-		kind:        o.Body.GroupVersionKind(),
-		expires:     object.Expires(o.Ref.GroupKind(), o.Body.Object),
-		hasReplicas: apply.HasReplicas(o.Ref, o.Body.Object),
-		referenced:  len(o.Body.GetOwnerReferences()) > 0,
+		ref:          o.Ref,
+		kind:         o.Body.GroupVersionKind(),
+		expires:      object.Expires(o.Ref.GroupKind(), o.Body.Object),
+		mayHaveCount: apply.MayHaveCount(o.Ref, o.Body.Object),
+		referenced:   len(o.Body.GetOwnerReferences()) > 0,
 	}
 	d.policy, d.fault = baseline.PolicyOf(watch, o, inputs)
 	text, err := jsonvalue.Encode(o.Body.Object)

@@ -110,7 +110,7 @@ func (m *Monitor) Expect(desired []*Desired, writes Writes, traces Traces) {
 	for _, o := range objects {
 		if ref := o.desired.ref; m.checker.Watch && ref.Served() {
 			selections = append(selections, cache.Selection(ref))
-			if o.desired.hasReplicas {
+			if o.desired.mayHaveCount {
 				selections = append(selections, cache.Autoscalers(ref.Namespace))
 			}
 		}
@@ -221,9 +221,9 @@ func (m *Monitor) triage(ctx context.Context, o *monitored, limits Limits, now t
 	if live != nil {
 		current.digest = live.Digest
 	}
-	if d.hasReplicas {
+	if d.mayHaveCount {
 		current.scaling = cluster.Objects.Scaling(ctx, d.ref)
-		o.trace.noteScaling(current.scaling, live, now)
+		o.trace.noteScaling(current.scaling, func() bool { return cluster.Discovery.MayHaveScaledObject(ctx, d.ref) }, now)
 		current.eventScaled = o.trace.eventScaled
 	}
 	expected := live == nil && o.expires()

@@ -20,12 +20,16 @@ type Traces struct {
 // trace is the [Traces] of one object.
 type trace struct {
 	expires, eventScaled bool
-	// orphaned is since when an event-scaled object has had replicas, and no autoscaler.
-	orphaned time.Time
+	// recheck is set while an event-scaled object has no autoscaler. It is when to look for its ScaledObject.
+	recheck time.Time
 }
 
-// kedaHandover is far longer than KEDA takes from deleting its autoscaler to scaling the object itself.
-const kedaHandover = time.Minute
+const (
+	// kedaHandover is far longer than KEDA takes to make an autoscaler anew, or a restore to bring its ScaledObject back.
+	kedaHandover = time.Minute
+	// kedaRecheck is how often a paused ScaledObject is looked for again.
+	kedaRecheck = 30 * time.Minute
+)
 
 func (t Traces) of(key object.Key) trace {
 	return trace{expires: slices.Contains(t.Expiring, key.String()), eventScaled: slices.Contains(t.EventScaled, key.String())}
@@ -47,23 +51,20 @@ func (t *trace) noteExpiry(d *Desired, live *kube.Snapshot) {
 	}
 }
 
-func (t *trace) noteScaling(scaling kube.Scaling, live *kube.Snapshot, now time.Time) {
+// noteScaling calls hasScaledObject only now and then, and only while KEDA's autoscaler is gone.
+func (t *trace) noteScaling(scaling kube.Scaling, hasScaledObject func() bool, now time.Time) {
 	switch {
 	case scaling.IsAutomatic():
 		t.eventScaled = scaling == kube.EventScaled
-		t.orphaned = time.Time{}
-	case !t.eventScaled || live == nil:
-	case isScaledToZero(live):
-		t.orphaned = time.Time{}
-	case t.orphaned.IsZero():
-		t.orphaned = now
-	case now.Sub(t.orphaned) > kedaHandover:
+		t.recheck = time.Time{}
+	case !t.eventScaled:
+	case t.recheck.IsZero():
+		t.recheck = now.Add(kedaHandover)
+	case now.Before(t.recheck):
+	case hasScaledObject():
+		t.recheck = now.Add(kedaRecheck)
+	default:
 		t.eventScaled = false
-		t.orphaned = time.Time{}
+		t.recheck = time.Time{}
 	}
-}
-
-func isScaledToZero(live *kube.Snapshot) bool {
-	decoded, err := live.Decode()
-	return err == nil && object.IsScaledToZero(decoded.Object)
 }

@@ -8,9 +8,12 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/policy"
+	"github.com/skeg-operator/skeg/internal/recipe"
+	"github.com/skeg-operator/skeg/internal/recipestore"
 	"github.com/skeg-operator/skeg/internal/rollout"
 	"github.com/skeg-operator/skeg/internal/status"
 )
@@ -20,9 +23,11 @@ import (
 // It counts a slot as taken before that is stored in a status, and as free only afterwards. So it never
 // has fewer releases in flight than a new leader would find.
 type Coordinator struct {
-	key                     func() []byte
-	members                 Members
-	setHalted, setRolledOut func(bool)
+	key       func() []byte
+	members   Members
+	setHalted func(bool)
+	// setMark is told what is known of the latest recipe.
+	setMark func(recipestore.Mark)
 
 	mu    sync.Mutex
 	view  View
@@ -56,15 +61,23 @@ func (c *Coordinator) SetConfig(next *policy.KindConfig) {
 	for _, resource := range c.members.Resources() {
 		name := kube.NameOf(resource).String()
 		member, wasMember := known.Member(name)
-		if next.Rollout == nil || !wasMember || before.For(resource).Latest.ID != next.For(resource).Latest.ID {
-			c.enterByStatus(resource)
+		if next.Rollout == nil {
 			continue
+		}
+		// One whose action is running is not reconciled until that ends, and must not hold the others up.
+		isAtWork := member.State == rollout.Busy || member.State == rollout.InFlight
+		if !wasMember || before.Common().Latest.ID != next.Common().Latest.ID {
+			member = c.memberByStatus(resource)
 		}
 		// The informer may not have its slot yet.
 		if member.State != rollout.InFlight {
+			member.State = rollout.Unseen
+			member.First = false
+		}
+		if member.State == rollout.Unseen && isAtWork {
 			member.State = rollout.Busy
 		}
-		member.First = next.IsCanary(resource)
+		member.First = member.First || next.IsCanary(resource)
 		c.fleet.Set(name, member)
 	}
 	c.proceed()
@@ -73,18 +86,17 @@ func (c *Coordinator) SetConfig(next *policy.KindConfig) {
 func (c *Coordinator) enter(resource *unstructured.Unstructured) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if _, known := c.fleet.Member(kube.NameOf(resource).String()); !known {
-		c.enterByStatus(resource)
+	name := kube.NameOf(resource).String()
+	if _, known := c.fleet.Member(name); !known && c.view.Config.Rollout != nil {
+		c.fleet.Set(name, c.memberByStatus(resource))
 		c.proceed()
 	}
 }
 
-// enterByStatus makes a resource a member, by the slot in its status. The caller holds c.mu.
-func (c *Coordinator) enterByStatus(resource *unstructured.Unstructured) {
-	if kind := c.view.Config; kind.Rollout != nil {
-		slot := status.Of(resource).Slot().For(c.tokenFor(resource, kind))
-		c.fleet.Set(kube.NameOf(resource).String(), slot.Member(kind.IsCanary(resource)))
-	}
+// memberByStatus goes by the slot in a resource's status. The caller holds c.mu.
+func (c *Coordinator) memberByStatus(resource *unstructured.Unstructured) rollout.Member {
+	kind := c.view.Config
+	return status.Of(resource).Slot().For(c.tokenFor(resource, kind)).Member(kind.IsCanary(resource))
 }
 
 // tokenFor returns what stands for the latest recipe in a resource's slot. It is keyed, so that nobody can
@@ -96,6 +108,15 @@ func (c *Coordinator) tokenFor(resource metav1.Object, kind *policy.KindConfig) 
 		return keyed[:16]
 	}
 	return rollout.Token(hash(kind.Common()), hash(kind.For(resource)))
+}
+
+// RollbackToken returns what stands for the latest recipe in the status of a release that has been rolled back from it.
+// A new value of skeg.dev/reconcile-now gives another. It is keyed, so that nobody can hold a release back by writing its status.
+func (c *Coordinator) RollbackToken(resource metav1.Object, latest *recipe.Recipe) string {
+	asked := resource.GetAnnotations()[config.ReconcileNowAnnotation]
+	// Text can always be encoded.
+	keyed, _ := jsonvalue.Hash(c.key(), []any{"rolled-back", resource.GetNamespace(), resource.GetName(), latest.ID, asked})
+	return keyed[:16]
 }
 
 func (c *Coordinator) begin() {
@@ -130,10 +151,10 @@ func (c *Coordinator) set(under *policy.KindConfig, name types.NamespacedName, m
 }
 
 // take gives a member a slot, if it has been invited to take one.
-func (c *Coordinator) take(under *policy.KindConfig, name types.NamespacedName, member rollout.Member) bool {
+func (c *Coordinator) take(under *policy.KindConfig, name types.NamespacedName, member rollout.Member) (taken, noneWasHealthy bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return under == c.view.Config && c.fleet.Take(name.String(), member, under.Rollout)
+	return under == c.view.Config && c.fleet.Take(name.String(), member, under.Rollout), c.fleet.NoneWasHealthy()
 }
 
 // proceed wakes those whom a change to the fleet concerns. The caller holds c.mu.
@@ -146,7 +167,7 @@ func (c *Coordinator) proceed() {
 		c.members.WakeAll()
 	}
 	rolledOut := kind.Fault == nil && (settings == nil || c.view.Counted && c.fleet.Proven(settings))
-	c.setRolledOut(rolledOut)
+	c.setMark(recipestore.Mark{Latest: true, Good: rolledOut, Failed: c.fleet.HasFailures()})
 	// Until the resources are counted, the policy may not have been read either.
 	if rolledOut && c.view.Counted {
 		c.view.Proven = kind

@@ -33,7 +33,7 @@ type Members interface {
 // New returns a fleet with no members, under no policy.
 func New(e *engine.Engine, own *policy.Config, members Members, report *telemetry.Kind) *Fleet {
 	recipes := newRecipes(e, own, report.Log)
-	coordinator := &Coordinator{key: func() []byte { return e.Keys().Fleet }, members: members, setHalted: report.SetHalted, setRolledOut: recipes.setRolledOut}
+	coordinator := &Coordinator{key: func() []byte { return e.Keys().Fleet }, members: members, setHalted: report.SetHalted, setMark: recipes.setMark}
 	coordinator.SetConfig(policy.None().Over(own))
 	return &Fleet{Coordinator: coordinator, Recipes: recipes}
 }

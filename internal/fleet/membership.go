@@ -79,7 +79,7 @@ type Report struct {
 	// HasPin is set if the resource has a pin, and PinIsLatest if that names the latest recipe's version.
 	HasPin, PinIsLatest bool
 	Paused              bool
-	// ValuesUnusable is set if there is a fault in the values, and ValuesUnknown if they could not be read.
+	// ValuesUnusable is set if the values have a fault or may not be read, and ValuesUnknown if the server has not answered for them.
 	ValuesUnusable, ValuesUnknown bool
 	// Unhealthy is set if the release's objects are, or if it cannot be reconciled.
 	Unhealthy bool
@@ -97,8 +97,11 @@ func (m *Membership) Advance(r Report) rollout.Member {
 	}
 	m.slotState = m.after(r)
 	member := m.member(r)
-	if m.slot == m.stored && m.coordinator.take(r.Kind, m.name, member) {
-		m.slot = rollout.Admitted(m.token, member)
+	if m.slot != m.stored {
+		return member
+	}
+	if taken, noneWasHealthy := m.coordinator.take(r.Kind, m.name, member); taken {
+		m.slot = m.slot.Admitted(m.token, member, noneWasHealthy)
 		m.slot.WasPinned = r.HasPin
 		return m.member(r)
 	}
@@ -138,7 +141,11 @@ func (s slotState) member(r Report) rollout.Member {
 // unknownMember is a release that cannot be looked at. It keeps a slot that it has, and is waited for only through an outage.
 func (s slotState) unknownMember(r Report) rollout.Member {
 	member := s.slot.Member(r.Canary)
-	if member.State == rollout.Busy && !r.Outage {
+	switch {
+	case member.State != rollout.Unseen:
+	case r.Outage:
+		member.State = rollout.Busy
+	default:
 		member.State = rollout.Settled
 	}
 	return member

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -35,11 +34,11 @@ type Recipes struct {
 	woken  chan struct{}
 	// isLoaded is set once the store has been read. Only [Recipes.sync] uses it.
 	isLoaded bool
-	// rolledOut is set while the latest recipe has been rolled out in full.
-	rolledOut atomic.Bool
 
 	mu    sync.Mutex
 	usage usage
+	// mark is what is known of the latest recipe.
+	mark recipestore.Mark
 }
 
 func newRecipes(e *engine.Engine, own *policy.Config, log logr.Logger) *Recipes {
@@ -109,11 +108,12 @@ func (r *Recipes) sync(ctx context.Context) error {
 	if err := r.load(ctx); err != nil {
 		return err
 	}
-	failures := r.Store.Keep(ctx, r.own.Latest, recipestore.Mark{Latest: true, Good: r.rolledOut.Load()})
 	r.mu.Lock()
 	targets := slices.Collect(maps.Values(r.usage.targets))
 	isComplete := r.usage.isComplete()
+	mark := r.mark
 	r.mu.Unlock()
+	failures := r.Store.Keep(ctx, r.own.Latest, mark)
 	for _, target := range targets {
 		failures = errors.Join(failures, r.Store.Keep(ctx, target, recipestore.Mark{}))
 	}
@@ -153,8 +153,11 @@ func (r *Recipes) update(change func(*usage) bool) {
 	}
 }
 
-func (r *Recipes) setRolledOut(rolledOut bool) {
-	if r.rolledOut.Swap(rolledOut) != rolledOut {
+func (r *Recipes) setMark(mark recipestore.Mark) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.mark != mark {
+		r.mark = mark
 		pool.Wake(r.woken)
 	}
 }

@@ -17,7 +17,7 @@ import (
 // Kept are the kept recipes of a kind. A nil [*recipestore.Store] is one with none.
 type Kept interface {
 	Get(ctx context.Context, id string) (*recipe.Recipe, error)
-	Newest(version string) string
+	ForPin(version string) string
 	LastGood() string
 	Versions() []string
 }
@@ -43,6 +43,8 @@ type Choice struct {
 	// NeedsSlot is set if the release has to wait for a slot, and Halted if it will get none.
 	NeedsSlot, Halted bool
 	Slot              rollout.Slot
+	// RolledBack is as in [rollout.Facts].
+	RolledBack bool
 	// Origin is nil if no revision is deployed.
 	Origin *Origin
 	// Present, if set, is a recipe that the caller has at hand, so that it need not be read.
@@ -65,11 +67,13 @@ func Choose(ctx context.Context, c Choice) (Target, error) {
 	deployed, isPinned := c.Origin != nil, c.isPinned()
 	var running, pinned, lastGood *recipe.Recipe
 	var err error
-	if deployed && (c.NeedsSlot || isPinned) {
+	if deployed && (c.NeedsSlot || isPinned || c.RolledBack) {
 		running, err = c.find(ctx, c.Origin.Recipe)
 	}
-	if isPinned && pin != latest.Version && err == nil {
-		pinned, err = c.pinned(ctx, running)
+	// A pin never moves a release that has its version already.
+	hasVersion := deployed && c.Origin.ChartVersion == pin
+	if isPinned && !hasVersion && err == nil {
+		pinned, err = c.pinned(ctx)
 	}
 	if !deployed && c.Halted && err == nil {
 		lastGood, err = c.lastGood(ctx)
@@ -79,22 +83,23 @@ func Choose(ctx context.Context, c Choice) (Target, error) {
 	}
 
 	chosen := rollout.Choose(rollout.Facts{
-		Latest:    latest.ID,
-		Deployed:  deployed,
-		Running:   idOf(running),
-		IsPinned:  isPinned,
-		Pinned:    idOf(pinned),
-		NeedsSlot: c.NeedsSlot,
-		Halted:    c.Halted,
-		LastGood:  idOf(lastGood),
-		Slot:      c.Slot,
+		Latest:     latest.ID,
+		Deployed:   deployed,
+		Running:    idOf(running),
+		IsPinned:   isPinned,
+		Pinned:     idOf(pinned),
+		RolledBack: c.RolledBack,
+		NeedsSlot:  c.NeedsSlot,
+		Halted:     c.Halted,
+		LastGood:   idOf(lastGood),
+		Slot:       c.Slot,
 	})
 	t := Target{Target: chosen, Recipe: withID(chosen.Recipe, latest, running, pinned, lastGood)}
-	if t.Reason == rollout.NotAdmitted && deployed && !c.Origin.Sealed {
+	if (t.Reason == rollout.NotAdmitted || t.Reason == rollout.RolledBack) && deployed && !c.Origin.Sealed {
 		// Anyone could name an old recipe in a record, to have the release taken back to it.
 		t.Queued = true
 	}
-	if isPinned && pinned == nil && (!deployed || c.Origin.ChartVersion != pin) {
+	if isPinned && pinned == nil && !hasVersion {
 		t.Fault = fmt.Errorf("the annotation %s names the chart version %s, which is not kept; those kept are: %s",
 			config.PinAnnotation, pin, cmp.Or(strings.Join(c.Kept.Versions(), ", "), "none"))
 	}
@@ -132,12 +137,8 @@ func (c Choice) find(ctx context.Context, id string) (*recipe.Recipe, error) {
 	return c.Kept.Get(ctx, id)
 }
 
-// pinned leaves a release that has the pinned recipe as it is, whatever patches the policy has by now.
-func (c Choice) pinned(ctx context.Context, running *recipe.Recipe) (*recipe.Recipe, error) {
-	kept, err := c.find(ctx, c.Kept.Newest(c.Effective.Pin))
-	if kept != nil && running != nil && running.Extends(kept) {
-		return running, nil
-	}
+func (c Choice) pinned(ctx context.Context) (*recipe.Recipe, error) {
+	kept, err := c.find(ctx, c.Kept.ForPin(c.Effective.Pin))
 	return c.Effective.Patched(kept), err
 }
 

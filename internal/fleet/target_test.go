@@ -25,7 +25,7 @@ func (k keptRecipes) Get(_ context.Context, id string) (*recipe.Recipe, error) {
 	return withID(id, k...), nil
 }
 
-func (k keptRecipes) Newest(version string) string {
+func (k keptRecipes) ForPin(version string) string {
 	if at := slices.IndexFunc(k, func(r *recipe.Recipe) bool { return r.Version == version }); at >= 0 {
 		return k[at].ID
 	}

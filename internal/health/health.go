@@ -2,13 +2,7 @@
 package health
 
 import (
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
-
-	"github.com/skeg-operator/skeg/internal/jsonvalue"
 )
 
 // Verdict is an object's health, in the words that follow "is" in a message.
@@ -31,65 +25,17 @@ type State struct {
 	Cause   string
 	// Outage is set if it is Unreadable for a transient cause.
 	Outage bool
+	// Running is set for a healthy Job that has not ended, and is not suspended.
+	Running bool
+	// IdleClass is the storage class of an unbound claim for which no volume is being made.
+	// The claim is healthy if that class waits for a first consumer, which the claim itself does not say.
+	IdleClass string
 }
 
-var verdicts = map[status.Status]Verdict{
-	status.InProgressStatus: InProgress, status.FailedStatus: Failed, status.TerminatingStatus: Terminating, status.UnknownStatus: Unknown,
-}
-
-// rules has the kinds for which kstatus alone would mislead. Each row says why.
-var rules = map[schema.GroupKind]func(live *unstructured.Unstructured) State{
-	// A Pod's conditions only say that it is not ready. Its containers say why.
-	{Kind: "Pod"}: ofPod,
-}
-
-// Of judges an object by its kind's rule, or else by the kstatus conventions.
+// Of judges an object by its [Rule].
 func Of(live *unstructured.Unstructured) State {
-	if rule, ok := rules[live.GroupVersionKind().GroupKind()]; ok {
-		return rule(live)
+	if live.GetDeletionTimestamp() != nil {
+		return State{Verdict: Terminating}
 	}
-	return byConvention(live)
-}
-
-func ofPod(live *unstructured.Unstructured) State {
-	state := byConvention(live)
-	var pod corev1.Pod
-	if state.Verdict.hasCause() && runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, &pod) == nil {
-		state.Cause = podCause(&pod.Status)
-	}
-	return state
-}
-
-func (v Verdict) hasCause() bool { return v == InProgress || v == Failed }
-
-func byConvention(live *unstructured.Unstructured) State {
-	result, err := status.Compute(live)
-	if err != nil {
-		return State{Verdict: Unknown}
-	}
-	state := State{Verdict: verdicts[result.Status]}
-	if state.Verdict.hasCause() {
-		state.Cause = causeOf(live)
-	}
-	return state
-}
-
-// complaints are the conditions that say what is wrong, most telling first. kstatus's own messages
-// count replicas, and would rewrite the resource's status with each pod that starts.
-var complaints = []struct{ condition, status string }{
-	{"ReplicaFailure", "True"}, {"Stalled", "True"}, {"Failed", "True"}, {"Progressing", "False"}, {"Ready", "False"},
-}
-
-func causeOf(live *unstructured.Unstructured) string {
-	conditions, _ := jsonvalue.Map(live.Object, "status")["conditions"].([]any)
-	for _, complaint := range complaints {
-		for _, entry := range conditions {
-			condition := jsonvalue.Map(entry)
-			message, _ := condition["message"].(string)
-			if condition["type"] == complaint.condition && condition["status"] == complaint.status && message != "" {
-				return message
-			}
-		}
-	}
-	return ""
+	return RuleFor(live).judge(live)
 }

@@ -18,9 +18,7 @@ func Finished(live *unstructured.Unstructured) (bool, error) {
 	case "Failed":
 		return true, errors.New("it failed")
 	}
-	conditions, _ := state["conditions"].([]any)
-	for _, entry := range conditions {
-		condition := jsonvalue.Map(entry)
+	for _, condition := range conditionsOf(live) {
 		switch {
 		case condition["status"] != "True":
 		case condition["type"] == "Complete":

@@ -6,16 +6,45 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 )
 
-// Reason is what a pod or an event tells of a workload, and the workload's own status does not.
+// Reason is what a pod, an event or a claim tells of a workload, and the workload's own status does not.
 type Reason struct {
 	// Kind and Name are the workload's.
 	Kind, Name string
 	// Cause is empty if nothing is wrong.
 	Cause string
+	// Failed is set if waiting is of no use.
+	Failed bool
+	// Unready is set for a pod that is not ready, and is not being deleted.
+	Unready UnreadyPod
+}
+
+// UnreadyPod is what decides whether a StatefulSet's pod is stuck. The zero value is a pod that is not.
+type UnreadyPod struct {
+	// Owner is the pod's controller, and Revision the version of its template that the pod has.
+	Owner    types.UID
+	Revision string
+	// LastReady is the second, in Unix time, in which the pod was last ready. For one that has not started, it is the one before it was made.
+	LastReady int64
+}
+
+func unreadyPod(pod *corev1.Pod, owner types.UID) UnreadyPod {
+	unready := UnreadyPod{Owner: owner, Revision: pod.Labels[appsv1.StatefulSetRevisionLabel], LastReady: pod.CreationTimestamp.Unix() - 1}
+	for _, condition := range pod.Status.Conditions {
+		switch {
+		case condition.Type != corev1.PodReady:
+		case condition.Status == corev1.ConditionTrue:
+			return UnreadyPod{}
+		case pod.Status.Phase != corev1.PodPending:
+			unready.LastReady = max(unready.LastReady, condition.LastTransitionTime.Unix())
+		}
+	}
+	return unready
 }
 
 // deployers are the kinds that run their pods through ReplicaSets, by the label that ends a ReplicaSet's name.
@@ -32,6 +61,9 @@ func PodReason(pod *corev1.Pod) Reason {
 		return reason
 	}
 	reason.Kind, reason.Name = owner.Kind, owner.Name
+	if pod.DeletionTimestamp == nil {
+		reason.Unready = unreadyPod(pod, owner.UID)
+	}
 	for label, kind := range deployers {
 		name, hasHash := strings.CutSuffix(owner.Name, "-"+pod.Labels[label])
 		if hasHash && owner.Kind == "ReplicaSet" {

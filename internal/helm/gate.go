@@ -7,9 +7,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	helmrelease "helm.sh/helm/v3/pkg/release"
 
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/release"
 )
 
 // A revision at the health gate is deployed, and has a label that says since when. If it may be rolled back, the
@@ -20,6 +22,8 @@ const (
 	// verifiedAnnotation lists, by keyed hashes, the trusted objects of the record before, if that has no seal.
 	verifiedAnnotation = "skeg.dev/vouched"
 
+	// expectationsAnnotation holds a revision's [release.Expectations], as JSON, until it has passed.
+	expectationsAnnotation = "skeg.dev/gate"
 	// These go into stored hashes, so their text must not change.
 	gatePurpose     = "trial"
 	verifiedPurpose = "vouched"
@@ -48,6 +52,15 @@ func (s *Store) markedSince(record *Record) time.Time {
 		return time.Time{}
 	}
 	return since
+}
+
+// Expectations returns those of a revision that has not passed the health gate. It is never nil.
+func (r *Record) Expectations() release.Expectations {
+	var expectations release.Expectations
+	if json.Unmarshal([]byte(r.secret.Annotations[expectationsAnnotation]), &expectations) != nil || expectations == nil {
+		return release.Expectations{}
+	}
+	return expectations
 }
 
 // Fallback returns the last good record before a deployed one that is at the health gate, or nil.
@@ -85,6 +98,7 @@ func (s *Store) Accept(ctx context.Context, record *Record) error {
 	marks := *record.secret.ObjectMeta.DeepCopy()
 	delete(marks.Labels, gateLabel)
 	delete(marks.Annotations, createsAnnotation)
+	delete(marks.Annotations, expectationsAnnotation)
 	_, err := s.put(ctx, record.stored, marks, record.attachments().final())
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	helmrelease "helm.sh/helm/v3/pkg/release"
 	"helm.sh/helm/v3/pkg/storage/driver"
 	helmtime "helm.sh/helm/v3/pkg/time"
@@ -35,6 +36,8 @@ type Deployment struct {
 	Masked []string
 	// Progress is what the attempt starts from.
 	Progress release.Progress
+	// Expectations are empty unless the revision has to pass the health gate.
+	Expectations release.Expectations
 }
 
 // Begin writes the record of a new revision, as pending. It follows the deployed one, and takes the place of any unfinished one
@@ -54,6 +57,11 @@ func (s *Store) Begin(ctx context.Context, records *Records, d Deployment) (*Rec
 	}
 	marks.Annotations[createsAnnotation] = s.listings("creates", record.Content, d.Creates)
 	marks.Annotations[progressAnnotation] = s.progressMark(record)
+	if len(d.Expectations) > 0 {
+		// Text can always be written.
+		text, _ := json.Marshal(d.Expectations)
+		marks.Annotations[expectationsAnnotation] = string(text)
+	}
 	if len(d.Verified) > 0 {
 		marks.Annotations[verifiedAnnotation] = s.listings(verifiedPurpose, records.Deployed.Content, d.Verified)
 	}

@@ -1,12 +1,15 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"hash/maphash"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/skeg-operator/skeg/internal/object"
@@ -48,8 +51,9 @@ var autoscalerView = &View{
 
 type autoscaler struct {
 	Metadata struct {
-		Name   string            `json:"name"`
-		Labels map[string]string `json:"labels"`
+		Name   string                  `json:"name"`
+		Labels map[string]string       `json:"labels"`
+		Owners []metav1.OwnerReference `json:"ownerReferences"`
 	} `json:"metadata"`
 	Spec struct {
 		Target scaleTarget `json:"scaleTargetRef"`
@@ -68,7 +72,9 @@ type aim struct {
 }
 
 func (a autoscaler) aim() aim {
-	if strings.HasPrefix(a.Metadata.Name, "keda-hpa-") || a.Metadata.Labels["app.kubernetes.io/managed-by"] == "keda-operator" {
+	// A ScaledObject can give its autoscaler any name and any labels.
+	isOwned := slices.ContainsFunc(a.Metadata.Owners, func(owner metav1.OwnerReference) bool { return owner.Kind == scaledObjects.Kind })
+	if isOwned || strings.HasPrefix(a.Metadata.Name, "keda-hpa-") || a.Metadata.Labels["app.kubernetes.io/managed-by"] == "keda-operator" {
 		return aim{a.Spec.Target, EventScaled}
 	}
 	return aim{a.Spec.Target, Autoscaled}
@@ -120,5 +126,25 @@ func (c *Client) Scaling(ctx context.Context, ref object.Ref) Scaling {
 	}
 	return scalingOf(ref, func(wanted aim) bool {
 		return slices.ContainsFunc(list.Items, func(a autoscaler) bool { return a.aim() == wanted })
+	})
+}
+
+var scaledObjects = schema.GroupVersionKind{Group: "keda.sh", Version: "v1alpha1", Kind: "ScaledObject"}
+
+// MayHaveScaledObject asks the server whether KEDA is meant to scale an object. It reports true if it cannot tell.
+func (d *Discovery) MayHaveScaledObject(ctx context.Context, ref object.Ref) bool {
+	resource, err := d.AnyVersion(scaledObjects)
+	if err != nil {
+		return !meta.IsNoMatchError(err)
+	}
+	var list struct {
+		Items []autoscaler `json:"items"`
+	}
+	text, err := d.client.Read(ctx, object.Ref{Resource: resource, Namespace: ref.Namespace})
+	if err != nil || json.Unmarshal(text, &list) != nil {
+		return true
+	}
+	return slices.ContainsFunc(list.Items, func(a autoscaler) bool {
+		return a.Spec.Target.Name == ref.Name && cmp.Or(a.Spec.Target.Kind, "Deployment") == ref.Kind
 	})
 }

@@ -89,6 +89,11 @@ func (v *View) group(namespace, name string) string {
 	return namespace + "/" + name
 }
 
+// WorkloadGroup names the group of the objects that tell of one workload. See [View.Reason].
+func WorkloadGroup(kind, namespace, name string) string {
+	return kind + "/" + namespace + "/" + name
+}
+
 // Scope is what one watch covers: the object or collection at Ref, narrowed by selectors.
 type Scope struct {
 	Ref            object.Ref

@@ -44,7 +44,9 @@ type APIs struct {
 	Digest string
 
 	resources map[schema.GroupVersionKind]object.Resource
-	read      time.Time
+	// scalable holds the resources that have a `scale` subresource.
+	scalable map[schema.GroupVersionResource]bool
+	read     time.Time
 }
 
 // Has reports whether a group/version or a group/version/Kind is served.
@@ -87,6 +89,8 @@ type Discovery struct {
 	discovery *discovery.DiscoveryClient
 	cache     *Cache
 	schemas   schemaCache
+	// scaleFields holds a [scaleField] for each [object.Resource] that has been asked about.
+	scaleFields sync.Map
 
 	// stale is set when a CRD or an APIService has changed since current was read.
 	stale   atomic.Bool
@@ -223,7 +227,7 @@ func discover(client *discovery.DiscoveryClient) (*APIs, error) {
 	if err != nil {
 		return nil, err
 	}
-	apis := &APIs{Version: *serverVersion, resources: map[schema.GroupVersionKind]object.Resource{}}
+	apis := &APIs{Version: *serverVersion, resources: map[schema.GroupVersionKind]object.Resource{}, scalable: map[schema.GroupVersionResource]bool{}}
 	_, lists, err := client.ServerGroupsAndResources()
 	if partial := new(discovery.ErrGroupDiscoveryFailed); errors.As(err, &partial) {
 		for failed := range partial.Groups {
@@ -237,8 +241,12 @@ func discover(client *discovery.DiscoveryClient) (*APIs, error) {
 		apis.Names = append(apis.Names, list.GroupVersion)
 		for _, served := range list.APIResources {
 			apis.Names = append(apis.Names, list.GroupVersion+"/"+served.Kind)
-			if kind := schema.FromAPIVersionAndKind(list.GroupVersion, served.Kind); !strings.Contains(served.Name, "/") {
-				apis.resources[kind] = object.Resource{GroupVersionKind: kind, Plural: served.Name, Namespaced: served.Namespaced}
+			kind := schema.FromAPIVersionAndKind(list.GroupVersion, served.Kind)
+			switch plural, subresource, _ := strings.Cut(served.Name, "/"); subresource {
+			case "":
+				apis.resources[kind] = object.Resource{GroupVersionKind: kind, Plural: plural, Namespaced: served.Namespaced}
+			case "scale":
+				apis.scalable[kind.GroupVersion().WithResource(plural)] = true
 			}
 		}
 	}

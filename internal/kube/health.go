@@ -7,7 +7,7 @@ import (
 // Health returns the object's health, which is worked out once.
 func (s *Snapshot) Health() health.State {
 	s.healthOnce.Do(func() {
-		if !s.hasStatus && !s.Terminating {
+		if !s.hasStatus && !s.Terminating && !health.NeedsStatus(s.kind.GroupKind()) {
 			return
 		}
 		s.health.Verdict = health.Unknown

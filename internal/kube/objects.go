@@ -39,6 +39,11 @@ func NewObjects(cache *Cache, charts []string, managed func(release types.Namesp
 	}
 }
 
+// Cache returns the cache that this is a part of.
+func (o *Objects) Cache() *Cache {
+	return o.cache
+}
+
 // Subscribe is [Cache.Subscribe].
 func (o *Objects) Subscribe(notify func()) *Subscription {
 	return o.cache.Subscribe(notify)

@@ -102,6 +102,11 @@ func (c *Client) PatchMetadata(ctx context.Context, ref object.Ref, change Metad
 	return c.write(ctx, c.patch(ref, types.MergePatchType), ref, map[string]Metadata{"metadata": change}, Store)
 }
 
+// PatchMerge applies a JSON merge patch to an object.
+func (c *Client) PatchMerge(ctx context.Context, ref object.Ref, patch map[string]any, effect Effect) (*Snapshot, error) {
+	return c.write(ctx, c.patch(ref, types.MergePatchType), ref, patch, effect)
+}
+
 // PatchStatus merges fields into an object's status, if the object is still at resourceVersion.
 func (c *Client) PatchStatus(ctx context.Context, ref object.Ref, resourceVersion string, fields map[string]any) (*Snapshot, error) {
 	patch := map[string]any{"metadata": Metadata{ResourceVersion: resourceVersion}, "status": fields}

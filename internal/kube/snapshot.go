@@ -36,13 +36,13 @@ type Snapshot struct {
 	Digest uint64
 	// JSON is the object as the server sent it, unless a [View] dropped it.
 	JSON []byte
+	// Reason is set by a [View] that looks for it.
+	Reason health.Reason
 
 	kind       schema.GroupVersionKind
 	hasStatus  bool
 	healthOnce sync.Once
 	health     health.State
-	// reason is set by a [View] that looks for it.
-	reason health.Reason
 }
 
 // outline is a decoded object with its managers apart.

@@ -64,6 +64,7 @@ func (s *source) open(ctx context.Context, options metav1.ListOptions) (io.ReadC
 	}
 	stream, err := request.Stream(ctx)
 	s.lastError = err
+	s.client.noteIfUnanswered(ctx, err)
 	if err != nil {
 		s.guard.failed(err)
 	} else if options.Watch && s.watching != nil {

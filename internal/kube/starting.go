@@ -37,9 +37,7 @@ func isAuthRefusal(err error) bool {
 
 // unlessStarting returns a request's error or, if that only comes of the server's starting, one that is [Transient].
 func (c *Client) unlessStarting(ctx context.Context, err error) error {
-	if _, unanswered := errors.AsType[net.Error](err); unanswered && ctx.Err() == nil {
-		c.server.noteUnanswered(time.Now())
-	}
+	c.noteIfUnanswered(ctx, err)
 	if !isAuthRefusal(err) {
 		return err
 	}
@@ -48,6 +46,13 @@ func (c *Client) unlessStarting(ctx context.Context, err error) error {
 		return fmt.Errorf("%w: %s", errStarting, err.Error())
 	}
 	return err
+}
+
+// noteIfUnanswered takes the outcome of any request. At rest, only the watches notice that the server is down.
+func (c *Client) noteIfUnanswered(ctx context.Context, err error) {
+	if _, unanswered := errors.AsType[net.Error](err); unanswered && ctx.Err() == nil {
+		c.server.noteUnanswered(time.Now())
+	}
 }
 
 func (s *serverState) noteUnanswered(now time.Time) {

@@ -135,8 +135,8 @@ func (s Scope) parse(text []byte) (runtime.Object, error) {
 	case s.View.Summarize != nil:
 		snapshot.JSON, snapshot.Digest = nil, s.View.Summarize(text)
 	case s.View.Reason != nil:
-		snapshot.JSON, snapshot.reason = nil, s.View.Reason(text)
-		snapshot.Digest = maphash.String(digestSeed, snapshot.reason.Cause)
+		snapshot.JSON, snapshot.Reason = nil, s.View.Reason(text)
+		snapshot.Digest = maphash.Comparable(digestSeed, snapshot.Reason)
 	}
 	return snapshot, nil
 }

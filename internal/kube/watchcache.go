@@ -140,7 +140,7 @@ func (w *watchCache) find(s *Snapshot) *Snapshot {
 
 func (w *watchCache) groupOf(s *Snapshot) string {
 	if w.scope.View.Reason != nil {
-		return workloadGroup(s.reason.Kind, s.reason.Name)
+		return WorkloadGroup(s.Reason.Kind, s.Namespace, s.Reason.Name)
 	}
 	return w.scope.View.group(s.Namespace, s.Name)
 }

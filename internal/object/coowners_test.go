@@ -11,6 +11,9 @@ func TestTheManualShowsTheCoOwners(t *testing.T) {
 	var table strings.Builder
 	table.WriteString("| Kind | Field | When | Why |\n|---|---|---|---|\n")
 	for _, row := range CoOwners {
+		if row.Source == "" {
+			t.Errorf("the row for %s has no source", row.Path)
+		}
 		kinds := []string{"any"}
 		if len(row.Kinds) > 0 {
 			kinds = nil

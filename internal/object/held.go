@@ -53,7 +53,9 @@ func (p *Pair) held(t Transition, hidden []fields.Path) fields.View {
 func (p *Pair) heldParts(path fields.Path, versions fields.Versions, returning bool) []fields.Path {
 	before := fields.Get(versions.Before, path, versions.Schema)
 	desired := p.desiredAt(path)
-	if jsonvalue.Equal(before, desired) || desired == nil && slices.ContainsFunc(p.lasting, path.Equals) {
+	// An autoscaler does nothing at zero, so a zero that the chart has set would be there for good.
+	isChartsZero := before == int64(0) && p.liveAt(path) == int64(0)
+	if jsonvalue.Equal(before, desired) || desired == nil && slices.ContainsFunc(p.lasting, path.Equals) && !isChartsZero {
 		return []fields.Path{path}
 	}
 	parts := versions.Parts(path)

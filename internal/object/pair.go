@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -45,6 +46,11 @@ func (m Manager) isOperator() bool {
 	return m.Name == FieldManager
 }
 
+// isAutoscaler goes by the subresource, since each distribution of Kubernetes has its own name for the autoscaler's manager.
+func (m Manager) isAutoscaler() bool {
+	return m.Subresource == "scale" && !strings.HasPrefix(m.Name, "kubectl")
+}
+
 // Ignore names fields that others may change. If both parts are set, both must hold.
 type Ignore struct {
 	Path    pointer.Pattern
@@ -56,6 +62,8 @@ type Sharing struct {
 	Ignore []Ignore
 	// Leaves are the paths that the object's strategy leaves to others.
 	Leaves []pointer.Pattern
+	// Count is the field that the kind's `scale` subresource writes. Nil stands for /spec/replicas.
+	Count pointer.Pattern
 	// Autoscaled is set if a HorizontalPodAutoscaler targets the object.
 	Autoscaled bool
 	// EventScaled is set if one that KEDA has made does, or did until lately.
@@ -70,7 +78,23 @@ type Live struct {
 
 // ScaledByController is the sign of an autoscaler where those cannot be listed.
 func (l Live) ScaledByController() bool {
-	return slices.ContainsFunc(l.Managers, func(m Manager) bool { return m.Subresource == "scale" && m.Name == "kube-controller-manager" })
+	return slices.ContainsFunc(l.Managers, Manager.isAutoscaler)
+}
+
+// ScaledField returns the field that has been written through the `scale` subresource, or nil if none has.
+func (l Live) ScaledField() pointer.Pattern {
+	for _, manager := range l.Managers {
+		set := &fieldpath.Set{}
+		if manager.Subresource != "scale" || set.FromJSON(bytes.NewReader(manager.Fields)) != nil {
+			continue
+		}
+		for path := range set.Leaves().All() {
+			if pattern, err := pointer.Parse(fields.Format(path)); err == nil {
+				return pattern
+			}
+		}
+	}
+	return nil
 }
 
 // Pair is an object as desired and as it is, with who set which of its fields.

@@ -28,6 +28,7 @@ var (
 	Claims          = Resource{schema.GroupVersionKind{Version: "v1", Kind: "PersistentVolumeClaim"}, "persistentvolumeclaims", true}
 	Volumes         = Resource{schema.GroupVersionKind{Version: "v1", Kind: "PersistentVolume"}, "persistentvolumes", false}
 	StatefulSets    = Resource{schema.GroupVersionKind{Group: "apps", Version: "v1", Kind: "StatefulSet"}, "statefulsets", true}
+	StorageClasses  = Resource{schema.GroupVersionKind{Group: "storage.k8s.io", Version: "v1", Kind: "StorageClass"}, "storageclasses", false}
 	Pods            = Resource{schema.GroupVersionKind{Version: "v1", Kind: "Pod"}, "pods", true}
 	Events          = Resource{schema.GroupVersionKind{Version: "v1", Kind: "Event"}, "events", true}
 )

@@ -24,6 +24,7 @@ type field struct {
 }
 
 func (f field) declared() any           { return f.pair.desiredAt(f.path) }
+func (f field) live() any               { return f.pair.liveAt(f.path) }
 func (f field) desired() map[string]any { return f.pair.View.Desired }
 
 func both(a, b Sign) Sign {
@@ -43,8 +44,19 @@ var (
 		return given && fields.IsEmpty(value)
 	}}
 	autoscaled = Sign{"a HorizontalPodAutoscaler targets the object", func(f field) bool { return f.sharing.Autoscaled }}
-	parked     = Sign{"it is 0, and KEDA's autoscaler targeted the object until then", func(f field) bool {
-		return f.sharing.EventScaled && IsScaledToZero(f.pair.View.Live)
+	parked     = Sign{"KEDA's autoscaler has targeted the object, its ScaledObject is still there, and nobody has scaled it by hand since", func(f field) bool {
+		// The API server names no manager for a zero that is set through `scale`.
+		return f.sharing.EventScaled && (f.live() == int64(0) || f.pair.setBy(f.path, Manager.isAutoscaler))
+	}}
+	challenge = Sign{"it leads only to `" + challengePath + "`", func(f field) bool {
+		paths, isRule := jsonvalue.Map(f.live(), "http")["paths"].([]any)
+		if !isRule {
+			paths = []any{f.live()}
+		}
+		return f.declared() == nil && !slices.ContainsFunc(paths, func(path any) bool {
+			text, _ := jsonvalue.Map(path)["path"].(string)
+			return !strings.HasPrefix(text, challengePath)
+		})
 	}}
 	aggregated = Sign{"it has an `aggregationRule`", func(f field) bool { return f.desired()["aggregationRule"] != nil }}
 	tokenType  = Sign{"it is a service account token", func(f field) bool { return f.desired()["type"] == "kubernetes.io/service-account-token" }}
@@ -53,16 +65,13 @@ var (
 			fields.IsEmpty(f.declared()) && slices.Contains([]string{"tls.crt", "tls.key", "ca.crt"}, *f.path[1].FieldName)
 	}}
 	reloaderVariable = Sign{"its name starts with `STAKATER_`", func(f field) bool {
-		name, _ := jsonvalue.Map(f.pair.liveAt(f.path))["name"].(string)
+		name, _ := jsonvalue.Map(f.live())["name"].(string)
 		return strings.HasPrefix(name, "STAKATER_")
 	}}
 	triggered = Sign{"the chart's `" + triggerAnnotation + "` names the container, and is not paused", isTriggered}
 )
 
-// IsScaledToZero reports whether an object wants no replicas.
-func IsScaledToZero(content map[string]any) bool {
-	return jsonvalue.Map(content, "spec")["replicas"] == int64(0)
-}
+const challengePath = "/.well-known/acme-challenge/"
 
 // marked is a label or annotation of the chart's that asks for a field to be filled in.
 func marked(place, key string) Sign {

@@ -110,3 +110,41 @@ func (p *Pair) Replacement(t Transition, refused map[string]any) map[string]any 
 	}
 	return object
 }
+
+// RenderedChange returns a version that the server has refused, for people to compare with the live object. Whatever the chart renders
+// as before has its live value. Otherwise the defaults that the server would have filled in, or dropped, would show as changes.
+func (p *Pair) RenderedChange(t Transition, refused map[string]any) map[string]any {
+	if len(t.Before) == 0 {
+		return refused
+	}
+	return jsonvalue.Map(renderedChange(t.Before[0], p.View.Desired, p.View.Live, refused))
+}
+
+func renderedChange(before, after, live, refused any) any {
+	if jsonvalue.Equal(before, after) {
+		return live
+	}
+	switch refused := refused.(type) {
+	case map[string]any:
+		result := map[string]any{}
+		for _, key := range jsonvalue.Keys(refused, jsonvalue.Map(live)) {
+			if value := renderedChange(jsonvalue.Map(before)[key], jsonvalue.Map(after)[key], jsonvalue.Map(live)[key], refused[key]); value != nil {
+				result[key] = value
+			}
+		}
+		return result
+	case []any:
+		beforeItems, _ := before.([]any)
+		afterItems, _ := after.([]any)
+		liveItems, _ := live.([]any)
+		if count := len(refused); len(beforeItems) != count || len(afterItems) != count || len(liveItems) != count {
+			return refused
+		}
+		result := make([]any, len(refused))
+		for i := range refused {
+			result[i] = renderedChange(beforeItems[i], afterItems[i], liveItems[i], refused[i])
+		}
+		return result
+	}
+	return refused
+}

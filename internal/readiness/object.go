@@ -1,6 +1,7 @@
 package readiness
 
 import (
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/skeg-operator/skeg/internal/config"
@@ -10,6 +11,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/statefulset"
 )
 
 // maxOutput bounds one output, as JSON.
@@ -20,25 +22,24 @@ type tracked struct {
 	// rule is nil where package health judges.
 	rule    *config.HealthRule
 	outputs []config.Output
-	hasPods bool
-	last    evaluation
+	// podSelector is empty unless the object is a workload.
+	podSelector   string
+	isStatefulSet bool
+	last          evaluation
 }
 
-// evaluation is what the expressions make of one version of an object.
+// evaluation is what has been worked out of one version of an object.
 type evaluation struct {
 	of     *kube.Snapshot
 	health health.State
 	// outputs has a nil for each that has no value.
 	outputs map[string]any
+	// set is nil unless the object is a StatefulSet. It has no pod template.
+	set *appsv1.StatefulSet
 }
 
 func track(o inventory.Object, watch *config.Watch) *tracked {
-	t := &tracked{hasPods: o.Ref.Namespaced && jsonvalue.Map(o.Body.Object, "spec", "template", "spec")["containers"] != nil}
-	for i := range watch.Health {
-		if watch.Health[i].Match.Matches(o.Body) {
-			t.rule = &watch.Health[i]
-		}
-	}
+	t := &tracked{podSelector: podSelector(o), isStatefulSet: statefulset.Is(o.Ref), rule: watch.HealthRuleFor(o.Body)}
 	for _, output := range watch.Outputs {
 		if output.Match.Matches(o.Body) {
 			t.outputs = append(t.outputs, output)
@@ -65,6 +66,14 @@ func (t *tracked) health(reading drift.Reading) health.State {
 	return health.State{Verdict: health.Missing}
 }
 
+// setIn returns nil unless the object is a StatefulSet that has been read.
+func (t *tracked) setIn(reading drift.Reading) *appsv1.StatefulSet {
+	if !t.isStatefulSet || reading.Live == nil {
+		return nil
+	}
+	return t.evaluate(reading.Live).set
+}
+
 // evaluate runs the object's expressions, unless it has for this version.
 func (t *tracked) evaluate(live *kube.Snapshot) evaluation {
 	if t.last.of == live {
@@ -75,6 +84,9 @@ func (t *tracked) evaluate(live *kube.Snapshot) evaluation {
 	decoded, _ := live.Decode()
 	if t.rule != nil && !live.Terminating {
 		e.health = healthByRule(t.rule, decoded.Object)
+	}
+	if t.isStatefulSet {
+		e.set = outlineOf(live)
 	}
 	e.outputs = outputsOf(t.outputs, decoded.Object)
 	t.last = e
@@ -112,4 +124,17 @@ func outputsOf(outputs []config.Output, live map[string]any) map[string]any {
 		values[output.Name] = value
 	}
 	return values
+}
+
+// outlineOf returns a live StatefulSet without its bulky parts, or nil if it cannot be read.
+func outlineOf(live *kube.Snapshot) *appsv1.StatefulSet {
+	var set appsv1.StatefulSet
+	if jsonvalue.DecodeInto(live.JSON, &set) != nil {
+		return nil
+	}
+	set.Spec.Template = corev1.PodTemplateSpec{}
+	for i := range set.ManagedFields {
+		set.ManagedFields[i].FieldsV1 = nil
+	}
+	return &set
 }

@@ -33,6 +33,7 @@ const (
 	partsAnnotation    = "skeg.dev/parts"
 	sequenceAnnotation = "skeg.dev/sequence"
 	goodAnnotation     = "skeg.dev/rolled-out"
+	failedAnnotation   = "skeg.dev/failed"
 	sealAnnotation     = "skeg.dev/seal"
 )
 
@@ -72,7 +73,12 @@ type Entry struct {
 	secrets []string
 	// sequence counts up with each recipe that becomes the operator's latest. It is 0 for any other.
 	sequence int
-	good     bool
+	// good and failed are as in [Mark].
+	good, failed bool
+}
+
+func (e Entry) canBePinned() bool {
+	return e.sequence > 0 && (e.good || !e.failed)
 }
 
 func (e Entry) is(other Entry) bool {
@@ -101,7 +107,7 @@ func (s Secrets) seal(e Entry) string {
 func (s Secrets) annotations(e Entry) map[string]string {
 	return map[string]string{
 		versionAnnotation: e.Version, partsAnnotation: strconv.Itoa(len(e.secrets)), sealAnnotation: s.seal(e),
-		sequenceAnnotation: strconv.Itoa(e.sequence), goodAnnotation: strconv.FormatBool(e.good),
+		sequenceAnnotation: strconv.Itoa(e.sequence), goodAnnotation: strconv.FormatBool(e.good), failedAnnotation: strconv.FormatBool(e.failed),
 	}
 }
 
@@ -123,7 +129,9 @@ func (s Secrets) list(ctx context.Context) ([]Entry, error) {
 		e := &entries[i]
 		if at := slices.IndexFunc(secrets, func(secret metav1.PartialObjectMetadata) bool { return secret.Name == e.secretName(0) }); at >= 0 {
 			noted := secrets[at].Annotations
-			e.Version, e.good = noted[versionAnnotation], noted[goodAnnotation] == "true"
+			e.Version = noted[versionAnnotation]
+			e.good = noted[goodAnnotation] == "true"
+			e.failed = noted[failedAnnotation] == "true"
 			e.sequence, _ = strconv.Atoi(noted[sequenceAnnotation])
 			e.whole = noted[sealAnnotation] == s.seal(*e) && noted[partsAnnotation] == strconv.Itoa(len(e.secrets))
 		}

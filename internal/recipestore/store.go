@@ -112,10 +112,15 @@ func (s *Store) Find(id string) (Entry, bool) {
 	return find(s.all(), func(e Entry) bool { return e.whole && e.ID == id })
 }
 
-// Newest returns the ID of the newest recipe of a chart version that has been the operator's latest, or "".
-func (s *Store) Newest(version string) string {
-	e, _ := find(s.own(), func(e Entry) bool { return e.Version == version && e.sequence > 0 })
-	return e.ID
+// ForPin returns the ID of the recipe that a pin to a chart version stands for, or "". That is the
+// newest one of that version that has been rolled out in full, or else the newest that has not failed.
+func (s *Store) ForPin(version string) string {
+	candidates := slices.DeleteFunc(s.own(), func(e Entry) bool { return e.Version != version || !e.canBePinned() })
+	if len(candidates) == 0 {
+		return ""
+	}
+	good, _ := find(candidates, func(e Entry) bool { return e.good })
+	return cmp.Or(good.ID, candidates[0].ID)
 }
 
 // LastGood returns the ID of the newest recipe that has been rolled out in full, or "".
@@ -128,7 +133,7 @@ func (s *Store) LastGood() string {
 func (s *Store) Versions() []string {
 	var versions []string
 	for _, e := range s.own() {
-		if e.sequence > 0 && !slices.Contains(versions, e.Version) {
+		if e.canBePinned() && !slices.Contains(versions, e.Version) {
 			versions = append(versions, e.Version)
 		}
 	}
@@ -175,8 +180,10 @@ func (s *Store) Get(ctx context.Context, id string) (*recipe.Recipe, error) {
 
 // Mark is what is said of a recipe as it is kept.
 type Mark struct {
-	// Latest makes it the newest, and Good says that it has been rolled out in full.
-	Latest, Good bool
+	// Latest makes it the newest.
+	Latest bool
+	// Good says that it has been rolled out in full, and Failed that a release has failed with it. Good is the stronger, and both last.
+	Good, Failed bool
 }
 
 // Keep makes sure that a recipe is among this operator's own. It makes no request if that is so already.
@@ -211,8 +218,9 @@ func (s *Store) marked(r *recipe.Recipe, mark Mark) (Entry, bool) {
 	if !kept {
 		e = Entry{ID: r.ID, Version: r.Version, operator: s.secrets.Operator}
 	}
-	changed := !kept || mark.Good && !e.good
+	changed := !kept || mark.Good && !e.good || mark.Failed && !e.failed
 	e.good = e.good || mark.Good
+	e.failed = e.failed || mark.Failed
 	if mark.Latest && (e.sequence == 0 || own[0].ID != e.ID) {
 		e.sequence, changed = 1, true
 		if len(own) > 0 {

@@ -48,6 +48,9 @@ func (r *Resource) act(ctx context.Context, o observed, p planned) error {
 	request.WasDeployed = r.deletion.wasDeployed
 	request.Orphaned = r.deletion.orphaned.Load
 	request.Interruption = r.interruption(r.client.Resource, traits)
+	if traits.MakesRevision && o.config.Watch.HealthTimeout() > 0 {
+		request.Unhealthy = r.objects.readiness(ctx, o.now).UnhealthyKeys()
+	}
 	if !o.deleting {
 		request.Abort = r.deletion.aborted
 	}

@@ -7,7 +7,6 @@ import (
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/rollout"
 	"github.com/skeg-operator/skeg/internal/status"
-	"github.com/skeg-operator/skeg/internal/values"
 )
 
 // This file turns an observed state into what the status and the rollout are told. It is pure.
@@ -28,6 +27,9 @@ func factsOf(o observed, d release.Decision, c *checked, r *results, rolloutFact
 	}
 	if o.records == nil {
 		return f
+	}
+	if f.Rollout != nil {
+		f.Rollout.RolledBackFrom = rolledBackFrom(o, r.attempts[release.Upgrade])
 	}
 	f.Decision = d.AsUpgrade(r.attempts[release.Upgrade])
 	f.CRDsCompared = r.crds != nil || !o.tools.Recipe.HasCRDs()
@@ -77,12 +79,12 @@ func fleetReport(o observed, d release.Decision, c *checked) fleet.Report {
 	r.Outage = kube.Transient(unreadable) || c != nil && c.readiness.Unanswered() > 0
 	r.Target = o.target.Target
 	r.Deployed = o.records.deployed != nil
-	r.Arrived = r.Deployed && o.records.origin.Recipe == o.config.Latest.ID
+	r.Arrived = o.hasLatestRecipe()
 	r.HasPin = o.config.Pin != ""
 	r.PinIsLatest = o.config.Pin == o.config.Latest.Version
 	r.Paused = o.config.Pause != nil
-	r.ValuesUnusable = values.IsUnusable(o.values.err)
-	r.ValuesUnknown = !o.values.isKnown()
+	r.ValuesUnknown = kube.Transient(o.values.err)
+	r.ValuesUnusable = o.values.err != nil && !r.ValuesUnknown
 	objectsAreWell := c != nil && len(c.readiness.Unhealthy) == 0
 	r.Unhealthy = !objectsAreWell || o.unusable() != nil || unreadable != nil || d.IsFailing()
 	r.Decision = d

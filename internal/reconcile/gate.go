@@ -35,7 +35,7 @@ func gateOf(o observed, slot rollout.Slot) gateState {
 		return g
 	}
 	g.health.Since = o.now
-	if slot.Recipe == "" || slot.WasUnhealthy || o.config.Kind.Rollout.Soak == 0 {
+	if slot.Recipe == "" || o.config.Kind.Rollout.Soak == 0 {
 		return g
 	}
 	// Anyone may have written the status, so the soak cannot have begun before the upgrade, or in the future.

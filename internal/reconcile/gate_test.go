@@ -33,17 +33,16 @@ func TestTheSoak(t *testing.T) {
 		health  release.Health
 		soaking time.Time
 	}{
-		"is for a revision at the gate":     {func(*observed) {}, slot(soakBegan), release.Health{}, never},
-		"is not for a change of values":     {atGate(), rollout.Slot{}, release.Health{Since: now}, never},
-		"is not for one that was unhealthy": {atGate(), rollout.Slot{Recipe: "a-b", WasUnhealthy: true}, release.Health{Since: now}, never},
-		"begins when all is healthy":        {atGate(), slot(never), release.Health{Since: now}, now},
-		"goes on":                           {atGate(), slot(soakBegan), release.Health{Since: soakBegan}, soakBegan},
-		"cannot begin before the upgrade":   {atGate(), slot(written.Add(-time.Hour)), release.Health{Since: now}, now},
-		"cannot begin in the future":        {atGate(), slot(now.Add(time.Hour)), release.Health{Since: now}, now},
-		"ends when an object is unhealthy":  {atGate(progressing), slot(soakBegan), release.Health{}, never},
-		"ends when one has failed":          {atGate(failed), slot(soakBegan), release.Health{Failed: true}, never},
-		"outlasts an outage":                {atGate(unanswered), slot(soakBegan), release.Health{Unknown: true}, soakBegan},
-		"but not if anything is known":      {atGate(unanswered, progressing), slot(soakBegan), release.Health{}, never},
+		"is for a revision at the gate":    {func(*observed) {}, slot(soakBegan), release.Health{}, never},
+		"is not for a change of values":    {atGate(), rollout.Slot{}, release.Health{Since: now}, never},
+		"begins when all is healthy":       {atGate(), slot(never), release.Health{Since: now}, now},
+		"goes on":                          {atGate(), slot(soakBegan), release.Health{Since: soakBegan}, soakBegan},
+		"cannot begin before the upgrade":  {atGate(), slot(written.Add(-time.Hour)), release.Health{Since: now}, now},
+		"cannot begin in the future":       {atGate(), slot(now.Add(time.Hour)), release.Health{Since: now}, now},
+		"ends when an object is unhealthy": {atGate(progressing), slot(soakBegan), release.Health{}, never},
+		"ends when one has failed":         {atGate(failed), slot(soakBegan), release.Health{Failed: true}, never},
+		"outlasts an outage":               {atGate(unanswered), slot(soakBegan), release.Health{Unknown: true}, soakBegan},
+		"but not if anything is known":     {atGate(unanswered, progressing), slot(soakBegan), release.Health{}, never},
 	} {
 		got := gateOf(upToDate(c.change), c.slot)
 		if got.health != c.health || !got.soakingSince.Equal(c.soaking) {

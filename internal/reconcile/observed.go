@@ -36,8 +36,9 @@ type observed struct {
 	postRendererDigest string
 
 	// target is the recipe that the release is to run for now, and tools are for that recipe. They are nil if they cannot be made.
-	target fleet.Target
-	tools  *engine.Tools
+	target   fleet.Target
+	tools    *engine.Tools
+	rollback rollbackState
 	// mayBeHalted is set while a rollout is under way of which some namespaces have not been listed yet.
 	mayBeHalted bool
 	values      valuesState
@@ -51,7 +52,7 @@ type observed struct {
 	crdsPending bool
 	retained    []object.Ref
 	past        past
-	// readiness is set only for a revision at the health gate.
+	// readiness is set only for a revision at the health gate, and has only what counts there.
 	readiness readiness.Report
 	gate      gateState
 
@@ -99,7 +100,7 @@ func (o observed) planTarget() release.Target {
 	}
 	t.Regeneration = o.config.Regeneration
 	t.Queued = o.target.Queued || o.records.deployed == nil && o.mayBeHalted
-	t.Behind = o.target.Reason == rollout.NotAdmitted
+	t.Behind = o.target.Reason == rollout.NotAdmitted || o.target.Reason == rollout.RolledBack
 	t.Lookups = o.lookups.change
 	if t.Lookups == release.Changed && o.past.renderDiffers {
 		t.Lookups = release.ChangedRender
@@ -145,6 +146,15 @@ func (o observed) isOutdated() bool {
 	sameRender := deployed.SameChart || o.past.patches == release.NoEffect
 	sameInputs := sameRender && deployed.Values == o.values.digest
 	return !sameInputs || !deployed.Taken() || deployed.Inputs.NeedsRegeneration(o.config.Regeneration)
+}
+
+// hasLatestRecipe reports whether a revision is deployed that the latest recipe has made, or would have made just so.
+func (o observed) hasLatestRecipe() bool {
+	if o.records.deployed == nil {
+		return false
+	}
+	latest := o.config.Latest.ID
+	return o.records.origin.Recipe == latest || o.target.Recipe.ID == latest && o.past.patches == release.NoEffect
 }
 
 // hasNewSpec reports whether the resource itself asks for something else than the deployed revision has, whatever the recipe does.

@@ -154,11 +154,12 @@ func (v *observer) choiceOf(o observed, resource *unstructured.Unstructured, fou
 		Kept:      v.kind.Fleet.Recipes.Store,
 		Effective: o.config,
 		// With no policy to go by, which recipe is the latest is not known.
-		NeedsSlot: o.config.Kind.Rollout != nil || o.config.Kind.Fault != nil,
-		Halted:    o.rollout.Halted,
-		Slot:      slot,
-		Origin:    found.origin,
-		Present:   v.tools.Recipe,
+		NeedsSlot:  o.config.Kind.Rollout != nil || o.config.Kind.Fault != nil,
+		Halted:     o.rollout.Halted,
+		Slot:       slot,
+		RolledBack: o.staysRolledBack(),
+		Origin:     found.origin,
+		Present:    v.tools.Recipe,
 	}
 	if o.rollout.Halted && o.rollout.Proven != nil {
 		choice.Proven = o.rollout.Proven.For(resource).Latest

@@ -110,6 +110,7 @@ func (r *Resource) reconcile(ctx context.Context, now time.Time) (time.Time, err
 	o, p := r.plan(ctx, o)
 	gateFailure := r.noteDecision(o, p.Decision)
 	checked := r.check(o, p)
+	podsAt := r.replaceStuckPods(ctx, o, checked)
 	member := r.membership.Advance(fleetReport(o, p.Decision, checked))
 	facts := factsOf(o, p.Decision, checked, &r.results, rolloutFacts(o, r.membership.Slot(), member))
 
@@ -125,7 +126,7 @@ func (r *Resource) reconcile(ctx context.Context, now time.Time) (time.Time, err
 		hooksAt, err = r.extensions.afterRelease(ctx, o.tools, isSettled(facts))
 	}
 
-	next := earliest(o.config.NextReconcile(now), p.next(now), o.lookups.recheck, checked.retry(), statusAt, hooksAt)
+	next := earliest(o.config.NextReconcile(now), p.next(now), o.lookups.recheck, checked.retry(), podsAt, statusAt, hooksAt)
 	return next, errors.Join(err, gateFailure, facts.Unreadable, r.complaints.oncePerPeriod(facts.Unusable, o.config.Period, now))
 }
 
@@ -150,6 +151,7 @@ func (r *Resource) extend(ctx context.Context, stage engine.Stage) error {
 // What the release is decides what else has to be looked at, so it is noted halfway.
 func (r *Resource) observe(ctx context.Context, o observed) observed {
 	o.retained = r.observeRetained(ctx)
+	o.rollback = rollbackStateOf(r.client.Status, r.kind.Fleet.Coordinator.RollbackToken(r.client.Resource, o.config.Latest))
 	o, manifest := r.observer.observeRelease(ctx, o, r.toolbox, r.client.Resource, r.membership.StoredSlot(), r.results.blockers())
 	r.noteRelease(o, manifest)
 	if o.records == nil {
@@ -159,7 +161,7 @@ func (r *Resource) observe(ctx context.Context, o observed) observed {
 	o.recordsLost = o.records.isEmpty() && r.client.Status.Release().Manifest != ""
 	o.past = r.results.about(o)
 	if o.records.isAtGate() {
-		o.readiness = r.objects.readiness(ctx, o.now)
+		o.readiness = r.objects.readiness(ctx, o.now).AtGate(o.records.expectations)
 	}
 	o.gate = gateOf(o, r.membership.Slot())
 	return o
@@ -290,6 +292,14 @@ func (r *Resource) check(o observed, p planned) *checked {
 	}
 	r.gauges.SetDrifted(c.drift.Findings)
 	return &c
+}
+
+// replaceStuckPods completes an upgrade or a rollback, so no drift mode forbids it. Checked is nil if the objects were not looked at.
+func (r *Resource) replaceStuckPods(ctx context.Context, o observed, c *checked) (retry time.Time) {
+	if c == nil || o.config.Pause != nil {
+		return time.Time{}
+	}
+	return r.stuckPods.replace(ctx, c.readiness.Stuck, o.tools.Release, r.reporter, o.now)
 }
 
 // misplacedRetry is the wait before the objects are placed anew, after a kind has come, gone or changed its version.

@@ -24,6 +24,8 @@ type records struct {
 	// origin and deployed are nil if no revision is deployed.
 	origin   *fleet.Origin
 	deployed *deployedRevision
+	// expectations are those of a revision at the health gate.
+	expectations release.Expectations
 }
 
 // deployedRevision is the record that the objects should match.
@@ -153,6 +155,9 @@ func (c *recordCache) read(ctx context.Context, o observed, resource *unstructur
 	found.history.Since = o.now
 	if c.last != nil && c.last.versions == found.versions {
 		found.history.Since = c.last.history.Since
+	}
+	if stored.Deployed != nil {
+		found.expectations = stored.Deployed.Expectations()
 	}
 	var fresh *manifest
 	found.deployed, fresh, err = c.readDeployed(stored.Deployed, o, resource)

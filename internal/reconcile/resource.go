@@ -28,6 +28,7 @@ type Resource struct {
 	toolbox    *toolbox
 	observer   *observer
 	objects    *objectChecker
+	stuckPods  podReplacer
 	runner     *runner
 	results    results
 	membership *fleet.Membership

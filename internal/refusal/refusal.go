@@ -27,6 +27,11 @@ type BlockedError struct {
 func (e *BlockedError) Error() string { return e.Err.Error() }
 func (e *BlockedError) Unwrap() error { return e.Err }
 
+// Own returns an [Invalid] refusal that Skeg makes in the server's place.
+func Own(reason string) error {
+	return apierrors.NewBadRequest(reason)
+}
+
 // Reason is why the API server has refused a write. The status code alone does not
 // tell: an admission policy may answer with any, so the message counts too.
 type Reason int

@@ -46,6 +46,8 @@ type Traits struct {
 	IgnoresPause bool
 	// Brief is set if it ends within moments, so that the status is not written for it.
 	Brief bool
+	// FindsOut is set if a new process takes it to learn how the release stands. A rollout waits for that.
+	FindsOut bool
 	// DelaysExtensions is set if a hybrid operator's After extensions wait for it.
 	DelaysExtensions bool
 	// MayDeleteData is set if it deletes data where the settings ask for that.
@@ -83,11 +85,11 @@ var traits = map[Step]Traits{
 	Uninstall:      {WritesObjects: true, Checks: StopsChecks, IgnoresPause: true, MayDeleteData: true, Urgent: true, FailureReason: "UninstallError"},
 	Accept:         {Brief: true, DelaysExtensions: true},
 	Abandon:        {Checks: StopsChecks, DelaysExtensions: true},
-	TakeOver:       {Checks: BeforeChecks, Brief: true, DelaysExtensions: true},
-	Protect:        {Checks: BeforeChecks, Brief: true, DelaysExtensions: true, IgnoresPause: true, Housekeeping: true},
+	TakeOver:       {FindsOut: true, Checks: BeforeChecks, Brief: true, DelaysExtensions: true},
+	Protect:        {FindsOut: true, Checks: BeforeChecks, Brief: true, DelaysExtensions: true, IgnoresPause: true, Housekeeping: true},
 	Rerender:       {Checks: AfterChecks, DelaysExtensions: true},
 	ComparePatches: {Checks: AfterChecks, Brief: true, DelaysExtensions: true},
-	ApplyCRDs:      {Housekeeping: true},
+	ApplyCRDs:      {FindsOut: true, Housekeeping: true},
 	Prune:          {Housekeeping: true, MayDeleteData: true},
 }
 

@@ -17,14 +17,16 @@ type State int
 
 // The states.
 const (
-	// Busy releases have not been looked at yet, or have an upgrade of their own to finish. They are waited for.
-	Busy State = iota
+	// Unseen releases have not been looked at in full yet. Nobody starts before they have, or the order would be a matter of chance.
+	Unseen State = iota
+	// Busy releases have an upgrade of their own to finish, or cannot be read. The rollout does not end without them.
+	Busy
 	// Settled releases want nothing: they have the recipe, are paused or pinned, or have failed.
 	Settled
 	// Waiting releases want a slot, and Retrying ones want it again after a failure.
 	Waiting
 	Retrying
-	// Unhealthy releases were so before the rollout reached them. They go last, and need no slot.
+	// Unhealthy releases were so before the rollout reached them. They go last.
 	Unhealthy
 	InFlight
 )
@@ -32,24 +34,31 @@ const (
 // Member is one release of a fleet.
 type Member struct {
 	State State
-	// First is set for a canary, and Failed until a release that has failed with the recipe has succeeded.
-	First, Failed bool
-	// Arrived is set if it has the recipe, with nothing left to prove.
-	Arrived bool
+	// First is set for a canary.
+	First bool
+	// Failed is set from a failure with the recipe that counts, until a success.
+	Failed bool
+	// WasUnhealthy is set if it has been admitted as an [Unhealthy] one.
+	WasUnhealthy bool
+	// Arrived is set if it has the recipe, with nothing left to prove. Healthy is set if it is also healthy.
+	Arrived, Healthy bool
 }
 
 // class is all of a member that decides when it is admitted.
 type class struct {
 	state State
 	first bool
+	// last is set for one in flight that was unhealthy.
+	last bool
 }
 
 func (m Member) class() class {
-	return class{m.State, m.First && m.State != Retrying && m.State != Unhealthy}
+	last := m.State == InFlight && m.WasUnhealthy
+	return class{state: m.State, first: m.First && m.State != Retrying && m.State != Unhealthy && !last, last: last}
 }
 
 // admissionOrder is the classes that queue, in the order in which they are admitted.
-var admissionOrder = []class{{Retrying, false}, {Waiting, true}, {Waiting, false}, {Unhealthy, false}}
+var admissionOrder = []class{{state: Retrying}, {state: Waiting, first: true}, {state: Waiting}, {state: Unhealthy}}
 
 // Fleet is the releases of one kind. Nothing that it does takes longer for having more members, bar
 // moving a queue's names along. The zero value is an empty fleet.
@@ -62,6 +71,8 @@ type Fleet struct {
 	counts map[class]int
 	// failures counts the members that have Failed, and arrivals those that have Arrived.
 	failures, arrivals int
+	// witnesses counts those that tell whether the recipe is good: they are healthy with it, or were healthy and have failed.
+	witnesses int
 	// reserved counts the slots that are kept for invited members.
 	reserved int
 }
@@ -102,7 +113,7 @@ func (f *Fleet) Remove(name string) {
 	if at, queued := slices.BinarySearch(f.queues[m.class()], name); queued {
 		f.queues[m.class()] = slices.Delete(f.queues[m.class()], at, at+1)
 	}
-	if f.invited[name] && m.State != Unhealthy {
+	if f.invited[name] {
 		f.reserved--
 	}
 	delete(f.invited, name)
@@ -117,10 +128,22 @@ func (f *Fleet) count(m Member, change int) {
 	if m.Arrived {
 		f.arrivals += change
 	}
+	if m.Healthy || m.Failed && !m.WasUnhealthy {
+		f.witnesses += change
+	}
 }
 
 func (f *Fleet) inState(state State) int {
-	return f.counts[class{state, true}] + f.counts[class{state, false}]
+	return f.canaries(state) + f.counts[class{state: state}] + f.counts[class{state: state, last: true}]
+}
+
+func (f *Fleet) canaries(state State) int {
+	return f.counts[class{state: state, first: true}]
+}
+
+// NoneWasHealthy reports whether only unhealthy releases are there to try the recipe on. Their failures then have to count.
+func (f *Fleet) NoneWasHealthy() bool {
+	return f.witnesses == 0
 }
 
 // Halted reports whether too many releases have failed.
@@ -128,9 +151,15 @@ func (f *Fleet) Halted(pace *config.Rollout) bool {
 	return f.failures >= pace.MaxFailures
 }
 
+// HasFailures reports whether any release has failed in a way that counts.
+func (f *Fleet) HasFailures() bool {
+	return f.failures > 0
+}
+
 // Finished reports whether every healthy release has been admitted and is done, and not too many have failed.
 func (f *Fleet) Finished(pace *config.Rollout) bool {
-	return !f.Halted(pace) && f.inState(Busy)+f.inState(Waiting)+f.inState(InFlight) == 0
+	healthyInFlight := f.inState(InFlight) - f.counts[class{state: InFlight, last: true}]
+	return !f.Halted(pace) && f.inState(Unseen)+f.inState(Busy)+f.inState(Waiting)+healthyInFlight == 0
 }
 
 // Proven reports whether the rollout has finished with no failure, and not just because everyone was passed over.
@@ -148,10 +177,10 @@ func (f *Fleet) mayAdmit(c class, pace *config.Rollout) bool {
 		return true
 	case c.state == Unhealthy:
 		return f.Finished(pace)
-	case f.Halted(pace):
+	case f.Halted(pace), f.inState(Unseen) > 0:
 		return false
 	}
-	unfinishedCanaries := f.counts[class{Busy, true}] + f.counts[class{Waiting, true}] + f.counts[class{InFlight, true}]
+	unfinishedCanaries := f.canaries(Busy) + f.canaries(Waiting) + f.canaries(InFlight)
 	return c.first || unfinishedCanaries == 0
 }
 
@@ -159,11 +188,8 @@ func (f *Fleet) mayAdmit(c class, pace *config.Rollout) bool {
 func (f *Fleet) Invite(pace *config.Rollout) []string {
 	var invited []string
 	for _, c := range admissionOrder {
-		number := len(f.queues[c])
-		if c.state != Unhealthy {
-			free := pace.Slots(len(f.members)) - f.inState(InFlight) - f.reserved
-			number = min(number, free)
-		}
+		free := pace.Slots(len(f.members)) - f.inState(InFlight) - f.reserved
+		number := min(len(f.queues[c]), free)
 		if number <= 0 || !f.mayAdmit(c, pace) {
 			continue
 		}
@@ -172,25 +198,20 @@ func (f *Fleet) Invite(pace *config.Rollout) []string {
 			f.invited[name] = true
 		}
 		f.queues[c] = f.queues[c][number:]
-		if c.state != Unhealthy {
-			f.reserved += number
-		}
+		f.reserved += number
 	}
 	return invited
 }
 
 // Take takes up an invitation, if the member is as it was and may still start. It is then in flight.
 func (f *Fleet) Take(name string, m Member, pace *config.Rollout) bool {
-	hasRoom := m.State == Unhealthy || f.inState(InFlight) < pace.Slots(len(f.members))
+	hasRoom := f.inState(InFlight) < pace.Slots(len(f.members))
 	stillInvited := f.invited[name] && f.members[name] == m
 	if !stillInvited || !f.mayAdmit(m.class(), pace) || !hasRoom {
 		return false
 	}
-	if m.State == Unhealthy {
-		m.State = Settled
-	} else {
-		m.State = InFlight
-	}
+	m.WasUnhealthy = m.WasUnhealthy || m.State == Unhealthy
+	m.State = InFlight
 	f.Set(name, m)
 	return true
 }

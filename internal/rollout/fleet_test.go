@@ -44,10 +44,13 @@ func TestWhoIsInvited(t *testing.T) {
 		"but not to nothing":                {config.Rollout{MaxConcurrent: 1, IsShare: true, MaxFailures: 1}, fleetOf(waiting, waiting), []string{"a"}},
 		"canaries alone at first":           {two, fleetOf(waiting, canary(waiting)), []string{"b"}},
 		"a canary has to finish":            {two, fleetOf(waiting, canary(inFlight)), nil},
-		"one not looked at is waited for":   {two, fleetOf(waiting, canary(busy)), nil},
+		"a busy canary is waited for":       {two, fleetOf(waiting, canary(busy)), nil},
 		"an unhealthy canary is not":        {two, fleetOf(waiting, canary(unhealthy), canary(settled)), []string{"a"}},
 		"the unhealthy wait for the others": {two, fleetOf(unhealthy, inFlight), nil},
-		"and then need no slot":             {one, fleetOf(unhealthy, unhealthy, settled), []string{"a", "b"}},
+		"and then need a slot too":          {one, fleetOf(unhealthy, unhealthy, settled), []string{"a"}},
+		"but do not wait for each other":    {two, fleetOf(Member{State: InFlight, WasUnhealthy: true}, unhealthy, unhealthy), []string{"b"}},
+		"one not looked at is waited for":   {two, fleetOf(Member{State: Unseen}, waiting), nil},
+		"one that is busy is not":           {two, fleetOf(busy, waiting), []string{"b"}},
 		"a halt":                            {two, fleetOf(failed, waiting, unhealthy), nil},
 		"a failure within the limit":        {config.Rollout{MaxConcurrent: 1, MaxFailures: 2}, fleetOf(canary(failed), waiting), []string{"b"}},
 		"a retry during a halt":             {two, fleetOf(waiting, retrying), []string{"b"}},
@@ -69,6 +72,22 @@ func TestWhenARecipeIsProven(t *testing.T) {
 		fleetOf(): true, fleetOf(arrived, settled, unhealthy): true, fleetOf(arrived, waiting): false, fleetOf(settled, unhealthy): false, fleetOf(arrived, failed): false,
 	} {
 		if f.Proven(&config.Rollout{MaxFailures: 2}) != want {
+			t.Errorf("%+v: want %t", f.members, want)
+		}
+	}
+}
+
+func TestWhoseFailureCounts(t *testing.T) {
+	arrived := Member{State: Settled, Arrived: true}
+	for f, want := range map[*Fleet]bool{
+		fleetOf(unhealthy, settled): true,
+		fleetOf(unhealthy, arrived): true,
+		fleetOf(unhealthy, failed):  false,
+		fleetOf(unhealthy, Member{State: Settled, Arrived: true, Healthy: true}): false,
+	} {
+		slot := Slot{}.Admitted("new", unhealthy, f.NoneWasHealthy())
+		slot.Failed = true
+		if retry := slot.Admitted("new", retrying, !want); slot.CountsAsFailure() != want || retry.CountsAsFailure() != want {
 			t.Errorf("%+v: want %t", f.members, want)
 		}
 	}

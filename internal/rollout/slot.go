@@ -13,8 +13,10 @@ type Slot struct {
 	Recipe string
 	// InFlight is set while the release counts against `rollout.maxConcurrent`.
 	InFlight bool
-	// WasUnhealthy is set if the release was unhealthy before it was admitted. It is then never in flight, and cannot fail.
-	WasUnhealthy bool
+	// Canary is set if it was admitted as one. It stays one while it is in flight, whatever becomes of its labels.
+	Canary bool
+	// WasUnhealthy is set if the release was unhealthy before it was admitted. Its failure then counts only if NoneWasHealthy is set.
+	WasUnhealthy, NoneWasHealthy bool
 	// Failed is set from a failure with the recipe until a success.
 	Failed bool
 	// WasPinned is set if it was admitted with a pin to the recipe's own version. Such a pin holds nothing back.
@@ -28,22 +30,32 @@ func Token(common, own string) string {
 	return common + "-" + own
 }
 
-// For returns the slot if it is for some [Token], and else none. A failure outlasts a change to the
-// resource's own patches, since the others would still get what has failed.
+// For returns the slot if it is for some [Token], and else none. A place in flight and a failure
+// outlast a change to the resource's own patches, since the others would still get the same recipe.
 func (s Slot) For(token string) Slot {
 	common, _, _ := strings.Cut(token, "-")
 	switch {
 	case s.Recipe == token:
 		return s
-	case s.Failed && strings.HasPrefix(s.Recipe, common+"-"):
-		return Slot{Recipe: token, Failed: true, WasPinned: s.WasPinned}
+	case (s.InFlight || s.Failed) && strings.HasPrefix(s.Recipe, common+"-"):
+		s.Recipe = token
+		s.HealthySince = time.Time{}
+		return s
 	}
 	return Slot{}
 }
 
-// Admitted returns the slot of a member that has just been admitted.
-func Admitted(recipe string, m Member) Slot {
-	return Slot{Recipe: recipe, InFlight: m.State != Unhealthy, WasUnhealthy: m.State == Unhealthy, Failed: m.Failed}
+// Admitted returns the slot of a member that has just been admitted, for the first time or for another attempt.
+func (s Slot) Admitted(recipe string, m Member, noneWasHealthy bool) Slot {
+	if m.State == Unhealthy {
+		return Slot{Recipe: recipe, InFlight: true, WasUnhealthy: true, NoneWasHealthy: noneWasHealthy}
+	}
+	return Slot{Recipe: recipe, InFlight: true, Canary: m.First, WasUnhealthy: s.WasUnhealthy, NoneWasHealthy: s.NoneWasHealthy, Failed: s.Failed}
+}
+
+// CountsAsFailure reports whether the release has failed in a way that counts against `rollout.maxFailures`.
+func (s Slot) CountsAsFailure() bool {
+	return s.Failed && (!s.WasUnhealthy || s.NoneWasHealthy)
 }
 
 // Progress is what a reconcile has found of a release that is on its way to the latest recipe.
@@ -53,7 +65,7 @@ type Progress struct {
 	// Decision is the plan for getting there. Unusable is set if the recipe leaves the release with no values.
 	Decision release.Decision
 	Unusable bool
-	// Unknown is set if something could not be read, so that the plan says nothing.
+	// Unknown is set if the server has not answered, so that the plan says nothing.
 	Unknown bool
 }
 
@@ -71,24 +83,28 @@ func (s Slot) After(p Progress) Slot {
 		return s
 	case p.Arrived && (d.Gate == release.NotAtGate || d.Gate == release.GatePassed):
 		return Slot{}
-	case s.WasUnhealthy:
-		return s
 	}
 	failedAttempt := d.Step.Traits().FailsRollout && d.Attempts.Count > 0
-	s.Failed = s.Failed || failedAttempt || d.Gate == release.GateFailed || p.Unusable
+	s.Failed = s.Failed || failedAttempt || d.Gate == release.GateFailed || p.Unusable && !p.Arrived
 	waitsBriefly := d.Hold == release.HelmCLI || d.Hold == release.BackingOff && d.Attempts.IsWaiting()
 	working := d.Step != release.None && (d.Hold == release.Due || waitsBriefly)
 	s.InFlight = s.InFlight && (working || d.Gate == release.GatePending)
-	if !s.InFlight && !s.Failed {
-		// It has been paused before its upgrade began, say. It waits again like any other.
-		return Slot{}
+	switch {
+	case s.InFlight, s.Failed:
+		return s
+	case s.WasUnhealthy && d.Hold != release.Paused:
+		// It cannot even begin. If it waited again, it would be admitted again at once.
+		s.Failed = true
+		s.NoneWasHealthy = false
+		return s
 	}
-	return s
+	// It has been paused before its upgrade began, say. It waits again like any other.
+	return Slot{}
 }
 
 // Member returns what a fleet knows of a release from its slot alone.
 func (s Slot) Member(first bool) Member {
-	m := Member{State: Busy, First: first, Failed: s.Failed}
+	m := Member{State: Unseen, First: first || s.Canary && s.InFlight, Failed: s.CountsAsFailure(), WasUnhealthy: s.WasUnhealthy}
 	switch {
 	case s.InFlight:
 		m.State = InFlight

@@ -13,6 +13,8 @@ type Facts struct {
 	IsPinned bool
 	Pinned   string
 
+	// RolledBack is set if it is to stay away from the latest recipe, because it has been rolled back from that.
+	RolledBack bool
 	// NeedsSlot is set if there is a rollout. LastGood is the recipe for new releases while it is Halted, or "".
 	NeedsSlot, Halted bool
 	LastGood          string
@@ -29,6 +31,8 @@ const (
 	Pinned
 	// NotAdmitted means that the rollout has not given it a slot yet.
 	NotAdmitted
+	// RolledBack means that it was unhealthy with the latest recipe.
+	RolledBack
 )
 
 // Target is the recipe that a release is to run for now.
@@ -53,13 +57,15 @@ func Choose(f Facts) Target {
 		return stay(f.Pinned, Pinned)
 	case f.IsPinned:
 		return stay(f.Running, Pinned)
+	case f.RolledBack && f.Deployed && f.Running != f.Latest:
+		return stay(f.Running, RolledBack)
 	case !f.NeedsSlot, f.Running == f.Latest, !f.Deployed && !f.Halted:
 		return Target{Recipe: f.Latest}
 	case !f.Deployed:
 		return stay(f.LastGood, NotAdmitted)
 	case f.Slot != Slot{}:
 		// One that has failed stays with the recipe, and has to be admitted again for each further attempt.
-		return Target{Recipe: f.Latest, Queued: !f.Slot.InFlight && !f.Slot.WasUnhealthy}
+		return Target{Recipe: f.Latest, Queued: !f.Slot.InFlight}
 	}
 	return stay(f.Running, NotAdmitted)
 }
@@ -84,11 +90,16 @@ func MemberOf(target Target, slot Slot, c Condition) Member {
 	case target.Reason == Pinned:
 		return Member{State: Settled}
 	case m.State == InFlight:
+	case target.Reason == RolledBack:
+		m.State = Settled
 	case slot.Failed && d.Hold == release.Queued:
 		m.State = Retrying
 	case slot != Slot{}, target.Reason == ToLatest, !c.Deployed, c.Paused:
 		m.State = Settled
 		m.Arrived = c.Arrived && slot == Slot{}
+		m.Healthy = m.Arrived && !c.Unhealthy
+	case stepIsDue && d.Step.Traits().FindsOut:
+		m.State = Unseen
 	case stepIsDue, c.Outage:
 		m.State = Busy
 	case c.Overtaken:

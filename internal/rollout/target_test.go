@@ -9,7 +9,7 @@ import (
 var (
 	inFlightSlot  = Slot{Recipe: "new", InFlight: true}
 	failedSlot    = Slot{Recipe: "new", Failed: true}
-	unhealthySlot = Slot{Recipe: "new", WasUnhealthy: true}
+	unhealthySlot = Slot{Recipe: "new", InFlight: true, WasUnhealthy: true}
 )
 
 func TestChoose(t *testing.T) {
@@ -17,19 +17,21 @@ func TestChoose(t *testing.T) {
 		standing Facts
 		want     Target
 	}{
-		"with no rollout":            {Facts{Deployed: true, Running: "old"}, Target{Recipe: "new"}},
-		"up to date":                 {Facts{Deployed: true, Running: "new", NeedsSlot: true, Halted: true}, Target{Recipe: "new"}},
-		"waiting":                    {Facts{Deployed: true, Running: "old", NeedsSlot: true}, Target{"old", NotAdmitted, false}},
-		"waiting, its recipe lost":   {Facts{Deployed: true, NeedsSlot: true}, Target{"new", NotAdmitted, true}},
-		"admitted":                   {Facts{Deployed: true, Running: "old", NeedsSlot: true, Slot: inFlightSlot}, Target{Recipe: "new"}},
-		"admitted as unhealthy":      {Facts{Deployed: true, Running: "old", NeedsSlot: true, Slot: unhealthySlot}, Target{Recipe: "new"}},
-		"failed":                     {Facts{Deployed: true, Running: "old", NeedsSlot: true, Slot: failedSlot}, Target{Recipe: "new", Queued: true}},
-		"new":                        {Facts{NeedsSlot: true, LastGood: "old"}, Target{Recipe: "new"}},
-		"new in a halt":              {Facts{NeedsSlot: true, Halted: true, LastGood: "old"}, Target{"old", NotAdmitted, false}},
-		"new in a halt, none good":   {Facts{NeedsSlot: true, Halted: true}, Target{"new", NotAdmitted, true}},
-		"pinned":                     {Facts{Deployed: true, Running: "new", IsPinned: true, Pinned: "old", Slot: inFlightSlot}, Target{"old", Pinned, false}},
-		"pinned to what is not kept": {Facts{Deployed: true, Running: "old", IsPinned: true}, Target{"old", Pinned, false}},
-		"and not yet installed":      {Facts{IsPinned: true}, Target{"new", Pinned, true}},
+		"with no rollout":             {Facts{Deployed: true, Running: "old"}, Target{Recipe: "new"}},
+		"up to date":                  {Facts{Deployed: true, Running: "new", NeedsSlot: true, Halted: true}, Target{Recipe: "new"}},
+		"waiting":                     {Facts{Deployed: true, Running: "old", NeedsSlot: true}, Target{"old", NotAdmitted, false}},
+		"waiting, its recipe lost":    {Facts{Deployed: true, NeedsSlot: true}, Target{"new", NotAdmitted, true}},
+		"admitted":                    {Facts{Deployed: true, Running: "old", NeedsSlot: true, Slot: inFlightSlot}, Target{Recipe: "new"}},
+		"admitted as unhealthy":       {Facts{Deployed: true, Running: "old", NeedsSlot: true, Slot: unhealthySlot}, Target{Recipe: "new"}},
+		"failed":                      {Facts{Deployed: true, Running: "old", NeedsSlot: true, Slot: failedSlot}, Target{Recipe: "new", Queued: true}},
+		"rolled back":                 {Facts{Deployed: true, Running: "old", RolledBack: true, Slot: failedSlot}, Target{"old", RolledBack, false}},
+		"rolled back over its values": {Facts{Deployed: true, Running: "new", RolledBack: true}, Target{Recipe: "new"}},
+		"new":                         {Facts{NeedsSlot: true, LastGood: "old"}, Target{Recipe: "new"}},
+		"new in a halt":               {Facts{NeedsSlot: true, Halted: true, LastGood: "old"}, Target{"old", NotAdmitted, false}},
+		"new in a halt, none good":    {Facts{NeedsSlot: true, Halted: true}, Target{"new", NotAdmitted, true}},
+		"pinned":                      {Facts{Deployed: true, Running: "new", IsPinned: true, Pinned: "old", Slot: inFlightSlot}, Target{"old", Pinned, false}},
+		"pinned to what is not kept":  {Facts{Deployed: true, Running: "old", IsPinned: true}, Target{"old", Pinned, false}},
+		"and not yet installed":       {Facts{IsPinned: true}, Target{"new", Pinned, true}},
 	} {
 		c.standing.Latest = "new"
 		if got := Choose(c.standing); got != c.want {
@@ -57,22 +59,23 @@ func TestASlotFollowsItsUpgrade(t *testing.T) {
 		progress Progress
 		want     Slot
 	}{
-		"under way":                    {inFlightSlot, Progress{Decision: upgrade(release.Due, 0, release.Refused)}, inFlightSlot},
-		"at the gate":                  {inFlightSlot, Progress{Arrived: true, Decision: release.Decision{Gate: release.GatePending}}, inFlightSlot},
-		"passed":                       {inFlightSlot, Progress{Arrived: true, Decision: release.Decision{Step: release.Accept, Gate: release.GatePassed}}, Slot{}},
-		"unhealthy":                    {inFlightSlot, Progress{Arrived: true, Decision: release.Decision{Gate: release.GateFailed}}, failedSlot},
-		"being rolled back":            {inFlightSlot, Progress{Arrived: true, Decision: release.Decision{Step: release.Abandon, Gate: release.GateFailed}}, retry},
-		"an earlier gate fails":        {inFlightSlot, Progress{Decision: release.Decision{Step: release.Upgrade, Gate: release.GateFailed}}, inFlightSlot},
-		"refused at the gate":          {inFlightSlot, Progress{Decision: atGate(upgrade(release.Exhausted, 1, release.Refused))}, failedSlot},
-		"refused":                      {inFlightSlot, Progress{Decision: upgrade(release.BackingOff, 1, release.Refused)}, failedSlot},
-		"left with no values":          {inFlightSlot, Progress{Unusable: true}, failedSlot},
-		"an outage is no failure":      {inFlightSlot, Progress{Decision: upgrade(release.BackingOff, 3, release.Transient)}, inFlightSlot},
-		"nor is not knowing":           {inFlightSlot, Progress{Unknown: true}, inFlightSlot},
-		"paused before it began":       {inFlightSlot, Progress{Decision: upgrade(release.Paused, 0, release.Refused)}, Slot{}},
-		"a pause ends no failure":      {failedSlot, Progress{Decision: upgrade(release.Paused, 0, release.Refused)}, failedSlot},
-		"nor do new values":            {retry, Progress{Decision: upgrade(release.Due, 0, release.Refused)}, retry},
-		"a success does":               {retry, Progress{Arrived: true}, Slot{}},
-		"an unhealthy one cannot fail": {unhealthySlot, Progress{Arrived: true, Decision: release.Decision{Gate: release.GateFailed}}, unhealthySlot},
+		"under way":                     {inFlightSlot, Progress{Decision: upgrade(release.Due, 0, release.Refused)}, inFlightSlot},
+		"at the gate":                   {inFlightSlot, Progress{Arrived: true, Decision: release.Decision{Gate: release.GatePending}}, inFlightSlot},
+		"passed":                        {inFlightSlot, Progress{Arrived: true, Decision: release.Decision{Step: release.Accept, Gate: release.GatePassed}}, Slot{}},
+		"unhealthy":                     {inFlightSlot, Progress{Arrived: true, Decision: release.Decision{Gate: release.GateFailed}}, failedSlot},
+		"being rolled back":             {inFlightSlot, Progress{Arrived: true, Decision: release.Decision{Step: release.Abandon, Gate: release.GateFailed}}, retry},
+		"an earlier gate fails":         {inFlightSlot, Progress{Decision: release.Decision{Step: release.Upgrade, Gate: release.GateFailed}}, inFlightSlot},
+		"refused at the gate":           {inFlightSlot, Progress{Decision: atGate(upgrade(release.Exhausted, 1, release.Refused))}, failedSlot},
+		"refused":                       {inFlightSlot, Progress{Decision: upgrade(release.BackingOff, 1, release.Refused)}, failedSlot},
+		"left with no values":           {inFlightSlot, Progress{Unusable: true}, failedSlot},
+		"an outage is no failure":       {inFlightSlot, Progress{Decision: upgrade(release.BackingOff, 3, release.Transient)}, inFlightSlot},
+		"nor is not knowing":            {inFlightSlot, Progress{Unknown: true}, inFlightSlot},
+		"paused before it began":        {inFlightSlot, Progress{Decision: upgrade(release.Paused, 0, release.Refused)}, Slot{}},
+		"a pause ends no failure":       {failedSlot, Progress{Decision: upgrade(release.Paused, 0, release.Refused)}, failedSlot},
+		"nor do new values":             {retry, Progress{Decision: upgrade(release.Due, 0, release.Refused)}, retry},
+		"a success does":                {retry, Progress{Arrived: true}, Slot{}},
+		"its source goes at the gate":   {inFlightSlot, Progress{Arrived: true, Unusable: true, Decision: atGate(release.Decision{})}, inFlightSlot},
+		"an unhealthy one cannot begin": {unhealthySlot, Progress{}, Slot{Recipe: "new", WasUnhealthy: true, Failed: true}},
 	} {
 		if got := c.before.After(c.progress); got != c.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
@@ -82,7 +85,7 @@ func TestASlotFollowsItsUpgrade(t *testing.T) {
 	if got := failure.For(Token("newer", "mine")); got != (Slot{}) {
 		t.Errorf("a failure outlasts the fleet's recipe: %+v", got)
 	}
-	if token := Token("all", "patched"); failure.For(token) != (Slot{Recipe: token, Failed: true}) {
+	if token := Token("all", "patched"); failure.For(token) != (Slot{Recipe: token, Failed: true, InFlight: true}) {
 		t.Errorf("a patch of its own leaves %+v", failure.For(token))
 	}
 }
@@ -96,6 +99,9 @@ func TestMemberOf(t *testing.T) {
 		want      Member
 	}{
 		"up to date":                 {Target{}, Slot{}, Condition{}, settled},
+		"being taken over":           {held, Slot{}, Condition{Decision: release.Decision{Step: release.TakeOver}}, Member{State: Unseen}},
+		"a relabelled canary":        {Target{}, Slot{Recipe: "new", InFlight: true, Canary: true}, Condition{}, canary(inFlight)},
+		"rolled back":                {Target{Reason: RolledBack}, failedSlot, Condition{Decision: upgrade(release.Queued, 0, release.Refused)}, failed},
 		"waiting":                    {held, Slot{}, Condition{First: true}, canary(waiting)},
 		"paused":                     {held, Slot{}, Condition{Paused: true}, settled},
 		"unhealthy":                  {held, Slot{}, Condition{Unhealthy: true}, unhealthy},

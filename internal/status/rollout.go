@@ -25,6 +25,8 @@ const (
 type RolloutFacts struct {
 	Target rollout.Target
 	Slot   rollout.Slot
+	// RolledBackFrom is the value of [Status.RolledBackFrom].
+	RolledBackFrom string
 	// Latest names that recipe's chart, and Pin is the version that the resource asks for.
 	Latest, Pin string
 	// Halted and RolloutPaused are set if the rollout is halted or paused, and Unhealthy if the release goes last in it.
@@ -38,12 +40,14 @@ func (s Status) Slot() rollout.Slot {
 		return rollout.Slot{}
 	}
 	return rollout.Slot{
-		Recipe:       r.Recipe,
-		InFlight:     r.InFlight,
-		WasUnhealthy: r.WasUnhealthy,
-		Failed:       r.Failed,
-		WasPinned:    r.WasPinned,
-		HealthySince: r.HealthySince,
+		Recipe:         r.Recipe,
+		InFlight:       r.InFlight,
+		WasUnhealthy:   r.WasUnhealthy,
+		NoneWasHealthy: r.NoneWasHealthy,
+		Canary:         r.Canary,
+		Failed:         r.Failed,
+		WasPinned:      r.WasPinned,
+		HealthySince:   r.HealthySince,
 	}
 }
 
@@ -54,13 +58,15 @@ func (s *Editor) describeSlot(f RolloutFacts) {
 		return
 	}
 	s.Rollout = &Rollout{
-		Recipe:       slot.Recipe,
-		InFlight:     slot.InFlight,
-		WasUnhealthy: slot.WasUnhealthy,
-		Failed:       slot.Failed,
-		WasPinned:    slot.WasPinned,
-		HealthySince: slot.HealthySince.UTC(),
-		Halted:       slot.Failed && f.Halted && f.Target.Reason != rollout.Pinned,
+		Recipe:         slot.Recipe,
+		InFlight:       slot.InFlight,
+		WasUnhealthy:   slot.WasUnhealthy,
+		NoneWasHealthy: slot.NoneWasHealthy,
+		Canary:         slot.Canary,
+		Failed:         slot.Failed,
+		WasPinned:      slot.WasPinned,
+		HealthySince:   slot.HealthySince.UTC(),
+		Halted:         slot.CountsAsFailure() && f.Halted && f.Target.Reason != rollout.Pinned,
 	}
 }
 
@@ -69,6 +75,7 @@ func (s *Editor) describeRollout(f Facts) {
 		return
 	}
 	s.describeSlot(*f.Rollout)
+	s.RolledBackFrom = f.Rollout.RolledBackFrom
 	reason, message := f.upToDateReason()
 	value := metav1.ConditionFalse
 	if reason == Current {
@@ -92,6 +99,8 @@ func (f Facts) upToDateReason() (reason, message string) {
 	switch {
 	case r.Target.Reason == rollout.Pinned:
 		return Pinned, fmt.Sprintf("The release is pinned to version %s. The latest chart is %s.", r.Pin, r.Latest)
+	case r.Target.Reason == rollout.RolledBack:
+		return RolledBack, fmt.Sprintf("The release was not healthy with %s. It stays on its good recipe until there is a new one, or skeg.dev/reconcile-now changes.", r.Latest)
 	case !behind:
 		return Current, ""
 	case waits && r.Halted && !f.Deployed && r.Target.Queued:
@@ -99,7 +108,7 @@ func (f Facts) upToDateReason() (reason, message string) {
 	case waits && r.Halted:
 		return Halted, fmt.Sprintf("The rollout of %s is halted, because other releases have failed with it.", r.Latest)
 	case !waits && failure != nil && failure.Cause == release.Unhealthy && d.Gate == release.NotAtGate:
-		return RolledBack, "The upgrade was not healthy, and is not tried again until an input changes."
+		return RolledBack, "The upgrade was not healthy. A new value of skeg.dev/reconcile-now tries it again."
 	case r.Slot.Failed && r.Halted && !r.Slot.InFlight:
 		return Halted, fmt.Sprintf("This release has failed with %s, and the rollout is halted.", r.Latest)
 	case f.Pause != nil:

@@ -29,6 +29,8 @@ type Status struct {
 	Attempts *Attempts `json:"attempts,omitempty"`
 	// Rollout is set while the release has a slot in a rollout, or has failed in one.
 	Rollout *Rollout `json:"rollout,omitempty"`
+	// RolledBackFrom stands for the latest recipe, while the release stays away from that because it was unhealthy with it.
+	RolledBackFrom string `json:"rolledBackFrom,omitempty"`
 	// Drift are the objects that differ from the release, and Tolerated those whose strategy allows that.
 	Drift     []Difference `json:"drift,omitempty"`
 	Tolerated []Difference `json:"tolerated,omitempty"`
@@ -78,12 +80,14 @@ type Attempts struct {
 
 // Rollout is the stored form of a [rollout.Slot].
 type Rollout struct {
-	Recipe       string    `json:"recipe"`
-	InFlight     bool      `json:"inFlight,omitempty"`
-	WasUnhealthy bool      `json:"wasUnhealthy,omitempty"`
-	Failed       bool      `json:"failed,omitempty"`
-	WasPinned    bool      `json:"wasPinned,omitempty"`
-	HealthySince time.Time `json:"healthySince,omitzero"`
+	Recipe         string    `json:"recipe"`
+	InFlight       bool      `json:"inFlight,omitempty"`
+	WasUnhealthy   bool      `json:"wasUnhealthy,omitempty"`
+	NoneWasHealthy bool      `json:"noneWasHealthy,omitempty"`
+	Canary         bool      `json:"canary,omitempty"`
+	Failed         bool      `json:"failed,omitempty"`
+	WasPinned      bool      `json:"wasPinned,omitempty"`
+	HealthySince   time.Time `json:"healthySince,omitzero"`
 	// Halted is set if this release's failure is one of those that halt the rollout.
 	Halted bool `json:"halted,omitempty"`
 }

@@ -108,7 +108,7 @@ func contentOf(o *unstructured.Unstructured) (e edition, essence string) {
 
 func resourceOf(release string, written *unstructured.Unstructured) resource {
 	entry, _ := harness.Field(written, "/spec/entry").(int64)
-	return resource{release: release, wanted: !isGoing(written), entry: int(entry), goesLast: harness.Field(written, "/status/rollout/wasUnhealthy") == true}
+	return resource{release: release, wanted: !isGoing(written), entry: int(entry)}
 }
 
 // revisionOf takes a record's name, which is NAME.vNUMBER without Helm's prefix.

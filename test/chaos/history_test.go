@@ -68,8 +68,6 @@ type resource struct {
 	release string
 	wanted  bool
 	entry   int
-	// goesLast is set while it has its turn as one that was unhealthy before, which takes no place.
-	goesLast bool
 }
 
 // An offer is a new chart, or else a new policy with its patch and its maxConcurrent.
@@ -182,7 +180,7 @@ func (p past) asked(release string) edition {
 func (p past) bringsRecipe(o object) bool {
 	owner := p.resources[o.holder]
 	good, _ := p.split(o.holder)
-	if o.gone || o.edition == (edition{}) || !owner.wanted || owner.goesLast || good == nil {
+	if o.gone || o.edition == (edition{}) || !owner.wanted || good == nil {
 		return false
 	}
 	hasIt := func(e edition) bool { return e.chart >= o.edition.chart && e.patch >= o.edition.patch }

@@ -139,7 +139,6 @@ func TestTheWitnessSeesHowWideARolloutIs(t *testing.T) {
 		{"after one is rolled back", withTwoInFlight(record(ann, 2, failed, next), workload(ann, at(1, 1, 1)).with(healthy), workload(cy, next)), errTooWide},
 		{"a retry", withTwoInFlight(record(ann, 2, failed, next), workload(ann, at(1, 1, 1)), workload(ann, next)), nil},
 		{"with a place more", withTwoInFlight(offer{patch: 1, places: 3}, workload(cy, next)), nil},
-		{"one that goes last", withTwoInFlight(resource{release: cy, wanted: true, entry: 1, goesLast: true}, workload(cy, next)), nil},
 		{"new values on the old chart", withTwoInFlight(asks(cy, 2), workload(cy, at(1, 1, 2))), nil},
 		{"a first install", withTwoInFlight(asks("home/dee", 1), workload("home/dee", next)), nil},
 		{"a later chart", withTwoInFlight(offer{chart: 3}, workload(cy, at(3, 1, 1))), nil},

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"maps"
+	"testing"
 
 	"github.com/skeg-operator/skeg/test/harness"
 )
@@ -60,6 +61,32 @@ var coOwnerScenarios = []scenario{
 		steps: repairThenUpgrade("ds/agent", func(r *release) {
 			r.Kubectl("rollout", "restart", "ds/agent")
 			r.keep("ds/agent", "/spec/template/metadata/annotations/kubectl.kubernetes.io~1restartedAt")
+		})},
+	{name: "a count that the chart has set to zero", under: once, revision: 2,
+		objects: objects(workload("Deployment", "api", `{{ if ne .Values.region "west" }}replicas: 0,{{ end }}`, serverContainer)),
+		steps: steps(func(r *release) {
+			r.set("region: west")
+			r.want("deploy/api", fields{"/spec/replicas": 1})
+		})},
+	{name: "a challenge's path before the chart's own", revision: 2,
+		objects: objects(object("Ingress", "shop", `spec: {rules: [{host: shop.test, http: {paths: [
+			{path: "/{{ .Values.version }}", pathType: Prefix, backend: {service: {name: web, port: {number: 80}}}}]}}]}`)),
+		steps: steps(
+			func(r *release) {
+				r.Kubectl("patch", "ingress/shop", "--field-manager=cert-manager-challenges", "--type=json", "-p", `[{"op": "add", "path": "/spec/rules/0/http/paths/0",
+					"value": {"path": "/.well-known/acme-challenge/a", "pathType": "Exact", "backend": {"service": {"name": "solver", "port": {"number": 8089}}}}}]`)
+				r.want("ingress/shop", fields{"/spec/rules/0/http/paths/#": 2})
+			},
+			func(r *release) {
+				r.set("version: v2")
+				r.wantRevision(2)
+			})},
+	{name: "Flagger's target and Service", objects: objects(workload("Deployment", "api", "replicas: 2,", serverContainer), door),
+		steps: steps(func(r *release) {
+			r.As("flagger").Patch("deploy/api", "{spec: {replicas: 0}}")
+			r.As("flagger").Patch("svc/door", "{spec: {selector: {app: api-primary}}}")
+			r.always("deploy/api", fields{"/spec/replicas": 0})
+			r.always("svc/door", fields{"/spec/selector/app": "api-primary"})
 		})},
 	{name: "scaling by hand", objects: objects(queue), revision: 2,
 		steps: repairThenUpgrade("sts/queue", func(r *release) {
@@ -227,4 +254,34 @@ func (r *release) finishHooks(ref string, until fields) {
 		}
 		return nil
 	})
+}
+
+func TestAnAutoscalersCountIsFoundThroughScale(t *testing.T) {
+	t.Parallel()
+	w := newWatch(t)
+	operator := w.operate(t, withoutTimer)
+	r := w.release(t)
+	group := r.Name + ".example.com"
+	r.Create(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: pools.` + group + `}, spec: {
+		group: ` + group + `, scope: Namespaced, names: {kind: Pool, plural: pools}, versions: [{name: v1, served: true, storage: true,
+			schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}},
+			subresources: {scale: {specReplicasPath: .spec.instances, statusReplicasPath: .status.instances}}}]}}`)
+	r.Kubectl("wait", "--for=condition=Established", "crd/pools."+group)
+	r.install("", "{apiVersion: "+group+"/v1, kind: Pool, metadata: {name: main}, spec: {instances: 2, colour: red}}", autoscaler("Pool", "main", 1))
+	pool := "pools." + group + "/main"
+	expect := func(want string) {
+		harness.Eventually(t, func() error {
+			if got := r.Kubectl("get", pool, "-o", "jsonpath={.spec.instances} {.spec.colour}"); got != want {
+				return fmt.Errorf("the pool has %q, want %q", got, want)
+			}
+			return nil
+		})
+	}
+	operator.AwaitIdle(t)
+	// A zero that is set through `scale` has no manager, so only the CRD tells which field it is in.
+	for _, count := range []string{"5", "0"} {
+		r.Kubectl("scale", pool, "--replicas="+count)
+		r.Kubectl("patch", pool, "--type=merge", "-p", `{"spec": {"colour": "blue"}}`)
+		expect(count + " red")
+	}
 }

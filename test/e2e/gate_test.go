@@ -21,12 +21,12 @@ const (
 	hastyGate   = "upgrade: {healthTimeout: 3s, onUnhealthy: rollback}"
 )
 
-// failFront does what the Deployment controller does once the progress deadline has passed.
-func (r *release) failFront() {
+// failDeployment does what the Deployment controller does once the progress deadline has passed.
+func (r *release) failDeployment(ref string) {
 	r.t.Helper()
-	generation := r.field("deploy/front", "/metadata/generation")
-	r.Expect("deploy/front", fields{"/status/observedGeneration": generation, "/status/updatedReplicas": 1})
-	r.Patch("deploy/front", `{status: {conditions: [{type: Progressing, status: "False", reason: ProgressDeadlineExceeded, message: it has timed out}]}}`, "status")
+	generation := r.field(ref, "/metadata/generation")
+	r.Expect(ref, fields{"/status/observedGeneration": generation, "/status/updatedReplicas": 1})
+	r.Patch(ref, `{status: {conditions: [{type: Progressing, status: "False", reason: ProgressDeadlineExceeded, message: it has timed out}]}}`, "status")
 }
 
 func (r *release) installReady(values string, templates ...string) *release {
@@ -89,7 +89,7 @@ func TestTheHealthGateKeepsTheLastGoodRevisionThroughRestartsAndNewValues(t *tes
 	operator.Kill()
 	operator.Start(t)
 
-	r.failFront()
+	r.failDeployment("deploy/front")
 	r.ExpectCondition(r.cr, "UpToDate", "False", "RolledBack")
 	r.ExpectCondition(r.cr, "ReleaseFailed", "True", "", "has failed", "it has timed out")
 	r.Expect("deploy/front", fields{frontImage: "app:v1"})
@@ -202,7 +202,7 @@ func TestARestartAmidARollbackDoesNotRepeatTheUpgrade(t *testing.T) {
 	r.set("version: bad")
 	r.ExpectCondition(r.cr, "Deployed", "True", "AwaitingHealth")
 	frozen.Store(true)
-	r.failFront()
+	r.failDeployment("deploy/front")
 	expectCount(t, 1, "held writes of the rollback", func() int { return int(held.Load()) })
 	operator.Kill()
 	frozen.Store(false)
@@ -229,7 +229,7 @@ func TestARollbackEndsWithoutWhatCannotGoBack(t *testing.T) {
 	r.set("version: bad")
 	r.ExpectCondition(r.cr, "Deployed", "True", "AwaitingHealth")
 	frozen.Store(true)
-	r.failFront()
+	r.failDeployment("deploy/front")
 	r.ExpectCondition(r.cr, "Drifted", "Unknown", "CheckFailed", "there is no going back")
 	r.expectHistory("1 deployed")
 	frozen.Store(false)

@@ -70,7 +70,7 @@ func TestAFleetThatAnEarlierReleaseStoredIsOpened(t *testing.T) {
 		for _, r := range deployed {
 			r.verify()
 		}
-		e.waiting.expectNoObjectWrite(slices.DeleteFunc(e.operator.Requests(t), isNoteOnRecord))
+		e.waiting.expectNoObjectWrite(slices.DeleteFunc(slices.DeleteFunc(e.operator.Requests(t), isNoteOnRecord), isOperatorsOwn))
 		// dry-run-hash stores no memo.
 		if dryRuns := filter(e.operator.Requests(t), func(q controlplane.Request) bool { return q.IsDryRun() && q.Resource != "configmaps" }); len(dryRuns) > 0 {
 			t.Errorf("the stored hashes were not accepted: %v", dryRuns)

@@ -45,8 +45,7 @@ func TestWhatEarlierReleasesStoredIsOpened(t *testing.T) {
 		// A render adds to the record's inputs, and seals it if it has no seal. That happens once, and only the recipe and the fleet key are stored beside it.
 		r.Expect("secret/"+record, fields{seal: harness.Present})
 		r.expectNoObjectWrite(filter(operator.Requests(t), func(q controlplane.Request) bool {
-			isOperatorsOwn := q.Verb == "create" && (strings.HasPrefix(q.Name, "skeg-recipe-") || q.Name == "skeg-fleet-key")
-			return !isOperatorsOwn && !isNoteOnRecord(q) && (sealed || q.Name != record)
+			return !isOperatorsOwn(q) && !isNoteOnRecord(q) && (sealed || q.Name != record)
 		}))
 		operator.Stop(t)
 		mark := len(operator.Requests(t))
@@ -75,6 +74,11 @@ func TestWhatEarlierReleasesStoredIsOpened(t *testing.T) {
 // isNoteOnRecord picks out a write of a record's metadata. Sealing a record anew would take an update.
 func isNoteOnRecord(q controlplane.Request) bool {
 	return q.Verb == "patch" && strings.HasPrefix(q.Name, "sh.helm.release.v1.")
+}
+
+// isOperatorsOwn reports whether a request stores the fleet key or a recipe, or marks a recipe.
+func isOperatorsOwn(q controlplane.Request) bool {
+	return q.Verb != "delete" && strings.HasPrefix(q.Name, "skeg-recipe-") || q.Verb == "create" && q.Name == "skeg-fleet-key"
 }
 
 func eachStoredFile(t *testing.T, dir string, test func(t *testing.T, version, file string)) {

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/health"
 	"github.com/skeg-operator/skeg/internal/object/pointer"
 )
 
@@ -26,8 +27,8 @@ func explainCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "explain",
 		Short: "Show the drift policy of each object that a chart renders",
-		Long: `Show each object that a chart renders, with its strategy, mode and ignored paths, and the line or
-annotation that each came from. A setting with no origin beside it is the default.
+		Long: `Show each object that a chart renders, with its strategy, mode, health rule and ignored paths, and the
+line or annotation that each came from. A setting with no origin beside it is the default.
 
 No cluster is needed, so lookup finds nothing and valuesFrom sources are unknown.`,
 		Example: `  # Every chart in watches.yaml, with its default values
@@ -106,6 +107,7 @@ func (o *explainOptions) explainSample(ctx context.Context, programs strategies,
 		if err != nil {
 			faults = append(faults, fmt.Errorf("%s: %w", explained.identity, err))
 		}
+		explained.Health = healthRuleOf(s.watch, object)
 		for _, patch := range s.watch.Patches {
 			// It has been read from a valid selector.
 			if match, _ := patch.Match(); match.Matches(object) {
@@ -154,6 +156,13 @@ func explainObject(ctx context.Context, programs strategies, drift config.Drift,
 		}
 	}
 	return explained, errors.Join(badAnnotation, err)
+}
+
+func healthRuleOf(watch *config.Watch, object *unstructured.Unstructured) setting[string] {
+	if rule := watch.HealthRuleFor(object); rule != nil {
+		return setting[string]{"expression", config.Origin{Position: rule.Position}.String()}
+	}
+	return setting[string]{health.RuleFor(object).Name, config.Origin{}.String()}
 }
 
 // hasRoot reports whether the object renders a path's top-level field: /spec/replicas says nothing about a ConfigMap.

@@ -31,7 +31,9 @@ type explainedObject struct {
 	Options     setting[strategy.Options] `json:"options,omitzero"`
 	Mode        setting[string]           `json:"mode,omitzero"`
 	OnImmutable setting[string]           `json:"onImmutable,omitzero"`
-	Ignore      []ignored                 `json:"ignore,omitempty"`
+	// Health names the rule that says whether the object is healthy.
+	Health setting[string] `json:"health,omitzero"`
+	Ignore []ignored       `json:"ignore,omitempty"`
 	// Patches is where those start that match the object.
 	Patches []string `json:"patches,omitempty"`
 }
@@ -51,7 +53,7 @@ func (r explainReport) text() string {
 	sections := make([]string, len(r.Items))
 	for i, item := range r.Items {
 		sections[i] = fmt.Sprintf("%s, chart %s\n", item.identity, printable(item.Chart))
-		rows := [][]string{{"OBJECT", "STRATEGY", "MODE", "ON IMMUTABLE", "IGNORED"}}
+		rows := [][]string{{"OBJECT", "STRATEGY", "MODE", "ON IMMUTABLE", "HEALTH", "IGNORED"}}
 		for _, object := range item.Objects {
 			rows = append(rows, object.rows(item.Namespace)...)
 		}
@@ -76,10 +78,11 @@ func (r explainReport) text() string {
 // rows has one row, and more for options and for further ignored paths.
 func (o explainedObject) rows(namespace string) [][]string {
 	if o.Unchecked != "" {
-		return [][]string{{o.within(namespace), "-", cell("not checked", o.Unchecked), "-", "-"}}
+		return [][]string{{o.within(namespace), "-", cell("not checked", o.Unchecked), "-", "-", "-"}}
 	}
 	rows := [][]string{{
-		o.within(namespace), cell(o.Strategy.Value, o.Strategy.From), cell(o.Mode.Value, o.Mode.From), cell(o.OnImmutable.Value, o.OnImmutable.From), "-",
+		o.within(namespace), cell(o.Strategy.Value, o.Strategy.From), cell(o.Mode.Value, o.Mode.From), cell(o.OnImmutable.Value, o.OnImmutable.From),
+		cell(o.Health.Value, o.Health.From), "-",
 	}}
 	set := func(row, column int, text string) {
 		if row == len(rows) {

@@ -91,7 +91,7 @@ func newFleetReport(kind, version string, resources []*unstructured.Unstructured
 		report.count(s, state)
 		halted = halted || s.Halting || state == status.Halted
 		underWay = underWay || state == stateUnknown || state == status.Waiting || state == status.Upgrading
-		if state == stateFailed || state == status.RolledBack || s.Halting {
+		if state == stateFailed || state == status.RolledBack || s.Halting || s.Slot.Failed && state != status.Pinned {
 			report.Failures = append(report.Failures, fleetFailure{identify(resource), cmp.Or(s.Fault, s.Note)})
 		}
 		if state == status.Waiting {

@@ -145,3 +145,16 @@ func FormatAll(paths []Path) []string {
 	}
 	return slices.Compact(texts)
 }
+
+// ByContent returns a path that names an object's list item by its whole value, if it ends in an index that the object has.
+func ByContent(path Path, object any, schema *strategy.Schema) Path {
+	if lastIndex(path) < 0 {
+		return path
+	}
+	item := Get(object, path, schema)
+	if item == nil {
+		return path
+	}
+	content := value.NewValueInterface(item)
+	return Child(path[:len(path)-1], fieldpath.PathElement{Value: &content})
+}

@@ -113,14 +113,14 @@ func (p *Project) deriveRules(a api, watch config.Watch, c *chart.Chart, more Re
 		sections = append(sections, rbac.ConfigMapSources())
 	}
 	if !p.Tree.Exists(clusterRoleFile) {
-		return result, p.setRules(roleFile, name, sections...)
+		return result, p.setRules(roleFile, name, append(sections, result.Storage)...)
 	}
 	namespaced, clusterWide := result.Split(sections...)
 	if !a.API.Namespaced {
 		// Its releases go to a namespace that the operator need not watch.
 		namespaced, clusterWide = nil, slices.Concat(sections, rbac.Own())
 	}
-	return result, errors.Join(p.setRules(roleFile, name, namespaced...), p.setRules(clusterRoleFile, name, clusterWide...))
+	return result, errors.Join(p.setRules(roleFile, name, namespaced...), p.setRules(clusterRoleFile, name, append(clusterWide, result.Storage)...))
 }
 
 func hasSources(watch config.Watch, kind string) bool {

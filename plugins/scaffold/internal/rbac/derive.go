@@ -51,6 +51,8 @@ type Result struct {
 	Images []string
 	// Watched is what the operator itself needs if a service account has the Sections.
 	Watched Section
+	// Storage is what the operator itself needs for the chart's claims, in the whole cluster.
+	Storage Section
 	// Warnings name what is broad, guessed or left out.
 	Warnings []string
 	// Required is nil if the chart renders with its defaults, else the first values that do.
@@ -73,9 +75,10 @@ type derivation struct {
 	clusterScoped map[schema.GroupKind]bool
 	images        map[string]bool
 	// covered holds the kinds that the operator may create. Secrets are among Skeg's own needs.
-	covered  map[string]bool
-	warnings map[string]bool
-	reach    reachFinder
+	covered   map[string]bool
+	warnings  map[string]bool
+	reach     reachFinder
+	hasClaims bool
 }
 
 // Derive returns the rules that cover the chart's defaults and every one of the values files. It
@@ -101,12 +104,21 @@ func Derive(input Input) (Result, error) {
 			{"What its roles and bindings grant: Kubernetes lets nobody hand out what they do not hold.", d.grants.beyond(granted).rules()},
 		},
 		Watched:  Section{"Watches of the chart's objects, and of what it looks up.", watchesOf(d.managed, d.lookups).rules()},
+		Storage:  d.storage(),
 		Warnings: slices.Sorted(maps.Keys(d.warnings)),
 		Images:   slices.Sorted(maps.Keys(d.images)),
 		Required: required,
 		Reach:    d.reach.Reach,
 		wide:     d.wide,
 	}, nil
+}
+
+func (d *derivation) storage() Section {
+	section := Section{Reason: "Storage classes: whether a claim can grow, or waits for its first consumer."}
+	if d.hasClaims {
+		section.Rules = []rbacv1.PolicyRule{rule(kubeobject.StorageClasses.Group, kubeobject.StorageClasses.Plural, readVerbs...)}
+	}
+	return section
 }
 
 func (d *derivation) renderAll() (required *Values, err error) {
@@ -206,6 +218,10 @@ func (d *derivation) addObject(o object) {
 	if len(kubeobject.ClaimsOf(o.Unstructured).Templates) > 0 {
 		need(d.managed, rule("", kubeobject.Claims.Plural, setClaimVerbs...))
 	}
+	if gvk.GroupKind() == kubeobject.StatefulSets.GroupKind() && o.origin == manifest {
+		need(d.managed, rule("", kubeobject.Pods.Plural, setPodVerbs...))
+	}
+	d.hasClaims = d.hasClaims || kubeobject.HasClaims(o.Unstructured)
 	switch resource := d.resource(gvk); o.origin {
 	case manifest:
 		need(d.managed, rule(gvk.Group, resource, manageVerbs...))

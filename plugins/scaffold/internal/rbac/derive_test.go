@@ -15,9 +15,8 @@ import (
 	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
 
-	"github.com/skeg-operator/skeg/test/property"
-
 	"github.com/skeg-operator/skeg/internal/recipe"
+	"github.com/skeg-operator/skeg/test/property"
 )
 
 const (
@@ -201,4 +200,28 @@ func TestWrittenRulesAllowExactlyWhatWasAskedFor(t *testing.T) {
 			t.Fatalf("got %v, want %v", got, want)
 		}
 	})
+}
+
+func TestAStatefulSetNeedsItsPodsClaimsAndStorageClasses(t *testing.T) {
+	result, err := Derive(Input{Chart: chartOf(t, doc("apps/v1", "StatefulSet", "spec: {volumeClaimTemplates: [{metadata: {name: data}}]}"), nil)})
+	result.Sections = append(result.Sections, result.Storage)
+	for _, want := range []string{"/pods delete,list,watch", "/persistentvolumeclaims get,list,patch,watch", "storage.k8s.io/storageclasses get,list,watch"} {
+		if err != nil || !slices.Contains(summary(result), want) {
+			t.Errorf("%q is not in %q (%v)", want, summary(result), err)
+		}
+	}
+}
+
+func TestReach(t *testing.T) {
+	in := func(namespace string) string { return doc("v1", "ConfigMap", "  namespace: "+namespace) }
+	for template, want := range map[string]Reach{
+		in("{{ .Release.Namespace }}"):                         {},
+		in("kube-system"):                                      {LeavesNamespace: true},
+		in("{{ .Values.other | default .Release.Namespace }}"): {LeavesNamespace: true, Named: []string{"monitoring"}},
+	} {
+		result, err := Derive(Input{Chart: chartOf(t, template, nil), Values: valuesOf(t, "other: monitoring")})
+		if err != nil || result.Reach.LeavesNamespace != want.LeavesNamespace || !slices.Equal(result.Reach.Named, want.Named) {
+			t.Errorf("%s: got %+v (%v), want %+v", template, result.Reach, err, want)
+		}
+	}
 }

@@ -16,8 +16,10 @@ var (
 	hookVerbs = []string{"create", "delete", "get", "list", "watch"}
 	// A hook's object that may stay is updated where it stands, and labelled if it is retained.
 	reuseVerbs = []string{"patch", "update"}
-	// A StatefulSet's claims are found, and labelled if they are retained.
+	// A StatefulSet's claims are found, grown, and labelled if they are retained.
 	setClaimVerbs = []string{"get", "list", "patch", "watch"}
+	// Its pods are deleted if they are stuck with an abandoned revision.
+	setPodVerbs = []string{"delete", "list", "watch"}
 	// crds/ is never removed, and upgraded only on request.
 	installOnceVerbs = []string{"create", "get", "list", "watch"}
 )
