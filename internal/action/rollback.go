@@ -130,7 +130,7 @@ func (u *undoing) rollsBackDespite(err error) bool {
 // mayRollBackDespite is given whether an earlier attempt at the rollback has waited in vain.
 func mayRollBackDespite(err error, hasWaited bool) bool {
 	switch {
-	case errors.Is(err, apply.ErrResourceGoing):
+	case errors.Is(err, apply.ErrResourceGoing), errors.Is(err, apply.ErrOrphaning):
 		return false
 	case errors.Is(err, apply.ErrTerminating):
 		// A repair makes it anew once it has gone.

@@ -141,8 +141,7 @@ func (r *Release) Recreate(ctx context.Context, held *Held, replacement map[stri
 	})
 	if apierrors.IsAlreadyExists(err) && !errors.Is(err, kube.ErrRepeated) {
 		if propagation == metav1.DeletePropagationOrphan {
-			// The garbage collector is still at work on the pods.
-			return nil, ErrTerminating
+			return nil, ErrOrphaning
 		}
 		return nil, errors.New("it was deleted to recreate it, and finalizers still hold it")
 	}

@@ -55,7 +55,7 @@ func (r *resizing) isOnlyObstacle(ctx context.Context, ref object.Ref, refused m
 	return err == nil, err
 }
 
-const resizePermissions = "growing claims takes list and patch on persistentvolumeclaims, list on pods, and get on storageclasses"
+const resizePermissions = "growing claims takes list and patch on persistentvolumeclaims, list on pods, delete on statefulsets, and get on storageclasses"
 
 // plan returns the claims to grow, once it is certain that each of them can.
 func (r *resizing) plan(ctx context.Context) ([]statefulset.Growth, error) {
@@ -70,6 +70,10 @@ func (r *resizing) check(ctx context.Context) ([]statefulset.Growth, error) {
 	// The new set's count may have to be taken from them.
 	if _, err := r.release.podsOf(ctx, r.set); err != nil {
 		return nil, err
+	}
+	ref := object.Ref{Resource: object.StatefulSets, Namespace: r.set.Namespace, Name: r.set.Name}
+	if err := r.release.Client.DryRunDelete(ctx, ref); err != nil && !refusal.IsOfDryRun(err) {
+		return nil, fmt.Errorf("it has to be made anew for its claims to grow: %w", err)
 	}
 	var claims corev1.PersistentVolumeClaimList
 	text, err := r.release.Client.List(ctx, object.Ref{Resource: object.Claims, Namespace: r.set.Namespace}, "")
@@ -95,11 +99,11 @@ func (r *resizing) check(ctx context.Context) ([]statefulset.Growth, error) {
 // checkClaim refuses what the server would, with the cause in plain words.
 func (r *resizing) checkClaim(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
 	if owner := r.release.Owner.Judge(claim); owner.Standing == object.Elsewhere && !metav1.IsControlledBy(claim, r.set) && !isOwnedByPod(claim) {
-		return refusal.Own("it belongs to " + owner.Holder)
+		return refusal.NewInvalid("it belongs to " + owner.Holder)
 	}
 	name := ptr.Deref(claim.Spec.StorageClassName, "")
 	if name == "" {
-		return refusal.Own("it has no storage class")
+		return refusal.NewInvalid("it has no storage class")
 	}
 	// A tenant's account has no rights outside its namespace.
 	text, err := r.release.Cluster.Operator.Read(ctx, object.Ref{Resource: object.StorageClasses, Name: name})
@@ -107,16 +111,16 @@ func (r *resizing) checkClaim(ctx context.Context, claim *corev1.PersistentVolum
 		return err
 	}
 	if text == nil {
-		return refusal.Own("its storage class " + name + " does not exist")
+		return refusal.NewInvalid("its storage class " + name + " does not exist")
 	}
 	var class storagev1.StorageClass
 	switch err := jsonvalue.DecodeInto(text, &class); {
 	case err != nil:
 		return err
 	case !ptr.Deref(class.AllowVolumeExpansion, false):
-		return refusal.Own("its storage class " + name + " does not have allowVolumeExpansion: true")
+		return refusal.NewInvalid("its storage class " + name + " does not have allowVolumeExpansion: true")
 	case claim.Status.Phase != corev1.ClaimBound:
-		return refusal.Own("it is not bound; wait until it is, or delete it")
+		return refusal.NewInvalid("it is not bound; wait until it is, or delete it")
 	}
 	return nil
 }

@@ -120,3 +120,12 @@ func (r *Release) awaitObserved(ctx context.Context, ref object.Ref, live *kube.
 	}
 	return live, nil
 }
+
+// whyTerminating returns the error for a wanted object that is being deleted.
+func whyTerminating(live *kube.Snapshot) error {
+	content, err := live.Unstructured()
+	if err == nil && slices.Contains(content.GetFinalizers(), metav1.FinalizerOrphanDependents) {
+		return ErrOrphaning
+	}
+	return ErrTerminating
+}

@@ -17,6 +17,9 @@ import (
 // ErrTerminating is a wanted object that cannot be made until the one of its name has gone.
 var ErrTerminating = errors.New("it is being deleted, and is made anew once it has gone")
 
+// ErrOrphaning is [ErrTerminating] for a StatefulSet that is being deleted without its pods. Nothing may end before it is made anew.
+var ErrOrphaning = fmt.Errorf("its pods are being released: %w", ErrTerminating)
+
 // joinedError is what [errors.Join] gives.
 type joinedError interface {
 	error

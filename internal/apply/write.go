@@ -81,7 +81,7 @@ func (c *Change) awaitGone(ctx context.Context, o inventory.Object, live *kube.S
 	case err != nil:
 		return refusal.Nothing, err
 	case fresh != nil && fresh.Terminating:
-		return refusal.Nothing, ErrTerminating
+		return refusal.Nothing, whyTerminating(fresh)
 	}
 	return refusal.Create, c.create(ctx, o, effect)
 }

@@ -1,36 +1,34 @@
 package drift
 
 import (
-	"fmt"
 	"testing"
 	"time"
 
 	"github.com/skeg-operator/skeg/internal/kube"
 )
 
-func TestKEDAIsRememberedWhileItHoldsZero(t *testing.T) {
-	type sight struct {
-		scaling  kube.Scaling
-		replicas int
-	}
-	keda, plain, left, parked := sight{kube.EventScaled, 2}, sight{kube.Autoscaled, 2}, sight{kube.ScaledByHand, 2}, sight{kube.ScaledByHand, 0}
+func TestKEDAIsRememberedWhileItIsPaused(t *testing.T) {
+	const keda, plain, none = kube.EventScaled, kube.Autoscaled, kube.ScaledByHand
 	for name, c := range map[string]struct {
 		// sights are 45 seconds apart.
-		sights []sight
-		want   bool
+		sights          []kube.Scaling
+		hasScaledObject bool
+		want            bool
+		lookups         int
 	}{
-		"scaled to zero by hand":   {[]sight{left, parked}, false},
-		"after another autoscaler": {[]sight{keda, plain, parked}, false},
-		"paused at zero":           {[]sight{keda, left, parked, parked, parked}, true},
-		"long after KEDA has left": {[]sight{keda, left, left, left, parked}, false},
+		"it has never been there":  {[]kube.Scaling{none, none, none}, true, false, 0},
+		"after another autoscaler": {[]kube.Scaling{keda, plain, none}, true, false, 0},
+		"for a moment":             {[]kube.Scaling{keda, none, none}, false, true, 0},
+		"paused":                   {[]kube.Scaling{keda, none, none, none, none, none, none}, true, true, 1},
+		"long after it has left":   {[]kube.Scaling{keda, none, none, none, none}, false, false, 1},
 	} {
 		var found trace
-		for i, s := range c.sights {
-			live := &kube.Snapshot{JSON: fmt.Appendf(nil, `{"spec": {"replicas": %d}}`, s.replicas)}
-			found.noteScaling(s.scaling, live, time.Unix(int64(45*i), 0))
+		lookups := 0
+		for i, scaling := range c.sights {
+			found.noteScaling(scaling, func() bool { lookups++; return c.hasScaledObject }, time.Unix(int64(45*i), 0))
 		}
-		if found.eventScaled != c.want {
-			t.Errorf("%s: got %t", name, found.eventScaled)
+		if found.eventScaled != c.want || lookups != c.lookups {
+			t.Errorf("%s: got %t after %d lookups", name, found.eventScaled, lookups)
 		}
 	}
 }

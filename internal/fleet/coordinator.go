@@ -64,8 +64,6 @@ func (c *Coordinator) SetConfig(next *policy.KindConfig) {
 		if next.Rollout == nil {
 			continue
 		}
-		// One whose action is running is not reconciled until that ends, and must not hold the others up.
-		isAtWork := member.State == rollout.Busy || member.State == rollout.InFlight
 		if !wasMember || before.Common().Latest.ID != next.Common().Latest.ID {
 			member = c.memberByStatus(resource)
 		}
@@ -73,9 +71,6 @@ func (c *Coordinator) SetConfig(next *policy.KindConfig) {
 		if member.State != rollout.InFlight {
 			member.State = rollout.Unseen
 			member.First = false
-		}
-		if member.State == rollout.Unseen && isAtWork {
-			member.State = rollout.Busy
 		}
 		member.First = member.First || next.IsCanary(resource)
 		c.fleet.Set(name, member)
@@ -148,6 +143,16 @@ func (c *Coordinator) set(under *policy.KindConfig, name types.NamespacedName, m
 	c.fleet.Set(name.String(), member)
 	c.proceed()
 	return c.view.Halted && !wasHalted
+}
+
+func (c *Coordinator) noteBusy(name types.NamespacedName) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if member, known := c.fleet.Member(name.String()); known && member.State == rollout.Unseen {
+		member.State = rollout.Busy
+		c.fleet.Set(name.String(), member)
+		c.proceed()
+	}
 }
 
 // take gives a member a slot, if it has been invited to take one.

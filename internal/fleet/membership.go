@@ -30,6 +30,8 @@ type slotState struct {
 	refused bool
 	// overtaken is set from when a slot in flight is voided, until its upgrade is through the health gate.
 	overtaken bool
+	// wasUnhealthy is as in [rollout.Member]. It outlasts the slot, but not the process.
+	wasUnhealthy bool
 }
 
 // Join returns the membership of a resource.
@@ -111,6 +113,7 @@ func (m *Membership) Advance(r Report) rollout.Member {
 // after returns the state as a report leaves it.
 func (s slotState) after(r Report) slotState {
 	isPinned := r.Target.Reason == rollout.Pinned
+	s.wasUnhealthy = s.wasUnhealthy || s.slot.WasUnhealthy || !r.Deployed
 	switch {
 	case !r.Deployed, isPinned && !r.PinIsLatest:
 		s.slot = rollout.Slot{}
@@ -127,14 +130,15 @@ func (s slotState) after(r Report) slotState {
 
 func (s slotState) member(r Report) rollout.Member {
 	return rollout.MemberOf(r.Target, s.slot, rollout.Condition{
-		First:     r.Canary,
-		Deployed:  r.Deployed,
-		Arrived:   r.Arrived,
-		Paused:    r.Paused,
-		Unhealthy: r.Unhealthy || s.refused,
-		Outage:    r.Outage,
-		Overtaken: s.overtaken,
-		Decision:  r.Decision,
+		First:        r.Canary,
+		Deployed:     r.Deployed,
+		Arrived:      r.Arrived,
+		Paused:       r.Paused,
+		Unhealthy:    r.Unhealthy || s.refused,
+		Outage:       r.Outage,
+		WasUnhealthy: s.wasUnhealthy,
+		Overtaken:    s.overtaken,
+		Decision:     r.Decision,
 	})
 }
 
@@ -163,6 +167,11 @@ func (m *Membership) NoteStatusWrite(err error) (changed bool) {
 		return true
 	}
 	return false
+}
+
+// NoteBusy says that the release cannot be looked at until its action has ended. That may take hours, and must not hold the others up.
+func (m *Membership) NoteBusy() {
+	m.coordinator.noteBusy(m.name)
 }
 
 // Publish passes a member on to the coordinator, unless its slot is still to be stored. It reports whether that halts the rollout.

@@ -95,7 +95,7 @@ func Choose(ctx context.Context, c Choice) (Target, error) {
 		Slot:       c.Slot,
 	})
 	t := Target{Target: chosen, Recipe: withID(chosen.Recipe, latest, running, pinned, lastGood)}
-	if (t.Reason == rollout.NotAdmitted || t.Reason == rollout.RolledBack) && deployed && !c.Origin.Sealed {
+	if staysByRecord := t.Reason != rollout.ToLatest && pinned == nil; staysByRecord && deployed && !c.Origin.Sealed {
 		// Anyone could name an old recipe in a record, to have the release taken back to it.
 		t.Queued = true
 	}
@@ -107,11 +107,14 @@ func Choose(ctx context.Context, c Choice) (Target, error) {
 }
 
 // isPinned reports whether a pin holds the release back. One to the latest version does so only for a release
-// that runs that version, and was pinned after it had failed with the latest recipe.
+// that runs that version: with another recipe, or with the latest if it was pinned after it had failed with that.
 func (c Choice) isPinned() bool {
-	pin := c.Effective.Pin
-	afterFailing := c.Slot.Failed && !c.Slot.WasPinned && c.Origin != nil && c.Origin.ChartVersion == pin
-	return pin != "" && (pin != c.Effective.Latest.Version || afterFailing)
+	pin, latest := c.Effective.Pin, c.Effective.Latest
+	if pin != latest.Version || c.Origin == nil || c.Origin.ChartVersion != pin {
+		return pin != "" && pin != latest.Version
+	}
+	afterFailing := c.Slot.Failed && !c.Slot.WasPinned
+	return c.Origin.Recipe != latest.ID || afterFailing
 }
 
 func idOf(r *recipe.Recipe) string {

@@ -37,6 +37,7 @@ func (k keptRecipes) Versions() []string { return nil }
 
 func TestChoose(t *testing.T) {
 	one, two, lost, latest := recipeOf("1.0.0"), recipeOf("2.0.0"), recipeOf("2.5.0"), recipeOf("3.0.0")
+	earlier := latest.With(recipe.Settings{Overrides: map[string]string{"image": "earlier"}})
 	runs := func(r *recipe.Recipe) *Origin { return &Origin{Recipe: r.ID, ChartVersion: r.Version, Sealed: true} }
 	inFlight := rollout.Slot{Recipe: "a-b", InFlight: true}
 	for name, c := range map[string]struct {
@@ -55,8 +56,10 @@ func TestChoose(t *testing.T) {
 		"pinned where it is":               {choice: Choice{Origin: runs(two)}, pin: "2.0.0", want: two},
 		"pinned to an older version":       {choice: Choice{Origin: runs(two)}, pin: "1.0.0", want: one},
 		"pinned to the latest version":     {choice: Choice{Origin: runs(two)}, pin: "3.0.0", want: latest},
-		"pinned to one that is not kept":   {choice: Choice{Origin: runs(two)}, pin: "0.1.0", want: two, fault: true},
-		"pinned to its own, that's lost":   {choice: Choice{Origin: runs(lost)}, pin: "2.5.0", want: latest, queued: true},
+		"pinned to the latest version, with another recipe": {choice: Choice{Origin: runs(earlier), Present: earlier}, pin: "3.0.0", want: earlier},
+		"pinned, with an unsealed record":                   {choice: Choice{Origin: &Origin{Recipe: one.ID, ChartVersion: "2.0.0"}}, pin: "2.0.0", want: one, queued: true},
+		"pinned to one that is not kept":                    {choice: Choice{Origin: runs(two)}, pin: "0.1.0", want: two, fault: true},
+		"pinned to its own, that's lost":                    {choice: Choice{Origin: runs(lost)}, pin: "2.5.0", want: latest, queued: true},
 	} {
 		own := &policy.Config{Watch: &config.Watch{}, Latest: latest}
 		c.choice.Kept = keptRecipes{one, two, latest}

@@ -29,12 +29,15 @@ type UnreadyPod struct {
 	// Owner is the pod's controller, and Revision the version of its template that the pod has.
 	Owner    types.UID
 	Revision string
-	// LastReady is the second, in Unix time, in which the pod was last ready. For one that has not started, it is the one before it was made.
+	// Created is the second, in Unix time, in which the pod was made.
+	Created int64
+	// LastReady is the second in which it was last ready. For one that has not started, it is the one before it was made.
 	LastReady int64
 }
 
 func unreadyPod(pod *corev1.Pod, owner types.UID) UnreadyPod {
-	unready := UnreadyPod{Owner: owner, Revision: pod.Labels[appsv1.StatefulSetRevisionLabel], LastReady: pod.CreationTimestamp.Unix() - 1}
+	unready := UnreadyPod{Owner: owner, Revision: pod.Labels[appsv1.StatefulSetRevisionLabel], Created: pod.CreationTimestamp.Unix()}
+	unready.LastReady = unready.Created - 1
 	for _, condition := range pod.Status.Conditions {
 		switch {
 		case condition.Type != corev1.PodReady:

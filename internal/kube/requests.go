@@ -139,6 +139,12 @@ func (c *Client) Delete(ctx context.Context, ref object.Ref, preconditions metav
 	return err
 }
 
+// DryRunDelete asks whether an object may be deleted.
+func (c *Client) DryRunDelete(ctx context.Context, ref object.Ref) error {
+	_, err := c.send(ctx, c.request(http.MethodDelete, ref).Param("dryRun", metav1.DryRunAll), inflight.SharesOfWrite(ref)...)
+	return err
+}
+
 func (c *Client) patch(ref object.Ref, patchType types.PatchType) *rest.Request {
 	return c.request(http.MethodPatch, ref).SetHeader("Content-Type", string(patchType))
 }

@@ -73,8 +73,8 @@ func podsOf(workload object.Ref, selector string) kube.Selection {
 	return kube.Selection{Scope: scope, Group: kube.WorkloadGroup(workload.Kind, workload.Namespace, workload.Name)}
 }
 
-// witnessesOf returns the selections of all that may explain an unhealthy workload, most telling first.
-func witnessesOf(workload object.Ref, selector string) []kube.Selection {
+// explainersOf returns the selections of all that may explain an unhealthy workload, most telling first.
+func explainersOf(workload object.Ref, selector string) []kube.Selection {
 	pods := podsOf(workload, selector)
 	if workload.Kind == "Deployment" {
 		// Its own status says why it cannot create a pod.
@@ -85,8 +85,8 @@ func witnessesOf(workload object.Ref, selector string) []kube.Selection {
 }
 
 // causeIn returns what is wrong according to some subscribed selections, or "".
-func causeIn(ctx context.Context, cache *kube.Cache, witnesses []kube.Selection) string {
-	for _, selection := range witnesses {
+func causeIn(ctx context.Context, cache *kube.Cache, explainers []kube.Selection) string {
+	for _, selection := range explainers {
 		cached, _ := cache.Cached(ctx, selection)
 		// The cache's order changes with each event, and the answer must not.
 		cause := ""
@@ -109,9 +109,13 @@ type StuckPod struct {
 // stuckPods goes by a subscribed selection of the set's pods.
 func stuckPods(ctx context.Context, cache *kube.Cache, pods kube.Selection, ref object.Ref, e evaluation) []StuckPod {
 	cached, _ := cache.Cached(ctx, pods)
+	unready := map[string]health.UnreadyPod{}
+	for _, pod := range cached {
+		unready[pod.Name] = pod.Reason.Unready
+	}
 	var stuck []StuckPod
 	for _, pod := range cached {
-		if statefulset.IsStuck(e.set, pod.Name, pod.Reason.Unready) {
+		if statefulset.IsStuck(e.set, pod.Name, unready) {
 			stuck = append(stuck, StuckPod{Set: ref, LiveSet: e.of, Pod: pod})
 		}
 	}

@@ -20,8 +20,8 @@ import (
 // Report is how a release's objects are doing.
 type Report struct {
 	Unhealthy []Unhealthy
-	// Running are the Jobs that have not ended. They are healthy, and each has the state for a gate that waits for it.
-	Running []Unhealthy
+	// Running are the Jobs that have not ended. They are healthy, but the health gate may wait for them.
+	Running []object.Ref
 	// Stuck are the pods that have to be deleted.
 	Stuck []StuckPod
 	// Outputs has a nil for each output that has no value. They may quote Secrets.
@@ -58,8 +58,8 @@ func (r Report) AtGate(expectations release.Expectations) Report {
 		}
 	}
 	for _, job := range r.Running {
-		if expectations[job.Ref.Key().String()] == release.Finishing {
-			atGate.Unhealthy = append(atGate.Unhealthy, job)
+		if expectations[job.Key().String()] == release.Finishing {
+			atGate.Unhealthy = append(atGate.Unhealthy, Unhealthy{job, health.State{Verdict: health.InProgress, Cause: "it has not ended"}})
 		}
 	}
 	return atGate
@@ -130,7 +130,7 @@ func (t *Tracker) Assess(ctx context.Context, readings []drift.Reading) Report {
 		case state.Verdict != health.Healthy:
 			report.Unhealthy = append(report.Unhealthy, Unhealthy{reading.Ref, state})
 		case state.Running:
-			report.Running = append(report.Running, Unhealthy{reading.Ref, health.State{Verdict: health.InProgress, Cause: "it has not ended"}})
+			report.Running = append(report.Running, reading.Ref)
 		}
 		if o := t.objects[reading.Ref]; reading.Live != nil && len(o.outputs) > 0 {
 			report.Outputs = withOutputs(report.Outputs, o.evaluate(reading.Live).outputs)
@@ -184,7 +184,7 @@ func (t *Tracker) explain(ctx context.Context, unhealthy []Unhealthy) []StuckPod
 		exists := u.State.Verdict != health.Missing && u.State.Verdict != health.Unreadable
 		if o.podSelector != "" && exists && (t.watches || o.isStatefulSet) {
 			workloads = append(workloads, &unhealthy[i])
-			selections = append(selections, witnessesOf(u.Ref, o.podSelector)...)
+			selections = append(selections, explainersOf(u.Ref, o.podSelector)...)
 		}
 	}
 	t.pods.Set(selections...)
@@ -193,7 +193,7 @@ func (t *Tracker) explain(ctx context.Context, unhealthy []Unhealthy) []StuckPod
 	var stuck []StuckPod
 	for _, workload := range workloads {
 		o := t.objects[workload.Ref]
-		workload.State.Cause = cmp.Or(causeIn(ctx, cache, witnessesOf(workload.Ref, o.podSelector)), workload.State.Cause)
+		workload.State.Cause = cmp.Or(causeIn(ctx, cache, explainersOf(workload.Ref, o.podSelector)), workload.State.Cause)
 		if o.last.set != nil {
 			stuck = append(stuck, stuckPods(ctx, cache, podsOf(workload.Ref, o.podSelector), workload.Ref, o.last)...)
 		}

@@ -85,6 +85,9 @@ func (r *Resource) reconcile(ctx context.Context, now time.Time) (time.Time, err
 	// Beside any other action a reconcile goes on. Each write of a record leaves a state that a crash could leave too.
 	if step := r.runner.runningStep(); step.StopsChecks() || deleting && step != release.None {
 		// The action's end brings a reconcile, which sees whatever has changed meanwhile.
+		if !step.Traits().KeepsPlace {
+			r.membership.NoteBusy()
+		}
 		return time.Time{}, nil
 	}
 	o := r.configure(now)

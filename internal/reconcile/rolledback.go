@@ -29,6 +29,7 @@ func (o observed) staysRolledBack() bool {
 	case !o.rollback.isStored:
 		return false
 	case o.tools.Recipe.ID != o.config.Latest.ID:
+		// The target has changed already. These tools cannot tell the inputs under the latest recipe.
 		return true
 	}
 	return o.values.isKnown() && o.values.inputs != o.rollback.failedInputs

@@ -27,8 +27,8 @@ type BlockedError struct {
 func (e *BlockedError) Error() string { return e.Err.Error() }
 func (e *BlockedError) Unwrap() error { return e.Err }
 
-// Own returns an [Invalid] refusal that Skeg makes in the server's place.
-func Own(reason string) error {
+// NewInvalid returns an [Invalid] refusal that Skeg makes in the server's place.
+func NewInvalid(reason string) error {
 	return apierrors.NewBadRequest(reason)
 }
 

@@ -50,7 +50,7 @@ func Expect(changes []ObjectChange, earlier Expectations) Expectations {
 			expectations[key] = Finishing
 		case wasExcusable && c.keepsContent():
 			expectations[key] = Excused
-		case wasUnhealthy, earlier[key] != "":
+		case wasUnhealthy && !c.keepsContent(), earlier[key] != "":
 			expectations[key] = Recovering
 		}
 	}

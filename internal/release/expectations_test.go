@@ -23,7 +23,7 @@ func TestExpect(t *testing.T) {
 		"healthy":                          {ObjectChange{Key: front, Before: one, After: one}, nil, ""},
 		"unhealthy, and only relabelled":   {ObjectChange{Key: front, Before: one, After: relabelled, Unhealthy: true}, nil, Excused},
 		"unhealthy, and changed":           {ObjectChange{Key: front, Before: one, After: two, Unhealthy: true}, nil, Recovering},
-		"unhealthy by an untried revision": {ObjectChange{Key: front, Before: two, After: two, Unhealthy: true}, Expectations{}, Recovering},
+		"unhealthy by an untried revision": {ObjectChange{Key: front, Before: two, After: two, Unhealthy: true}, Expectations{}, ""},
 		"excused before that revision":     {ObjectChange{Key: front, Before: one, After: one}, Expectations{front.String(): Excused}, Excused},
 		"and changed now":                  {ObjectChange{Key: front, Before: one, After: two}, Expectations{front.String(): Excused}, Recovering},
 		"a new Job":                        {ObjectChange{Key: job, After: one, Absent: true}, nil, Finishing},

@@ -46,8 +46,8 @@ type Traits struct {
 	IgnoresPause bool
 	// Brief is set if it ends within moments, so that the status is not written for it.
 	Brief bool
-	// FindsOut is set if a new process takes it to learn how the release stands. A rollout waits for that.
-	FindsOut bool
+	// KeepsPlace is set if a rollout waits for its end, so that the release keeps its place in the order. A new process takes such steps first.
+	KeepsPlace bool
 	// DelaysExtensions is set if a hybrid operator's After extensions wait for it.
 	DelaysExtensions bool
 	// MayDeleteData is set if it deletes data where the settings ask for that.
@@ -83,13 +83,13 @@ var traits = map[Step]Traits{
 	Upgrade:        {WritesObjects: true, MakesRevision: true, Checks: StopsChecks, DelaysExtensions: true, FailureReason: "UpgradeError", FailsRollout: true},
 	Rollback:       {WritesObjects: true, Checks: StopsChecks, DelaysExtensions: true, FailureReason: "UpgradeError"},
 	Uninstall:      {WritesObjects: true, Checks: StopsChecks, IgnoresPause: true, MayDeleteData: true, Urgent: true, FailureReason: "UninstallError"},
-	Accept:         {Brief: true, DelaysExtensions: true},
+	Accept:         {KeepsPlace: true, Brief: true, DelaysExtensions: true},
 	Abandon:        {Checks: StopsChecks, DelaysExtensions: true},
-	TakeOver:       {FindsOut: true, Checks: BeforeChecks, Brief: true, DelaysExtensions: true},
-	Protect:        {FindsOut: true, Checks: BeforeChecks, Brief: true, DelaysExtensions: true, IgnoresPause: true, Housekeeping: true},
+	TakeOver:       {KeepsPlace: true, Checks: BeforeChecks, Brief: true, DelaysExtensions: true},
+	Protect:        {KeepsPlace: true, Checks: BeforeChecks, Brief: true, DelaysExtensions: true, IgnoresPause: true, Housekeeping: true},
 	Rerender:       {Checks: AfterChecks, DelaysExtensions: true},
 	ComparePatches: {Checks: AfterChecks, Brief: true, DelaysExtensions: true},
-	ApplyCRDs:      {FindsOut: true, Housekeeping: true},
+	ApplyCRDs:      {KeepsPlace: true, Housekeeping: true},
 	Prune:          {Housekeeping: true, MayDeleteData: true},
 }
 

@@ -38,10 +38,10 @@ type Member struct {
 	First bool
 	// Failed is set from a failure with the recipe that counts, until a success.
 	Failed bool
-	// WasUnhealthy is set if it has been admitted as an [Unhealthy] one.
+	// WasUnhealthy is set if it was not healthy before it got the recipe, or did not exist.
 	WasUnhealthy bool
-	// Arrived is set if it has the recipe, with nothing left to prove. Healthy is set if it is also healthy.
-	Arrived, Healthy bool
+	// Arrived is set if it has the recipe with nothing left to prove, and is healthy with it.
+	Arrived bool
 }
 
 // class is all of a member that decides when it is admitted.
@@ -71,8 +71,8 @@ type Fleet struct {
 	counts map[class]int
 	// failures counts the members that have Failed, and arrivals those that have Arrived.
 	failures, arrivals int
-	// witnesses counts those that tell whether the recipe is good: they are healthy with it, or were healthy and have failed.
-	witnesses int
+	// wereHealthy counts those of either kind that were healthy before.
+	wereHealthy int
 	// reserved counts the slots that are kept for invited members.
 	reserved int
 }
@@ -128,8 +128,8 @@ func (f *Fleet) count(m Member, change int) {
 	if m.Arrived {
 		f.arrivals += change
 	}
-	if m.Healthy || m.Failed && !m.WasUnhealthy {
-		f.witnesses += change
+	if (m.Arrived || m.Failed) && !m.WasUnhealthy {
+		f.wereHealthy += change
 	}
 }
 
@@ -143,7 +143,7 @@ func (f *Fleet) canaries(state State) int {
 
 // NoneWasHealthy reports whether only unhealthy releases are there to try the recipe on. Their failures then have to count.
 func (f *Fleet) NoneWasHealthy() bool {
-	return f.witnesses == 0
+	return f.wereHealthy == 0
 }
 
 // Halted reports whether too many releases have failed.

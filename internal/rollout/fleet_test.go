@@ -81,9 +81,9 @@ func TestWhoseFailureCounts(t *testing.T) {
 	arrived := Member{State: Settled, Arrived: true}
 	for f, want := range map[*Fleet]bool{
 		fleetOf(unhealthy, settled): true,
-		fleetOf(unhealthy, arrived): true,
+		fleetOf(unhealthy, arrived): false,
 		fleetOf(unhealthy, failed):  false,
-		fleetOf(unhealthy, Member{State: Settled, Arrived: true, Healthy: true}): false,
+		fleetOf(unhealthy, Member{State: Settled, Arrived: true, WasUnhealthy: true}): true,
 	} {
 		slot := Slot{}.Admitted("new", unhealthy, f.NoneWasHealthy())
 		slot.Failed = true

@@ -76,6 +76,8 @@ type Condition struct {
 	First, Deployed, Arrived, Paused bool
 	// Unhealthy is set if its objects are unhealthy, or it cannot be reconciled. During an Outage that says nothing about it.
 	Unhealthy, Outage bool
+	// WasUnhealthy is as in [Member].
+	WasUnhealthy bool
 	// Overtaken is set if it had a slot for an earlier recipe, and is still at the health gate with that.
 	Overtaken bool
 	Decision  release.Decision
@@ -96,9 +98,9 @@ func MemberOf(target Target, slot Slot, c Condition) Member {
 		m.State = Retrying
 	case slot != Slot{}, target.Reason == ToLatest, !c.Deployed, c.Paused:
 		m.State = Settled
-		m.Arrived = c.Arrived && slot == Slot{}
-		m.Healthy = m.Arrived && !c.Unhealthy
-	case stepIsDue && d.Step.Traits().FindsOut:
+		m.Arrived = c.Arrived && slot == Slot{} && !c.Unhealthy
+		m.WasUnhealthy = m.WasUnhealthy || c.WasUnhealthy
+	case stepIsDue && d.Step.Traits().KeepsPlace:
 		m.State = Unseen
 	case stepIsDue, c.Outage:
 		m.State = Busy

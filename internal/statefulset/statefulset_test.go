@@ -29,7 +29,7 @@ func parse[T any](t *testing.T, text string) *T {
 func TestIsStuck(t *testing.T) {
 	const written = 100
 	pod := func(revision string, lastReady int64) health.UnreadyPod {
-		return health.UnreadyPod{Owner: "u", Revision: revision, LastReady: lastReady}
+		return health.UnreadyPod{Owner: "u", Revision: revision, Created: 10, LastReady: lastReady}
 	}
 	for name, c := range map[string]struct {
 		spec, pod string
@@ -51,11 +51,32 @@ func TestIsStuck(t *testing.T) {
 		set := parse[appsv1.StatefulSet](t, `{metadata: {name: db, uid: u, generation: 2}, spec: {replicas: 3, `+c.spec+`},
 			status: {observedGeneration: 2, currentRevision: old, updateRevision: new}}`)
 		set.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: object.FieldManager, Time: new(metav1.Unix(written, 0))}}
-		if got := IsStuck(set, c.pod, c.unready); got != c.want {
+		if got := IsStuck(set, c.pod, map[string]health.UnreadyPod{c.pod: c.unready}); got != c.want {
 			t.Errorf("%s: got %t", name, got)
 		}
-		if set.Generation++; IsStuck(set, c.pod, c.unready) {
+		if set.Generation++; IsStuck(set, c.pod, map[string]health.UnreadyPod{c.pod: c.unready}) {
 			t.Errorf("%s: it is stuck by a status of an earlier spec", name)
+		}
+	}
+}
+
+func TestAPodThatAnUpdateHasBroughtDownIsNotStuck(t *testing.T) {
+	unready := map[string]health.UnreadyPod{
+		"db-0": {Owner: "u", Revision: "old", Created: 10, LastReady: 60},
+		"db-1": {Owner: "u", Revision: "new", Created: 50, LastReady: 49},
+	}
+	for name, c := range map[string]struct {
+		created, written int64
+		current          string
+	}{
+		"after a later write":       {5, 100, "old"},
+		"in a set that's made anew": {40, 40, "new"},
+	} {
+		set := parse[appsv1.StatefulSet](t, "{metadata: {name: db, uid: u}, spec: {replicas: 2}, status: {updateRevision: new, currentRevision: "+c.current+"}}")
+		set.CreationTimestamp = metav1.Unix(c.created, 0)
+		set.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: object.FieldManager, Time: new(metav1.Unix(c.written, 0))}}
+		if IsStuck(set, "db-0", unready) {
+			t.Errorf("%s: it is stuck", name)
 		}
 	}
 }

@@ -108,7 +108,7 @@ func (f Facts) upToDateReason() (reason, message string) {
 	case waits && r.Halted:
 		return Halted, fmt.Sprintf("The rollout of %s is halted, because other releases have failed with it.", r.Latest)
 	case !waits && failure != nil && failure.Cause == release.Unhealthy && d.Gate == release.NotAtGate:
-		return RolledBack, "The upgrade was not healthy. A new value of skeg.dev/reconcile-now tries it again."
+		return RolledBack, "The upgrade was not healthy. Mend its cause. If that is not in the values alone, set a new value of skeg.dev/reconcile-now."
 	case r.Slot.Failed && r.Halted && !r.Slot.InFlight:
 		return Halted, fmt.Sprintf("This release has failed with %s, and the rollout is halted.", r.Latest)
 	case f.Pause != nil:

@@ -63,7 +63,7 @@ var coOwnerScenarios = []scenario{
 			r.keep("ds/agent", "/spec/template/metadata/annotations/kubectl.kubernetes.io~1restartedAt")
 		})},
 	{name: "a count that the chart has set to zero", under: once, revision: 2,
-		objects: objects(workload("Deployment", "api", `{{ if ne .Values.region "west" }}replicas: 0,{{ end }}`, serverContainer)),
+		objects: objects(workload("Deployment", "api", ` {{ if ne .Values.region "west" }}replicas: 0,{{ end }}`, serverContainer)),
 		steps: steps(func(r *release) {
 			r.set("region: west")
 			r.want("deploy/api", fields{"/spec/replicas": 1})

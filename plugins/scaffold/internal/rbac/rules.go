@@ -43,6 +43,7 @@ func Own() []Section {
 func Optional() Section {
 	return Section{"Optional: tell which workloads are autoscaled, and why one is unhealthy.", []rbacv1.PolicyRule{
 		rule("autoscaling", "horizontalpodautoscalers", "list", "watch"),
+		rule("keda.sh", "scaledobjects", "list"),
 		rule("", "pods", "list", "watch"),
 		rule("", "events", "list", "watch"),
 	}}
