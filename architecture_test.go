@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -59,5 +60,16 @@ func TestEachPackageImportsOnlyFromLowerLayers(t *testing.T) {
 	})
 	if err != nil {
 		t.Fatal(err)
+	}
+}
+
+func TestTheOperatorLinksOnlyThePartsOfHelmThatRender(t *testing.T) {
+	linked, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "./cmd/skeg").Output()
+	if err != nil || !strings.Contains(string(linked), "helm.sh/helm/v4/pkg/engine") {
+		t.Fatalf("listing the packages: %v", err)
+	}
+	unwanted := regexp.MustCompile(`helm/v\d/pkg/(action|registry|storage|kube)\b|helm-operator-plugins|lib/pq|sqlx|oras-go`)
+	if found := unwanted.FindAllString(string(linked), -1); found != nil {
+		t.Errorf("cmd/skeg links %q", found)
 	}
 }

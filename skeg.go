@@ -1,43 +1,35 @@
 // Package skeg adds Helm-based controllers, with drift strategies, to a
 // controller-runtime manager. It is the API for hybrid operators, in which charts and
-// Go controllers share one process; `skeg run` is built on it.
+// Go controllers share one process.
 package skeg
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"runtime"
-	"slices"
-	"strings"
 	"time"
 
+	"github.com/go-logr/logr"
 	"github.com/operator-framework/helm-operator-plugins/pkg/annotation"
 	"github.com/operator-framework/helm-operator-plugins/pkg/hook"
 	"github.com/operator-framework/helm-operator-plugins/pkg/values"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/engine"
-	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/operator"
-	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/internal/render"
-	"github.com/skeg-operator/skeg/plugins/host"
 )
 
 // The defaults of [Options].
 const (
-	DefaultWatchesFile     = "./watches.yaml"
-	DefaultReconcilePeriod = time.Minute
-	DefaultHelmTimeout     = 5 * time.Minute
-	DefaultRenderTimeout   = 30 * time.Second
+	DefaultWatchesFile     = operator.DefaultWatchesFile
+	DefaultReconcilePeriod = operator.DefaultReconcilePeriod
+	DefaultHelmTimeout     = operator.DefaultHelmTimeout
+	DefaultRenderTimeout   = render.DefaultTimeout
 )
 
 // Options configure [AddToManager]. The zero value works.
@@ -121,14 +113,7 @@ func AddToManager(mgr manager.Manager, options Options) error {
 	if err != nil {
 		return err
 	}
-	file, book, err := recipe.Load(input)
-	if err != nil {
-		return err
-	}
-	for _, warning := range file.Warnings {
-		mgr.GetLogger().Info("The watches file has a problem", "warning", warning.String())
-	}
-	return operator.Add(mgr, file, book, resolved)
+	return operator.Add(mgr, input, resolved)
 }
 
 // resolve checks the options, and fills in their defaults.
@@ -152,43 +137,31 @@ func (options Options) resolve() (config.Input, engine.Options, error) {
 }
 
 func (options Options) settings() (engine.Options, error) {
-	mode, err := config.ParseMode(cmp.Or(options.MaxDriftMode, os.Getenv("SKEG_MAX_DRIFT_MODE"), config.Correct.String()))
-	if err != nil {
-		return engine.Options{}, fmt.Errorf("the maximum drift mode: %w", err)
-	}
-	if options.MaxConcurrentReconciles < 0 || options.HelmTimeout < 0 || options.RenderTimeout < 0 || options.RenderMemory < 0 {
-		return engine.Options{}, errors.New("the number of concurrent reconciles, the time-outs and the render memory cannot be negative")
-	}
-	policy := cmp.Or(options.PolicyConfigMap, os.Getenv("SKEG_POLICY_CONFIGMAP"))
-	if policy != "" && len(validation.IsDNS1123Subdomain(policy)) > 0 {
-		return engine.Options{}, fmt.Errorf("the policy's ConfigMap cannot have the name %q; it is looked for in the operator's namespace", policy)
-	}
-	namespaces := slices.Compact(slices.Sorted(slices.Values(options.Namespaces)))
-	if slices.Contains(namespaces, "") {
-		namespaces = nil
-	}
-	return engine.Options{
-		Namespaces:              namespaces,
+	resolved, err := operator.Settings{
+		Namespaces:              options.Namespaces,
 		OperatorNamespace:       options.OperatorNamespace,
-		PolicyConfigMap:         policy,
-		ReconcilePeriod:         cmp.Or(options.ReconcilePeriod, DefaultReconcilePeriod),
-		MaxConcurrentReconciles: cmp.Or(options.MaxConcurrentReconciles, runtime.GOMAXPROCS(0)),
-		StrategyDirs:            slices.Concat(options.StrategyDirs, host.DirsFromEnv()),
-		StrategyImages:          slices.Concat(options.StrategyImages, listFromEnv("SKEG_STRATEGY_IMAGES")),
-		MaxMode:                 mode,
+		PolicyConfigMap:         options.PolicyConfigMap,
+		ReconcilePeriod:         options.ReconcilePeriod,
+		MaxConcurrentReconciles: options.MaxConcurrentReconciles,
+		StrategyDirs:            options.StrategyDirs,
+		StrategyImages:          options.StrategyImages,
+		MaxDriftMode:            options.MaxDriftMode,
 		SuppressOverrideValues:  options.SuppressOverrideValues,
-		Render:                  render.Limits{Timeout: cmp.Or(options.RenderTimeout, DefaultRenderTimeout), Memory: options.RenderMemory},
-		Translator:              translate(options.Translator),
-		Kinds:                   map[schema.GroupVersionKind]engine.Hybrid{},
-		Helm: helm.Extensions{
-			Timeout:              cmp.Or(options.HelmTimeout, DefaultHelmTimeout),
-			PreHooks:             options.PreHooks,
-			PostHooks:            options.PostHooks,
-			InstallAnnotations:   options.InstallAnnotations,
-			UpgradeAnnotations:   options.UpgradeAnnotations,
-			UninstallAnnotations: options.UninstallAnnotations,
-		},
-	}, nil
+		HelmTimeout:             options.HelmTimeout,
+		RenderTimeout:           options.RenderTimeout,
+		RenderMemory:            options.RenderMemory,
+	}.Resolve()
+	resolved.Translator = translate(options.Translator)
+	resolved.Helm.Annotations = annotations{options.InstallAnnotations, options.UpgradeAnnotations, options.UninstallAnnotations}
+	for _, before := range options.PreHooks {
+		resolved.Helm.PreHooks = append(resolved.Helm.PreHooks, func(resource *unstructured.Unstructured, values map[string]any, log logr.Logger) error {
+			return before.Exec(resource, values, log)
+		})
+	}
+	for _, after := range options.PostHooks {
+		resolved.Helm.PostHooks = append(resolved.Helm.PostHooks, after.Exec)
+	}
+	return resolved, err
 }
 
 // translate hides Helm's types from the rest of the operator.
@@ -204,9 +177,5 @@ func translate(translator values.Translator) func(context.Context, *unstructured
 // NamespacesFromEnv returns the namespaces in WATCH_NAMESPACE, a list with commas.
 // It returns none, which means all, if the variable is empty or not set.
 func NamespacesFromEnv() []string {
-	return listFromEnv("WATCH_NAMESPACE")
-}
-
-func listFromEnv(variable string) []string {
-	return strings.Fields(strings.ReplaceAll(os.Getenv(variable), ",", " "))
+	return operator.NamespacesFromEnv()
 }

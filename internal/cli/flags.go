@@ -15,12 +15,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
 
-	"github.com/skeg-operator/skeg"
+	"github.com/skeg-operator/skeg/internal/operator"
+	"github.com/skeg-operator/skeg/internal/render"
 )
 
 // runFlags are the flags of `skeg run`: all of the stock operator's, and a few more.
 type runFlags struct {
-	skeg         skeg.Options
+	watchesFile  string
+	operator     operator.Settings
 	manager      manager.Options
 	zap          zap.Options
 	enableHTTP2  bool
@@ -32,15 +34,15 @@ type runFlags struct {
 var renamedFlags = map[string]string{"metrics-addr": "metrics-bind-address", "enable-leader-election": "leader-elect"}
 
 func (f *runFlags) bind(flags *pflag.FlagSet) {
-	flags.StringVar(&f.skeg.WatchesFile, "watches-file", skeg.DefaultWatchesFile, "Path of the watches file")
-	flags.DurationVar(&f.skeg.ReconcilePeriod, "reconcile-period", skeg.DefaultReconcilePeriod, "Time between reconciles of a custom resource")
-	flags.IntVar(&f.skeg.MaxConcurrentReconciles, "max-concurrent-reconciles", runtime.GOMAXPROCS(0), "Reconciles at once for each kind, and installs, upgrades and uninstalls at work in all")
-	flags.BoolVar(&f.skeg.SuppressOverrideValues, "suppress-override-values", false, "Keep the values out of OverrideValuesInUse events")
-	flags.StringArrayVar(&f.skeg.StrategyDirs, "strategy-dir", nil, "Directory to search for strategy programs, before skeg's own (repeatable)")
-	flags.StringVar(&f.skeg.PolicyConfigMap, "policy-configmap", "", "ConfigMap in the operator's namespace that holds a policy (default $SKEG_POLICY_CONFIGMAP)")
-	flags.StringVar(&f.skeg.MaxDriftMode, "max-drift-mode", "", "Highest drift mode of any object: correct, warn or disabled (default $SKEG_MAX_DRIFT_MODE, else correct)")
-	flags.DurationVar(&f.skeg.HelmTimeout, "helm-timeout", skeg.DefaultHelmTimeout, "Time allowed for each of a chart's hooks")
-	flags.DurationVar(&f.skeg.RenderTimeout, "render-timeout", skeg.DefaultRenderTimeout, "Time allowed for rendering a chart")
+	flags.StringVar(&f.watchesFile, "watches-file", operator.DefaultWatchesFile, "Path of the watches file")
+	flags.DurationVar(&f.operator.ReconcilePeriod, "reconcile-period", operator.DefaultReconcilePeriod, "Time between reconciles of a custom resource")
+	flags.IntVar(&f.operator.MaxConcurrentReconciles, "max-concurrent-reconciles", runtime.GOMAXPROCS(0), "Reconciles at once for each kind, and installs, upgrades and uninstalls at work in all")
+	flags.BoolVar(&f.operator.SuppressOverrideValues, "suppress-override-values", false, "Keep the values out of OverrideValuesInUse events")
+	flags.StringArrayVar(&f.operator.StrategyDirs, "strategy-dir", nil, "Directory to search for strategy programs, before skeg's own (repeatable)")
+	flags.StringVar(&f.operator.PolicyConfigMap, "policy-configmap", "", "ConfigMap in the operator's namespace that holds a policy (default $SKEG_POLICY_CONFIGMAP)")
+	flags.StringVar(&f.operator.MaxDriftMode, "max-drift-mode", "", "Highest drift mode of any object: correct, warn or disabled (default $SKEG_MAX_DRIFT_MODE, else correct)")
+	flags.DurationVar(&f.operator.HelmTimeout, "helm-timeout", operator.DefaultHelmTimeout, "Time allowed for each of a chart's hooks")
+	flags.DurationVar(&f.operator.RenderTimeout, "render-timeout", render.DefaultTimeout, "Time allowed for rendering a chart")
 	flags.Var(&f.renderMemory, "render-memory", "Memory for all renders together, such as 256Mi (default what fits under the container's limit, at most 512Mi)")
 
 	flags.StringVar(&f.manager.Metrics.BindAddress, "metrics-bind-address", ":8080", "Address of the metrics endpoint, or 0 for none")
@@ -83,11 +85,11 @@ func (f *runFlags) complete(flags *pflag.FlagSet) error {
 	if !flags.Changed("leader-election-id") {
 		f.manager.LeaderElectionID = os.Getenv("OPERATOR_NAME")
 	}
-	if f.skeg.ReconcilePeriod == 0 {
-		f.skeg.ReconcilePeriod = -1
+	if f.operator.ReconcilePeriod == 0 {
+		f.operator.ReconcilePeriod = -1
 	}
 	// The process ends with the manager, so a successor need not wait for the lease to run out.
 	f.manager.LeaderElectionReleaseOnCancel = true
-	f.skeg.Namespaces, f.skeg.RenderMemory = skeg.NamespacesFromEnv(), f.renderMemory.Value()
+	f.operator.Namespaces, f.operator.RenderMemory = operator.NamespacesFromEnv(), f.renderMemory.Value()
 	return nil
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,8 @@ import (
 	"math"
 	"runtime"
 	"runtime/debug"
+
+	"github.com/skeg-operator/skeg/internal/operator"
 
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
@@ -21,7 +24,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
-	"github.com/skeg-operator/skeg"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/mask"
 	"github.com/skeg-operator/skeg/internal/memory"
@@ -59,7 +61,7 @@ func run(ctx context.Context, flags *runFlags, arguments []string) error {
 	klog.SetLogger(logger)
 	// Libraries that use the standard logger then keep to the log's format.
 	slog.SetDefault(slog.New(logr.ToSlogHandler(logger)))
-	logger.Info("Starting", "version", version.Version(), "namespaces", flags.skeg.Namespaces)
+	logger.Info("Starting", "version", version.Version(), "namespaces", flags.operator.Namespaces)
 	if len(arguments) > 0 {
 		// helm-operator passes over them too, so Deployments in use have them.
 		logger.Info("Warning: these arguments have no effect; a Boolean flag takes its value after =, as in --leader-elect=false", "arguments", arguments)
@@ -71,17 +73,22 @@ func run(ctx context.Context, flags *runFlags, arguments []string) error {
 		runtime.MemProfileRate = 0
 	}
 
+	watches := config.Input{Path: cmp.Or(flags.watchesFile, operator.DefaultWatchesFile)}
 	cluster, err := clientconfig.GetConfig()
 	if err != nil {
 		// A fault in the watches file is the more useful of the two to hear about first.
-		_, _, fileErr := recipe.Load(config.Input{Path: flags.skeg.WatchesFile})
+		_, _, fileErr := recipe.Load(watches)
 		return errors.Join(fileErr, fmt.Errorf("finding the cluster: %w", err))
 	}
 	mgr, err := manager.New(cluster, flags.manager)
 	if err != nil {
 		return err
 	}
-	err = errors.Join(mgr.AddHealthzCheck("healthz", healthz.Ping), mgr.AddReadyzCheck("readyz", healthz.Ping), skeg.AddToManager(mgr, flags.skeg))
+	options, err := flags.operator.Resolve()
+	if err != nil {
+		return err
+	}
+	err = errors.Join(mgr.AddHealthzCheck("healthz", healthz.Ping), mgr.AddReadyzCheck("readyz", healthz.Ping), operator.Add(mgr, watches, options))
 	if err != nil {
 		return err
 	}

@@ -31,7 +31,7 @@ var (
 		stock: []string{"group", "version", "kind", "chart", "watchDependentResources", "selector", "reconcilePeriod", "dryRunOption", "overrideValues"},
 		own: []string{
 			"maxHistory", "confine", "valuesFrom", "drift", "adopt", "serviceAccountName", "releaseNamespace", "upgrade", "rollout",
-			"fixedValues", "patches", "relatedImages", "health", "outputs", "data", "allowNamespaces",
+			"fixedValues", "patches", "relatedImages", "health", "outputs", "data", "allowNamespaces", "helm",
 		},
 	}
 	upgradeShape = shape{what: "upgrade", own: []string{"crds", "retries", "healthTimeout", "onUnhealthy"}}

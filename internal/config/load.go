@@ -16,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/ptr"
 
 	"github.com/skeg-operator/skeg/internal/yamlfile"
 )
@@ -34,6 +35,8 @@ type Input struct {
 	Content []byte
 	// Kinds are those that a hybrid operator has code for, each with its chart or nil. Each must have a watch.
 	Kinds map[schema.GroupVersionKind]fs.FS
+	// Helm, if set, takes the place of every [Watch.Helm].
+	Helm *int
 }
 
 // Read reads a watches file, and finds the charts that it names. Beside a [yamlfile.Fatal]
@@ -70,6 +73,7 @@ func parse(input Input) ([]Watch, yamlfile.Problems) {
 				continue
 			}
 			watch := r.watch(item, fields, input.Kinds)
+			watch.Helm = ptr.Deref(input.Helm, watch.Helm)
 			if line, seen := lines[watch.GVK]; seen && watch.GVK.Kind != "" {
 				r.Fail(item, "duplicate watch: %s of %s is already watched on line %d", watch.GVK.Kind, watch.GVK.GroupVersion(), line)
 			}
@@ -106,6 +110,7 @@ func (r *reader) watch(node *yaml.Node, fields map[string]*yaml.Node, charts map
 		Patches:                 append(r.patches(fields["patches"]), r.relatedImages(fields["relatedImages"])...),
 		Health:                  r.health(fields["health"]),
 		Outputs:                 r.outputs(fields["outputs"]),
+		Helm:                    r.helm(fields["helm"]),
 		MaxHistory:              r.Number("maxHistory", fields["maxHistory"], 1, 1),
 		Confine:                 r.Boolean("confine", fields["confine"], false),
 		AllowNamespaces:         r.globs("allowNamespaces", fields["allowNamespaces"]),
@@ -165,6 +170,26 @@ func (r *reader) checkNames(gvk schema.GroupVersionKind, fields map[string]*yaml
 
 // longestAcronym is the length up to which a kind in capitals, such as VPC, is nothing unusual.
 const longestAcronym = 3
+
+func (r *reader) helm(node *yaml.Node) int {
+	text, isGiven := r.Text("helm", node)
+	helm, err := ParseHelm(text)
+	if isGiven && err != nil {
+		r.Fail(node, "%v", err)
+	}
+	return helm
+}
+
+// ParseHelm reads the value of `helm`, and returns it as [Watch.Helm] has it.
+func ParseHelm(text string) (int, error) {
+	switch strings.TrimPrefix(text, "v") {
+	case "3":
+		return 0, nil
+	case "4":
+		return 4, nil
+	}
+	return 0, fmt.Errorf("helm must be 3 or 4, not %q", text)
+}
 
 func (r *reader) period(node *yaml.Node) *time.Duration {
 	text, ok := r.Text("reconcilePeriod", node)

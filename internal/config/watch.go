@@ -20,7 +20,9 @@ type Watch struct {
 	// Chart is the path of the chart, as it is written and as it was found.
 	Chart, ChartPath string
 	// ChartFS is set in place of ChartPath if the chart comes with the program.
-	ChartFS                 fs.FS
+	ChartFS fs.FS
+	// Helm is 4, or 0 for the default, which is 3.
+	Helm                    int
 	WatchDependentResources bool
 	// Selector picks the custom resources to manage. It is never nil.
 	Selector labels.Selector

@@ -32,6 +32,9 @@ const (
 	maxValues   = 600_000
 )
 
+// helmsLabels are those that Helm puts on a record.
+var helmsLabels = []string{"name", "owner", "status", "version", "createdAt", "modifiedAt"}
+
 // helmsJSON reads and writes as encoding/json does, less its extra scan of the text.
 var helmsJSON = json.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
 

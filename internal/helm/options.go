@@ -8,9 +8,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	"github.com/operator-framework/helm-operator-plugins/pkg/annotation"
-	"github.com/operator-framework/helm-operator-plugins/pkg/hook"
-	"helm.sh/helm/v3/pkg/action"
+	helmrelease "helm.sh/helm/v3/pkg/release"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -25,32 +23,24 @@ const StockPrefix = "helm.sdk.operatorframework.io/"
 type Extensions struct {
 	// Timeout bounds each hook.
 	Timeout   time.Duration
-	PreHooks  []hook.PreHook
-	PostHooks []hook.PostHook
-
-	// These add to the defaults of their package.
-	InstallAnnotations   []annotation.Install
-	UpgradeAnnotations   []annotation.Upgrade
-	UninstallAnnotations []annotation.Uninstall
+	PreHooks  []func(resource *unstructured.Unstructured, values map[string]any, log logr.Logger) error
+	PostHooks []func(resource *unstructured.Unstructured, deployed helmrelease.Release, log logr.Logger) error
+	Annotations
 }
 
-// AnnotationNames returns the names of a hybrid operator's own annotations.
-func (e *Extensions) AnnotationNames() []string {
-	return slices.Concat(namesOf(e.InstallAnnotations), namesOf(e.UpgradeAnnotations), namesOf(e.UninstallAnnotations))
-}
-
-func namesOf[A interface{ Name() string }](annotations []A) []string {
-	var names []string
-	for _, known := range annotations {
-		names = append(names, known.Name())
-	}
-	return names
+// Annotations reads the options of each action from a resource's annotations.
+type Annotations interface {
+	// AnnotationNames returns those that do not begin with [StockPrefix].
+	AnnotationNames() []string
+	ForInstall(resource *unstructured.Unstructured) (Options, error)
+	ForUpgrade(resource *unstructured.Unstructured) (Options, error)
+	ForUninstall(resource *unstructured.Unstructured) (Options, error)
 }
 
 // Before runs the hybrid operator's hooks that come before an install or an upgrade.
 func (e *Extensions) Before(log logr.Logger, resource *unstructured.Unstructured, values map[string]any) error {
 	for _, before := range e.PreHooks {
-		if err := before.Exec(resource.DeepCopy(), jsonvalue.Clone(values), log); err != nil {
+		if err := before(resource.DeepCopy(), jsonvalue.Clone(values), log); err != nil {
 			return fmt.Errorf("a hook before the release: %w", err)
 		}
 	}
@@ -64,7 +54,7 @@ func (e *Extensions) After(log logr.Logger, resource *unstructured.Unstructured,
 		if len(only) > 0 && !slices.Contains(only, i) {
 			continue
 		}
-		if err := after.Exec(resource.DeepCopy(), *record.stored, log); err != nil {
+		if err := after(resource.DeepCopy(), *record.stored, log); err != nil {
 			failures[i] = err
 		}
 	}
@@ -86,67 +76,38 @@ type Options struct {
 	Labels      map[string]string
 }
 
-// setOptions applies the options that a resource's annotations ask for.
-func setOptions[A interface{ Name() string }, Action any, O ~func(Action) error](resource *unstructured.Unstructured, known []A, option func(A, string) O, to Action) error {
-	annotations := resource.GetAnnotations()
-	for _, candidate := range known {
-		if value, ok := annotations[candidate.Name()]; ok {
-			if err := option(candidate, value)(to); err != nil {
-				return fmt.Errorf("the annotation %s: %w", candidate.Name(), err)
-			}
-		}
-	}
-	return nil
+// The descriptions of a revision whose resource gives none.
+const (
+	InstallDescription = "Install complete"
+	UpgradeDescription = "Upgrade complete"
+)
+
+// StockAnnotations are those that every operator knows.
+type StockAnnotations struct{}
+
+// AnnotationNames implements [Annotations].
+func (StockAnnotations) AnnotationNames() []string { return nil }
+
+// ForInstall implements [Annotations].
+func (StockAnnotations) ForInstall(resource *unstructured.Unstructured) (Options, error) {
+	description := cmp.Or(resource.GetAnnotations()[StockPrefix+"install-description"], InstallDescription)
+	return Options{NoHooks: Flag(resource, "install-disable-hooks"), Description: description}, nil
 }
 
-// ForInstall returns the options of a resource's install. An annotation sets them on Helm's action, which is never run.
-func (e *Extensions) ForInstall(resource *unstructured.Unstructured) (Options, error) {
-	install := action.NewInstall(&action.Configuration{})
-	err := setOptions(resource, slices.Concat(annotation.DefaultInstallAnnotations, e.InstallAnnotations), annotation.Install.InstallOption, install)
-	return Options{
-		Render:        render.Options{SkipSchema: install.SkipSchemaValidation, SubchartNotes: install.SubNotes, EnableDNS: install.EnableDNS},
-		Force:         install.Force,
-		NoHooks:       install.DisableHooks,
-		SkipCRDs:      install.SkipCRDs,
-		Wait:          install.Wait || install.Atomic,
-		TakeOwnership: install.TakeOwnership,
-		Description:   cmp.Or(install.Description, "Install complete"),
-		Labels:        install.Labels,
-	}, err
+// ForUpgrade implements [Annotations].
+func (StockAnnotations) ForUpgrade(resource *unstructured.Unstructured) (Options, error) {
+	description := cmp.Or(resource.GetAnnotations()[StockPrefix+"upgrade-description"], UpgradeDescription)
+	return Options{NoHooks: Flag(resource, "upgrade-disable-hooks"), Force: Flag(resource, "upgrade-force"), Description: description}, nil
 }
 
-// ForUpgrade returns the options of a resource's upgrade. An annotation sets them on Helm's action, which is never run.
-func (e *Extensions) ForUpgrade(resource *unstructured.Unstructured) (Options, error) {
-	upgrade := action.NewUpgrade(&action.Configuration{})
-	err := setOptions(resource, slices.Concat(annotation.DefaultUpgradeAnnotations, e.UpgradeAnnotations), annotation.Upgrade.UpgradeOption, upgrade)
-	return Options{
-		Render:        render.Options{SkipSchema: upgrade.SkipSchemaValidation, SubchartNotes: upgrade.SubNotes, EnableDNS: upgrade.EnableDNS},
-		Force:         upgrade.Force,
-		NoHooks:       upgrade.DisableHooks,
-		SkipCRDs:      upgrade.SkipCRDs,
-		Wait:          upgrade.Wait || upgrade.Atomic,
-		TakeOwnership: upgrade.TakeOwnership,
-		Description:   cmp.Or(upgrade.Description, "Upgrade complete"),
-		Labels:        upgrade.Labels,
-	}, err
+// ForUninstall implements [Annotations].
+func (StockAnnotations) ForUninstall(resource *unstructured.Unstructured) (Options, error) {
+	return Options{NoHooks: Flag(resource, "uninstall-disable-hooks")}, nil
 }
 
 // ForRollback returns the options of a resource's rollback.
 func (e *Extensions) ForRollback(resource *unstructured.Unstructured) Options {
 	return Options{Force: Flag(resource, "rollback-force")}
-}
-
-var propagations = map[string]metav1.DeletionPropagation{"orphan": metav1.DeletePropagationOrphan, "foreground": metav1.DeletePropagationForeground}
-
-// ForUninstall returns the options of a resource's uninstall.
-func (e *Extensions) ForUninstall(resource *unstructured.Unstructured) (Options, error) {
-	uninstall := action.NewUninstall(&action.Configuration{})
-	err := setOptions(resource, slices.Concat(annotation.DefaultUninstallAnnotations, e.UninstallAnnotations), annotation.Uninstall.UninstallOption, uninstall)
-	return Options{
-		NoHooks:     uninstall.DisableHooks,
-		Propagation: propagations[uninstall.DeletionPropagation],
-		Wait:        uninstall.Wait,
-	}, err
 }
 
 // Flag reads one of the stock operator's Boolean annotations.

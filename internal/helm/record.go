@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/skeg-operator/skeg/internal/helmversion"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/internal/release"
@@ -129,6 +130,9 @@ func (r *Record) hasChartOf(of *recipe.Recipe) bool {
 		return of.RendersAs(r.Revision.Recipe)
 	case r.Revision.Inputs != nil:
 		return r.Revision.Inputs.Chart == of.Digest
+	case r.Revision.Named && of.Helm() == helmversion.Four:
+		// helm-operator has written it, with Helm 3.
+		return false
 	}
 	return of.SameAsStored(r.stored.Chart, r.stored.Config)
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 	helmrelease "helm.sh/helm/v3/pkg/release"
-	"helm.sh/helm/v3/pkg/storage/driver"
 	helmtime "helm.sh/helm/v3/pkg/time"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -103,7 +102,7 @@ func (s *Store) pending(deployed *Record, d Deployment) (*helmrelease.Release, e
 		maps.Copy(stored.Labels, deployed.secret.Labels)
 	}
 	maps.Copy(stored.Labels, d.Labels)
-	for _, label := range append(driver.GetSystemLabels(), sealLabel, recipeLabel, gateLabel) {
+	for _, label := range append(slices.Clip(helmsLabels), sealLabel, recipeLabel, gateLabel) {
 		delete(stored.Labels, label)
 	}
 	return stored, err

@@ -12,6 +12,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/action"
 	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/helmversion"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/mask"
 	"github.com/skeg-operator/skeg/internal/object"
@@ -53,6 +54,9 @@ func (i *Inspector) plan(ctx context.Context, watch *config.Watch, resource *uns
 	p := &Plan{To: v.target.Recipe.Version}
 	if v.records.Deployed != nil {
 		p.From = v.records.Deployed.ChartVersion
+		if noted, helm := v.records.Deployed.Revision.Inputs, v.target.Recipe.Helm(); noted != nil && helmversion.Of(noted.Helm) != helm && !v.target.Queued {
+			p.Notes = append(p.Notes, fmt.Sprintf("it moves from Helm %d to Helm %d", helmversion.Of(noted.Helm).Number(), helm.Number()))
+		}
 	}
 	if pause := v.effective.Pause; pause != nil {
 		p.Notes = append(p.Notes, "it is paused by "+pause.Annotation+", so this waits")

@@ -40,7 +40,14 @@ type operator struct {
 }
 
 // Add checks the strategies that a watches file names, and adds its controllers to a manager.
-func Add(mgr manager.Manager, file *config.File, book recipe.Book, options engine.Options) (err error) {
+func Add(mgr manager.Manager, watches config.Input, options engine.Options) error {
+	file, book, err := recipe.Load(watches)
+	if err != nil {
+		return err
+	}
+	for _, warning := range file.Warnings {
+		mgr.GetLogger().Info("The watches file has a problem", "warning", warning.String())
+	}
 	o := &operator{watches: file.Watches, prepared: make(chan struct{}), wrongKeys: make(chan error, 1)}
 	o.engine, err = engine.New(mgr.GetConfig(), book, options, mgr.GetLogger(), o)
 	if err != nil {

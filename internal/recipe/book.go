@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/helmversion"
 	"github.com/skeg-operator/skeg/internal/yamlfile"
 )
 
@@ -28,27 +29,31 @@ func Load(input config.Input) (*config.File, Book, error) {
 // Read is [Load] for tools that go on to look for more problems.
 func Read(input config.Input) ([]config.Watch, Book, yamlfile.Problems) {
 	watches, problems := config.Read(input)
-	book, loaded := Book{}, map[string]*chart.Chart{}
+	type source struct {
+		path string
+		helm int
+	}
+	book, loaded := Book{}, map[source]*chart.Chart{}
 	for _, watch := range watches {
 		note := func(severity yamlfile.Severity, format string, args ...any) {
 			problems = append(problems, yamlfile.Problem{Position: watch.ChartPosition, Severity: severity, Cause: fmt.Sprintf(format, args...)})
 		}
-		c, shared := loaded[watch.ChartPath]
+		c, shared := loaded[source{watch.ChartPath, watch.Helm}]
 		var err error
 		switch {
 		case watch.ChartFS != nil:
-			c, err = loadFS(watch.ChartFS)
+			c, err = loadFS(watch.ChartFS, helmversion.Of(watch.Helm))
 		case watch.ChartPath == "":
 			continue
 		case !shared:
-			c, err = LoadChart(watch.ChartPath)
+			c, err = LoadChart(watch.ChartPath, helmversion.Of(watch.Helm))
 		}
 		if err != nil {
 			note(yamlfile.Fatal, "cannot load the chart %q: %v", watch.Chart, err)
 			continue
 		}
 		if watch.ChartPath != "" {
-			loaded[watch.ChartPath] = c
+			loaded[source{watch.ChartPath, watch.Helm}] = c
 		}
 		r := New(c, filepath.Base(cmp.Or(watch.Chart, c.Name())), SettingsOf(&watch))
 		book[watch.GVK] = r

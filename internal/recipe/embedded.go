@@ -7,12 +7,13 @@ import (
 	"io/fs"
 
 	"helm.sh/helm/v3/pkg/chart"
-	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/ignore"
+
+	"github.com/skeg-operator/skeg/internal/helmversion"
 )
 
 // loadFS reads a chart as Helm reads a directory, which it can do only on disk. The files come with the program, so they are not measured.
-func loadFS(root fs.FS) (*chart.Chart, error) {
+func loadFS(root fs.FS, helm helmversion.Version) (*chart.Chart, error) {
 	ignored, err := fs.ReadFile(root, ignore.HelmIgnore)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -22,7 +23,7 @@ func loadFS(root fs.FS) (*chart.Chart, error) {
 		return nil, fmt.Errorf("%s: %w", ignore.HelmIgnore, err)
 	}
 	rules.AddDefaults()
-	var files []*loader.BufferedFile
+	var files []*chart.File
 	err = fs.WalkDir(root, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
@@ -38,11 +39,11 @@ func loadFS(root fs.FS) (*chart.Chart, error) {
 			return nil
 		}
 		content, err := fs.ReadFile(root, name)
-		files = append(files, &loader.BufferedFile{Name: name, Data: bytes.TrimPrefix(content, []byte("\ufeff"))})
+		files = append(files, &chart.File{Name: name, Data: bytes.TrimPrefix(content, []byte("\ufeff"))})
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	return loader.LoadFiles(files)
+	return helm.Load(files)
 }

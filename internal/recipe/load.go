@@ -12,8 +12,9 @@ import (
 	"path/filepath"
 
 	"helm.sh/helm/v3/pkg/chart"
-	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/ignore"
+
+	"github.com/skeg-operator/skeg/internal/helmversion"
 )
 
 // Limits on one chart, unpacked, with all of its subcharts. Helm adds its own of
@@ -26,11 +27,11 @@ const (
 
 // LoadChart reads a chart from a directory or an archive. A chart that is over the
 // limits is refused before any of it is held in memory.
-func LoadChart(location string) (*chart.Chart, error) {
+func LoadChart(location string, helm helmversion.Version) (*chart.Chart, error) {
 	if err := measure(location); err != nil {
 		return nil, err
 	}
-	return loader.Load(location)
+	return helm.Read(location)
 }
 
 // measure exists because Helm bounds each archive on its own, but neither a

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/skeg-operator/skeg/internal/helmversion"
 	"github.com/skeg-operator/skeg/internal/recipe"
 )
 
@@ -51,7 +52,7 @@ func chartArchive(t *testing.T, files map[string]string) string {
 
 func TestLoadReadsAnArchive(t *testing.T) {
 	dir := chartDir(t, map[string]string{"tiny.tgz": chartArchive(t, map[string]string{"values.yaml": "a: b"})})
-	loaded, err := recipe.LoadChart(filepath.Join(dir, "tiny.tgz"))
+	loaded, err := recipe.LoadChart(filepath.Join(dir, "tiny.tgz"), helmversion.Three)
 	must(t, err)
 	if loaded.Name() != "tiny" || loaded.Values["a"] != "b" {
 		t.Errorf("loaded %q with values %v", loaded.Name(), loaded.Values)
@@ -82,7 +83,7 @@ func TestLoadRefuses(t *testing.T) {
 		"a directory that is no chart": {t.TempDir(), "Chart.yaml"},
 		"a damaged archive":            {chartDir(t, map[string]string{"charts/a.tgz": large[:100]}), "unexpected EOF"},
 	} {
-		if _, err := recipe.LoadChart(test.path); err == nil || !strings.Contains(err.Error(), test.want) {
+		if _, err := recipe.LoadChart(test.path, helmversion.Three); err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("%s: got %v, want an error with %q", name, err, test.want)
 		}
 	}
@@ -91,6 +92,6 @@ func TestLoadRefuses(t *testing.T) {
 func TestIgnoredFilesDoNotCount(t *testing.T) {
 	dir := chartDir(t, map[string]string{".helmignore": "dump/\n", "dump/core": ""})
 	must(t, os.Truncate(filepath.Join(dir, "dump/core"), 2*recipe.MaxBytes))
-	_, err := recipe.LoadChart(dir)
+	_, err := recipe.LoadChart(dir, helmversion.Three)
 	must(t, err)
 }

@@ -9,7 +9,7 @@ import (
 	"io"
 
 	"github.com/fxamacker/cbor/v2"
-	"helm.sh/helm/v3/pkg/chart/loader"
+	"helm.sh/helm/v3/pkg/chart"
 
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 )
@@ -21,9 +21,14 @@ const packFormat = 1
 type packed struct {
 	Format    int
 	Directory string
-	Files     []*loader.BufferedFile
+	Files     []packedFile
 	// Settings is JSON.
 	Settings []byte
+}
+
+type packedFile struct {
+	Name string
+	Data []byte
 }
 
 // Pack returns the recipe in the form in which it is kept, subcharts included.
@@ -34,7 +39,7 @@ func (r *Recipe) Pack() ([]byte, error) {
 	}
 	content := packed{Format: packFormat, Directory: r.Directory, Settings: settings}
 	for _, file := range r.chart.Raw {
-		content.Files = append(content.Files, &loader.BufferedFile{Name: file.Name, Data: file.Data})
+		content.Files = append(content.Files, packedFile(*file))
 	}
 	var text bytes.Buffer
 	compressor := gzip.NewWriter(&text)
@@ -59,11 +64,14 @@ func Unpack(id string, text []byte) (*Recipe, error) {
 	if err := jsonvalue.DecodeInto(content.Settings, &settings); err != nil {
 		return nil, err
 	}
-	c, err := loader.LoadFiles(content.Files)
+	files := make([]*chart.File, len(content.Files))
+	for i := range content.Files {
+		files[i] = (*chart.File)(&content.Files[i])
+	}
+	r, err := FromFiles(files, content.Directory, settings)
 	if err != nil {
 		return nil, err
 	}
-	r := New(c, content.Directory, settings)
 	if r.ID != id {
 		return nil, errors.New("its content has been changed")
 	}

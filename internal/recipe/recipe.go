@@ -1,5 +1,5 @@
 // Package recipe holds what the operator gives every release of a kind: the chart, and the
-// watch's overrideValues, fixedValues and patches. A recipe never changes once it is loaded.
+// watch's helm, overrideValues, fixedValues and patches. A recipe never changes once it is loaded.
 package recipe
 
 import (
@@ -8,16 +8,16 @@ import (
 	"encoding/hex"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
-	"helm.sh/helm/v3/pkg/action"
 	"helm.sh/helm/v3/pkg/chart"
-	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/strvals"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/helmversion"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/object"
 )
@@ -26,7 +26,7 @@ import (
 type Recipe struct {
 	// Name and Version are the chart's.
 	Name, Version string
-	// ChartDigest is that of the chart's files.
+	// ChartDigest is that of the chart's files, and of the version of Helm that reads them.
 	ChartDigest string
 	// Digest also covers the patches, and so all that a render goes by besides the values.
 	Digest string
@@ -46,20 +46,25 @@ type Settings struct {
 	Overrides map[string]string `json:"overrides,omitempty"`
 	Fixed     map[string]any    `json:"fixed,omitempty"`
 	Patches   []config.Patch    `json:"patches,omitempty"`
+	// Helm is 4, or 0 for the default.
+	Helm int `json:"helm,omitempty"`
 }
 
 // SettingsOf returns the settings that a watch gives its recipe.
 func SettingsOf(watch *config.Watch) Settings {
-	return Settings{Overrides: watch.OverrideValues, Fixed: watch.FixedValues, Patches: watch.Patches}
+	return Settings{Overrides: watch.OverrideValues, Fixed: watch.FixedValues, Patches: watch.Patches, Helm: watch.Helm}
 }
 
-// New returns the recipe of a chart and some settings, which nobody may change afterwards.
+// New returns the recipe of a chart and some settings, which nobody may change afterwards. Their version of Helm must have loaded the chart.
 func New(c *chart.Chart, directory string, settings Settings) *Recipe {
 	digest := sha256.New()
 	for _, file := range slices.SortedFunc(slices.Values(c.Raw), func(a, b *chart.File) int { return strings.Compare(a.Name, b.Name) }) {
 		fmt.Fprintf(digest, "%q %d\n%s", file.Name, len(file.Data), file.Data)
 	}
-	r := &Recipe{Name: c.Name(), Version: c.Metadata.Version, ChartDigest: hex.EncodeToString(digest.Sum(nil)), Directory: directory, chart: c}
+	if settings.Helm != 0 {
+		fmt.Fprintf(digest, "helm %d\n", settings.Helm)
+	}
+	r := &Recipe{Name: c.Name(), Version: c.Metadata.Version, ChartDigest: hex.EncodeToString(digest.Sum(nil)), Directory: directory, chart: c, settings: settings}
 	for _, text := range renderable(c) {
 		r.Reads = max(r.Reads, ReadingOf(text))
 	}
@@ -72,8 +77,30 @@ const (
 	idValuesLength = 16
 )
 
-// With returns the recipe of the same chart with other settings.
+// FromFiles is [New] for a chart that is still to be loaded.
+func FromFiles(files []*chart.File, directory string, settings Settings) (*Recipe, error) {
+	c, err := helmversion.Of(settings.Helm).Load(files)
+	if err != nil {
+		return nil, err
+	}
+	return New(c, directory, settings), nil
+}
+
+// Under returns the same recipe for another value of [Settings.Helm].
+func (r *Recipe) Under(helm int) (*Recipe, error) {
+	settings := r.settings
+	settings.Helm = helm
+	return FromFiles(r.chart.Raw, r.Directory, settings)
+}
+
+// Helm returns the version of Helm that renders the recipe.
+func (r *Recipe) Helm() helmversion.Version {
+	return helmversion.Of(r.settings.Helm)
+}
+
+// With returns the recipe of the same chart and version of Helm, with other settings.
 func (r *Recipe) With(settings Settings) *Recipe {
+	settings.Helm = r.settings.Helm
 	changed := *r
 	changed.settings, changed.Digest = settings, r.ChartDigest
 	// The settings have been read from YAML, and so can be written as JSON.
@@ -93,13 +120,6 @@ func (r *Recipe) Settings() Settings {
 	return r.settings
 }
 
-// Extends reports whether the recipe is another with no or more patches added.
-func (r *Recipe) Extends(other *Recipe) bool {
-	settings := r.settings
-	settings.Patches = settings.Patches[:min(len(settings.Patches), len(other.settings.Patches))]
-	return r.With(settings).ID == other.ID
-}
-
 // RendersAs reports whether the recipe with some ID has this one's chart and patches.
 func (r *Recipe) RendersAs(id string) bool {
 	return strings.HasPrefix(id, r.Digest[:idDigestLength])
@@ -112,8 +132,19 @@ func (r *Recipe) Chart() *chart.Chart {
 
 // ChartFor returns a copy of the chart with only the subcharts that some values switch on.
 func (r *Recipe) ChartFor(values map[string]any) (*chart.Chart, error) {
-	c := Copy(r.chart)
-	return c, chartutil.ProcessDependenciesWithMerge(c, jsonvalue.Clone(values))
+	return r.Helm().Resolve(Copy(r.chart), jsonvalue.Clone(values))
+}
+
+// DropsNulls reports whether some values reach the templates otherwise than with [helmversion.ThreeKeepingNulls].
+func (r *Recipe) DropsNulls(values map[string]any) bool {
+	c, err := r.ChartFor(values)
+	if err != nil || r.Helm() != helmversion.Three {
+		return false
+	}
+	// Both fail alike.
+	dropping, _ := helmversion.Three.Coalesce(c, values)
+	keeping, _ := helmversion.ThreeKeepingNulls.Coalesce(c, values)
+	return !reflect.DeepEqual(dropping, keeping)
 }
 
 // Values returns the layers of values that the recipe sets, the weaker first. They must not be changed.
@@ -130,7 +161,16 @@ func (r *Recipe) Values() ([]map[string]any, error) {
 
 // MissingDependencies returns an error if Chart.yaml names a subchart that is not there.
 func (r *Recipe) MissingDependencies() error {
-	return action.CheckDependencies(r.chart, r.chart.Metadata.Dependencies)
+	var missing []string
+	for _, wanted := range r.chart.Metadata.Dependencies {
+		if !slices.ContainsFunc(r.chart.Dependencies(), func(subchart *chart.Chart) bool { return subchart.Name() == wanted.Name }) {
+			missing = append(missing, wanted.Name)
+		}
+	}
+	if len(missing) == 0 {
+		return nil
+	}
+	return fmt.Errorf("Chart.yaml names %s, which charts/ does not have", strings.Join(missing, ", "))
 }
 
 // HasCRDs reports whether the chart or any subchart has a crds/ directory.

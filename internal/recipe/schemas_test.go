@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/helmversion"
 	"github.com/skeg-operator/skeg/internal/recipe"
 )
 
@@ -24,7 +25,7 @@ func TestAReferenceResolvesOnlyAmongTheChartsFiles(t *testing.T) {
 	} {
 		c, err := recipe.LoadChart(chartDir(t, map[string]string{
 			"values.schema.json": `{"$defs": {"own": {"type": "number"}}, "properties": {"size": {"$ref": "` + reference + `"}}}`, "schemas/size.json": number,
-		}))
+		}), helmversion.Three)
 		must(t, err)
 		schemas := recipe.NewSchemas(c, "tiny")
 		must(t, schemas.Validate(c, map[string]any{"size": 1}))

@@ -23,6 +23,8 @@ type Inputs struct {
 	Chart  string `json:"chart"`
 	// ChartFiles is the digest of the chart without its patches.
 	ChartFiles string `json:"chartFiles,omitempty"`
+	// Helm is 4, or absent for 3.
+	Helm int `json:"helm,omitempty"`
 	// Capabilities is a digest of all of them, and empty if the render cannot have read any.
 	Capabilities string `json:"capabilities,omitempty"`
 	// KubeVersion is set if the render read only that, and whether the APIs in Asked are served.

@@ -12,11 +12,8 @@ import (
 	"runtime/debug"
 	"strings"
 
-	"helm.sh/helm/v3/pkg/chart"
-	"helm.sh/helm/v3/pkg/chart/loader"
-
+	"github.com/skeg-operator/skeg/internal/helmversion"
 	"github.com/skeg-operator/skeg/internal/memory"
-	"github.com/skeg-operator/skeg/internal/recipe"
 )
 
 func init() {
@@ -29,9 +26,10 @@ func init() {
 type child struct {
 	pipe   pipe
 	orders chan order
-	// chart and schemas are those of the last render.
-	chart   *chart.Chart
-	schemas *recipe.Schemas
+	// loaded is the chart of the last render.
+	loaded *loadedChart
+	// hasLookupFailed is set if a lookup of the present render has got no answer.
+	hasLookupFailed bool
 }
 
 // leastGarbage is what a few renders of a small chart leave.
@@ -76,13 +74,12 @@ func (c *child) run(o *renderOrder) report {
 	log.SetFlags(0)
 	log.SetOutput(&warnings)
 	result := &Result{Asked: map[string]bool{}}
-	err := c.load(o)
+	var err error
+	if o.Files != nil || c.loaded == nil {
+		c.loaded, err = load(helmversion.Of(o.Helm), o.Files, o.Directory)
+	}
 	if err == nil {
-		var lookups http.RoundTripper
-		if o.CanLookUp {
-			lookups = c
-		}
-		result.Output, err = execute(recipe.Copy(c.chart), c.schemas, o.Inputs, lookups, result)
+		result.Output, err = c.execute(o, result)
 	}
 	if err == nil {
 		result.Output, err = result.Output.patched(o.Patches, o.Inputs.Namespace)
@@ -121,20 +118,26 @@ func shorten(message string) string {
 	return start[:max(strings.LastIndex(start, " "), 0)] + " ... " + end
 }
 
-func (c *child) load(o *renderOrder) error {
-	if o.Files == nil && c.chart != nil {
-		return nil
+// execute renders the loaded chart. If that fails under Helm 3 and would not under Helm 4, the error says so.
+func (c *child) execute(o *renderOrder, result *Result) (Output, error) {
+	var lookups http.RoundTripper
+	if o.CanLookUp {
+		lookups = c
 	}
-	files := make([]*loader.BufferedFile, len(o.Files))
-	for i, file := range o.Files {
-		files[i] = &loader.BufferedFile{Name: file.Name, Data: file.Data}
+	c.hasLookupFailed = false
+	output, err := c.loaded.execute(o.Inputs, lookups, result)
+	if err == nil || c.loaded.helm == helmversion.Four || c.hasLookupFailed || o.Inputs.KeepNulls || strings.Contains(err.Error(), "helm: 4") {
+		return output, err
 	}
-	c.chart, c.schemas = nil, nil
-	loaded, err := loader.LoadFiles(files)
-	if err == nil {
-		c.chart, c.schemas = loaded, recipe.NewSchemas(loaded, o.Directory)
+	log.SetOutput(io.Discard)
+	underFour, failure := load(helmversion.Four, c.loaded.chart.Raw, o.Directory)
+	if failure == nil {
+		_, failure = underFour.execute(o.Inputs, lookups, &Result{Asked: map[string]bool{}})
 	}
-	return err
+	if failure == nil {
+		err = fmt.Errorf("%w; the chart does render with `helm: 4` in watches.yaml", err)
+	}
+	return output, err
 }
 
 // RoundTrip passes the requests of the template function `lookup` to the parent.
@@ -142,6 +145,7 @@ func (c *child) RoundTrip(request *http.Request) (*http.Response, error) {
 	c.send(report{Lookup: request.URL.Path})
 	given := (<-c.orders).Answer
 	if given.Failure != "" {
+		c.hasLookupFailed = true
 		return nil, errors.New(given.Failure)
 	}
 	response := &http.Response{

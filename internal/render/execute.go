@@ -11,57 +11,87 @@ import (
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
-	"helm.sh/helm/v3/pkg/releaseutil"
 
 	"github.com/skeg-operator/skeg/internal/generated"
+	"github.com/skeg-operator/skeg/internal/helmversion"
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/recipe"
 )
 
-// execute renders as Helm's install and upgrade do. It runs in the child, and changes the chart
-// and the values. It notes in result what the templates drew, and what they asked about the cluster's APIs.
-func execute(c *chart.Chart, schemas *recipe.Schemas, in Inputs, lookups http.RoundTripper, result *Result) (Output, error) {
-	if in.Values == nil {
-		in.Values = map[string]any{}
+// loadedChart is a chart as one version of Helm has loaded it.
+type loadedChart struct {
+	helm    helmversion.Version
+	chart   *chart.Chart
+	schemas *recipe.Schemas
+}
+
+func load(helm helmversion.Version, files []*chart.File, directory string) (*loadedChart, error) {
+	c, err := helm.Load(files)
+	if err != nil {
+		return nil, err
 	}
-	if err := chartutil.ProcessDependenciesWithMerge(c, in.Values); err != nil {
+	return &loadedChart{helm: helm, chart: c, schemas: recipe.NewSchemas(c, directory)}, nil
+}
+
+// execute renders as Helm's install and upgrade do. It runs in the child.
+// It notes in result what the templates drew, and what they asked about the cluster's APIs.
+func (l *loadedChart) execute(in Inputs, lookups http.RoundTripper, result *Result) (Output, error) {
+	helm := l.helm
+	if in.KeepNulls {
+		helm = helmversion.ThreeKeepingNulls
+	}
+	given := map[string]any{}
+	maps.Copy(given, jsonvalue.Clone(in.Values))
+	c, err := helm.Resolve(recipe.Copy(l.chart), given)
+	if err != nil {
 		return Output{}, err
 	}
 	if required := c.Metadata.KubeVersion; required != "" && !chartutil.IsCompatibleRange(required, in.Capabilities.Version) {
 		return Output{}, fmt.Errorf("chart requires kubeVersion: %s which is incompatible with Kubernetes %s", required, in.Capabilities.Version)
 	}
-	release := chartutil.ReleaseOptions{Name: in.Name, Namespace: in.Namespace, Revision: in.Revision, IsInstall: in.Install, IsUpgrade: !in.Install}
-	top, err := chartutil.ToRenderValuesWithSchemaValidation(c, in.Values, release, nil, true)
+	values, err := helm.Coalesce(c, given)
+	if err == nil && !in.Options.SkipSchema {
+		err = l.schemas.Validate(c, values)
+	}
 	if err != nil {
 		return Output{}, err
 	}
-	values, _ := top["Values"].(chartutil.Values)
-	if !in.Options.SkipSchema {
-		if err := schemas.Validate(c, values); err != nil {
-			return Output{}, err
-		}
-	}
 	if in.Later {
 		shiftChart(c)
-		shiftValues(values.AsMap())
+		shiftValues(values)
 	}
 	current = result
-	top["Capabilities"] = &capabilities{
-		KubeVersion: chartutil.KubeVersion{Version: in.Capabilities.Version, Major: in.Capabilities.Major, Minor: in.Capabilities.Minor},
-		APIVersions: in.Capabilities.APIs, HelmVersion: chartutil.DefaultCapabilities.HelmVersion,
-	}
 	recorder := generated.NewRecorder(in.Replay)
-	files, err := templateEngine{funcs: recorder.Funcs(), lookups: lookups, enableDNS: in.Options.EnableDNS}.render(c, top)
+	files, err := helm.Execute(c, helmversion.Context{
+		Values:  values,
+		Release: in.release(),
+		Capabilities: &capabilities{
+			KubeVersion: chartutil.KubeVersion{Version: in.Capabilities.Version, Major: in.Capabilities.Major, Minor: in.Capabilities.Minor},
+			APIVersions: in.Capabilities.APIs,
+			HelmVersion: helm.BuildInfo(),
+		},
+		Funcs:     recorder.Funcs(),
+		Lookups:   lookups,
+		EnableDNS: in.Options.EnableDNS,
+	})
 	result.Draws = recorder.Draws()
 	if err != nil {
 		return Output{}, err
 	}
-	return assemble(files, path.Join(c.Name(), "templates", notesFile), in.Options.SubchartNotes)
+	notes := takeNotes(files, path.Join(c.Name(), "templates", notesFile), in.Options.SubchartNotes)
+	hooks, manifest, err := helm.Sort(files)
+	return Output{Manifest: manifest, Notes: notes, Hooks: HooksOf(hooks)}, err
+}
+
+// release returns .Release.
+func (in Inputs) release() map[string]any {
+	return map[string]any{"Name": in.Name, "Namespace": in.Namespace, "Revision": in.Revision, "IsInstall": in.Install, "IsUpgrade": !in.Install, "Service": "Helm"}
 }
 
 const notesFile = "NOTES.txt"
 
-// assemble sorts rendered files into the form that Helm stores.
-func assemble(files map[string]string, ownNotes string, subchartNotes bool) (Output, error) {
+// takeNotes deletes all notes from the rendered files, and returns those that are to be shown.
+func takeNotes(files map[string]string, ownNotes string, subchartNotes bool) string {
 	var notes []string
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if !strings.HasSuffix(name, notesFile) {
@@ -72,15 +102,7 @@ func assemble(files map[string]string, ownNotes string, subchartNotes bool) (Out
 		}
 		delete(files, name)
 	}
-	hooks, manifests, err := releaseutil.SortManifests(files, nil, releaseutil.InstallOrder)
-	if err != nil {
-		return Output{}, err
-	}
-	var parts []string
-	for _, m := range manifests {
-		parts = append(parts, "---\n# Source: ", m.Name, "\n", m.Content, "\n")
-	}
-	return Output{Manifest: strings.Join(parts, ""), Notes: strings.Join(notes, "\n"), Hooks: HooksOf(hooks)}, nil
+	return strings.Join(notes, "\n")
 }
 
 // capabilities looks like Helm's to a template, and notes which APIs it asks about. A release

@@ -48,11 +48,19 @@ var previewer = sync.OnceValue(func() *Renderer { return New(Limits{}) })
 // NewPreview renders a first install with no cluster. The chart sees a current Kubernetes with its
 // stable APIs, plus apiVersions as in `helm template --api-versions`, and `lookup` finds nothing.
 func NewPreview(ctx context.Context, r *recipe.Recipe, values map[string]any, name, namespace string, apiVersions ...string) (Preview, error) {
-	var preview Preview
+	return PreviewOf(ctx, r, PreviewInputs(values, name, namespace, apiVersions))
+}
+
+// PreviewInputs returns what [NewPreview] renders with.
+func PreviewInputs(values map[string]any, name, namespace string, apiVersions []string) Inputs {
 	capabilities := Capabilities{Version: "v1.37.0", Major: "1", Minor: "37", APIs: slices.Concat(stableAPIs(), apiVersions)}
-	result, err := previewer().Render(ctx, Request{Recipe: r, Inputs: Inputs{
-		Values: values, Name: name, Namespace: namespace, Revision: 1, Install: true, Capabilities: capabilities,
-	}})
+	return Inputs{Values: values, Name: name, Namespace: namespace, Revision: 1, Install: true, Capabilities: capabilities}
+}
+
+// PreviewOf is [NewPreview] for any inputs.
+func PreviewOf(ctx context.Context, r *recipe.Recipe, in Inputs) (Preview, error) {
+	var preview Preview
+	result, err := previewer().Render(ctx, Request{Recipe: r, Inputs: in})
 	if err != nil {
 		return preview, err
 	}
@@ -72,7 +80,7 @@ func NewPreview(ctx context.Context, r *recipe.Recipe, values map[string]any, na
 			preview.Hooks = append(preview.Hooks, objects...)
 		}
 	}
-	files, err := r.CRDs(values)
+	files, err := r.CRDs(in.Values)
 	for _, file := range files {
 		objects, err := file.Objects()
 		if err != nil {

@@ -65,7 +65,12 @@ func startProcess() (*process, error) {
 // render returns the child's last report. An error means that the process is of no more use.
 func (p *process) render(ctx context.Context, request Request, memory int64) (report, error) {
 	next := order{Render: &renderOrder{
-		Directory: request.Recipe.Directory, Patches: request.Recipe.Settings().Patches, Inputs: request.Inputs, CanLookUp: request.Lookup != nil, Memory: memory,
+		Directory: request.Recipe.Directory,
+		Helm:      request.Recipe.Helm().Number(),
+		Patches:   request.Recipe.Settings().Patches,
+		Inputs:    request.Inputs,
+		CanLookUp: request.Lookup != nil,
+		Memory:    memory,
 	}}
 	if p.digest != request.Recipe.ChartDigest {
 		p.digest, next.Render.Files = request.Recipe.ChartDigest, request.Recipe.Chart().Raw

@@ -25,6 +25,7 @@ type renderOrder struct {
 	// Files are sent only if the chart is not the one that the child rendered last.
 	Directory string
 	Files     []*chart.File
+	Helm      int
 	Patches   []config.Patch
 	Inputs    Inputs
 	CanLookUp bool

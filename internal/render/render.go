@@ -39,6 +39,8 @@ type Inputs struct {
 	Capabilities    Capabilities
 	// Later sets the clock forward, so that whatever is read off it differs from another render's.
 	Later bool
+	// KeepNulls renders a recipe for Helm 3 with [helmversion.ThreeKeepingNulls].
+	KeepNulls bool
 	// Replay has the random functions repeat an earlier render, with the values in use. If it is nil, every value is new.
 	Replay  *generated.Replay
 	Options Options

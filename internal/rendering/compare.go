@@ -26,8 +26,24 @@ func (c *Comparison) Matches() bool {
 	return !c.Lacking && !slices.Contains(c.Given, false)
 }
 
-// Compare renders once or, if that differs from some stored objects, twice. It never returns nil, so that the Inputs are known after an error too.
+// Compare tells whether the chart still renders some stored objects. It never returns nil, so that the Inputs are known after an error too.
+//
+// Objects that v0.2.0 has rendered with nulls in the values count as the same, so that this difference alone never causes an upgrade.
 func (r *Renderer) Compare(ctx context.Context, how Options, stored []*unstructured.Unstructured) (*Comparison, error) {
+	c, err := r.compare(ctx, how, stored)
+	if err == nil && c.Matches() || err != nil && !isChartError(err) || !r.Recipe.DropsNulls(r.Values) {
+		return c, err
+	}
+	how.keepNulls = true
+	withNulls, failure := r.compare(ctx, how, stored)
+	if failure == nil && withNulls.Matches() || failure != nil && !isChartError(failure) {
+		return withNulls, failure
+	}
+	return c, err
+}
+
+// compare renders once or, if that differs from the stored objects, twice.
+func (r *Renderer) compare(ctx context.Context, how Options, stored []*unstructured.Unstructured) (*Comparison, error) {
 	output, inputs, err := r.Render(ctx, how)
 	c := &Comparison{Output: output, Inputs: inputs}
 	if err != nil {

@@ -89,6 +89,8 @@ type Options struct {
 
 	// replay holds the inputs of an earlier revision, to render as that was rendered.
 	replay *release.Inputs
+	// keepNulls is as in [render.Inputs].
+	keepNulls bool
 	// generated is set to repeat another render's random values.
 	generated *generated.Replay
 }
@@ -176,6 +178,7 @@ func (r *Renderer) renderOnce(ctx context.Context, how Options, later bool) (ren
 			Revision:  how.Revision,
 			Install:   how.Install,
 			Later:     later,
+			KeepNulls: how.keepNulls,
 			Options:   how.Helm,
 			Replay:    how.generated,
 			Capabilities: render.Capabilities{
@@ -203,6 +206,7 @@ func (r *Renderer) renderOnce(ctx context.Context, how Options, later bool) (ren
 		Format:             release.InputsFormat,
 		Chart:              r.Recipe.Digest,
 		ChartFiles:         r.Recipe.ChartDigest,
+		Helm:               r.Recipe.Settings().Helm,
 		Revision:           how.Revision,
 		Install:            how.Install,
 		Lookups:            recorder.Lookups,

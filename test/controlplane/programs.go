@@ -14,7 +14,8 @@ import (
 const (
 	kubernetesVersion = "1.34.3"
 	etcdVersion       = "3.6.4"
-	helmVersion       = "3.19.0"
+	// helmVersion merges nulls as helm-operator's does. From 3.19.5 on, Helm does not.
+	helmVersion = "3.19.0"
 )
 
 var fullVersion = regexp.MustCompile(`\d+\.\d+\.\d+`)
@@ -108,7 +109,7 @@ func installFromConda(ctx context.Context, name, version string) (string, error)
 		}
 		fmt.Fprintf(os.Stderr, "Installing Kubernetes %s from conda-forge into %s\n", minor, dir)
 		output, err := exec.CommandContext(ctx, "micromamba", "create", "--yes", "--quiet", "--prefix", dir, "--channel", "conda-forge",
-			"kubernetes-server="+minor, "kubernetes-client="+minor, "kubernetes-helm=3", "etcd").CombinedOutput()
+			"kubernetes-server="+minor, "kubernetes-client="+minor, "kubernetes-helm="+helmVersion, "etcd").CombinedOutput()
 		if err != nil {
 			return fmt.Errorf("micromamba: %w\n%s", err, output)
 		}

@@ -174,16 +174,17 @@ func (n *Namespace) Delete(ref string) {
 // Kubectl runs kubectl in the namespace and returns its output.
 func (n *Namespace) Kubectl(args ...string) string {
 	n.t.Helper()
-	return n.run(n.cluster.Programs.Kubectl, args)
+	return n.Run(n.cluster.Programs.Kubectl, args...)
 }
 
 // Helm runs helm in the namespace and returns its output.
 func (n *Namespace) Helm(args ...string) string {
 	n.t.Helper()
-	return n.run(n.cluster.Programs.Helm, args)
+	return n.Run(n.cluster.Programs.Helm, args...)
 }
 
-func (n *Namespace) run(program string, args []string) string {
+// Run runs a client, such as another version of Helm, as the admin in the namespace.
+func (n *Namespace) Run(program string, args ...string) string {
 	n.t.Helper()
 	if n.Name != "" {
 		args = append([]string{"--namespace=" + n.Name}, args...)

@@ -1,4 +1,4 @@
-// Package authorcmd holds the commands for chart authors and admins: validate, explain and test,
+// Package authorcmd holds the commands for chart authors and admins: validate, explain, test and compare-helm,
 // which need no cluster, and diff, plan and rollout, which only read one. They run the operator's own
 // loader, planner, strategies and drift engine.
 package authorcmd
@@ -13,7 +13,7 @@ import (
 
 // Commands returns all of the package's commands.
 func Commands() []*cobra.Command {
-	return append(ClusterCommands(nil), validateCommand(), explainCommand(), testCommand(), rolloutCommand())
+	return append(ClusterCommands(nil), validateCommand(), explainCommand(), testCommand(), compareHelmCommand(), rolloutCommand())
 }
 
 // ClusterCommands returns diff and plan. The program is nil unless they are a hybrid operator's.

@@ -47,6 +47,7 @@ No cluster is needed, so lookup finds nothing and valuesFrom sources are unknown
 		RunE:              func(command *cobra.Command, _ []string) error { return o.run(command) },
 	}
 	o.project.addFlags(command)
+	o.project.addHelmFlag(command)
 	o.samples.addFlags(command, "custom resources to render in place of the defaults")
 	o.format.addFlag(command)
 	return command

@@ -38,7 +38,7 @@ func (o *diffOptions) inspectOne(ctx context.Context, inspector *inspect.Inspect
 			outcome:  outcomeOf(comparison),
 		}
 		if object.Verdict.isDrift() {
-			object.Diff, err = unifiedDiff(comparison.Live, comparison.Repaired, "repaired")
+			object.Diff, err = unifiedDiff(comparison.Live, comparison.Repaired, "live", "repaired")
 			if err != nil {
 				return item, fmt.Errorf("%s: %w", object.identity, err)
 			}
@@ -78,9 +78,9 @@ func outcomeOf(comparison drift.Comparison) outcome {
 }
 
 // unifiedDiff runs in kubectl diff's direction: from what is there to what would be.
-func unifiedDiff(live, future map[string]any, futureName string) (string, error) {
+func unifiedDiff(before, after map[string]any, beforeName, afterName string) (string, error) {
 	var sides [2][]string
-	for i, object := range []map[string]any{live, future} {
+	for i, object := range []map[string]any{before, after} {
 		if object == nil {
 			continue
 		}
@@ -90,5 +90,5 @@ func unifiedDiff(live, future map[string]any, futureName string) (string, error)
 		}
 		sides[i] = slices.Collect(strings.Lines(string(text)))
 	}
-	return difflib.GetUnifiedDiffString(difflib.UnifiedDiff{A: sides[0], B: sides[1], FromFile: "live", ToFile: futureName, Context: 3})
+	return difflib.GetUnifiedDiffString(difflib.UnifiedDiff{A: sides[0], B: sides[1], FromFile: beforeName, ToFile: afterName, Context: 3})
 }

@@ -42,6 +42,7 @@ The exit status is 0 with no change, 1 with changes, and 2 after an error or a r
 	}
 	exitByDifference(command, o.run)
 	o.survey.addFlags(command)
+	o.survey.project.addHelmFlag(command)
 	addFileFlag(command, &o.files, "custom resources to plan as if they had been applied")
 	return command
 }

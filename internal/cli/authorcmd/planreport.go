@@ -130,7 +130,7 @@ func (c *plannedChange) describeEffects(effects []apply.Effect) ([]plannedObject
 		if effect.RefusalBeforeHooks != nil {
 			c.Warnings = append(c.Warnings, "unless a hook puts it right first, the server will refuse "+effect.RefusalBeforeHooks.Error())
 		}
-		diff, err := unifiedDiff(authored(effect.Before), authored(effect.After), "planned")
+		diff, err := unifiedDiff(authored(effect.Before), authored(effect.After), "live", "planned")
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", effect.Object.Ref, err)
 		}

@@ -119,10 +119,7 @@ func (r plannedRelease) text(others []plannedRelease, colours palette) string {
 			note = ": " + o.Note
 		}
 		line(look.colour, "%s %s %s%s", look.sign, o.Action, o.within(r.Namespace), note)
-		// The first two lines only name the sides.
-		for _, changed := range slices.Collect(strings.Lines(o.Diff))[min(strings.Count(o.Diff, "\n"), 2):] {
-			line(diffColours[changed[0]], "    %s", strings.TrimSuffix(changed, "\n"))
-		}
+		text.WriteString(indentedDiff(o.Diff, colours))
 	}
 	for _, workload := range r.Rolling {
 		line("", "Rolls:    %s", workload.within(r.Namespace))
@@ -158,4 +155,13 @@ func namesOf(releases []plannedRelease) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), more)
 	}
 	return strings.Join(names, ", ")
+}
+
+// indentedDiff leaves out the first two lines, which only name the sides.
+func indentedDiff(diff string, colours palette) string {
+	var text strings.Builder
+	for _, line := range slices.Collect(strings.Lines(diff))[min(strings.Count(diff, "\n"), 2):] {
+		text.WriteString("  " + colours.paint(diffColours[line[0]], "    "+printable(strings.TrimSuffix(line, "\n"))) + "\n")
+	}
+	return text.String()
 }

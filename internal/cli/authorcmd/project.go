@@ -39,6 +39,8 @@ type project struct {
 	policyFile        string
 	policyConfigMap   string
 	operatorNamespace string
+	// helm, if it is given, takes the place of each watch's own.
+	helm choice
 
 	// These are set by load.
 	program Program
@@ -65,12 +67,20 @@ func (p *project) addFlags(command *cobra.Command) {
 	cobra.CheckErr(command.MarkFlagDirname("strategy-dir"))
 }
 
+func (p *project) addHelmFlag(command *cobra.Command) {
+	p.helm.addFlag(command, "helm", "", "render with this version of Helm, whatever the watches file says", "3", "4")
+}
+
 // input returns the program's watches, unless the flag names others.
 func (p *project) input() config.Input {
-	if p.watchesFile == "" {
-		return p.program.Watches
+	input := p.program.Watches
+	if p.watchesFile != "" {
+		input = config.Input{Path: p.watchesFile, Kinds: input.Kinds}
 	}
-	return config.Input{Path: p.watchesFile, Kinds: p.program.Watches.Kinds}
+	if helm, err := config.ParseHelm(p.helm.value); err == nil {
+		input.Helm = &helm
+	}
+	return input
 }
 
 // options returns those of the program, as the flags change them.

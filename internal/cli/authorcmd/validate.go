@@ -45,6 +45,7 @@ The exit status is 1 after an error or an unknown key, and with --strict after a
 		RunE:              func(command *cobra.Command, _ []string) error { return o.run(command) },
 	}
 	o.project.addFlags(command)
+	o.project.addHelmFlag(command)
 	o.samples.addFlags(command, "custom resources to render as well as the defaults")
 	o.format.addFlag(command)
 	command.Flags().BoolVar(&o.strict, "strict", false, "fail on warnings too")

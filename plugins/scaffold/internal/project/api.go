@@ -31,6 +31,8 @@ type api struct {
 	ChartDir string
 	// SpecSchema and SampleSpec are YAML.
 	SpecSchema, SampleSpec string
+	// Helm is as in [config.Watch].
+	Helm int
 	// NamespaceKeys are lines of its watch.
 	NamespaceKeys string
 }

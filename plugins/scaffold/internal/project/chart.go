@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/helmversion"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/plugins/scaffold/internal/outline"
 	"github.com/skeg-operator/skeg/plugins/scaffold/internal/rbac"
@@ -60,6 +61,10 @@ func (p *Project) AddChart(res resource.Resource, c Chart) error {
 	case exists && !p.Force:
 		return fmt.Errorf("the API %s exists already: pass --force to move it to this chart", res.Kind)
 	}
+	a.Helm = helmFor(res)
+	if c.Chart, err = helmversion.Of(a.Helm).Load(c.Raw); err != nil {
+		return err
+	}
 	is, err := p.outlineOf(c.Chart)
 	users, unknown := p.usersOf(a.ChartDir)
 	if err := errors.Join(err, unknown); err != nil {
@@ -84,6 +89,18 @@ func (p *Project) AddChart(res resource.Resource, c Chart) error {
 	return errors.Join(p.copyChart(c.Chart, c.Origin, a.ChartDir), p.writeOutline(a, is))
 }
 
+// helmFor returns the version of Helm in a kind's watch. A new kind has no releases that a change could roll, so it gets Helm 4.
+func helmFor(res resource.Resource) int {
+	// What is wrong with the file is reported where a watch is needed.
+	watches, _ := config.Read(config.Input{Path: watchesFile})
+	for _, watch := range watches {
+		if watch.GVK.Group == res.QualifiedGroup() && watch.GVK.Kind == res.Kind {
+			return watch.Helm
+		}
+	}
+	return helmversion.Four.Number()
+}
+
 // usersOf returns the APIs whose watches take their chart from a directory.
 func (p *Project) usersOf(dir string) ([]api, error) {
 	resources, err := p.Config.GetResources()
@@ -100,7 +117,7 @@ func (p *Project) usersOf(dir string) ([]api, error) {
 
 func (p *Project) addNewChart(a api, c Chart, is outline.Outline) error {
 	// This is how the watch of a new API is written.
-	result, err := p.deriveRules(a, config.Watch{Upgrade: config.Upgrade{UpdateCRDs: true}}, c.Chart, c.Renders)
+	result, err := p.deriveRules(a, config.Watch{Helm: a.Helm, Upgrade: config.Upgrade{UpdateCRDs: true}}, c.Chart, c.Renders)
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,7 @@ import (
 	"helm.sh/helm/v3/pkg/cli"
 	"helm.sh/helm/v3/pkg/registry"
 
+	"github.com/skeg-operator/skeg/internal/helmversion"
 	"github.com/skeg-operator/skeg/internal/recipe"
 )
 
@@ -48,7 +49,7 @@ func Starter(name string) (*chart.Chart, error) {
 		if err != nil {
 			return nil, err
 		}
-		return recipe.LoadChart(path)
+		return recipe.LoadChart(path, helmversion.Three)
 	})
 }
 
@@ -126,7 +127,7 @@ func load(reference Reference) (*chart.Chart, error) {
 		return download(reference)
 	}
 	if _, err := os.Stat(reference.Chart); err == nil {
-		c, err := recipe.LoadChart(reference.Chart)
+		c, err := recipe.LoadChart(reference.Chart, helmversion.Three)
 		if err == nil && reference.Version != "" && !chartutil.IsCompatibleRange(reference.Version, c.Metadata.Version) {
 			return nil, fmt.Errorf("it has version %s, not %s", c.Metadata.Version, reference.Version)
 		}
@@ -165,7 +166,7 @@ func download(reference Reference) (*chart.Chart, error) {
 		if err != nil || len(entries) != 1 {
 			return nil, errors.Join(errors.New("the download did not give one archive"), err)
 		}
-		return recipe.LoadChart(filepath.Join(dir, entries[0].Name()))
+		return recipe.LoadChart(filepath.Join(dir, entries[0].Name()), helmversion.Three)
 	})
 }
 

@@ -1,7 +1,8 @@
-package render
+package helmversion
 
 import (
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -10,12 +11,17 @@ import (
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
 	helm3 "helm.sh/helm/v3/pkg/engine"
+	"pgregory.net/rapid"
+	"sigs.k8s.io/randfill"
+
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	"github.com/skeg-operator/skeg/test/property"
 )
 
 // prepare loads a chart named top anew, since a render may change it.
 func prepare(t *testing.T, files map[string]string) (*chart.Chart, chartutil.Values) {
 	t.Helper()
-	buffered := []*loader.BufferedFile{{Name: "Chart.yaml", Data: []byte(ChartYAML("top") + files["Chart.yaml"])}}
+	buffered := []*loader.BufferedFile{{Name: "Chart.yaml", Data: []byte(chartYAML("top") + files["Chart.yaml"])}}
 	for name, text := range files {
 		if name != "Chart.yaml" {
 			buffered = append(buffered, &loader.BufferedFile{Name: name, Data: []byte(text)})
@@ -33,6 +39,15 @@ func prepare(t *testing.T, files map[string]string) (*chart.Chart, chartutil.Val
 		t.Fatal(err)
 	}
 	return c, top
+}
+
+func chartYAML(name string) string {
+	return "apiVersion: v2\nname: " + name + "\nversion: 1.0.0\n"
+}
+
+func executeThree(c *chart.Chart, top chartutil.Values) (map[string]string, error) {
+	values, _ := top["Values"].(chartutil.Values)
+	return Three.Execute(c, Context{Values: values, Release: jsonvalue.Map(top["Release"]), Capabilities: top["Capabilities"]})
 }
 
 func only(template string) map[string]string {
@@ -56,9 +71,9 @@ func TestTheEngineRendersAsHelm3(t *testing.T) {
 		"subcharts and globals": {
 			"values.yaml":                                 "global: {g: 1}\nmid: {low: {x: top}}",
 			"templates/a.yaml":                            `{{ toYaml .Subcharts.mid.Subcharts.low.Chart }} {{ .Subcharts.mid.Values }} {{ .Subcharts.mid.Template }}`,
-			"charts/mid/Chart.yaml":                       ChartYAML("mid"),
+			"charts/mid/Chart.yaml":                       chartYAML("mid"),
 			"charts/mid/templates/a.yaml":                 everything,
-			"charts/mid/charts/low/Chart.yaml":            ChartYAML("low"),
+			"charts/mid/charts/low/Chart.yaml":            chartYAML("low"),
 			"charts/mid/charts/low/values.yaml":           "x: low\nz: low",
 			"charts/mid/charts/low/templates/x/y/z/a.yml": everything,
 		},
@@ -66,29 +81,29 @@ func TestTheEngineRendersAsHelm3(t *testing.T) {
 			"Chart.yaml":                 "dependencies:\n- {name: db, version: 1.0.0, alias: one}\n- {name: db, version: 1.0.0, alias: two}\n- {name: db, version: 1.0.0, alias: out, condition: out.enabled}\n",
 			"values.yaml":                "one: {x: 1}\nout: {enabled: false}",
 			"templates/a.yaml":           everything,
-			"charts/db/Chart.yaml":       ChartYAML("db"),
+			"charts/db/Chart.yaml":       chartYAML("db"),
 			"charts/db/templates/a.yaml": everything,
 		},
 		"two subcharts of one name": {
-			"charts/a/Chart.yaml":       ChartYAML("db"),
+			"charts/a/Chart.yaml":       chartYAML("db"),
 			"charts/a/templates/a.yaml": everything,
-			"charts/b/Chart.yaml":       ChartYAML("db"),
+			"charts/b/Chart.yaml":       chartYAML("db"),
 			"charts/b/templates/b.yaml": everything,
 		},
 		"a subchart with a dot in its name": {
-			"charts/a/Chart.yaml":       ChartYAML("a.b"),
+			"charts/a/Chart.yaml":       chartYAML("a.b"),
 			"charts/a/values.yaml":      "x: 1",
 			"charts/a/templates/a.yaml": everything,
 		},
 		"a library": {
 			"templates/a.yaml":            `{{ include "lib" . }} {{ include "lib" .Subcharts.lib }}`,
-			"charts/lib/Chart.yaml":       ChartYAML("lib") + "type: library",
+			"charts/lib/Chart.yaml":       chartYAML("lib") + "type: library",
 			"charts/lib/templates/_l.tpl": `{{ define "lib" }}` + everything + `{{ end }}`,
 			"charts/lib/templates/a.yaml": "{{ never parsed",
 		},
 		"a value that a subchart sets": {
 			"templates/a.yaml":           `{{ .Values.db.x }}`,
-			"charts/db/Chart.yaml":       ChartYAML("db"),
+			"charts/db/Chart.yaml":       chartYAML("db"),
 			"charts/db/templates/a.yaml": `{{ $_ := set .Values "x" "set" }}`,
 		},
 		"tpl": {
@@ -108,7 +123,7 @@ func TestTheEngineRendersAsHelm3(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			got, err := templateEngine{}.render(prepare(t, files))
+			got, err := executeThree(prepare(t, files))
 			if diff := cmp.Diff(want, got); diff != "" || err != nil {
 				t.Errorf("got %v and a difference from Helm 3:\n%s", err, diff)
 			}
@@ -133,7 +148,7 @@ func TestTheEngineFailsAsHelm3(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, want := helm3.Render(prepare(t, only(template)))
-			_, got := templateEngine{}.render(prepare(t, only(template)))
+			_, got := executeThree(prepare(t, only(template)))
 			if want == nil || fmt.Sprint(got) != want.Error() {
 				t.Errorf("got  %v\nwant %v", got, want)
 			}
@@ -147,9 +162,22 @@ func TestFunctionsOfHelm4Fail(t *testing.T) {
 		if _, err := helm3.Render(prepare(t, files)); err == nil {
 			t.Errorf("Helm 3 has %s", name)
 		}
-		_, err := templateEngine{}.render(prepare(t, files))
+		_, err := executeThree(prepare(t, files))
 		if message := fmt.Sprint(err); !strings.Contains(message, "top/templates/a.yaml:1") || !strings.Contains(message, name+`" is only in Helm 4`) {
 			t.Errorf("got %s", message)
 		}
 	}
+}
+
+func TestAChartIsTheSameAfterAConversionAndBack(t *testing.T) {
+	property.Check(t, func(t *rapid.T) {
+		var original chart.Chart
+		randfill.NewWithSeed(rapid.Int64().Draw(t, "seed")).NilChance(0).Funcs(
+			func(values *map[string]any, _ randfill.Continue) { *values = map[string]any{"a": 1} },
+			func(imports *[]any, _ randfill.Continue) { *imports = []any{"a"} },
+		).Fill(&original)
+		if back := fromFour(toFour(&original)); !reflect.DeepEqual(back, &original) {
+			t.Fatalf("got %+v, want %+v", back.Metadata, original.Metadata)
+		}
+	})
 }

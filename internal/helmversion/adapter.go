@@ -1,9 +1,10 @@
-package render
+package helmversion
 
 import (
 	"fmt"
 	"path"
 	"strings"
+	"text/template"
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
@@ -94,4 +95,38 @@ func (a *chartAdapter) setUp(number int, context map[string]any) string {
 	// The engine has noted the added template here, and a parent would see that through .Subcharts.
 	delete(context, "Template")
 	return ""
+}
+
+// onlyInHelm4 are the functions that Helm 4's engine has added.
+// A chart that used one could not be handed back to Helm 3.
+var onlyInHelm4 = []string{
+	"mustToYaml", "mustToToml", "mustToDuration",
+	"durationNanoseconds", "durationMicroseconds", "durationMilliseconds", "durationSeconds",
+	"durationMinutes", "durationHours", "durationDays", "durationWeeks",
+	"durationRoundTo", "durationTruncateTo",
+}
+
+// helm3Funcs returns the functions through which a template could tell the engines apart.
+func helm3Funcs() template.FuncMap {
+	funcs := template.FuncMap{
+		"typeOf": typeOf,
+		"typeIs": func(name string, value any) bool { return typeOf(value) == name },
+		"typeIsLike": func(name string, value any) bool {
+			return typeOf(value) == name || typeOf(value) == "*"+name
+		},
+	}
+	for _, name := range onlyInHelm4 {
+		funcs[name] = func(...any) (string, error) {
+			return "", fmt.Errorf("function %q is only in Helm 4; set `helm: 4` in watches.yaml", name)
+		}
+	}
+	return funcs
+}
+
+// typeOf gives Helm 3's name for the type of $ and .Template, which the engine makes anew for each template.
+func typeOf(value any) string {
+	if values, isHelm4 := value.(common.Values); isHelm4 {
+		value = chartutil.Values(values)
+	}
+	return fmt.Sprintf("%T", value)
 }

@@ -1,0 +1,192 @@
+package authorcmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/skeg-operator/skeg/internal/helmversion"
+	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	"github.com/skeg-operator/skeg/internal/mask"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/object/fields"
+	"github.com/skeg-operator/skeg/internal/recipe"
+	"github.com/skeg-operator/skeg/internal/render"
+	"github.com/skeg-operator/skeg/internal/rendering"
+)
+
+type compareHelmOptions struct {
+	project project
+	samples samples
+	format  format
+}
+
+func compareHelmCommand() *cobra.Command {
+	var o compareHelmOptions
+	command := &cobra.Command{
+		Use:   "compare-helm",
+		Short: "Show whether the charts render differently under Helm 4",
+		Long: `Render each chart under Helm 3 and under Helm 4, with its default values and with any custom resources given by -f,
+and show the objects, hooks and CRDs that differ. Random values are passed over, and Secrets are masked.
+No cluster is needed, so lookup finds nothing and valuesFrom sources are unknown.
+The exit status is 0 with no difference, 1 with differences, and 2 after an error.`,
+		Example: `  # The defaults and a project's samples
+  skeg compare-helm -f config/samples
+
+  # The resources of a cluster
+  kubectl get shops -A -o yaml | skeg compare-helm -f -`,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(command *cobra.Command, _ []string) error {
+			differs, err := o.run(command)
+			switch {
+			case err != nil:
+				return exit{code: 2, cause: err}
+			case differs:
+				return exit{code: 1}
+			}
+			return nil
+		},
+	}
+	o.project.addFlags(command)
+	o.samples.addFlags(command, "custom resources to render as well as the defaults")
+	o.format.addFlag(command)
+	return command
+}
+
+func (o *compareHelmOptions) run(command *cobra.Command) (differs bool, _ error) {
+	programs, err := o.project.load(command)
+	if err != nil {
+		return false, err
+	}
+	defer programs.Close()
+	given, err := o.samples.read(command, o.project.watches)
+	if err != nil {
+		return false, err
+	}
+	var all []sample
+	for i := range o.project.watches {
+		all = append(all, o.samples.blank(&o.project.watches[i]))
+	}
+	report := helmReport{Items: []helmComparison{}}
+	var faults []error
+	for i, s := range append(all, given...) {
+		item, err := o.compare(command.Context(), o.project.govern(s))
+		item.Defaults = i < len(all)
+		hasSamples := slices.ContainsFunc(given, func(other sample) bool { return other.watch == s.watch })
+		switch {
+		case err == nil:
+			report.Items = append(report.Items, item)
+		case !item.Defaults || !hasSamples:
+			// A chart may need values, and then only its samples count.
+			faults = append(faults, fmt.Errorf("%s: %w", item.identity, err))
+		}
+	}
+	out := command.OutOrStdout()
+	err = o.format.print(out, report, func() string { return report.text(paletteFor(out)) })
+	return slices.ContainsFunc(report.Items, helmComparison.differs), errors.Join(append(faults, err)...)
+}
+
+// compare returns an error only if neither version renders the resource.
+func (o *compareHelmOptions) compare(ctx context.Context, s governed) (helmComparison, error) {
+	item := helmComparison{identity: identify(s.resource)}
+	merged, err := s.values(s.recipe)
+	if err != nil {
+		return item, err
+	}
+	noted, err := o.project.notedOf(s.watch)
+	if err != nil {
+		return item, err
+	}
+	in := render.PreviewInputs(merged, s.resource.GetName(), s.resource.GetNamespace(), slices.Concat(o.samples.apiVersions, noted.apiVersions))
+	three, threeErr := renderUnder(ctx, s.recipe, 0, in)
+	four, fourErr := renderUnder(ctx, s.recipe, helmversion.Four.Number(), in)
+	switch {
+	case threeErr != nil && fourErr != nil:
+		return item, fmt.Errorf("neither version renders it: %w", fourErr)
+	case threeErr != nil:
+		item.Failure = "only Helm 4 renders it: " + threeErr.Error()
+		return item, nil
+	case fourErr != nil:
+		item.Failure = "only Helm 3 renders it: " + fourErr.Error()
+		return item, nil
+	}
+	in.Later = true
+	twin, err := renderUnder(ctx, s.recipe, helmversion.Four.Number(), in)
+	if err == nil {
+		item.Objects, err = differences(three, object.Renders{First: four, Second: twin})
+	}
+	return item, err
+}
+
+func renderUnder(ctx context.Context, r *recipe.Recipe, helm int, in render.Inputs) ([]*unstructured.Unstructured, error) {
+	under, err := r.Under(helm)
+	if err != nil {
+		return nil, err
+	}
+	preview, err := render.PreviewOf(ctx, under, in)
+	return slices.Concat(preview.Objects, preview.Hooks, preview.Tests, preview.CRDs), err
+}
+
+// differences compares the objects of Helm 3 with two renders of Helm 4, which show what is random.
+func differences(three []*unstructured.Unstructured, four object.Renders) ([]differingObject, error) {
+	masks := &mask.Set{}
+	for i, o := range slices.Concat(three, four.First) {
+		if object.IsSecret(o.Object) {
+			masks.Put(strconv.Itoa(i), mask.SecretValues(o.Object))
+		}
+	}
+	var found []differingObject
+	for _, pair := range pairUp(three, four) {
+		before, after := masks.Pair(pair.before, pair.after)
+		diff, err := unifiedDiff(before, after, "Helm 3", "Helm 4")
+		if err != nil {
+			return nil, err
+		}
+		o := &unstructured.Unstructured{Object: pair.after}
+		if pair.after == nil {
+			o.Object = pair.before
+		}
+		found = append(found, differingObject{identity: identify(o), Diff: diff})
+	}
+	return found, nil
+}
+
+// objectPair is an object under Helm 3 and under Helm 4. Either may be nil.
+type objectPair struct{ before, after map[string]any }
+
+// pairUp returns the objects that differ in more than what is random.
+func pairUp(three []*unstructured.Unstructured, four object.Renders) []objectPair {
+	unpaired := slices.Clone(three)
+	var pairs []objectPair
+	for i, o := range four.First {
+		twin := o
+		if len(four.Second) == len(four.First) {
+			twin = four.Second[i]
+		}
+		at := slices.IndexFunc(unpaired, func(other *unstructured.Unstructured) bool {
+			hasRandomName := o.GetName() != twin.GetName()
+			return object.Is(o)(other) || hasRandomName && !object.FieldDiffers(other.Object, o.Object, twin.Object)
+		})
+		if at < 0 {
+			pairs = append(pairs, objectPair{after: o.Object})
+			continue
+		}
+		before := unpaired[at].Object
+		unpaired = slices.Delete(unpaired, at, at+1)
+		if object.FieldDiffers(before, o.Object, twin.Object) {
+			after := jsonvalue.Clone(o.Object)
+			fields.Copy(after, rendering.RandomFields(before, o.Object, twin.Object, nil), before, nil)
+			pairs = append(pairs, objectPair{before, after})
+		}
+	}
+	for _, o := range unpaired {
+		pairs = append(pairs, objectPair{before: o.Object})
+	}
+	return pairs
+}
