@@ -173,22 +173,28 @@ const longestAcronym = 3
 
 func (r *reader) helm(node *yaml.Node) int {
 	text, isGiven := r.Text("helm", node)
+	if !isGiven {
+		return DefaultHelm
+	}
 	helm, err := ParseHelm(text)
-	if isGiven && err != nil {
+	if err != nil {
 		r.Fail(node, "%v", err)
 	}
 	return helm
 }
 
-// ParseHelm reads the value of `helm`, and returns it as [Watch.Helm] has it.
+// DefaultHelm is the version of Helm in helm-operator.
+const DefaultHelm = 3
+
+// ParseHelm reads the value of `helm`.
 func ParseHelm(text string) (int, error) {
 	switch strings.TrimPrefix(text, "v") {
 	case "3":
-		return 0, nil
+		return 3, nil
 	case "4":
 		return 4, nil
 	}
-	return 0, fmt.Errorf("helm must be 3 or 4, not %q", text)
+	return DefaultHelm, fmt.Errorf("helm must be 3 or 4, not %q", text)
 }
 
 func (r *reader) period(node *yaml.Node) *time.Duration {

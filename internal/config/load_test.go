@@ -71,6 +71,7 @@ func TestRead(t *testing.T) {
 	want := []Watch{{
 		GVK:                schema.GroupVersionKind{Group: "demo.skeg.dev", Version: "v1alpha1", Kind: "Shop"},
 		ChartPath:          tiny,
+		Helm:               3,
 		Adopt:              true,
 		ServiceAccountName: "deployer",
 		ReleaseNamespace:   "shops",
@@ -88,6 +89,7 @@ func TestRead(t *testing.T) {
 	}, {
 		GVK:                     schema.GroupVersionKind{Group: "demo.skeg.dev", Version: "v1", Kind: "Shop"},
 		ChartPath:               tiny,
+		Helm:                    3,
 		ReleaseNamespace:        "default",
 		Upgrade:                 Upgrade{Retries: NoLimit},
 		Selector:                labels.Everything(),

@@ -21,7 +21,7 @@ type Watch struct {
 	Chart, ChartPath string
 	// ChartFS is set in place of ChartPath if the chart comes with the program.
 	ChartFS fs.FS
-	// Helm is 4, or 0 for the default, which is 3.
+	// Helm is 3 or 4.
 	Helm                    int
 	WatchDependentResources bool
 	// Selector picks the custom resources to manage. It is never nil.

@@ -38,52 +38,15 @@ func (three) Resolve(c *chart.Chart, values map[string]any) (*chart.Chart, error
 }
 
 func (v three) Coalesce(c *chart.Chart, values map[string]any) (map[string]any, error) {
-	if v.keepsNulls {
-		return chartutil.CoalesceValues(c, values)
+	// Helm's own code also gives the errors and the warnings.
+	withNulls, err := chartutil.CoalesceValues(c, values)
+	if err != nil || v.keepsNulls {
+		return withNulls, err
 	}
-	return coalesceDroppingNulls(c, jsonvalue.Clone(values))
-}
-
-// coalesceDroppingNulls does what Helm 3.18 does, which helm-operator is built with. There a null over a default that is null too removes
-// the key, and later versions keep it. A subchart meets all its own null defaults in that way, since its parent has a copy of them.
-//
-// It has Helm coalesce one chart at a time, with those keys taken out of both sides first. It changes the values.
-func coalesceDroppingNulls(c *chart.Chart, values map[string]any) (map[string]any, error) {
-	alone := &chart.Chart{Metadata: c.Metadata, Values: jsonvalue.Clone(c.Values)}
-	isSubchart := map[string]bool{}
-	for _, subchart := range c.Dependencies() {
-		// With only its name, it gets the globals and no defaults yet.
-		alone.AddDependency(&chart.Chart{Metadata: subchart.Metadata})
-		isSubchart[subchart.Name()] = true
-	}
-	for key := range values {
-		if !isSubchart[key] {
-			dropSharedNulls(jsonvalue.Map(values, key), jsonvalue.Map(alone.Values, key))
-		}
-	}
-	coalesced, err := chartutil.CoalesceValues(alone, values)
-	if err != nil {
-		return nil, err
-	}
-	for _, subchart := range c.Dependencies() {
-		own, err := coalesceDroppingNulls(subchart, jsonvalue.Map(coalesced[subchart.Name()]))
-		if err != nil {
-			return nil, err
-		}
-		coalesced[subchart.Name()] = own
-	}
+	coalesced := map[string]any{}
+	maps.Copy(coalesced, jsonvalue.Clone(values))
+	addDefaults(coalesced, c)
 	return coalesced, nil
-}
-
-func dropSharedNulls(values, defaults map[string]any) {
-	for key, value := range values {
-		fallback, hasDefault := defaults[key]
-		if hasDefault && value == nil && fallback == nil {
-			delete(values, key)
-			delete(defaults, key)
-		}
-		dropSharedNulls(jsonvalue.Map(value), jsonvalue.Map(fallback))
-	}
 }
 
 func (three) Execute(c *chart.Chart, in Context) (map[string]string, error) {

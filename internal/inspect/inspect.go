@@ -38,6 +38,9 @@ type Inspector struct {
 // options name the operator's namespace, to read the hash key and the list of kept recipes.
 func New(ctx context.Context, access *rest.Config, watches []config.Watch, book recipe.Book, overlay *config.Overlay, options engine.Options) (*Inspector, error) {
 	options.MaxMode = config.Correct
+	if options.Helm.Annotations == nil {
+		options.Helm.Annotations = helm.StockAnnotations{}
+	}
 	e, err := engine.NewReadOnly(access, book, options)
 	if err != nil {
 		return nil, err

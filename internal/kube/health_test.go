@@ -23,7 +23,7 @@ func TestHealthIsThatOfTheWholeObject(t *testing.T) {
 		"available":        {"Deployment.apps", `"generation":2`, `"spec":{"replicas":2,` + template + `},"status":{` + available + `}`, health.Healthy},
 		"short of pods":    {"Deployment.apps", `"generation":2`, `"spec":{"replicas":3,` + template + `},"status":{` + available + `}`, health.InProgress},
 		"not yet observed": {"Deployment.apps", `"generation":3`, `"spec":{"replicas":2,` + template + `},"status":{` + available + `}`, health.InProgress},
-		"updated by hand":  {"StatefulSet.apps", `"generation":1`, `"spec":{"updateStrategy":{"type":"OnDelete"}},"status":{"observedGeneration":1}`, health.Healthy},
+		"updated by hand":  {"StatefulSet.apps", `"generation":1`, `"spec":{"updateStrategy":{"type":"OnDelete"}},"status":{"observedGeneration":1,"readyReplicas":1}`, health.Healthy},
 		"no address":       {"Service", `"uid":"u"`, `"spec":{"type":"LoadBalancer"},"status":{}`, health.InProgress},
 		"deleted":          {"ConfigMap", `"deletionTimestamp":"2026-01-01T00:00:00Z"`, `"data":{"a":"b"}`, health.Terminating},
 		"long unscheduled": {"Pod", `"creationTimestamp":"2020-01-01T00:00:00Z"`,

@@ -46,13 +46,20 @@ type Settings struct {
 	Overrides map[string]string `json:"overrides,omitempty"`
 	Fixed     map[string]any    `json:"fixed,omitempty"`
 	Patches   []config.Patch    `json:"patches,omitempty"`
-	// Helm is 4, or 0 for the default.
+	// Helm is 4, or 0 for Helm 3, so that the recipes of earlier versions keep their IDs.
 	Helm int `json:"helm,omitempty"`
 }
 
 // SettingsOf returns the settings that a watch gives its recipe.
 func SettingsOf(watch *config.Watch) Settings {
-	return Settings{Overrides: watch.OverrideValues, Fixed: watch.FixedValues, Patches: watch.Patches, Helm: watch.Helm}
+	return Settings{Overrides: watch.OverrideValues, Fixed: watch.FixedValues, Patches: watch.Patches, Helm: storedHelm(watch.Helm)}
+}
+
+func storedHelm(helm int) int {
+	if helm == config.DefaultHelm {
+		return 0
+	}
+	return helm
 }
 
 // New returns the recipe of a chart and some settings, which nobody may change afterwards. Their version of Helm must have loaded the chart.
@@ -86,10 +93,10 @@ func FromFiles(files []*chart.File, directory string, settings Settings) (*Recip
 	return New(c, directory, settings), nil
 }
 
-// Under returns the same recipe for another value of [Settings.Helm].
-func (r *Recipe) Under(helm int) (*Recipe, error) {
+// Under returns the same recipe for another version of Helm.
+func (r *Recipe) Under(helm helmversion.Version) (*Recipe, error) {
 	settings := r.settings
-	settings.Helm = helm
+	settings.Helm = storedHelm(helm.Number())
 	return FromFiles(r.chart.Raw, r.Directory, settings)
 }
 
@@ -135,7 +142,7 @@ func (r *Recipe) ChartFor(values map[string]any) (*chart.Chart, error) {
 	return r.Helm().Resolve(Copy(r.chart), jsonvalue.Clone(values))
 }
 
-// DropsNulls reports whether some values reach the templates otherwise than with [helmversion.ThreeKeepingNulls].
+// DropsNulls reports whether, with some values, the recipe's Helm drops a null that [helmversion.ThreeKeepingNulls] keeps.
 func (r *Recipe) DropsNulls(values map[string]any) bool {
 	c, err := r.ChartFor(values)
 	if err != nil || r.Helm() != helmversion.Three {

@@ -126,7 +126,7 @@ func (c *child) execute(o *renderOrder, result *Result) (Output, error) {
 	}
 	c.hasLookupFailed = false
 	output, err := c.loaded.execute(o.Inputs, lookups, result)
-	if err == nil || c.loaded.helm == helmversion.Four || c.hasLookupFailed || o.Inputs.KeepNulls || strings.Contains(err.Error(), "helm: 4") {
+	if err == nil || !c.mayRenderUnderFour(o.Inputs, err) {
 		return output, err
 	}
 	log.SetOutput(io.Discard)
@@ -138,6 +138,13 @@ func (c *child) execute(o *renderOrder, result *Result) (Output, error) {
 		err = fmt.Errorf("%w; the chart does render with `helm: 4` in watches.yaml", err)
 	}
 	return output, err
+}
+
+// mayRenderUnderFour reports whether it is worth finding out if Helm 4 would get past an error.
+func (c *child) mayRenderUnderFour(in Inputs, err error) bool {
+	isUnderThree := c.loaded.helm != helmversion.Four && !in.KeepNulls
+	saysSoAlready := strings.Contains(err.Error(), "helm: 4")
+	return isUnderThree && !saysSoAlready && !c.hasLookupFailed
 }
 
 // RoundTrip passes the requests of the template function `lookup` to the parent.

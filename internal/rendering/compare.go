@@ -31,15 +31,22 @@ func (c *Comparison) Matches() bool {
 // Objects that v0.2.0 has rendered with nulls in the values count as the same, so that this difference alone never causes an upgrade.
 func (r *Renderer) Compare(ctx context.Context, how Options, stored []*unstructured.Unstructured) (*Comparison, error) {
 	c, err := r.compare(ctx, how, stored)
-	if err == nil && c.Matches() || err != nil && !isChartError(err) || !r.Recipe.DropsNulls(r.Values) {
+	if settles(c, err, stored) || !r.Recipe.DropsNulls(r.Values) {
 		return c, err
 	}
 	how.keepNulls = true
-	withNulls, failure := r.compare(ctx, how, stored)
-	if failure == nil && withNulls.Matches() || failure != nil && !isChartError(failure) {
-		return withNulls, failure
+	if withNulls, err := r.compare(ctx, how, stored); settles(withNulls, err, stored) {
+		return withNulls, err
 	}
 	return c, err
+}
+
+// settles reports whether the outcome of a comparison stands, however nulls are treated.
+func settles(c *Comparison, err error, stored []*unstructured.Unstructured) bool {
+	if err != nil {
+		return !isChartError(err)
+	}
+	return !c.Renders.Differ(stored)
 }
 
 // compare renders once or, if that differs from the stored objects, twice.

@@ -1,4 +1,4 @@
-package author
+package author_test
 
 import (
 	"testing"

@@ -57,7 +57,7 @@ spec: {prefix: mine, suffix: overridden}
 `, "\n", "\r\n"))
 	sh.skeg(t, 0, "explain", "-f", "-").says(
 		"Blog default/news, chart parts 1.2.3\n",
-		"ConfigMap/mine-fixed dry-run-hash (skeg.dev/strategy) disabled (skeg.dev/mode) report anything by tuner (watches.yaml:8)\n /data/a (skeg.dev/ignore)\n",
+		"ConfigMap/mine-fixed dry-run-hash (skeg.dev/strategy) disabled (skeg.dev/mode) report kstatus anything by tuner (watches.yaml:8)\n /data/a (skeg.dev/ignore)\n",
 		"Deployment/web in other spec-hash (watches.yaml:13) warn (skeg.dev/mode on the resource) report",
 		`{"replicas":"enforce"} (watches.yaml:14)`,
 		"ClusterRole/reader semantic warn (skeg.dev/mode on the resource) recreate (watches.yaml:11)",

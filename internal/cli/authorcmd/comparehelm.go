@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -32,7 +31,8 @@ func compareHelmCommand() *cobra.Command {
 		Use:   "compare-helm",
 		Short: "Show whether the charts render differently under Helm 4",
 		Long: `Render each chart under Helm 3 and under Helm 4, with its default values and with any custom resources given by -f,
-and show the objects, hooks and CRDs that differ. Random values are passed over, and Secrets are masked.
+both as an install and as an upgrade. Show the objects, hooks and CRDs that differ, with Secrets masked.
+The order of the objects is not compared, and neither is a field that has anything random in it.
 No cluster is needed, so lookup finds nothing and valuesFrom sources are unknown.
 The exit status is 0 with no difference, 1 with differences, and 2 after an error.`,
 		Example: `  # The defaults and a project's samples
@@ -40,26 +40,20 @@ The exit status is 0 with no difference, 1 with differences, and 2 after an erro
 
   # The resources of a cluster
   kubectl get shops -A -o yaml | skeg compare-helm -f -`,
-		Args:              cobra.NoArgs,
+		Args:              cobra.ArbitraryArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(command *cobra.Command, _ []string) error {
-			differs, err := o.run(command)
-			switch {
-			case err != nil:
-				return exit{code: 2, cause: err}
-			case differs:
-				return exit{code: 1}
-			}
-			return nil
-		},
 	}
+	exitByDifference(command, o.run)
 	o.project.addFlags(command)
 	o.samples.addFlags(command, "custom resources to render as well as the defaults")
 	o.format.addFlag(command)
 	return command
 }
 
-func (o *compareHelmOptions) run(command *cobra.Command) (differs bool, _ error) {
+func (o *compareHelmOptions) run(command *cobra.Command, args []string) (differs bool, _ error) {
+	if err := cobra.NoArgs(command, args); err != nil {
+		return false, err
+	}
 	programs, err := o.project.load(command)
 	if err != nil {
 		return false, err
@@ -104,27 +98,45 @@ func (o *compareHelmOptions) compare(ctx context.Context, s governed) (helmCompa
 		return item, err
 	}
 	in := render.PreviewInputs(merged, s.resource.GetName(), s.resource.GetNamespace(), slices.Concat(o.samples.apiVersions, noted.apiVersions))
-	three, threeErr := renderUnder(ctx, s.recipe, 0, in)
-	four, fourErr := renderUnder(ctx, s.recipe, helmversion.Four.Number(), in)
-	switch {
-	case threeErr != nil && fourErr != nil:
-		return item, fmt.Errorf("neither version renders it: %w", fourErr)
-	case threeErr != nil:
-		item.Failure = "only Helm 4 renders it: " + threeErr.Error()
-		return item, nil
-	case fourErr != nil:
-		item.Failure = "only Helm 3 renders it: " + fourErr.Error()
-		return item, nil
+	if err := item.fill(ctx, s.recipe, in); err != nil || item.differs() {
+		return item, err
 	}
-	in.Later = true
-	twin, err := renderUnder(ctx, s.recipe, helmversion.Four.Number(), in)
-	if err == nil {
-		item.Objects, err = differences(three, object.Renders{First: four, Second: twin})
+	// For a running release, the move is an upgrade. Some charts render that only with what they look up.
+	in.Install = false
+	in.Revision = 2
+	if err := item.fill(ctx, s.recipe, in); !errors.Is(err, errNeitherRenders) {
+		return item, err
 	}
-	return item, err
+	return item, nil
 }
 
-func renderUnder(ctx context.Context, r *recipe.Recipe, helm int, in render.Inputs) ([]*unstructured.Unstructured, error) {
+var errNeitherRenders = errors.New("neither version renders it")
+
+// fill renders a recipe under both versions, and notes what differs.
+func (c *helmComparison) fill(ctx context.Context, r *recipe.Recipe, in render.Inputs) error {
+	three, threeErr := renderUnder(ctx, r, helmversion.Three, in)
+	four, fourErr := renderUnder(ctx, r, helmversion.Four, in)
+	masks := &mask.Set{}
+	masks.PutRendered("renders", slices.Concat(three, four))
+	switch {
+	case threeErr != nil && fourErr != nil:
+		return fmt.Errorf("%w: %w", errNeitherRenders, fourErr)
+	case threeErr != nil:
+		c.Failure = "only Helm 4 renders it: " + masks.Text(threeErr.Error())
+		return nil
+	case fourErr != nil:
+		c.Failure = "only Helm 3 renders it: " + masks.Text(fourErr.Error())
+		return nil
+	}
+	in.Later = true
+	twin, err := renderUnder(ctx, r, helmversion.Four, in)
+	if err == nil {
+		c.Objects, err = differences(three, object.Renders{First: four, Second: twin}, masks)
+	}
+	return err
+}
+
+func renderUnder(ctx context.Context, r *recipe.Recipe, helm helmversion.Version, in render.Inputs) ([]*unstructured.Unstructured, error) {
 	under, err := r.Under(helm)
 	if err != nil {
 		return nil, err
@@ -134,13 +146,7 @@ func renderUnder(ctx context.Context, r *recipe.Recipe, helm int, in render.Inpu
 }
 
 // differences compares the objects of Helm 3 with two renders of Helm 4, which show what is random.
-func differences(three []*unstructured.Unstructured, four object.Renders) ([]differingObject, error) {
-	masks := &mask.Set{}
-	for i, o := range slices.Concat(three, four.First) {
-		if object.IsSecret(o.Object) {
-			masks.Put(strconv.Itoa(i), mask.SecretValues(o.Object))
-		}
-	}
+func differences(three []*unstructured.Unstructured, four object.Renders, masks *mask.Set) ([]differingObject, error) {
 	var found []differingObject
 	for _, pair := range pairUp(three, four) {
 		before, after := masks.Pair(pair.before, pair.after)
