@@ -129,6 +129,7 @@ $(DIST)/skeg_$(VERSION)_%.tar.gz: $(pack) FORCE
 	rm -rf $(work)/skeg_$(VERSION)_$*
 	platform=$*; GOOS=$${platform%_*} GOARCH=$${platform#*_} $(release_build) -o $(work)/skeg_$(VERSION)_$*/ ./cmd/...
 	cp LICENSE $(work)/skeg_$(VERSION)_$*/
+	ln -s skeg $(work)/skeg_$(VERSION)_$*/kubectl-skeg
 	$(pack) archive -out $@ $(work)/skeg_$(VERSION)_$*
 
 # The base image's files, for `make image` and the Dockerfile alike.

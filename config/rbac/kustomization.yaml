@@ -8,4 +8,5 @@ resources:
   - leader_election_role.yaml
   - metrics_auth_role.yaml
   - metrics_reader_role.yaml
+  - reader_roles.yaml
   - website_user_roles.yaml

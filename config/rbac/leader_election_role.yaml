@@ -15,10 +15,10 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
-  # The policy.
+  # The policy, the history and the operator's description of itself.
   - apiGroups: [""]
     resources: [configmaps]
-    verbs: [get, list, watch]
+    verbs: [get, list, watch, create, update, delete]
   # To find its own pull secrets, for SKEG_STRATEGY_IMAGES.
   - apiGroups: [""]
     resources: [pods, serviceaccounts]

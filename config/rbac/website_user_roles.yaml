@@ -4,6 +4,7 @@ kind: ClusterRole
 metadata:
   name: website-editor-role
   labels:
+    rbac.authorization.k8s.io/aggregate-to-admin: "true"
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   - apiGroups: [demo.skeg.dev]

@@ -62,6 +62,7 @@ func (p *policies) rules(ctx context.Context, o inventory.Object) apply.Rules {
 		Sharing:    sharing,
 		Recreate:   policy.Recreate,
 		KeepsEdits: p.keepsEdits(o),
+		MaxHold:    policy.MaxHold,
 		Expires:    p.expires(o),
 	}
 }

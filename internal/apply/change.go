@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/kube"
@@ -57,6 +58,8 @@ type Rules struct {
 	Recreate bool
 	// KeepsEdits is set in the modes warn and disabled. In the mode correct, a drift check follows that puts right whatever differs.
 	KeepsEdits bool
+	// MaxHold is `drift.maxHold`. An object that is held keeps its edits too.
+	MaxHold time.Duration
 	// Expires is set if the object is deleted once it has finished, and must not then run again.
 	Expires bool
 }

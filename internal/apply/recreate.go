@@ -30,7 +30,8 @@ type refusedUpdate struct {
 }
 
 // replace deals with an object that cannot be updated. It is recreated if that is allowed and would help.
-func (c *Change) replace(ctx context.Context, u refusedUpdate, replacement map[string]any, allowed bool, effect kube.Effect) error {
+func (c *Change) replace(ctx context.Context, u refusedUpdate, next Undoing, allowed bool, effect kube.Effect) error {
+	replacement := next.Restored
 	immutable, err := c.Release.IsImmutable(ctx, u.pair, u.cause, replacement)
 	if err != nil || !immutable {
 		return cmp.Or(err, u.cause)
@@ -77,7 +78,7 @@ func (c *Change) replace(ctx context.Context, u refusedUpdate, replacement map[s
 	if err := c.Release.takeBackClaims(ctx, u.object.Body); err != nil {
 		return err
 	}
-	_, err = c.Release.Recreate(ctx, held, replacement)
+	_, err = c.Release.Undo(next, func() (*kube.Snapshot, error) { return c.Release.Recreate(ctx, held, replacement) })
 	return err
 }
 

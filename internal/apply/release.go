@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/skeg-operator/skeg/internal/history"
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
@@ -49,6 +50,8 @@ type Release struct {
 	Confine, Adopt bool
 	// Uncached makes every read a request with Client.
 	Uncached bool
+	// History hears of the edits that writes undo.
+	History history.Recorder
 	// Lists reports whether a release in another namespace has an object in its manifest.
 	Lists func(ctx context.Context, release types.NamespacedName, key object.Key) (bool, error)
 }

@@ -2,6 +2,8 @@ package apply
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -87,6 +89,8 @@ func (r *Release) DryRun(ctx context.Context, pair *object.Pair, visible map[str
 	}
 	response, err := r.Client.Update(ctx, pair.Ref, whole, kube.DryRun)
 	switch {
+	case errors.Is(err, kube.ErrNoDryRun):
+		return pair.EstimateUpdate(visible), nil
 	case known == nil && apierrors.IsConflict(err):
 		versionings.LoadOrStore(pair.Ref.Resource, unversioned)
 	case known == unversioned && err != nil:
@@ -113,12 +117,18 @@ func (r *Release) DryRun(ctx context.Context, pair *object.Pair, visible map[str
 // it replaces. If that fails for any cause, a plain update says why.
 func (r *Release) Repair(ctx context.Context, held *Held, pair *object.Pair, visible map[string]any) (*kube.Snapshot, error) {
 	whole := pair.View.Whole(visible)
+	mayBePatched := false
 	if jsonvalue.Map(pair.View.Live, "metadata")["generation"] != nil {
-		if written, err := r.patchHeld(ctx, held, patch.Replacing(pair.View.Live, visible, whole)...); err == nil {
+		written, err := r.patchHeld(ctx, held, patch.Replacing(pair.View.Live, visible, whole)...)
+		if err == nil {
 			return r.remember(held.ref, written, nil)
 		}
+		mayBePatched = mayHaveTakenEffect(err)
 	}
 	written, err := r.Client.Update(ctx, held.ref, whole, kube.Store)
+	if err != nil && mayBePatched {
+		err = fmt.Errorf("%w; %w", err, kube.ErrRepeated)
+	}
 	return r.remember(held.ref, written, err)
 }
 

@@ -4,10 +4,13 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/history"
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/kube"
@@ -42,6 +45,8 @@ func (c *Change) write(ctx context.Context, i int, effect kube.Effect) (refusal.
 			delete(c.Created, key)
 			done, err = c.update(ctx, o, live, rules(), effect)
 		case c.Former.IsUnchanged(o) && c.staysMissing(key, rules()):
+		case effect == kube.Store && c.Former.IsDeployed(key) && !c.Former.MayHaveDropped(key, c.Returning) && !rules().Expires:
+			done, err = refusal.Create, c.undoDeletion(ctx, o)
 		default:
 			done, err = refusal.Create, c.create(ctx, o, effect)
 		}
@@ -102,6 +107,15 @@ func (c *Change) create(ctx context.Context, o inventory.Object, effect kube.Eff
 	return err
 }
 
+// undoDeletion creates a deployed object that someone has deleted.
+func (c *Change) undoDeletion(ctx context.Context, o inventory.Object) error {
+	_, err := c.Release.Undo(Undoing{Edit: history.Edit{Cause: c.cause(), Ref: o.Ref}}, func() (*kube.Snapshot, error) {
+		err := c.create(ctx, o, kube.Store)
+		return c.Created[o.Ref.Key()], err
+	})
+	return err
+}
+
 // resolve looks again for a kind that was not served. An earlier object may have defined it.
 func (c *Change) resolve(i int) error {
 	if c.Wanted[i].Ref.Served() {
@@ -126,6 +140,9 @@ func (c *Change) update(ctx context.Context, o inventory.Object, live *kube.Snap
 	if held == nil {
 		return refusal.Nothing, err
 	}
+	if config.HoldOf(live.Annotations, o.Body.GetAnnotations(), rules.MaxHold, time.Now()).IsActive() {
+		rules.KeepsEdits = true
+	}
 	if !rules.KeepsEdits && !c.Force && c.Former.IsUnchanged(o) && r.isMarked(o, held) {
 		// The check that follows puts right whatever differs, by the object's own strategy.
 		return refusal.Nothing, nil
@@ -142,13 +159,7 @@ func (c *Change) update(ctx context.Context, o inventory.Object, live *kube.Snap
 		if jsonvalue.Equal(version, pair.View.Live) {
 			return refusal.Nothing, nil
 		}
-		written, err := r.Client.Update(ctx, o.Ref, version, effect)
-		if refusal.IsOfDryRun(err) {
-			err = nil
-		}
-		if effect == kube.Store {
-			r.Cluster.Objects.Remember(o.Ref, written)
-		}
+		written, err := c.send(ctx, c.undoing(pair, transition, version, rules), effect)
 		if cause == nil || err == nil {
 			c.noteUpdate(o, pair, transition, version, written)
 		}
@@ -161,7 +172,23 @@ func (c *Change) update(ctx context.Context, o inventory.Object, live *kube.Snap
 		}
 	}
 	update := refusedUpdate{object: o, held: held, pair: pair, version: refused, cause: cause}
-	return refusal.Create, c.replace(ctx, update, pair.Replacement(transition, refused), rules.Recreate, effect)
+	replacement := c.undoing(pair, transition, pair.Replacement(transition, refused), rules)
+	return refusal.Create, c.replace(ctx, update, replacement, rules.Recreate, effect)
+}
+
+// send updates an object, or asks the server whether it would. It returns nil for a dry run that cannot be made.
+func (c *Change) send(ctx context.Context, next Undoing, effect kube.Effect) (*kube.Snapshot, error) {
+	r := c.Release
+	update := func() (*kube.Snapshot, error) { return r.Client.Update(ctx, next.Ref, next.Restored, effect) }
+	if effect == kube.Store {
+		written, err := r.Undo(next, update)
+		return r.remember(next.Ref, written, err)
+	}
+	stored, err := update()
+	if refusal.IsOfDryRun(err) {
+		return nil, nil
+	}
+	return stored, err
 }
 
 func (c *Change) transitionOf(o inventory.Object, held *Held, rules Rules) object.Transition {

@@ -4,6 +4,8 @@ package backoff
 import (
 	"context"
 	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
 // Policy is a wait that doubles with each failure in a row, from First up to Max.
@@ -31,4 +33,23 @@ func Sleep(ctx context.Context, duration time.Duration) bool {
 	case <-time.After(duration):
 		return true
 	}
+}
+
+// Earliest returns the first of some times at which something is due. The zero time stands for never.
+func Earliest(times ...time.Time) time.Time {
+	var first time.Time
+	for _, t := range times {
+		if !t.IsZero() && (first.IsZero() || t.Before(first)) {
+			first = t
+		}
+	}
+	return first
+}
+
+// AfterError is [Policy.After] for a request. A missing permission does not come by itself, so it gets the longest wait at once.
+func (p Policy) AfterError(failures int, err error) time.Duration {
+	if apierrors.IsForbidden(err) {
+		return p.Max
+	}
+	return p.After(failures)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
+	"github.com/skeg-operator/skeg/internal/cli/admincmd"
 	"github.com/skeg-operator/skeg/internal/cli/authorcmd"
 	"github.com/skeg-operator/skeg/internal/cli/strategycmd"
 	"github.com/skeg-operator/skeg/internal/version"
@@ -28,6 +29,7 @@ func newRoot() *cobra.Command {
 	}
 	root.AddCommand(newRunCommand(), newVersionCommand(), strategycmd.New())
 	root.AddCommand(authorcmd.Commands()...)
+	root.AddCommand(admincmd.Commands()...)
 	return root
 }
 

@@ -31,6 +31,8 @@ var resourceAnnotations = []string{ModeAnnotation, PausedAnnotation, PausedUntil
 type Ceiling struct {
 	// Mode is the highest mode that any of its objects may have.
 	Mode Mode
+	// Unpaused is what Mode would be with no pause.
+	Unpaused Mode
 	// From is the annotation that lowered Mode, if one did.
 	From string
 	// PausedBy is the annotation that pauses the resource, if one does. Until is when that ends by itself.
@@ -49,8 +51,9 @@ func (w *Watch) CeilingOf(annotations map[string]string, now time.Time) (Ceiling
 	err := errors.Join(asked.readMode(annotations[ModeAnnotation]), asked.readPause(annotations, now))
 	idle := misplacedAnnotations(annotations)
 	if w.Locked {
-		return Ceiling{Mode: Correct, Idle: append(idle, asked.overruled()...)}, nil
+		return Ceiling{Mode: Correct, Unpaused: Correct, Idle: append(idle, asked.overruled()...)}, nil
 	}
+	asked.Unpaused = asked.Mode
 	if asked.PausedBy != "" && asked.Mode > Warn {
 		asked.Mode, asked.From = Warn, asked.PausedBy
 	}
@@ -116,9 +119,14 @@ func misplacedAnnotations(annotations map[string]string) []string {
 		if !isSkegs || slices.Contains(resourceAnnotations, name) {
 			continue
 		}
-		advice := "it is for the objects in a chart's templates"
-		if !slices.Contains(policyAnnotations, name) {
-			advice = spelling.Suggest(suffix, withoutPrefix(resourceAnnotations))
+		advice := spelling.Suggest(suffix, withoutPrefix(resourceAnnotations))
+		switch {
+		case slices.Contains(policyAnnotations, name):
+			advice = "it is for the objects in a chart's templates"
+		case name == HoldUntilAnnotation:
+			advice = "it holds one object of a release; to pause a resource, use " + PausedUntilAnnotation
+		case name == HoldReasonAnnotation:
+			continue
 		}
 		messages = append(messages, fmt.Sprintf("The annotation %s has no effect on a resource; %s", name, advice))
 	}

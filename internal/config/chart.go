@@ -21,6 +21,9 @@ func (r *reader) chart(node *yaml.Node, location string) string {
 	}
 	for i, place := range places {
 		places[i], _ = filepath.Abs(place)
+		if r.image != nil {
+			places[i] = r.image.Locate(filepath.ToSlash(place))
+		}
 		resolved, err := filepath.EvalSymlinks(places[i])
 		if errors.Is(err, fs.ErrNotExist) {
 			continue

@@ -27,6 +27,9 @@ func (r *reader) drift(node *yaml.Node) (drift Drift, locked *bool) {
 	if fields["locked"] != nil {
 		locked = new(r.Boolean("locked", fields["locked"], false))
 	}
+	if maxHold, ok := r.Duration("maxHold", fields["maxHold"]); ok {
+		drift.maxHold = &maxHold
+	}
 	for _, item := range r.LimitedItems("rules", fields["rules"], MaxRules) {
 		if fields := r.fields(ruleShape, item); fields != nil {
 			drift.Rules = append(drift.Rules, Rule{Position: r.Position(item), Match: r.match(fields["match"]), settings: r.settings(fields)})

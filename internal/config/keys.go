@@ -42,7 +42,7 @@ var (
 	outputShape  = shape{what: "an output", own: []string{"match", "value"}}
 	patchShape   = shape{what: "an entry of patches", own: []string{"match", "patch"}}
 	sourceShape  = shape{what: "a valuesFrom entry", own: []string{"kind", "name", "nameFrom", "key", "targetPath", "optional"}}
-	driftShape   = shape{what: "drift", own: append([]string{"rules", "locked"}, settingKeys...)}
+	driftShape   = shape{what: "drift", own: append([]string{"rules", "locked", "maxHold"}, settingKeys...)}
 	ruleShape    = shape{what: "a rule", own: append([]string{"match"}, settingKeys...)}
 	matchShape   = shape{what: "match", own: []string{"group", "kind", "name", "namespace", "selector"}}
 	ignoreShape  = shape{what: "an ignore entry", own: []string{"path", "manager"}}

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -37,6 +39,25 @@ type Input struct {
 	Kinds map[schema.GroupVersionKind]fs.FS
 	// Helm, if set, takes the place of every [Watch.Helm].
 	Helm *int
+	// WithoutRecipes is set if the content is made of [Watch.WithoutRecipe].
+	WithoutRecipes bool
+	// Image is set if the file is that of another operator's image, whose charts and environment are not this process's.
+	Image *Image
+}
+
+// Image is an operator's image, unpacked.
+type Image struct {
+	// Root is the directory that holds its files. WorkingDir is a path in the image, and so is [Input.Path].
+	Root, WorkingDir string
+	Env              map[string]string
+}
+
+// Locate returns where a path in the image is. No path leads out of the root.
+func (i *Image) Locate(location string) string {
+	if !path.IsAbs(location) {
+		location = path.Join(i.WorkingDir, location)
+	}
+	return filepath.Join(i.Root, filepath.FromSlash(path.Join("/", location)))
 }
 
 // Read reads a watches file, and finds the charts that it names. Beside a [yamlfile.Fatal]
@@ -54,6 +75,7 @@ func Read(input Input) ([]Watch, yamlfile.Problems) {
 
 func parse(input Input) ([]Watch, yamlfile.Problems) {
 	r := newReader(input.Path)
+	r.image = input.Image
 	roots, ok := r.Documents(input.Content)
 	if !ok {
 		return nil, r.Problems
@@ -72,7 +94,7 @@ func parse(input Input) ([]Watch, yamlfile.Problems) {
 			if fields == nil {
 				continue
 			}
-			watch := r.watch(item, fields, input.Kinds)
+			watch := r.watch(item, fields, input)
 			watch.Helm = ptr.Deref(input.Helm, watch.Helm)
 			if line, seen := lines[watch.GVK]; seen && watch.GVK.Kind != "" {
 				r.Fail(item, "duplicate watch: %s of %s is already watched on line %d", watch.GVK.Kind, watch.GVK.GroupVersion(), line)
@@ -92,7 +114,7 @@ func parse(input Input) ([]Watch, yamlfile.Problems) {
 	return watches, r.Problems.Sorted()
 }
 
-func (r *reader) watch(node *yaml.Node, fields map[string]*yaml.Node, charts map[schema.GroupVersionKind]fs.FS) Watch {
+func (r *reader) watch(node *yaml.Node, fields map[string]*yaml.Node, input Input) Watch {
 	required := func(key string) string {
 		text, scalar := r.Text(key, fields[key])
 		if text == "" && (scalar || fields[key] == nil) {
@@ -122,6 +144,7 @@ func (r *reader) watch(node *yaml.Node, fields map[string]*yaml.Node, charts map
 		Data:                    r.data(fields["data"]).over(Data{}),
 		Rollout:                 r.rollout(fields["rollout"]).over(nil),
 		Digest:                  digestOf(fields),
+		WithoutRecipe:           withoutRecipe(fields),
 		Position:                r.Position(node),
 	}
 	drift, locked := r.drift(fields["drift"])
@@ -139,8 +162,8 @@ func (r *reader) watch(node *yaml.Node, fields map[string]*yaml.Node, charts map
 	}
 	// Every render can use lookup, so the value of dryRunOption is not needed.
 	r.Text("dryRunOption", fields["dryRunOption"])
-	watch.ChartFS = charts[watch.GVK]
-	if watch.ChartFS != nil {
+	watch.ChartFS = input.Kinds[watch.GVK]
+	if watch.ChartFS != nil || input.WithoutRecipes {
 		watch.Chart, _ = r.Text("chart", fields["chart"])
 		watch.ChartPosition = watch.Position
 	} else if location := required("chart"); location != "" {

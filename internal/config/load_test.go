@@ -57,7 +57,7 @@ func mustRead(t testing.TB, text string) []Watch {
 var meaning = cmp.Options{
 	cmp.AllowUnexported(Drift{}, Rule{}, settings{}, Upgrade{}),
 	cmpopts.IgnoreTypes(yamlfile.Position{}),
-	cmpopts.IgnoreFields(Watch{}, "Chart", "Digest"),
+	cmpopts.IgnoreFields(Watch{}, "Chart", "Digest", "WithoutRecipe"),
 	cmp.Comparer(func(a, b labels.Selector) bool { return a.String() == b.String() }),
 }
 

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -227,6 +228,7 @@ func (o *Overlay) Apply(watch *Watch, selection Selection) *Watch {
 		e := &o.Entries[i]
 		changed.Drift.Rules = slices.Concat(changed.Drift.Rules, e.rules())
 		changed.Patches, changed.Upgrade = slices.Concat(changed.Patches, e.Patches), e.upgrade.over(changed.Upgrade)
+		changed.Drift.maxHold = cmp.Or(e.Drift.maxHold, changed.Drift.maxHold)
 		changed.Data = e.data.over(changed.Data)
 		if e.locked != nil {
 			changed.Locked = *e.locked

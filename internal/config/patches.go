@@ -2,7 +2,6 @@ package config
 
 import (
 	"encoding/json"
-	"os"
 	"slices"
 	"strings"
 
@@ -80,7 +79,7 @@ func (r *reader) relatedImages(node *yaml.Node) []Patch {
 		if image == "" || len(validation.IsCIdentifier(entry.Name)) > 0 {
 			r.Fail(entry.Key, "write a variable's name and the image as the chart renders it, as in RELATED_IMAGE_WEB: nginx:1.27")
 		}
-		if replacement := os.Getenv(entry.Name); replacement != "" && replacement != image {
+		if replacement, _ := r.lookupEnv(entry.Name); replacement != "" && replacement != image {
 			patches = append(patches, Patch{
 				Group: anything, Kind: anything, Name: anything, Namespace: anything, Image: image, Replacement: replacement, Position: r.Position(entry.Key),
 			})

@@ -6,9 +6,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
 
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/spelling"
@@ -21,6 +23,8 @@ import (
 type Drift struct {
 	Rules []Rule
 	base  settings
+	// maxHold is nil if it is not given.
+	maxHold *time.Duration
 }
 
 // Rule sets policy for the objects that it matches.
@@ -101,6 +105,7 @@ func (d Drift) Resolve(rendered *unstructured.Unstructured) (Policy, error) {
 		Options:  explained.Options.Value,
 		Mode:     explained.Mode.Value,
 		Recreate: explained.Recreate.Value,
+		MaxHold:  ptr.Deref(d.maxHold, 0),
 	}
 	for _, ignore := range explained.Ignore {
 		policy.Ignore = append(policy.Ignore, ignore.Value)
@@ -148,6 +153,18 @@ func (d Drift) Explain(rendered *unstructured.Unstructured) (Explanation, error)
 	}
 	result.Options = options[result.Strategy.Value]
 	return result, err
+}
+
+// Mode returns the mode of the objects that no annotation and no narrower rule sets one for.
+func (d Drift) Mode() Mode {
+	mode := Setting[Mode]{Value: Correct}
+	override(&mode, d.base.mode)
+	for _, rule := range d.Rules {
+		if rule.Match.IsEverything() {
+			override(&mode, rule.settings.mode)
+		}
+	}
+	return mode.Value
 }
 
 // matching returns the rules that apply to an object, in order.

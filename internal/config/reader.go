@@ -1,6 +1,7 @@
 package config
 
 import (
+	"os"
 	"path"
 
 	"go.yaml.in/yaml/v3"
@@ -11,10 +12,12 @@ import (
 // reader turns the nodes of a watches file or a policy into settings.
 type reader struct {
 	yamlfile.Reader
+	// image is as in [Input].
+	image *Image
 }
 
 func newReader(file string) *reader {
-	return &reader{yamlfile.Reader{File: file}}
+	return &reader{Reader: yamlfile.Reader{File: file}}
 }
 
 // globs reads a list of patterns. It returns nil only if there is no list.
@@ -31,4 +34,13 @@ func (r *reader) globs(what string, node *yaml.Node) []string {
 		patterns = append(patterns, pattern)
 	}
 	return patterns
+}
+
+// lookupEnv reads the environment of the operator whose file this is.
+func (r *reader) lookupEnv(name string) (string, bool) {
+	if r.image == nil {
+		return os.LookupEnv(name)
+	}
+	value, isSet := r.image.Env[name]
+	return value, isSet
 }

@@ -61,16 +61,17 @@ func (r *reader) overrides(node *yaml.Node) map[string]string {
 func (r *reader) override(e yamlfile.Entry, functions template.FuncMap) string {
 	var unset []string
 	getenv := func(name string) string {
-		text, isSet := os.LookupEnv(name)
+		text, isSet := r.lookupEnv(name)
 		if !isSet {
 			unset = append(unset, name)
 		}
 		return text
 	}
-	text := os.Expand(r.stockText("an override", e.Value), getenv)
+	expandenv := func(text string) string { return os.Expand(text, getenv) }
+	text := expandenv(r.stockText("an override", e.Value))
 	if strings.Contains(text, "{{") {
 		var expanded strings.Builder
-		parsed, err := template.New(e.Name).Funcs(functions).Funcs(template.FuncMap{"env": getenv}).Parse(text)
+		parsed, err := template.New(e.Name).Funcs(functions).Funcs(template.FuncMap{"env": getenv, "expandenv": expandenv}).Parse(text)
 		if err == nil {
 			err = parsed.Execute(&expanded, nil)
 		}

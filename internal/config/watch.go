@@ -54,6 +54,8 @@ type Watch struct {
 	Rollout *Rollout
 	// Digest changes with the watch's settings, but not with its pace, its comments or its place in the file.
 	Digest string
+	// WithoutRecipe is the YAML of a list with just this watch, less the keys that belong to its recipe.
+	WithoutRecipe string
 	// Position is where the watch starts, and ChartPosition where it names its chart.
 	Position, ChartPosition yamlfile.Position
 }
@@ -92,6 +94,8 @@ type Policy struct {
 	// Recreate is `onImmutable: recreate`.
 	Recreate bool
 	Ignore   []object.Ignore
+	// MaxHold is zero if the object cannot be held.
+	MaxHold time.Duration
 }
 
 // HealthRuleFor returns the last of the watch's health rules that matches an object, or nil.

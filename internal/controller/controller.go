@@ -21,6 +21,7 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/engine"
 	"github.com/skeg-operator/skeg/internal/fleet"
+	"github.com/skeg-operator/skeg/internal/operatorinfo"
 	"github.com/skeg-operator/skeg/internal/policy"
 	"github.com/skeg-operator/skeg/internal/reconcile"
 	"github.com/skeg-operator/skeg/internal/retained"
@@ -63,6 +64,7 @@ func New(e *engine.Engine, own *policy.Config, index *retained.Index) *Controlle
 		Engine:    e,
 		Hybrid:    e.Options.Kinds[own.Watch.GVK],
 		Selector:  own.Watch.Selector,
+		Operator:  operatorinfo.Address(e, own.Watch),
 		Fleet:     fleet.New(e, own, c, report),
 		Retained:  index,
 		Telemetry: report,

@@ -8,6 +8,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/refusal"
 )
 
 // Plan returns what [Directory.Apply] would do. A CRD that differs and would stay so is apply.Left.
@@ -44,7 +45,7 @@ func (d *applier) plan(ctx context.Context, o inventory.Object) (apply.Effect, e
 	}
 	if snapshot == nil {
 		effect.Action = apply.Created
-		_, effect.Refusal = r.Create(ctx, o, kube.DryRun)
+		effect.Refusal = refusalIn(r.Create(ctx, o, kube.DryRun))
 		return effect, nil
 	}
 	live, err := snapshot.Unstructured()
@@ -58,7 +59,15 @@ func (d *applier) plan(ctx context.Context, o inventory.Object) (apply.Effect, e
 		effect.Note = obstacle
 	case object.CRDToUpdate:
 		effect.Action = apply.Changed
-		_, effect.Refusal = r.Client.Update(ctx, o.Ref, object.UpdatedCRD(o.Body, live), kube.DryRun)
+		effect.Refusal = refusalIn(r.Client.Update(ctx, o.Ref, object.UpdatedCRD(o.Body, live), kube.DryRun))
 	}
 	return effect, nil
+}
+
+// refusalIn returns what the outcome of a dry run says about the write.
+func refusalIn(_ *kube.Snapshot, err error) error {
+	if refusal.IsOfDryRun(err) {
+		return nil
+	}
+	return err
 }

@@ -56,8 +56,9 @@ type check struct {
 	dryRuns     []*dryRunResult
 
 	conflicts int
-	// drifted and repaired are the visible part of a drifted object, before and after a repair.
-	drifted, repaired map[string]any
+	// repaired is the visible part of a drifted object after a repair, and changes are the fields that this changes.
+	repaired map[string]any
+	changes  []fields.Path
 }
 
 // step runs one step. If the object has changed meanwhile, the check starts over. A panic fails only this check.
@@ -101,7 +102,7 @@ func (c *check) startOver(ctx context.Context) (bool, error) {
 	if live != nil && live.ResourceVersion == refused.ResourceVersion {
 		live, err = release.Fetch(ctx, c.desired.ref)
 	}
-	if live == nil || live.Terminating {
+	if live == nil || live.Terminating || c.state.mode == config.Correct && c.desired.holdOf(live, time.Now()).IsActive() {
 		// The event that says so brings the next reconcile.
 		return false, err
 	}

@@ -2,8 +2,10 @@ package drift
 
 import (
 	"context"
+	"time"
 
 	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/object/fields"
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
 
@@ -13,8 +15,12 @@ type Comparison struct {
 	Finding Finding
 	// Disabled is set for an object that is not checked.
 	Disabled bool
-	// Live and Repaired are the visible part of a drifted object, before and after a repair.
+	// Live and Repaired are a drifted object before and after a repair, without its status and the metadata that the chart does not set.
 	Live, Repaired map[string]any
+	// Changes are the fields that differ between those, each with its own managers.
+	Changes []strategy.Change
+	// HeldUntil is set if a hold puts the repair off.
+	HeldUntil time.Time
 	// Tolerance is nil if nothing is tolerated.
 	Tolerance *Tolerance
 	// Origin is where the object's own strategy was chosen.
@@ -57,14 +63,27 @@ func (k *Checker) Compare(ctx context.Context, objects []*Desired, resource stra
 	}
 	for name := range inputs {
 		for at, c := range k.run(ctx, inputs[name]) {
-			comparison := &comparisons[places[name][at]]
-			comparison.Live = c.drifted
-			comparison.Repaired = c.repaired
-			comparison.Tolerance = c.results.tolerance
-			if c.results.finding != nil {
-				comparison.Finding = *c.results.finding
-			}
+			comparisons[places[name][at]].take(c)
 		}
 	}
 	return comparisons
+}
+
+// take fills a comparison in from a finished check.
+func (k *Comparison) take(c *check) {
+	k.Tolerance = c.results.tolerance
+	k.HeldUntil = c.desired.holdOf(c.live, time.Now()).Until
+	if c.results.finding != nil {
+		k.Finding = *c.results.finding
+	}
+	if c.live == nil || c.repaired == nil {
+		k.Repaired = c.repaired
+		return
+	}
+	view := c.pair.View
+	k.Live = view.Unhidden(view.Live)
+	k.Repaired = view.Unhidden(view.Whole(c.repaired))
+	for _, path := range fields.Outermost(c.changes) {
+		k.Changes = append(k.Changes, strategy.Change{Path: fields.Format(path), Managers: c.pair.ChangedBy([]fields.Path{path})})
+	}
 }

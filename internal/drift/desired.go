@@ -29,6 +29,8 @@ type Desired struct {
 	// fault is why the object cannot be checked, such as a bad annotation.
 	fault                 error
 	expires, mayHaveCount bool
+	// annotations are those of Skeg's that the chart gives the object.
+	annotations map[string]string
 	// referenced is set if the object is placed with an owner reference.
 	referenced bool
 }
@@ -48,6 +50,7 @@ func newDesired(o inventory.Object, watch *config.Watch, inputs *release.Inputs)
 		kind:         o.Body.GroupVersionKind(),
 		expires:      object.Expires(o.Ref.GroupKind(), o.Body.Object),
 		mayHaveCount: apply.MayHaveCount(o.Ref, o.Body.Object),
+		annotations:  object.OwnAnnotations(o.Body.GetAnnotations()),
 		referenced:   len(o.Body.GetOwnerReferences()) > 0,
 	}
 	d.policy, d.fault = baseline.PolicyOf(watch, o, inputs)

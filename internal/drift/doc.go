@@ -5,5 +5,5 @@
 // so an object that has not changed costs nothing. Those that have changed are checked in the background, in
 // batches (batch.go), each with a copy of its results. A check (check.go) asks the strategy chain (chain.go),
 // confirms a suspicion by a dry run (dryrun.go) or by the last accepted object (lastaccepted.go), writes through
-// package apply (repair.go), and returns the new results.
+// package apply (repair.go), and returns the new results. An object under a hold is not checked (holds.go).
 package drift

@@ -73,7 +73,7 @@ func (c *check) recall(sent map[string]any) *dryRunResult {
 	}
 	// Someone has changed a field, and so taken it from the operator, that the server has accepted as it is
 	// now to be sent. What admission changes has no new owner, so it never gets here.
-	changes := slices.DeleteFunc(fields.Diff(live, stored, schema), sameAt(sent, live, schema))
+	changes := c.changesBy(sent, stored)
 	takenAsSent := sameAt(sent, stored, schema)
 	edited := slices.ContainsFunc(changes, func(path fields.Path) bool { return takenAsSent(path) && c.pair.IsTakenOver(path) })
 	if edited && c.mayWrite() && (jsonvalue.Equal(sent, stored) || last.sent != 0 && jsonvalue.FingerprintOf(sent) == last.sent) {
@@ -105,9 +105,14 @@ func (c *check) confirm(run *dryRunResult, written *kube.Snapshot) error {
 	if err != nil {
 		return err
 	}
+	run.result = c.pair.View.Of(decoded.Object)
+	run.changes = c.changesBy(run.sent, run.result)
+	return nil
+}
+
+// changesBy returns where the result of a write differs from the live object, less what the server has changed unasked. All are visible parts.
+func (c *check) changesBy(sent, result map[string]any) []fields.Path {
 	live := c.request.Live
 	schema := c.pair.View.Schema
-	run.result = c.pair.View.Of(decoded.Object)
-	run.changes = slices.DeleteFunc(fields.Diff(live, run.result, schema), sameAt(run.sent, live, schema))
-	return nil
+	return slices.DeleteFunc(fields.Diff(live, result, schema), sameAt(sent, live, schema))
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/backoff"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/hashkey"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
@@ -53,6 +54,9 @@ type monitored struct {
 	// batch is the one that has it, if any.
 	batch *batch
 	trace trace
+	// hold is the zero value unless the object is held. Answers are those that its annotations have got.
+	hold    config.Hold
+	answers []string
 }
 
 // NewMonitor returns a monitor with no objects. It calls notify when a [Monitor.Check] is due.
@@ -181,7 +185,7 @@ func (m *Monitor) Check(ctx context.Context, limits Limits, now time.Time) Repor
 			m.start(ctx, strategy, objects, inputs)
 		}
 	}
-	m.gather(&report)
+	m.gather(&report, now)
 	return report
 }
 
@@ -231,13 +235,20 @@ func (m *Monitor) triage(ctx context.Context, o *monitored, limits Limits, now t
 	if err == nil {
 		err = d.unserved()
 	}
+	current.held = current.mode != config.Disabled && d.holdOf(live, now).IsActive()
 	if err == nil && live != nil && o.batch == nil && !o.results.holds(current, now) {
 		live, err = m.protect(ctx, d, live)
+		if err == nil && current.held {
+			live, err = m.boundHold(ctx, d, live, now)
+		}
 		current.digest = live.Digest
+	}
+	if err == nil && current.mode != config.Disabled {
+		m.followAnnotations(o, live, now)
 	}
 	switch {
 	case o.batch != nil, o.results.holds(current, now):
-	case current.mode == config.Disabled, err == nil && (expected || live != nil && live.Terminating):
+	case current.mode == config.Disabled, err == nil && (expected || current.held || live != nil && live.Terminating):
 		o.results.settleUnchecked(current, nil, now)
 	case err != nil:
 		m.checker.Reporter.Checked(d.policy.Strategy, "error")
@@ -271,7 +282,7 @@ func (m *Monitor) read(ctx context.Context, o *monitored, mode config.Mode, now 
 	return release.Fetch(ctx, ref)
 }
 
-func (m *Monitor) gather(report *Report) {
+func (m *Monitor) gather(report *Report, now time.Time) {
 	report.Pending = len(m.batches) > 0
 	for _, o := range m.objects {
 		if o.results.finding != nil {
@@ -280,10 +291,14 @@ func (m *Monitor) gather(report *Report) {
 		if o.results.tolerance != nil {
 			report.Tolerated = append(report.Tolerated, *o.results.tolerance)
 		}
+		if o.hold.Until.After(now) {
+			report.Holds = append(report.Holds, Hold{Ref: o.desired.ref, Until: o.hold.Until, Reason: o.hold.Reason})
+			report.Retry = backoff.Earliest(report.Retry, o.hold.Until)
+		}
 		report.Traces.add(o.desired.ref.Key(), o.trace)
 		waits := o.results.finding != nil || !o.results.memoAfter.IsZero() || o.results.isTimed
-		if waits && !report.Pending && (report.Retry.IsZero() || o.results.due.Before(report.Retry)) {
-			report.Retry = o.results.due
+		if waits && !report.Pending {
+			report.Retry = backoff.Earliest(report.Retry, o.results.due)
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/apply"
 	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/history"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
@@ -28,24 +29,23 @@ const (
 // repair deals with drift that a dry run has confirmed.
 func (c *check) repair(ctx context.Context, answer strategy.Answer, run *dryRunResult) (bool, error) {
 	c.checker.Reporter.Checked(c.desired.policy.Strategy, "drifted")
-	changes := run.changes
 	schema := c.pair.View.Schema
-	c.drifted = c.request.Live
+	c.changes = run.changes
 	c.repaired = run.result
 	if run.refusal != nil {
-		changes = c.deliberate(run.sent)
+		c.changes = c.deliberate(run.sent)
 		c.repaired = jsonvalue.Clone(c.request.Live)
-		fields.Remove(c.repaired, changes, run.sent, schema)
-		fields.Copy(c.repaired, changes, run.sent, schema)
+		fields.Remove(c.repaired, c.changes, run.sent, schema)
+		fields.Copy(c.repaired, c.changes, run.sent, schema)
 	}
-	finding := c.describeDrift(answer.Paths, changes)
+	finding := c.describeDrift(answer.Paths, c.changes)
 	if run.refusal != nil {
 		return false, c.handleRefusal(ctx, finding, run.refusal)
 	}
 	if !c.mayRepair(finding) {
 		return false, nil
 	}
-	written, err := c.writeRepair(ctx, answer)
+	written, err := c.writeRepair(ctx, answer, run)
 	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
 		return false, err
 	}
@@ -57,7 +57,7 @@ func (c *check) repair(ctx context.Context, answer strategy.Answer, run *dryRunR
 
 // repairAsPredicted lets the write itself confirm the drift. If it does not, nothing is reported.
 func (c *check) repairAsPredicted(ctx context.Context, answer strategy.Answer, run *dryRunResult) (bool, error) {
-	written, err := c.writeRepair(ctx, answer)
+	written, err := c.writeRepair(ctx, answer, run)
 	switch {
 	case apierrors.IsConflict(err), apierrors.IsNotFound(err):
 		return false, err
@@ -78,7 +78,7 @@ func (c *check) repairAsPredicted(ctx context.Context, answer strategy.Answer, r
 }
 
 // writeRepair writes the strategy's object, with its memo.
-func (c *check) writeRepair(ctx context.Context, answer strategy.Answer) (*kube.Snapshot, error) {
+func (c *check) writeRepair(ctx context.Context, answer strategy.Answer, run *dryRunResult) (*kube.Snapshot, error) {
 	visible := answer.Object
 	if name := c.chain.description.memoAnnotation; name != "" && answer.Record != "" {
 		visible = jsonvalue.Clone(visible)
@@ -86,7 +86,17 @@ func (c *check) writeRepair(ctx context.Context, answer strategy.Answer) (*kube.
 			return nil, err
 		}
 	}
-	return c.checker.Release.Repair(ctx, c.held, c.pair, visible)
+	write := func() (*kube.Snapshot, error) { return c.checker.Release.Repair(ctx, c.held, c.pair, visible) }
+	if c.results.isHousekeeping(c.describeDrift(answer.Paths, run.changes)) {
+		return write()
+	}
+	changesIn := func(restored map[string]any) []fields.Path { return c.changesBy(run.sent, c.pair.View.Of(restored)) }
+	return c.checker.Release.Undo(apply.Undoing{Edit: c.edit(run.result), PathsIn: changesIn}, write)
+}
+
+// edit describes the present object's drift for the history. Repaired is the visible part that is to take its place.
+func (c *check) edit(repaired map[string]any) history.Edit {
+	return history.Edit{Cause: history.Repair, Ref: c.desired.ref, Pair: c.pair, Restored: c.pair.View.Whole(repaired), MayHold: c.desired.policy.MaxHold > 0}
 }
 
 // afterRepair has the written object judged again, unless the repair has undone everything. A strategy that keeps a memo gets it at once.
@@ -166,7 +176,8 @@ func (c *check) handleRefusal(ctx context.Context, finding Finding, refusal erro
 	case !c.mayRepair(finding):
 		return nil
 	default:
-		created, err := release.Recreate(ctx, c.held, replacement)
+		undoing := apply.Undoing{Edit: c.edit(c.repaired), PathsIn: func(map[string]any) []fields.Path { return c.changes }}
+		created, err := release.Undo(undoing, func() (*kube.Snapshot, error) { return release.Recreate(ctx, c.held, replacement) })
 		if apierrors.IsConflict(err) {
 			return err
 		}
@@ -189,10 +200,12 @@ func (c *check) restore(ctx context.Context) {
 	if !c.mayRepair(finding) {
 		return
 	}
-	created, err := c.checker.Release.Create(ctx, c.object, kube.Store)
+	release := c.checker.Release
+	deletion := apply.Undoing{Edit: history.Edit{Cause: history.Repair, Ref: c.desired.ref}}
+	created, err := release.Undo(deletion, func() (*kube.Snapshot, error) { return release.Create(ctx, c.object, kube.Store) })
 	if apierrors.IsNotFound(err) {
 		// Its version may no longer be served.
-		c.checker.Release.Cluster.Discovery.Recheck()
+		release.Cluster.Discovery.Recheck()
 	}
 	if apierrors.IsAlreadyExists(err) || c.wrote(finding, created, err) {
 		c.results.accepted = lastAccepted{stored: created, created: true}

@@ -60,9 +60,10 @@ type Report struct {
 	Pending   bool
 	Findings  []Finding
 	Tolerated []Tolerance
+	Holds     []Hold
 	// Readings has each object as it was before the checks that have been started.
 	Readings []Reading
-	// Retry is when a failed check, a held repair or a recheck is due, if there is one.
+	// Retry is when a failed check, a contested repair, a recheck or the end of a hold is due, if there is one.
 	Retry  time.Time
 	Traces Traces
 	// Withheld is set if a missing object was not restored because of [Limits.Withheld].
@@ -94,4 +95,6 @@ type Reporter interface {
 	// Tolerated and Warned report what a strategy has newly said of an object.
 	Tolerated(Tolerance)
 	Warned(ref object.Ref, warning string)
+	// Answered reports what has come of an annotation that someone has put on a live object.
+	Answered(Answer)
 }

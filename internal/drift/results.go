@@ -64,6 +64,8 @@ type state struct {
 	scaling kube.Scaling
 	// eventScaled is set if an autoscaler that KEDA has made targets the object, or did until lately.
 	eventScaled bool
+	// held is set while the object is under a hold.
+	held bool
 	// epoch changes with the CRDs in the object's API group.
 	epoch int
 	// resource is the digest of what a strategy may be told of the custom resource.

@@ -25,6 +25,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/drift"
 	"github.com/skeg-operator/skeg/internal/fence"
 	"github.com/skeg-operator/skeg/internal/hashkey"
+	"github.com/skeg-operator/skeg/internal/history"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/mask"
 	"github.com/skeg-operator/skeg/internal/pool"
@@ -94,7 +95,7 @@ func NewReadOnly(access *rest.Config, book recipe.Book, options Options) (*Engin
 		return nil, err
 	}
 	e.isReadOnly = true
-	return e, e.useClient(client.ReadOnly(), kube.NewObjects(nil, chartNames(book), nil, nil))
+	return e, e.useClient(client.ReadOnly(options.OnForbiddenDryRun), kube.NewObjects(nil, chartNames(book), nil, nil))
 }
 
 func chartNames(book recipe.Book) []string {
@@ -145,6 +146,7 @@ func (e *Engine) useClient(client *kube.Client, objects *kube.Objects) error {
 	e.Strategies = drift.NewStrategies(programs)
 	e.Sinks.IsStrategy = e.Strategies.Exists
 	e.Sinks.Events = telemetry.NewEvents(client, e.Log)
+	e.Sinks.History = history.NewStore(history.ConfigMaps{Client: client.Retrying(), Namespace: e.Namespace()}, e.Log)
 	return nil
 }
 
@@ -177,8 +179,13 @@ func (e *Engine) RecipeSecrets(watch *config.Watch) recipestore.Secrets {
 		Namespace: e.Namespace(),
 		Kind:      kind,
 		Key:       e.Keys().Fleet,
-		Operator:  recipestore.OperatorID(kind, e.Options.Namespaces, watch.Selector.String()),
+		Operator:  e.OperatorID(watch),
 	}
+}
+
+// OperatorID tells this operator from others that share its namespace and a watch's kind.
+func (e *Engine) OperatorID(watch *config.Watch) string {
+	return recipestore.OperatorID(watch.GVK.GroupKind(), e.Options.Namespaces, watch.Selector.String())
 }
 
 // Namespace is the operator's own: the one given, else that of the pod's service account, else that of the kubeconfig's context.

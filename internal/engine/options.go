@@ -34,6 +34,8 @@ type Options struct {
 	SuppressOverrideValues bool
 	Render                 render.Limits
 	Helm                   helm.Extensions
+	// OnForbiddenDryRun is for a read-only engine: see [kube.Client.ReadOnly].
+	OnForbiddenDryRun func()
 	// Translator may be nil.
 	Translator values.Translator
 	Kinds      map[schema.GroupVersionKind]Hybrid

@@ -14,6 +14,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/drift"
 	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/history"
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/lookup"
 	"github.com/skeg-operator/skeg/internal/manifest"
@@ -46,6 +47,7 @@ type Tools struct {
 type Reporter interface {
 	drift.Reporter
 	action.Reporter
+	history.Recorder
 }
 
 // Subject is what a release's tools are for.
@@ -77,6 +79,7 @@ func (e *Engine) NewTools(ctx context.Context, s Subject) (*Tools, error) {
 		Chart:    s.Recipe.Name,
 		Confine:  s.Watch.Confine,
 		Adopt:    s.Watch.Adopt,
+		History:  s.Reporter,
 		Lists:    store.Lists,
 	}
 	if account := s.Watch.ServiceAccountName; account != "" && !e.isReadOnly {

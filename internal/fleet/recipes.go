@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/skeg-operator/skeg/internal/backoff"
@@ -88,11 +87,7 @@ func (r *Recipes) run(ctx context.Context, err error) {
 		if err != nil {
 			failures++
 			r.log.Error(err, "Cannot keep the recipes in order")
-			wait := storeBackoff.After(failures)
-			if apierrors.IsForbidden(err) {
-				wait = storeBackoff.Max
-			}
-			backoff.Sleep(ctx, wait)
+			backoff.Sleep(ctx, storeBackoff.AfterError(failures, err))
 			continue
 		}
 		failures = 0

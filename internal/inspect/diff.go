@@ -73,6 +73,9 @@ func (i *Inspector) diff(ctx context.Context, watch *config.Watch, resource *uns
 			if c.Tolerance != nil {
 				c.Tolerance.Reason = masks.Text(c.Tolerance.Reason)
 			}
+			for i, change := range c.Changes {
+				c.Changes[i].Path = masks.Text(change.Path)
+			}
 			c.Live, c.Repaired = masks.Pair(c.Live, c.Repaired)
 		}
 		diff.Objects[name] = comparisons

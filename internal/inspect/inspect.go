@@ -17,6 +17,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/fleet"
 	"github.com/skeg-operator/skeg/internal/hashkey"
 	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/history"
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/lookup"
 	"github.com/skeg-operator/skeg/internal/mask"
@@ -37,7 +38,6 @@ type Inspector struct {
 // New returns an inspector for some watches under a policy. It makes a request only if the
 // options name the operator's namespace, to read the hash key and the list of kept recipes.
 func New(ctx context.Context, access *rest.Config, watches []config.Watch, book recipe.Book, overlay *config.Overlay, options engine.Options) (*Inspector, error) {
-	options.MaxMode = config.Correct
 	if options.Helm.Annotations == nil {
 		options.Helm.Annotations = helm.StockAnnotations{}
 	}
@@ -164,6 +164,9 @@ func (silent) Corrected(drift.Finding)                           {}
 func (silent) Found(drift.Finding)                               {}
 func (silent) Tolerated(drift.Tolerance)                         {}
 func (silent) Warned(object.Ref, string)                         {}
+func (silent) Answered(drift.Answer)                             {}
+func (silent) Undoing(history.Edit)                              {}
+func (silent) Undone(history.Edit)                               {}
 func (silent) Rendered([]string)                                 {}
 func (silent) Finished(release.Step, int, *recipe.Recipe, error) {}
 func (silent) Note(string, string)                               {}

@@ -16,6 +16,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/mask"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/refusal"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/rollout"
 	"github.com/skeg-operator/skeg/internal/status"
@@ -213,6 +214,9 @@ func (i *Inspector) AsApplied(ctx context.Context, given *unstructured.Unstructu
 		write, applied.Object["metadata"], applied.Object["status"] = client.Update, live.Object["metadata"], live.Object["status"]
 	}
 	stored, err := write(ctx, ref, applied.Object, kube.DryRun)
+	if refusal.IsOfDryRun(err) {
+		return applied, nil
+	}
 	if err != nil {
 		return nil, fmt.Errorf("the server would refuse %s: %w", ref, err)
 	}

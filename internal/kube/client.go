@@ -42,10 +42,14 @@ type Client struct {
 	yielder *pool.Yielder
 	// user is who the client impersonates, if anyone.
 	user string
+	// manager is the field manager of its writes, if that is not the operator.
+	manager string
 	// retrying clients repeat a request after a transient error.
 	retrying bool
 	// readOnly clients send no write but a dry run.
 	readOnly bool
+	// onForbiddenDryRun is as in [Client.ReadOnly].
+	onForbiddenDryRun func()
 }
 
 // NewClient returns the operator's own client. Its writes wait at the fence, if there is one.
@@ -75,6 +79,13 @@ func (c *Client) As(account types.NamespacedName) *Client {
 	impersonating := *c
 	impersonating.user = "system:serviceaccount:" + account.Namespace + ":" + account.Name
 	return &impersonating
+}
+
+// Managing returns a client that writes under another field manager than the operator's.
+func (c *Client) Managing(manager string) *Client {
+	managing := *c
+	managing.manager = manager
+	return &managing
 }
 
 // Yielding returns a client for work that gives up its permit if a request is slow.
@@ -108,10 +119,24 @@ func (c *Client) Interruptible(interruption func() error) *Client {
 }
 
 // ReadOnly returns a client that refuses every write but a dry run, for the commands that promise to store nothing.
-func (c *Client) ReadOnly() *Client {
+// If onForbiddenDryRun is set, it is told of each dry run that the user's role does not allow, which then fails with [ErrNoDryRun].
+func (c *Client) ReadOnly(onForbiddenDryRun func()) *Client {
 	readOnly := *c
 	readOnly.readOnly = true
+	readOnly.onForbiddenDryRun = onForbiddenDryRun
 	return &readOnly
+}
+
+// ErrNoDryRun means that the user of a command may only read. It says nothing about the operator's write.
+var ErrNoDryRun = errors.New("you may not make dry runs")
+
+func (c *Client) sendDryRun(ctx context.Context, request *rest.Request, shares ...inflight.Share) ([]byte, error) {
+	response, err := c.send(ctx, request, shares...)
+	if c.onForbiddenDryRun != nil && isAuthRefusal(err) {
+		c.onForbiddenDryRun()
+		return nil, ErrNoDryRun
+	}
+	return response, err
 }
 
 func (c *Client) request(verb string, ref object.Ref) *rest.Request {

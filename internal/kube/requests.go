@@ -43,6 +43,11 @@ func (c *Client) List(ctx context.Context, collection object.Ref, labels string)
 	return c.send(ctx, c.request(http.MethodGet, collection).Param("labelSelector", labels))
 }
 
+// ListByField is [Client.List] with a field selector.
+func (c *Client) ListByField(ctx context.Context, collection object.Ref, fields string) ([]byte, error) {
+	return c.send(ctx, c.request(http.MethodGet, collection).Param("fieldSelector", fields))
+}
+
 // ListMetadata is [Client.List] for objects whose content is not wanted.
 func (c *Client) ListMetadata(ctx context.Context, collection object.Ref, labels string) ([]metav1.PartialObjectMetadata, error) {
 	text, err := c.send(ctx, onlyMetadata(c.request(http.MethodGet, collection), "PartialObjectMetadataList").Param("labelSelector", labels))
@@ -141,7 +146,7 @@ func (c *Client) Delete(ctx context.Context, ref object.Ref, preconditions metav
 
 // DryRunDelete asks whether an object may be deleted.
 func (c *Client) DryRunDelete(ctx context.Context, ref object.Ref) error {
-	_, err := c.send(ctx, c.request(http.MethodDelete, ref).Param("dryRun", metav1.DryRunAll), inflight.SharesOfWrite(ref)...)
+	_, err := c.sendDryRun(ctx, c.request(http.MethodDelete, ref).Param("dryRun", metav1.DryRunAll), inflight.SharesOfWrite(ref)...)
 	return err
 }
 
@@ -154,10 +159,10 @@ func (c *Client) write(ctx context.Context, request *rest.Request, ref object.Re
 	if err != nil {
 		return nil, fmt.Errorf("encoding %s: %w", ref, err)
 	}
-	request, send := request.Param("fieldManager", object.FieldManager).Body(body), c.sendWrite
+	request, send := request.Param("fieldManager", cmp.Or(c.manager, object.FieldManager)).Body(body), c.sendWrite
 	if effect == DryRun {
 		// Ignoring spares the server a strict parse. The real write warns of unknown fields.
-		request, send = request.Param("dryRun", metav1.DryRunAll).Param("fieldValidation", metav1.FieldValidationIgnore), c.send
+		request, send = request.Param("dryRun", metav1.DryRunAll).Param("fieldValidation", metav1.FieldValidationIgnore), c.sendDryRun
 	}
 	response, err := send(ctx, request, inflight.SharesOfWrite(ref)...)
 	if err != nil {

@@ -31,6 +31,8 @@ type Snapshot struct {
 	Chart   string
 	// RetainedFrom is the value of [object.RetainedFromAnnotation].
 	RetainedFrom string
+	// Annotations are those that begin with skeg.dev/, bar the strategies' hashes. Most objects have none.
+	Annotations map[string]string
 	// Digest changes with the object's content and with who manages it, but not with its
 	// status. It means nothing to another process.
 	Digest uint64
@@ -67,7 +69,7 @@ func parseSnapshot(resource object.Resource, text []byte) (*Snapshot, error) {
 		Namespace: m.Namespace, Name: m.Name, UID: m.UID, ResourceVersion: m.ResourceVersion, Terminating: m.Deleted != "",
 		Release: types.NamespacedName{Namespace: m.Annotations[object.ReleaseNamespaceAnnotation], Name: m.Annotations[object.ReleaseNameAnnotation]},
 		Chart:   m.Labels[object.ChartLabel], Digest: parts.Digest(), JSON: text, kind: resource.GroupVersionKind, hasStatus: parts.HasStatus(),
-		HasOtherManagers: parts.HasOtherManagers(), RetainedFrom: m.Annotations[object.RetainedFromAnnotation],
+		HasOtherManagers: parts.HasOtherManagers(), RetainedFrom: m.Annotations[object.RetainedFromAnnotation], Annotations: object.OwnAnnotations(m.Annotations),
 	}, nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/object/fields"
+	"github.com/skeg-operator/skeg/plugins/strategy"
 )
 
 // Object returns a copy of an object with a Secret's data, and secret values anywhere
@@ -36,6 +37,16 @@ func (s *Set) Object(content map[string]any) map[string]any {
 	}
 	fields.Copy(masked, []fields.Path{fields.Keys("metadata", "name"), fields.Keys("metadata", "namespace")}, content, nil)
 	return masked
+}
+
+// Field masks the value at a path of an object, as [Set.Object] would.
+func (s *Set) Field(content map[string]any, path fields.Path, schema *strategy.Schema) any {
+	value := fields.Get(content, path, schema)
+	isSecretData := object.IsSecret(content) && (fields.Within(path, fields.Keys("data")) || fields.Within(path, fields.Keys("stringData")))
+	if isSecretData && value != nil {
+		return Placeholder
+	}
+	return s.value(value)
 }
 
 func (s *Set) value(value any) any {

@@ -75,6 +75,5 @@ func (p *Pair) heldParts(path fields.Path, versions fields.Versions, returning b
 func (p *Pair) isDefault(path fields.Path, versions fields.Versions) bool {
 	isRendered := p.desiredAt(path) != nil || fields.Get(versions.Before, path, versions.Schema) != nil
 	cameWithRelease := slices.ContainsFunc(p.ownersWhere(Manager.writesReleases), func(owner fields.Owner) bool { return owner.Fields.Has(path) })
-	isEdited := p.setBy(path, func(m Manager) bool { return !m.writesReleases() })
-	return !isRendered && cameWithRelease && !isEdited
+	return !isRendered && cameWithRelease && !p.isEdited(path)
 }

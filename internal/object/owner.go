@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -254,4 +255,19 @@ var MarkPaths = []fields.Path{
 	fields.Keys("metadata", "labels", ChartLabel), fields.Keys("metadata", "labels", managedByLabel),
 	fields.Keys("metadata", "annotations", ReleaseNameAnnotation), fields.Keys("metadata", "annotations", ReleaseNamespaceAnnotation),
 	fields.Keys("metadata", "annotations", ownerAnnotation), fields.Keys("metadata", "annotations", ownerTypeAnnotation),
+}
+
+// OwnAnnotations returns those that begin with skeg.dev/, bar the hashes of strategies, or nil if there are none.
+func OwnAnnotations(annotations map[string]string) map[string]string {
+	var own map[string]string
+	for name, value := range annotations {
+		if !strings.HasPrefix(name, "skeg.dev/") || strings.HasSuffix(name, "-hash") {
+			continue
+		}
+		if own == nil {
+			own = map[string]string{}
+		}
+		own[name] = value
+	}
+	return own
 }

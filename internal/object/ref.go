@@ -74,6 +74,29 @@ func (k Key) String() string {
 	return k.GroupKind.String() + "/" + k.Namespace + "/" + k.Name
 }
 
+// Reference names an object in what is stored or printed.
+type Reference struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Namespace  string `json:"namespace,omitempty"`
+	Name       string `json:"name"`
+}
+
+// Reference returns the stored form of the address.
+func (r Ref) Reference() Reference {
+	return Reference{APIVersion: r.GroupVersion().String(), Kind: r.Kind, Namespace: r.Namespace, Name: r.Name}
+}
+
+// Key returns the object's identity.
+func (r Reference) Key() Key {
+	return Key{schema.FromAPIVersionAndKind(r.APIVersion, r.Kind).GroupKind(), r.Namespace, r.Name}
+}
+
+// String names the object for people.
+func (r Reference) String() string {
+	return r.Kind + " " + path.Join(r.Namespace, r.Name)
+}
+
 // Path returns the URL path.
 func (r Ref) Path() string {
 	at := GroupVersionPath(r.GroupVersion())

@@ -13,10 +13,12 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"github.com/skeg-operator/skeg/internal/backoff"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/controller"
 	"github.com/skeg-operator/skeg/internal/engine"
 	"github.com/skeg-operator/skeg/internal/hashkey"
+	"github.com/skeg-operator/skeg/internal/operatorinfo"
 	"github.com/skeg-operator/skeg/internal/policy"
 	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/internal/retained"
@@ -29,6 +31,7 @@ const shutdownGrace = 2 * time.Second
 type operator struct {
 	engine      *engine.Engine
 	watches     []config.Watch
+	book        recipe.Book
 	controllers []*controller.Controller
 	retained    *retained.Index
 
@@ -48,25 +51,25 @@ func Add(mgr manager.Manager, watches config.Input, options engine.Options) erro
 	for _, warning := range file.Warnings {
 		mgr.GetLogger().Info("The watches file has a problem", "warning", warning.String())
 	}
-	o := &operator{watches: file.Watches, prepared: make(chan struct{}), wrongKeys: make(chan error, 1)}
+	o := &operator{watches: file.Watches, book: book, prepared: make(chan struct{}), wrongKeys: make(chan error, 1)}
 	o.engine, err = engine.New(mgr.GetConfig(), book, options, mgr.GetLogger(), o)
 	if err != nil {
 		return err
 	}
-	if err := o.addTo(mgr, file, book); err != nil {
+	if err := o.addTo(mgr, file); err != nil {
 		o.engine.Close()
 		return err
 	}
 	return nil
 }
 
-func (o *operator) addTo(mgr manager.Manager, file *config.File, book recipe.Book) error {
+func (o *operator) addTo(mgr manager.Manager, file *config.File) error {
 	if err := file.CheckStrategies(o.engine.StrategyChecker(context.Background())); err != nil {
 		return err
 	}
 	o.retained = retained.NewIndex(o.engine.Cache, o.engine.Cluster.Operator)
 	for i := range file.Watches {
-		own := &policy.Config{Watch: &file.Watches[i], Latest: book[file.Watches[i].GVK]}
+		own := &policy.Config{Watch: &file.Watches[i], Latest: o.book[file.Watches[i].GVK]}
 		c := controller.New(o.engine, own, o.retained)
 		if err := c.AddTo(mgr, o.prepared); err != nil {
 			return err
@@ -83,6 +86,7 @@ func (o *operator) lead(ctx context.Context) error {
 	e := o.engine
 	o.leading.Store(true)
 	defer e.Close()
+	defer o.saveHistory(ctx)
 	e.Fence.Start(ctx)
 	o.prepare(ctx)
 
@@ -134,9 +138,42 @@ func (o *operator) loadKeys(ctx context.Context) hashkey.Keys {
 	go func() {
 		if err := store.KeepLater(ctx, keys); err != nil {
 			o.wrongKeys <- err
+			return
 		}
+		// The role has been bound by now.
+		go o.engine.Sinks.History.Run(ctx)
+		o.describeItself(ctx)
 	}()
 	return keys
+}
+
+var describeBackoff = backoff.Policy{First: time.Second, Max: 30 * time.Minute}
+
+// describeItself returns once the operator's description is stored for each kind, or ctx has ended.
+func (o *operator) describeItself(ctx context.Context) {
+	e := o.engine
+	info := operatorinfo.Of(e, o.watches, o.book)
+	for i := range o.watches {
+		for failures := 1; ; failures++ {
+			err := info.Publish(ctx, e.Cluster.Operator, operatorinfo.Address(e, &o.watches[i]))
+			if err == nil || ctx.Err() != nil {
+				break
+			}
+			e.Log.Error(err, "Cannot store the operator's description; until then, commands need a watches file")
+			backoff.Sleep(ctx, describeBackoff.AfterError(failures, err))
+		}
+	}
+}
+
+// historyGrace is how long a stopping operator goes on writing its history.
+const historyGrace = 5 * time.Second
+
+func (o *operator) saveHistory(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), historyGrace)
+	defer cancel()
+	if err := o.engine.Sinks.History.Flush(ctx); err != nil {
+		o.engine.Log.Error(err, "The last entries of the history are only in this log")
+	}
 }
 
 func (o *operator) writeEvents(ctx context.Context) error {

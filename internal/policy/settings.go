@@ -31,8 +31,10 @@ type Settings struct {
 	Pause *status.Pause
 	// Ceiling is the highest drift mode that any object may have.
 	Ceiling config.Mode
-	Pin     string
-	Period  time.Duration
+	// Mode is that of most objects, when the resource is not paused.
+	Mode   config.Mode
+	Pin    string
+	Period time.Duration
 	// Regeneration is the resource's [release.AnnotationDigest].
 	Regeneration string
 	// Err names the annotations that cannot be read, and Ignored those that have no effect.
@@ -54,6 +56,7 @@ func settingsOf(annotations map[string]string, watch *config.Watch, options *eng
 	period, periodErr := periodOf(annotations, ptr.Deref(watch.ReconcilePeriod, options.ReconcilePeriod))
 	s := Settings{
 		Ceiling:      min(asked.Mode, options.MaxMode),
+		Mode:         min(asked.Unpaused, options.MaxMode, watch.Drift.Mode()),
 		Pin:          asked.Pin,
 		Period:       period,
 		Regeneration: release.AnnotationDigest(annotations[config.RegenerateAnnotation]),

@@ -55,6 +55,15 @@ func SettingsOf(watch *config.Watch) Settings {
 	return Settings{Overrides: watch.OverrideValues, Fixed: watch.FixedValues, Patches: watch.Patches, Helm: storedHelm(watch.Helm)}
 }
 
+// Complete is the reverse of [SettingsOf]. It gives a watch the keys that belong to the recipe.
+func (r *Recipe) Complete(watch *config.Watch) {
+	watch.Chart = r.Directory
+	watch.Helm = r.Helm().Number()
+	watch.OverrideValues = r.settings.Overrides
+	watch.FixedValues = r.settings.Fixed
+	watch.Patches = r.settings.Patches
+}
+
 func storedHelm(helm int) int {
 	if helm == config.DefaultHelm {
 		return 0

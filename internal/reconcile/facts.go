@@ -15,6 +15,7 @@ import (
 func factsOf(o observed, d release.Decision, c *checked, r *results, rolloutFacts *status.RolloutFacts) status.Facts {
 	f := status.Facts{
 		Pause:      o.config.Pause,
+		Mode:       o.config.Mode,
 		Decision:   d,
 		Rollout:    rolloutFacts,
 		Unusable:   o.unusable(),

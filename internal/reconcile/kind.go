@@ -2,7 +2,6 @@ package reconcile
 
 import (
 	"context"
-	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -13,6 +12,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/fleet"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/retained"
+	"github.com/skeg-operator/skeg/internal/status"
 	"github.com/skeg-operator/skeg/internal/telemetry"
 )
 
@@ -36,7 +36,9 @@ type Kind struct {
 	// Resource is how the kind is served. It is set before the first reconcile.
 	Resource object.Resource
 	// Selector is that of the watch.
-	Selector  labels.Selector
+	Selector labels.Selector
+	// Operator is where the operator describes itself for this kind.
+	Operator  status.Operator
 	Fleet     *fleet.Fleet
 	Retained  *retained.Index
 	Telemetry *telemetry.Kind
@@ -51,15 +53,4 @@ func (k *Kind) ref(name types.NamespacedName) object.Ref {
 // Fetch reads a resource from the server. It returns nil if that is gone, or no longer selected.
 func (k *Kind) Fetch(ctx context.Context, name types.NamespacedName) (*unstructured.Unstructured, error) {
 	return customresource.Fetch(ctx, k.Engine.Cluster.Operator, k.ref(name), k.Selector)
-}
-
-// earliest passes over zero times.
-func earliest(times ...time.Time) time.Time {
-	var first time.Time
-	for _, t := range times {
-		if !t.IsZero() && (first.IsZero() || t.Before(first)) {
-			first = t
-		}
-	}
-	return first
 }

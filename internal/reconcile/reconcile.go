@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/skeg-operator/skeg/internal/backoff"
 	"github.com/skeg-operator/skeg/internal/customresource"
 	"github.com/skeg-operator/skeg/internal/engine"
 	"github.com/skeg-operator/skeg/internal/object"
@@ -129,7 +130,7 @@ func (r *Resource) reconcile(ctx context.Context, now time.Time) (time.Time, err
 		hooksAt, err = r.extensions.afterRelease(ctx, o.tools, isSettled(facts))
 	}
 
-	next := earliest(o.config.NextReconcile(now), p.next(now), o.lookups.recheck, checked.retry(), podsAt, statusAt, hooksAt)
+	next := backoff.Earliest(o.config.NextReconcile(now), p.next(now), o.lookups.recheck, checked.retry(), podsAt, statusAt, hooksAt)
 	return next, errors.Join(err, gateFailure, facts.Unreadable, r.complaints.oncePerPeriod(facts.Unusable, o.config.Period, now))
 }
 
@@ -220,9 +221,9 @@ const gatePoll = 5 * time.Second
 // next returns when time alone may change the decision, or the zero time.
 func (p planned) next(now time.Time) time.Time {
 	if p.Gate == release.GatePending {
-		return earliest(p.Until, p.retryAt, p.GateUntil, now.Add(gatePoll))
+		return backoff.Earliest(p.Until, p.retryAt, p.GateUntil, now.Add(gatePoll))
 	}
-	return earliest(p.Until, p.retryAt)
+	return backoff.Earliest(p.Until, p.retryAt)
 }
 
 // plan decides on the next step, and asks for a permit if that is due. Once it has one, it reads the very
@@ -291,9 +292,10 @@ func (r *Resource) check(o observed, p planned) *checked {
 	}
 	if c.drift.Misplaced {
 		r.observer.records.invalidateObjects()
-		c.drift.Retry = earliest(c.drift.Retry, o.now.Add(misplacedRetry))
+		c.drift.Retry = backoff.Earliest(c.drift.Retry, o.now.Add(misplacedRetry))
 	}
 	r.gauges.SetDrifted(c.drift.Findings)
+	r.gauges.SetHeld(r.name, c.drift.Holds)
 	return &c
 }
 
@@ -314,7 +316,10 @@ func (r *Resource) report(ctx context.Context, o observed, f status.Facts) (time
 		return until, nil
 	}
 	// Until the Secrets that the chart looks up have been read, their values are not masked.
+	before := r.client.Status
+	f.Operator = r.kind.Operator
 	err := r.status.write(ctx, f, f.Deployed && o.lookups.err == nil)
+	r.reporter.StatusChanged(before, r.client.Status)
 	if f.Rollout != nil && r.membership.NoteStatusWrite(err) {
 		r.kind.Enqueue(r.name, PriorityObject)
 	}

@@ -9,6 +9,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/drift"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/readiness"
@@ -21,6 +22,9 @@ type Facts struct {
 	// Pause is nil unless something stops upgrades and repairs.
 	Pause    *Pause
 	Decision release.Decision
+	// Mode is the resource's drift mode, whether or not it is paused.
+	Mode     config.Mode
+	Operator Operator
 	// Deployed is set if a revision is, and Outdated if that is not what its recipe and the values call for.
 	Deployed, Outdated bool
 	// Rollout is nil if it is not known.
@@ -61,11 +65,23 @@ func (s *Editor) describePause(p *Pause) {
 	}
 }
 
+func (s *Editor) describeMode(f Facts) {
+	switch {
+	case f.isPolicyUnusable():
+	case f.Mode == config.Correct:
+		s.DriftMode = ""
+	default:
+		s.DriftMode = f.Mode.String()
+	}
+}
+
 // Describe works out the status of a resource that is not being deleted.
 func (s *Editor) Describe(f Facts) {
 	s.ObservedGeneration = s.generation
 	s.set(initialized, metav1.ConditionTrue, initialized, "")
+	s.Operator = &f.Operator
 	s.describePause(f.Pause)
+	s.describeMode(f)
 	s.describeRelease(f)
 	s.describeFailures(f)
 	s.describeAttempts(f)

@@ -23,6 +23,7 @@ const (
 func (s *Editor) describeDrift(report drift.Report) {
 	s.Expiring = report.Traces.Expiring
 	s.EventScaled = report.Traces.EventScaled
+	s.describeHolds(report.Holds)
 	if !report.Pending || len(report.Tolerated) > 0 {
 		s.describeTolerated(report.Tolerated)
 	}
@@ -56,6 +57,13 @@ func (s *Editor) describeDrift(report drift.Report) {
 	}
 }
 
+func (s *Editor) describeHolds(holds []drift.Hold) {
+	s.Held = nil
+	for _, hold := range holds {
+		s.Held = append(s.Held, Held{Reference: hold.Ref.Reference(), Until: hold.Until.UTC(), Reason: Sentence(s.masks.Text(hold.Reason), maxFindingCause)})
+	}
+}
+
 func (s *Editor) describeTolerated(tolerated []drift.Tolerance) {
 	s.Tolerated = nil
 	for _, tolerance := range tolerated[:min(len(tolerated), maxDriftEntries)] {
@@ -64,7 +72,7 @@ func (s *Editor) describeTolerated(tolerated []drift.Tolerance) {
 }
 
 func (s *Editor) difference(ref object.Ref, paths []string, reason string) Difference {
-	return Difference{ObjectReference: referenceTo(ref), Paths: paths, Reason: Sentence(s.masks.Text(reason), maxFindingCause)}
+	return Difference{Reference: ref.Reference(), Paths: paths, Reason: Sentence(s.masks.Text(reason), maxFindingCause)}
 }
 
 func (s *Editor) describeOutputs(outputs map[string]any) {

@@ -30,6 +30,6 @@ func (s Status) RetainedRefs() []object.Ref {
 func (s *Editor) describeRetained(refs []object.Ref) {
 	s.Retained = nil
 	for _, ref := range refs[:min(len(refs), maxRetained)] {
-		s.Retained = append(s.Retained, referenceTo(ref))
+		s.Retained = append(s.Retained, ref.Reference())
 	}
 }

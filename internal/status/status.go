@@ -34,8 +34,14 @@ type Status struct {
 	// Drift are the objects that differ from the release, and Tolerated those whose strategy allows that.
 	Drift     []Difference `json:"drift,omitempty"`
 	Tolerated []Difference `json:"tolerated,omitempty"`
+	// Held are the objects whose edits are tolerated for a while.
+	Held []Held `json:"held,omitempty"`
+	// DriftMode is the resource's mode, if that is lower than correct. Rules and a chart's annotations may give an object another.
+	DriftMode string `json:"driftMode,omitempty"`
+	// Operator says where the command line finds the operator's watches, recipes, policy and history.
+	Operator *Operator `json:"operator,omitempty"`
 	// Retained are the objects that the release no longer has, and that Skeg has not deleted.
-	Retained []ObjectReference `json:"retained,omitempty"`
+	Retained []object.Reference `json:"retained,omitempty"`
 	// Outputs are the values that watches.yaml asks for.
 	Outputs map[string]any `json:"outputs,omitempty"`
 	// Expiring and EventScaled hold the [drift.Traces]. Skeg notes them here, since the Job or autoscaler may be gone when it next looks.
@@ -92,23 +98,28 @@ type Rollout struct {
 	Halted bool `json:"halted,omitempty"`
 }
 
-// ObjectReference names one object.
-type ObjectReference struct {
-	APIVersion string `json:"apiVersion"`
-	Kind       string `json:"kind"`
-	Namespace  string `json:"namespace,omitempty"`
-	Name       string `json:"name"`
-}
-
 // Difference is how one object differs from the release.
 type Difference struct {
-	ObjectReference `json:",inline"`
+	object.Reference `json:",inline"`
 	// Paths is empty for an object that is deleted.
 	Paths    []string `json:"paths,omitempty"`
 	Managers []string `json:"managers,omitempty"`
 	Strategy string   `json:"strategy,omitempty"`
 	// Reason is the strategy's own.
 	Reason string `json:"reason,omitempty"`
+}
+
+// Held is an object under a hold.
+type Held struct {
+	object.Reference `json:",inline"`
+	Until            time.Time `json:"until"`
+	Reason           string    `json:"reason,omitempty"`
+}
+
+// Operator is the address of the ConfigMap in which an operator describes itself.
+type Operator struct {
+	Namespace string `json:"namespace"`
+	ConfigMap string `json:"configMap"`
 }
 
 // The conditions. The first four are the stock operator's, and kstatus reads Ready, Stalled and Reconciling.
@@ -167,8 +178,4 @@ func (s Status) FailedStage() string {
 // Traces returns those of the last drift report.
 func (s Status) Traces() drift.Traces {
 	return drift.Traces{Expiring: s.Expiring, EventScaled: s.EventScaled}
-}
-
-func referenceTo(ref object.Ref) ObjectReference {
-	return ObjectReference{APIVersion: ref.GroupVersion().String(), Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name}
 }

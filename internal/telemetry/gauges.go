@@ -2,12 +2,14 @@ package telemetry
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/skeg-operator/skeg/internal/drift"
@@ -22,6 +24,9 @@ var (
 	unreadyResources = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
 		Name: "skeg_resource_unready", Help: "1 for each custom resource that is not ready, with the reason of its Ready condition.",
 	}, []string{"kind", "resource_namespace", "resource_name", "reason"})
+	heldObjects = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
+		Name: "skeg_held_until_seconds", Help: "For each object under a hold, the Unix time at which that ends.",
+	}, []string{"kind", "resource_namespace", "resource_name", "object"})
 )
 
 // resourceLabels are the labels under which one resource counts.
@@ -79,6 +84,8 @@ type Gauges struct {
 	// labels is nil until the resource has been counted.
 	labels  *resourceLabels
 	drifted map[drift.Reason]int
+	// held are the label values of its held objects.
+	held [][]string
 	// forgetCreation removes the resource from the stock metric.
 	forgetCreation func()
 }
@@ -111,9 +118,26 @@ func (g *Gauges) SetDrifted(findings []drift.Finding) {
 	g.drifted = counts
 }
 
+// SetHeld shows the resource's objects that are held. With none, the name does not matter.
+func (g *Gauges) SetHeld(name types.NamespacedName, holds []drift.Hold) {
+	var held [][]string
+	for _, hold := range holds {
+		labels := []string{g.kind, name.Namespace, name.Name, hold.Ref.String()}
+		heldObjects.WithLabelValues(labels...).Set(float64(hold.Until.Unix()))
+		held = append(held, labels)
+	}
+	for _, labels := range g.held {
+		if !slices.ContainsFunc(held, func(other []string) bool { return slices.Equal(other, labels) }) {
+			heldObjects.DeleteLabelValues(labels...)
+		}
+	}
+	g.held = held
+}
+
 // Close takes the resource out of all gauges.
 func (g *Gauges) Close() {
 	g.SetDrifted(nil)
+	g.SetHeld(types.NamespacedName{}, nil)
 	g.labels.count(-1)
 	g.forgetCreation()
 }

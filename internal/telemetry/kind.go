@@ -7,6 +7,7 @@ import (
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/skeg-operator/skeg/internal/history"
 	"github.com/skeg-operator/skeg/internal/object"
 )
 
@@ -14,6 +15,7 @@ import (
 type Sinks struct {
 	Events   *Events
 	Warnings *WarningLog
+	History  *history.Store
 	// IsStrategy reports whether a strategy exists. A chart can name any, and those must not become labels.
 	IsStrategy func(name string) bool
 	// HidesOverrides keeps the values out of OverrideValuesInUse events.

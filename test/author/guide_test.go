@@ -24,17 +24,27 @@ func TestTheGuide(t *testing.T) {
 			shown = append(shown, block[2])
 		}
 	}
-	path := []string{harness.Bin(t), filepath.Dir(cluster.Programs.Kubectl), filepath.Dir(cluster.Programs.Helm), os.Getenv("PATH")}
-	command := exec.CommandContext(t.Context(), "sh", "-c", script)
-	command.Dir = t.TempDir()
-	command.Env = []string{"HOME=" + t.TempDir(), "KUBECONFIG=" + cluster.Admin.Kubeconfig, "PATH=" + strings.Join(path, string(os.PathListSeparator))}
-	output, err := command.CombinedOutput()
-	if err != nil || len(shown) == 0 {
-		t.Fatalf("%v, with %d outputs to look for:\n%s", err, len(shown), output)
+	output := shell{dir: t.TempDir(), env: []string{"KUBECONFIG=" + cluster.Admin.Kubeconfig}}.script(t, script).stdout
+	if len(shown) == 0 {
+		t.Fatal("the guide shows no output")
 	}
 	for _, want := range shown {
-		if !strings.Contains(string(output), want) {
+		if !strings.Contains(output, want) {
 			t.Fatalf("the guide shows:\n%s\nbut its commands print:\n%s", want, output)
 		}
 	}
+}
+
+// script runs some commands of the manual, and fails the test if the last one fails.
+func (s shell) script(t *testing.T, script string) result {
+	t.Helper()
+	path := []string{harness.Bin(t), filepath.Dir(cluster.Programs.Kubectl), filepath.Dir(cluster.Programs.Helm), os.Getenv("PATH")}
+	command := exec.CommandContext(t.Context(), "sh", "-c", script)
+	command.Dir = s.dir
+	command.Env = append([]string{"HOME=" + t.TempDir(), "PATH=" + strings.Join(path, string(os.PathListSeparator))}, s.env...)
+	output, err := command.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v:\n%s", err, output)
+	}
+	return result{t: t, stdout: string(output)}
 }

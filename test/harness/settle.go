@@ -8,9 +8,9 @@ import (
 // Reconciles is the metric that counts reconciles. An operator makes one for each resource in each period.
 const Reconciles = "controller_runtime_reconcile_total"
 
-// Busy is the number of reconciles that are queued or running.
+// Busy is the number of reconciles that are queued or running, and of histories that are still to be written.
 func (m Metrics) Busy() float64 {
-	return m.Sum("workqueue_depth") + m.Sum("controller_runtime_active_workers")
+	return m.Sum("workqueue_depth") + m.Sum("controller_runtime_active_workers") + m.Sum("skeg_history_unsaved")
 }
 
 // AwaitIdle waits until no reconcile is queued or running, in several scrapes on end.

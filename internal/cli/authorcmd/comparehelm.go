@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/skeg-operator/skeg/internal/cli/show"
 	"github.com/skeg-operator/skeg/internal/helmversion"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/mask"
@@ -22,7 +23,7 @@ import (
 type compareHelmOptions struct {
 	project project
 	samples samples
-	format  format
+	format  show.Format
 }
 
 func compareHelmCommand() *cobra.Command {
@@ -46,7 +47,7 @@ The exit status is 0 with no difference, 1 with differences, and 2 after an erro
 	exitByDifference(command, o.run)
 	o.project.addFlags(command)
 	o.samples.addFlags(command, "custom resources to render as well as the defaults")
-	o.format.addFlag(command)
+	o.format.AddFlag(command)
 	return command
 }
 
@@ -54,11 +55,9 @@ func (o *compareHelmOptions) run(command *cobra.Command, args []string) (differs
 	if err := cobra.NoArgs(command, args); err != nil {
 		return false, err
 	}
-	programs, err := o.project.load(command)
-	if err != nil {
+	if err := o.project.load(command); err != nil {
 		return false, err
 	}
-	defer programs.Close()
 	given, err := o.samples.read(command, o.project.watches)
 	if err != nil {
 		return false, err
@@ -82,7 +81,7 @@ func (o *compareHelmOptions) run(command *cobra.Command, args []string) (differs
 		}
 	}
 	out := command.OutOrStdout()
-	err = o.format.print(out, report, func() string { return report.text(paletteFor(out)) })
+	err = o.format.Print(out, report, func() string { return report.text(show.PaletteFor(out)) })
 	return slices.ContainsFunc(report.Items, helmComparison.differs), errors.Join(append(faults, err)...)
 }
 

@@ -7,7 +7,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/skeg-operator/skeg/internal/cli/show"
 	"github.com/skeg-operator/skeg/internal/config"
 )
 
@@ -37,10 +39,19 @@ type comparedObject struct {
 	// From is where the strategy was chosen.
 	From string `json:"from"`
 	outcome
+	// Changes are the fields that a repair would change, each with its own managers.
+	Changes []changedField `json:"changes,omitempty"`
+	// HeldUntil is when the object's hold ends, if it has one.
+	HeldUntil time.Time `json:"heldUntil,omitzero"`
 	// Diff is a unified diff from the live object to the repaired one.
 	Diff string `json:"diff,omitempty"`
 	// Compare has the outcome under the strategy in use, and each of the three to compare with.
 	Compare map[string]outcome `json:"compare,omitempty"`
+}
+
+type changedField struct {
+	Path     string   `json:"path"`
+	Managers []string `json:"managers,omitempty"`
 }
 
 type outcome struct {
@@ -57,9 +68,11 @@ type outcome struct {
 type verdict string
 
 const (
-	verdictInSync   verdict = "InSync"
-	verdictDrifted  verdict = "Drifted"
-	verdictMissing  verdict = "Missing"
+	verdictInSync  verdict = "InSync"
+	verdictDrifted verdict = "Drifted"
+	verdictMissing verdict = "Missing"
+	// verdictHeld is drift that a hold tolerates for now.
+	verdictHeld     verdict = "Held"
 	verdictDisabled verdict = "Disabled"
 	verdictFailed   verdict = "Failed"
 )
@@ -82,7 +95,7 @@ func newDiffReport(items []comparedResource) diffReport {
 			if object.Verdict.isDrift() {
 				report.Drifted++
 			}
-			if object.Verdict.isDrift() || object.Verdict == verdictInSync {
+			if object.Verdict.isDrift() || object.Verdict == verdictInSync || object.Verdict == verdictHeld {
 				report.Checked++
 			}
 		}
@@ -95,7 +108,7 @@ func (r diffReport) failures() error {
 	var faults []error
 	for _, item := range r.Items {
 		if item.Error != "" {
-			faults = append(faults, fmt.Errorf("%s: %s", item.identity, printable(item.Error)))
+			faults = append(faults, fmt.Errorf("%s: %s", item.identity, show.Printable(item.Error)))
 		}
 		for _, object := range item.Objects {
 			outcomes := map[string]outcome{}
@@ -105,7 +118,7 @@ func (r diffReport) failures() error {
 			}
 			for _, name := range slices.Sorted(maps.Keys(outcomes)) {
 				if outcomes[name].Verdict == verdictFailed {
-					faults = append(faults, fmt.Errorf("%s could not be checked with %s: %s", object.identity, printable(name), printable(outcomes[name].Message)))
+					faults = append(faults, fmt.Errorf("%s could not be checked with %s: %s", object.identity, show.Printable(name), show.Printable(outcomes[name].Message)))
 				}
 			}
 		}
@@ -122,21 +135,21 @@ func (r diffReport) summary() string {
 		}
 		for _, object := range item.Objects {
 			if len(object.Tolerated) > 0 {
-				fmt.Fprintf(&text, "%s tolerates %s of %s. %s\n", printable(object.Strategy), printable(strings.Join(object.Tolerated, ", ")), object.identity, printable(object.Remark))
+				fmt.Fprintf(&text, "%s tolerates %s of %s. %s\n", show.Printable(object.Strategy), show.Printable(strings.Join(object.Tolerated, ", ")), object.identity, show.Printable(object.Remark))
 			}
 		}
 		if item.Skipped != "" {
-			fmt.Fprintf(&text, "Skipped %s: %s.\n", item.identity, printable(item.Skipped))
+			fmt.Fprintf(&text, "Skipped %s: %s.\n", item.identity, show.Printable(item.Skipped))
 		} else if item.Error == "" {
 			inspected++
 		}
 	}
-	fmt.Fprintf(&text, "Checked %s of %s: %d drifted.", count(r.Checked, "object"), count(inspected, "resource"), r.Drifted)
+	fmt.Fprintf(&text, "Checked %s of %s: %d drifted.", show.Count(r.Checked, "object"), show.Count(inspected, "resource"), r.Drifted)
 	return text.String()
 }
 
 // text is empty if nothing has drifted, unless strategies are compared.
-func (r diffReport) text(colours palette) string {
+func (r diffReport) text(colours show.Palette) string {
 	var sections []string
 	for _, item := range r.Items {
 		if len(item.Objects) > 0 && item.Objects[0].Compare != nil {
@@ -144,7 +157,7 @@ func (r diffReport) text(colours palette) string {
 			continue
 		}
 		for _, object := range item.Objects {
-			if object.Verdict.isDrift() {
+			if object.Verdict.isDrift() || object.Verdict == verdictHeld {
 				sections = append(sections, object.text(item.identity, colours))
 			}
 		}
@@ -152,15 +165,18 @@ func (r diffReport) text(colours palette) string {
 	return strings.Join(sections, "\n")
 }
 
-var diffColours = map[byte]string{'-': red, '+': green, '@': cyan}
+var diffColours = map[byte]string{'-': show.Red, '+': show.Green, '@': show.Cyan}
 
-func (o comparedObject) text(owner identity, colours palette) string {
+func (o comparedObject) text(owner identity, colours show.Palette) string {
 	var text strings.Builder
 	heading := fmt.Sprintf("%s is %s", o.identity, o.Verdict.words())
 	if o.Verdict == verdictDrifted {
 		heading = o.String() + " has drifted"
 	}
-	text.WriteString(colours.paint(bold, heading) + "\n")
+	if o.Verdict == verdictHeld {
+		heading += " until " + o.HeldUntil.UTC().Format(time.RFC3339) + ", and will then be repaired"
+	}
+	text.WriteString(colours.Paint(show.Bold, heading) + "\n")
 	for _, detail := range [][2]string{
 		{"resource", owner.String()},
 		{"strategy", cell(o.Strategy, o.From)},
@@ -170,17 +186,17 @@ func (o comparedObject) text(owner identity, colours palette) string {
 		{"problem", o.Message},
 	} {
 		if detail[1] != "" {
-			fmt.Fprintf(&text, "  %-11s %s\n", detail[0]+":", printable(detail[1]))
+			fmt.Fprintf(&text, "  %-11s %s\n", detail[0]+":", show.Printable(detail[1]))
 		}
 	}
 	for line := range strings.Lines(o.Diff) {
-		text.WriteString(colours.paint(diffColours[line[0]], printable(strings.TrimSuffix(line, "\n"))) + "\n")
+		text.WriteString(colours.Paint(diffColours[line[0]], show.Printable(strings.TrimSuffix(line, "\n"))) + "\n")
 	}
 	return text.String()
 }
 
 // comparison has a row for each object, and below it one for each path that any strategy would revert.
-func (r comparedResource) comparison(colours palette) string {
+func (r comparedResource) comparison(colours show.Palette) string {
 	names := config.BuiltInStrategies()
 	for _, object := range r.Objects {
 		if !slices.Contains(names, object.Strategy) {
@@ -208,7 +224,7 @@ func (r comparedResource) comparison(colours palette) string {
 			rows = append(rows, row)
 		}
 	}
-	return colours.paint(bold, r.String()) + "\n" + table(rows)
+	return colours.Paint(show.Bold, r.String()) + "\n" + show.Table(rows)
 }
 
 // action says what a strategy does about a path. Strategies may report one edit at different depths.

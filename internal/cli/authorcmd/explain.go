@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/skeg-operator/skeg/internal/cli/connect"
+	"github.com/skeg-operator/skeg/internal/cli/show"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/health"
 	"github.com/skeg-operator/skeg/internal/object/pointer"
@@ -19,18 +21,19 @@ import (
 type explainOptions struct {
 	project project
 	samples samples
-	format  format
+	format  show.Format
 }
 
 func explainCommand() *cobra.Command {
 	var o explainOptions
 	command := &cobra.Command{
-		Use:   "explain",
+		Use:   "explain [KIND/NAME... | KIND [NAME...] | -f FILE]",
 		Short: "Show the drift policy of each object that a chart renders",
 		Long: `Show each object that a chart renders, with its strategy, mode, health rule and ignored paths, and the
 line or annotation that each came from. A setting with no origin beside it is the default.
 
-No cluster is needed, so lookup finds nothing and valuesFrom sources are unknown.`,
+With no watches file, it goes by the running operator's watches, charts and policy. With one, it needs no cluster.
+Either way, lookup finds nothing and valuesFrom sources are unknown.`,
 		Example: `  # Every chart in watches.yaml, with its default values
   skeg explain
 
@@ -41,48 +44,71 @@ No cluster is needed, so lookup finds nothing and valuesFrom sources are unknown
   skeg explain -f shop.yaml --policy-file policy.yaml
 
   # The same for a resource in a cluster, as JSON
-  kubectl get shop/corner -o yaml | skeg explain -f - -o json`,
-		Args:              cobra.NoArgs,
+  skeg explain shop/corner -n retail -o json`,
+		Args:              cobra.ArbitraryArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              func(command *cobra.Command, _ []string) error { return o.run(command) },
+		RunE:              o.run,
 	}
 	o.project.addFlags(command)
 	o.project.addHelmFlag(command)
 	o.samples.addFlags(command, "custom resources to render in place of the defaults")
-	o.format.addFlag(command)
+	o.format.AddFlag(command)
 	return command
 }
 
-func (o *explainOptions) run(command *cobra.Command) error {
-	programs, err := o.project.load(command)
+func (o *explainOptions) run(command *cobra.Command, args []string) error {
+	targets, err := connect.ParseTargets(args)
 	if err != nil {
 		return err
+	}
+	if len(targets) > 0 && len(o.samples.files) > 0 {
+		return errors.New("-f cannot be combined with a kind or a name")
+	}
+	sites, err := o.project.sites(command, targets, o.picker(command, targets))
+	if isEmpty(sites) && err != nil {
+		return err
+	}
+	programs, unstarted := o.project.startStrategies()
+	if unstarted != nil {
+		return unstarted
 	}
 	defer programs.Close()
-	given, err := o.samples.read(command, o.project.watches)
-	if err != nil {
-		return err
-	}
-	defaults := given == nil
-	if defaults {
-		for i := range o.project.watches {
-			given = append(given, o.samples.blank(&o.project.watches[i]))
-		}
-	}
 
+	defaults := len(targets)+len(o.samples.files) == 0
 	report := explainReport{Items: []explainedResource{}}
-	var faults []error
-	progress := startProgress(command.ErrOrStderr(), "Rendered", "resource", len(given))
-	for _, sample := range given {
-		item, err := o.explainSample(command.Context(), programs, o.project.govern(sample), defaults)
-		report.Items, faults = append(report.Items, item), append(faults, err)
-		progress.step()
+	faults := []error{err}
+	for _, s := range sites {
+		progress := show.StartProgress(command.ErrOrStderr(), "Rendered", "resource", len(s.resources))
+		for _, sample := range s.resources {
+			item, err := o.explainSample(command.Context(), s.project, programs, s.govern(sample), defaults)
+			report.Items = append(report.Items, item)
+			faults = append(faults, err)
+			progress.Step()
+		}
+		progress.Stop()
 	}
-	progress.stop()
-	return errors.Join(append(faults, o.format.print(command.OutOrStdout(), report, report.text))...)
+	return errors.Join(append(faults, o.format.Print(command.OutOrStdout(), report, report.text))...)
 }
 
-func (o *explainOptions) explainSample(ctx context.Context, programs strategies, s governed, defaults bool) (explainedResource, error) {
+// picker takes the resources that are named, or those in the files, or else one with no spec for each watch.
+func (o *explainOptions) picker(command *cobra.Command, targets []connect.Target) picker {
+	if len(targets) > 0 {
+		inCluster := survey{project: o.project}
+		if command.Flags().Changed("namespace") {
+			inCluster.project.connection = inCluster.project.connection.In(o.samples.namespace)
+		}
+		return inCluster.picker(command, targets)
+	}
+	return func(watches []config.Watch) ([]sample, error) {
+		given, err := o.samples.read(command, watches)
+		for i := 0; len(o.samples.files) == 0 && i < len(watches); i++ {
+			given = append(given, o.samples.blank(&watches[i]))
+		}
+		return given, err
+	}
+}
+
+func (o *explainOptions) explainSample(ctx context.Context, p *project, programs strategies, s governed, defaults bool) (explainedResource, error) {
 	item := explainedResource{
 		identity: identify(s.resource),
 		Chart:    s.recipe.Name + " " + s.recipe.Version,
@@ -90,7 +116,7 @@ func (o *explainOptions) explainSample(ctx context.Context, programs strategies,
 		Notes:    s.notes(defaults),
 		Objects:  []explainedObject{},
 	}
-	rendered, err := o.project.render(ctx, s, o.samples.apiVersions)
+	rendered, err := p.render(ctx, s, o.samples.apiVersions)
 	if err != nil {
 		if defaults {
 			err = fmt.Errorf("%w (if the chart needs values, give a custom resource with -f)", err)
@@ -100,6 +126,9 @@ func (o *explainOptions) explainSample(ctx context.Context, programs strategies,
 	ceiling, err := s.watch.CeilingOf(s.resource.GetAnnotations(), time.Now())
 	if err != nil {
 		err = fmt.Errorf("%s: %w", identify(s.resource), err)
+	}
+	if maxMode := p.options().MaxMode; maxMode < ceiling.Mode {
+		ceiling.Mode, ceiling.From = maxMode, ""
 	}
 	faults := []error{err}
 	item.Notes = append(item.Notes, ceiling.Idle...)
@@ -142,7 +171,10 @@ func explainObject(ctx context.Context, programs strategies, drift config.Drift,
 		OnImmutable: setting[string]{onImmutable, policy.Recreate.Origin.String()},
 	}
 	if ceiling.Mode < policy.Mode.Value {
-		explained.Mode = setting[string]{ceiling.Mode.String(), ceiling.From + " on the resource"}
+		explained.Mode = setting[string]{ceiling.Mode.String(), "--max-drift-mode"}
+		if ceiling.From != "" {
+			explained.Mode.From = ceiling.From + " on the resource"
+		}
 	}
 	if len(policy.Options.Value) > 0 {
 		explained.Options.Value, explained.Options.From = policy.Options.Value, policy.Options.Origin.String()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/skeg-operator/skeg/internal/cli/show"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
@@ -52,24 +53,24 @@ type ignored struct {
 func (r explainReport) text() string {
 	sections := make([]string, len(r.Items))
 	for i, item := range r.Items {
-		sections[i] = fmt.Sprintf("%s, chart %s\n", item.identity, printable(item.Chart))
+		sections[i] = fmt.Sprintf("%s, chart %s\n", item.identity, show.Printable(item.Chart))
 		rows := [][]string{{"OBJECT", "STRATEGY", "MODE", "ON IMMUTABLE", "HEALTH", "IGNORED"}}
 		for _, object := range item.Objects {
 			rows = append(rows, object.rows(item.Namespace)...)
 		}
 		if len(item.Objects) > 0 {
-			sections[i] += table(rows)
+			sections[i] += show.Table(rows)
 		}
 		if len(item.Policy) > 0 {
-			sections[i] += "Policy: " + printable(strings.Join(item.Policy, ", ")) + "\n"
+			sections[i] += "Policy: " + show.Printable(strings.Join(item.Policy, ", ")) + "\n"
 		}
 		for _, object := range item.Objects {
 			if len(object.Patches) > 0 {
-				sections[i] += fmt.Sprintf("Patched: %s (%s)\n", object.within(item.Namespace), printable(strings.Join(object.Patches, ", ")))
+				sections[i] += fmt.Sprintf("Patched: %s (%s)\n", object.within(item.Namespace), show.Printable(strings.Join(object.Patches, ", ")))
 			}
 		}
 		for _, note := range item.Notes {
-			sections[i] += "Note: " + printable(note) + "\n"
+			sections[i] += "Note: " + show.Printable(note) + "\n"
 		}
 	}
 	return strings.Join(sections, "\n")

@@ -3,6 +3,8 @@ package authorcmd
 import (
 	"cmp"
 	"strings"
+
+	"github.com/skeg-operator/skeg/internal/cli/show"
 )
 
 type helmReport struct {
@@ -28,7 +30,7 @@ func (c helmComparison) differs() bool {
 	return c.Failure != "" || len(c.Objects) > 0
 }
 
-func (r helmReport) text(colours palette) string {
+func (r helmReport) text(colours show.Palette) string {
 	var text strings.Builder
 	for _, item := range r.Items {
 		subject := item.String()
@@ -39,7 +41,7 @@ func (r helmReport) text(colours palette) string {
 		if item.differs() {
 			verdict = cmp.Or(item.Failure, "differs under Helm 4")
 		}
-		text.WriteString(colours.paint(bold, subject+": "+printable(verdict)) + "\n")
+		text.WriteString(colours.Paint(show.Bold, subject+": "+show.Printable(verdict)) + "\n")
 		for _, o := range item.Objects {
 			text.WriteString("  ~ " + o.within(item.Namespace) + "\n" + indentedDiff(o.Diff, colours))
 		}

@@ -12,32 +12,35 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/drift"
-	"github.com/skeg-operator/skeg/internal/inspect"
 )
 
 // inUse asks the inspector for the strategies that the watch and the chart pick.
 const inUse = ""
 
-func (o *diffOptions) inspectOne(ctx context.Context, inspector *inspect.Inspector, s sample) (comparedResource, error) {
+func (o *diffOptions) inspectOne(ctx context.Context, s subject) (comparedResource, error) {
 	var compared []string
 	if o.compare {
 		compared = config.BuiltInStrategies()
 	}
 	item := comparedResource{identity: identify(s.resource), Objects: []comparedObject{}}
-	inspection, err := inspector.Diff(ctx, s.watch, s.resource, append([]string{inUse}, compared...)...)
+	inspection, err := s.inspector.Diff(ctx, s.watch, s.resource, append([]string{inUse}, compared...)...)
 	if err != nil {
 		return item, err
 	}
-	item.Policy = o.survey.project.govern(s).entries
+	item.Policy = s.project.govern(s.sample).entries
 	item.Revision, item.UpgradeDue = inspection.Revision, inspection.UpgradeDue
 	for i, comparison := range inspection.Objects[inUse] {
 		object := comparedObject{
-			identity: identityOf(comparison.Finding.Ref),
-			Strategy: comparison.Finding.Strategy,
-			From:     comparison.Origin.String(),
-			outcome:  outcomeOf(comparison),
+			identity:  identityOf(comparison.Finding.Ref),
+			Strategy:  comparison.Finding.Strategy,
+			From:      comparison.Origin.String(),
+			outcome:   outcomeOf(comparison),
+			HeldUntil: comparison.HeldUntil,
 		}
-		if object.Verdict.isDrift() {
+		for _, change := range comparison.Changes {
+			object.Changes = append(object.Changes, changedField(change))
+		}
+		if object.Verdict.isDrift() || object.Verdict == verdictHeld {
 			object.Diff, err = unifiedDiff(comparison.Live, comparison.Repaired, "live", "repaired")
 			if err != nil {
 				return item, fmt.Errorf("%s: %w", object.identity, err)
@@ -67,8 +70,12 @@ func outcomeOf(comparison drift.Comparison) outcome {
 		result.Verdict, result.Message = verdictDrifted, "it belongs to "+c.Holder
 	case c.Reason == "":
 		result.Verdict = verdictInSync
+	case c.Reason == drift.StrategyUnavailable:
+		result.Verdict, result.Message = verdictFailed, c.Cause+"; if only the operator's image has it, give a copy with --strategy-dir"
 	case !c.Reason.IsDrift():
 		result.Verdict = verdictFailed
+	case !comparison.HeldUntil.IsZero():
+		result.Verdict = verdictHeld
 	case c.Missing:
 		result.Verdict = verdictMissing
 	default:

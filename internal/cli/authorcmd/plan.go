@@ -4,33 +4,42 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"os"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/rest"
 
-	"github.com/skeg-operator/skeg/internal/inspect"
+	"github.com/skeg-operator/skeg/internal/cli/connect"
+	"github.com/skeg-operator/skeg/internal/cli/show"
+	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/operatorimage"
 )
 
 type planOptions struct {
 	survey survey
 	files  []string
+	image  string
+	env    map[string]string
 }
 
 func planCommand(program func(*rest.Config) (Program, error)) *cobra.Command {
 	o := planOptions{survey: survey{project: project{configure: program}}}
 	command := &cobra.Command{
 		Use:   "plan [KIND/NAME... | KIND [NAME...] | -f FILE]",
-		Short: "Show what a watches file would do to a running cluster",
+		Short: "Show what a watches file or an operator image would do to a running cluster",
 		Long: `Show what the operator would do with this watches file and its charts: the objects that it would create,
 change and delete, the workloads that would roll, the hooks that would run, and what the API server would refuse.
 With no argument, every watched resource in the namespace is planned. Releases with the same change are shown once.
 
-Nothing is stored, and no hook runs. Writes are tried as server-side dry runs, which need the right to make them.
+With no watches file and no --image, it goes by the running operator's watches, charts and policy.
+Nothing is stored, and no hook runs. Writes are tried as server-side dry runs, or estimated if you may not make them.
 Values of Secrets are masked, and random values left out.
 
 The exit status is 0 with no change, 1 with changes, and 2 after an error or a refusal.`,
 		Example: `  # Before an operator's upgrade: what would its new chart do to the fleet?
+  skeg plan -A --image registry.example.com/shop-operator:v2
   skeg plan -A --watches-file next/watches.yaml
 
   # One resource
@@ -43,6 +52,10 @@ The exit status is 0 with no change, 1 with changes, and 2 after an error or a r
 	exitByDifference(command, o.run)
 	o.survey.addFlags(command)
 	o.survey.project.addHelmFlag(command)
+	if program == nil {
+		command.Flags().StringVar(&o.image, "image", "", "operator image whose watches and charts to plan with; nothing in it is run")
+		command.Flags().StringToStringVar(&o.env, "env", nil, "variables that the image would run with, such as RELATED_IMAGE_DB=REF")
+	}
 	addFileFlag(command, &o.files, "custom resources to plan as if they had been applied")
 	return command
 }
@@ -50,65 +63,90 @@ The exit status is 0 with no change, 1 with changes, and 2 after an error or a r
 // run reports all that it could plan, even beside an error.
 func (o *planOptions) run(command *cobra.Command, args []string) (changes bool, err error) {
 	s := &o.survey
-	targets, err := parseTargets(args)
+	targets, err := connect.ParseTargets(args)
 	if err != nil {
 		return false, err
 	}
 	if len(o.files) > 0 && (len(targets) > 0 || s.allNamespaces || s.selector != "") {
 		return false, errors.New("-f cannot be combined with a kind, a name, --all-namespaces or --selector")
 	}
-	inspector, err := s.open(command)
-	if err != nil {
-		return false, err
+	if o.image != "" {
+		remove, err := o.useImage(command)
+		if err != nil {
+			return false, err
+		}
+		defer remove()
 	}
-	defer inspector.Close()
-	resources, notFound := o.resources(command, targets)
-	if len(resources) == 0 && notFound != nil {
+	sites, notFound := o.sites(command, targets)
+	if isEmpty(sites) && notFound != nil {
 		return false, notFound
 	}
-	items, err := inspectEach(command, "Planned", resources, func(r sample) plannedRelease { return o.planOne(command.Context(), inspector, r) })
+	items, err := inspectEach(command, "Planned", sites, func(r subject) plannedRelease { return o.planOne(command.Context(), r) })
 	if err != nil {
 		return false, err
 	}
 	report := newPlanReport(items)
-	if err := s.format.print(command.OutOrStdout(), report, func() string { return report.text(s.palette(command)) }); err != nil {
+	if err := s.format.Print(command.OutOrStdout(), report, func() string { return report.text(s.palette(command)) }); err != nil {
 		return false, err
 	}
-	if s.format.forPeople() && len(resources) > 0 {
+	if s.format.ForPeople() && len(items) > 0 {
 		command.PrintErrln(report.summary())
 	}
 	if report.Failing > 0 {
-		notFound = errors.Join(notFound, fmt.Errorf("%s would fail, or could not be planned", count(report.Failing, "release")))
+		notFound = errors.Join(notFound, fmt.Errorf("%s would fail, or could not be planned", show.Count(report.Failing, "release")))
 	}
 	return report.Changing > 0, notFound
 }
 
-func (o *planOptions) resources(command *cobra.Command, targets []target) ([]sample, error) {
-	if len(o.files) == 0 {
-		return o.survey.find(command, targets)
+// useImage has the project take its watches from an image. The caller removes the image's files.
+func (o *planOptions) useImage(command *cobra.Command) (remove func(), _ error) {
+	if command.Flags().Changed("watches-file") {
+		return nil, errors.New("--image cannot be combined with --watches-file")
 	}
-	_, namespace, err := o.survey.project.connection.config()
+	root, err := os.MkdirTemp("", "skeg-image-")
 	if err != nil {
 		return nil, err
 	}
-	return (&samples{files: o.files, namespace: namespace}).read(command, o.survey.project.watches)
+	// What is left in the temporary directory does no harm.
+	remove = func() { _ = os.RemoveAll(root) }
+	input, err := operatorimage.Unpack(command.Context(), o.image, root)
+	if err != nil {
+		remove()
+		return nil, fmt.Errorf("reading the image %s: %w", o.image, err)
+	}
+	maps.Copy(input.Image.Env, o.env)
+	o.survey.project.image = &input
+	return remove, nil
 }
 
-func (o *planOptions) planOne(ctx context.Context, inspector *inspect.Inspector, s sample) plannedRelease {
+func (o *planOptions) sites(command *cobra.Command, targets []connect.Target) ([]site, error) {
+	p := &o.survey.project
+	if len(o.files) == 0 {
+		return p.sites(command, targets, o.survey.picker(command, targets))
+	}
+	_, namespace, err := p.connection.Config()
+	if err != nil {
+		return nil, err
+	}
+	given := &samples{files: o.files, namespace: namespace}
+	return p.sites(command, nil, func(watches []config.Watch) ([]sample, error) { return given.read(command, watches) })
+}
+
+func (o *planOptions) planOne(ctx context.Context, s subject) plannedRelease {
 	item, err := plannedRelease{identity: identify(s.resource)}, error(nil)
 	if len(o.files) > 0 {
-		s.resource, err = inspector.AsApplied(ctx, s.resource)
+		s.resource, err = s.inspector.AsApplied(ctx, s.resource)
 	}
 	if err != nil {
 		item.Error = err.Error()
 		return item
 	}
-	item.identity, item.Policy = identify(s.resource), o.survey.project.govern(s).entries
+	item.identity, item.Policy = identify(s.resource), s.project.govern(s.sample).entries
 	if !s.watch.Selector.Matches(labels.Set(s.resource.GetLabels())) {
 		item.Error = fmt.Sprintf("the operator would not manage it: the watch selects %s", s.watch.Selector)
 		return item
 	}
-	plan, err := inspector.Plan(ctx, s.watch, s.resource)
+	plan, err := s.inspector.Plan(ctx, s.watch, s.resource)
 	if err == nil {
 		err = item.describe(plan)
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/cli/show"
 )
 
 // maxNamed is how many releases with the same change are named.
@@ -48,7 +49,7 @@ func (r plannedRelease) likeness() string {
 	return r.Kind + own.ReplaceAllString(string(text), "*")
 }
 
-func (r planReport) text(colours palette) string {
+func (r planReport) text(colours show.Palette) string {
 	var sections []string
 	for _, group := range r.groups() {
 		sections = append(sections, group[0].text(group[1:], colours))
@@ -57,7 +58,7 @@ func (r planReport) text(colours palette) string {
 }
 
 func (r planReport) summary() string {
-	text := fmt.Sprintf("Planned %s: %d would change", count(len(r.Items), "release"), r.Changing)
+	text := fmt.Sprintf("Planned %s: %d would change", show.Count(len(r.Items), "release"), r.Changing)
 	if r.Failing > 0 {
 		text += fmt.Sprintf(", and %d would fail", r.Failing)
 	}
@@ -73,10 +74,10 @@ func (r planReport) summary() string {
 		}
 	}
 	if retained > 0 {
-		text += fmt.Sprintf(". %s would be retained", count(retained, "object"))
+		text += fmt.Sprintf(". %s would be retained", show.Count(retained, "object"))
 	}
 	if losses > 0 {
-		return text + fmt.Sprintf(". DATA WOULD BE LOST with %s.", count(losses, "object"))
+		return text + fmt.Sprintf(". DATA WOULD BE LOST with %s.", show.Count(losses, "object"))
 	}
 	return text + "."
 }
@@ -93,28 +94,28 @@ func (r plannedRelease) heading() string {
 	if r.Reason != "" && r.Action != "define" && r.From != "" {
 		action += ", because " + r.Reason
 	}
-	return r.String() + ": " + printable(action)
+	return r.String() + ": " + show.Printable(action)
 }
 
 var actionLooks = map[apply.Action]struct{ sign, colour string }{
-	apply.Created: {"+", green}, apply.Changed: {"~", yellow}, apply.Recreated: {"!", red}, apply.Deleted: {"-", red}, apply.Left: {"=", ""},
-	apply.Retained: {"=", yellow},
+	apply.Created: {"+", show.Green}, apply.Changed: {"~", show.Yellow}, apply.Recreated: {"!", show.Red}, apply.Deleted: {"-", show.Red}, apply.Left: {"=", ""},
+	apply.Retained: {"=", show.Yellow},
 }
 
-func (r plannedRelease) text(others []plannedRelease, colours palette) string {
+func (r plannedRelease) text(others []plannedRelease, colours show.Palette) string {
 	var text strings.Builder
 	line := func(colour, format string, args ...any) {
-		text.WriteString("  " + colours.paint(colour, printable(fmt.Sprintf(format, args...))) + "\n")
+		text.WriteString("  " + colours.Paint(colour, show.Printable(fmt.Sprintf(format, args...))) + "\n")
 	}
-	text.WriteString(colours.paint(bold, r.heading()) + "\n")
+	text.WriteString(colours.Paint(show.Bold, r.heading()) + "\n")
 	if len(others) > 0 {
-		line(bold, "The same for %s in all, with %s", count(len(others)+1, "release"), namesOf(others))
+		line(show.Bold, "The same for %s in all, with %s", show.Count(len(others)+1, "release"), namesOf(others))
 	}
 	for _, o := range slices.Concat(r.CRDs, r.Objects) {
 		look, note := actionLooks[o.Action], ""
 		switch {
 		case o.LosesData:
-			look.colour, note = bold+";"+red, "   DATA LOSS: "+o.Note
+			look.colour, note = show.Bold+";"+show.Red, "   DATA LOSS: "+o.Note
 		case o.Note != "":
 			note = ": " + o.Note
 		}
@@ -136,7 +137,7 @@ func (r plannedRelease) text(others []plannedRelease, colours palette) string {
 	for _, remarks := range []struct {
 		label, colour string
 		texts         []string
-	}{{"Note:    ", "", r.Notes}, {"Warning: ", yellow, r.Warnings}, {"Refused: ", red, r.Refusals}, {"Error:   ", red, []string{r.Error}}} {
+	}{{"Note:    ", "", r.Notes}, {"Warning: ", show.Yellow, r.Warnings}, {"Refused: ", show.Red, r.Refusals}, {"Error:   ", show.Red, []string{r.Error}}} {
 		for _, remark := range remarks.texts {
 			if remark != "" {
 				line(remarks.colour, "%s %s", remarks.label, strings.Join(strings.Fields(remark), " "))
@@ -158,10 +159,10 @@ func namesOf(releases []plannedRelease) string {
 }
 
 // indentedDiff leaves out the first two lines, which only name the sides.
-func indentedDiff(diff string, colours palette) string {
+func indentedDiff(diff string, colours show.Palette) string {
 	var text strings.Builder
 	for _, line := range slices.Collect(strings.Lines(diff))[min(strings.Count(diff, "\n"), 2):] {
-		text.WriteString("  " + colours.paint(diffColours[line[0]], "    "+printable(strings.TrimSuffix(line, "\n"))) + "\n")
+		text.WriteString("  " + colours.Paint(diffColours[line[0]], "    "+show.Printable(strings.TrimSuffix(line, "\n"))) + "\n")
 	}
 	return text.String()
 }

@@ -17,6 +17,7 @@ import (
 	"k8s.io/cli-runtime/pkg/resource"
 
 	"github.com/skeg-operator/skeg/internal/baseline"
+	"github.com/skeg-operator/skeg/internal/cli/show"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/recipe"
@@ -81,7 +82,7 @@ func (s *samples) read(command *cobra.Command, all []config.Watch) ([]sample, er
 		}
 		watch := watchOf(all, object.GroupVersionKind())
 		if watch == nil {
-			warnf(command, "%s: skipping %s of %s, which is not watched", info.Source, identify(object), object.GetAPIVersion())
+			show.Warnf(command, "%s: skipping %s of %s, which is not watched", info.Source, identify(object), object.GetAPIVersion())
 			continue
 		}
 		if object.GetName() == "" {

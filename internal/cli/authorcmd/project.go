@@ -13,11 +13,13 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/skeg-operator/skeg/internal/cli/connect"
+	"github.com/skeg-operator/skeg/internal/cli/show"
 	"github.com/skeg-operator/skeg/internal/config"
-	"github.com/skeg-operator/skeg/internal/drift"
 	"github.com/skeg-operator/skeg/internal/engine"
+	"github.com/skeg-operator/skeg/internal/helmversion"
+	"github.com/skeg-operator/skeg/internal/operatorinfo"
 	"github.com/skeg-operator/skeg/internal/recipe"
-	"github.com/skeg-operator/skeg/internal/spelling"
 	"github.com/skeg-operator/skeg/internal/yamlfile"
 	"github.com/skeg-operator/skeg/plugins/host"
 	"github.com/skeg-operator/skeg/plugins/strategy"
@@ -33,14 +35,19 @@ type Program struct {
 type project struct {
 	// configure is nil unless the commands are a hybrid operator's.
 	configure         func(*rest.Config) (Program, error)
-	connection        connection
+	connection        connect.Flags
 	watchesFile       string
 	strategyDirs      []string
 	policyFile        string
 	policyConfigMap   string
 	operatorNamespace string
 	// helm, if it is given, takes the place of each watch's own.
-	helm choice
+	helm show.Choice
+
+	// running is the operator to go by, if any. Its policy applies and, if there is no watches file, its watches and recipes.
+	running *operatorinfo.Info
+	// image is set in place of the watches file.
+	image *config.Input
 
 	// These are set by load.
 	program Program
@@ -55,20 +62,20 @@ func (p *project) addFlags(command *cobra.Command) {
 	if p.configure != nil {
 		watchesFile = ""
 	}
-	flags.StringVar(&p.watchesFile, "watches-file", watchesFile, "path of the watches file")
+	flags.StringVar(&p.watchesFile, "watches-file", watchesFile, "path of the watches file; with none there, the running operator's watches are used")
 	flags.StringArrayVar(&p.strategyDirs, "strategy-dir", nil, "directory to search for skeg-strategy-NAME before skeg's own; can be repeated")
 	flags.StringVar(&p.policyFile, "policy-file", "", "path of a policy to lay over the watches, or of a ConfigMap that holds one")
 	flags.StringVar(&p.policyConfigMap, "policy-configmap", "", "name of the ConfigMap in the cluster to take the policy from")
-	flags.StringVar(&p.operatorNamespace, "operator-namespace", "", "namespace of the running operator, which holds its policy and its kept recipes")
+	flags.StringVar(&p.operatorNamespace, "operator-namespace", "", "namespace of the running operator, which holds its policy, its watches and its kept recipes")
 	command.MarkFlagsMutuallyExclusive("policy-file", "policy-configmap")
-	p.connection.addFlags(command)
+	p.connection.Add(command)
 	cobra.CheckErr(command.MarkFlagFilename("watches-file", "yaml", "yml", "json"))
 	cobra.CheckErr(command.MarkFlagFilename("policy-file", "yaml", "yml", "json"))
 	cobra.CheckErr(command.MarkFlagDirname("strategy-dir"))
 }
 
 func (p *project) addHelmFlag(command *cobra.Command) {
-	p.helm.addFlag(command, "helm", "", "render with this version of Helm, whatever the watches file says", "3", "4")
+	p.helm.AddFlag(command, "helm", "", "render with this version of Helm, whatever the watches file says", "3", "4")
 }
 
 // input returns the program's watches, unless the flag names others.
@@ -77,7 +84,10 @@ func (p *project) input() config.Input {
 	if p.watchesFile != "" {
 		input = config.Input{Path: p.watchesFile, Kinds: input.Kinds}
 	}
-	if helm, err := config.ParseHelm(p.helm.value); err == nil {
+	if p.image != nil {
+		input = *p.image
+	}
+	if helm, err := config.ParseHelm(p.helm.Value); err == nil {
 		input.Helm = &helm
 	}
 	return input
@@ -88,49 +98,88 @@ func (p *project) options() engine.Options {
 	options := p.program.Options
 	options.StrategyDirs = slices.Concat(p.strategyDirs, options.StrategyDirs, host.DirsFromEnv())
 	options.OperatorNamespace = p.operatorNamespace
+	options.MaxMode = config.Correct
+	if p.running != nil {
+		// The operator has checked it.
+		options.MaxMode, _ = config.ParseMode(p.running.MaxDriftMode)
+	}
 	return options
 }
 
-// load reads and checks the watches file and the policy as the operator does, and prints their
-// warnings. The caller closes the strategies.
-func (p *project) load(command *cobra.Command) (strategies, error) {
+// load reads and checks the watches and the policy as the operator does, and prints their warnings.
+func (p *project) load(command *cobra.Command) error {
 	if p.configure != nil {
-		access, _, err := p.connection.config()
+		access, _, err := p.connection.Config()
 		if err == nil {
 			p.program, err = p.configure(access)
 		}
 		if err != nil {
-			return strategies{}, err
+			return err
 		}
 	}
 	programs, err := p.startStrategies()
 	if err != nil {
-		return strategies{}, err
+		return err
 	}
+	defer programs.Close()
 	problems, err := p.read(command.Context(), programs)
 	if err == nil && problems.Worst() == yamlfile.Fatal {
 		err = problems
 	}
 	if err != nil {
-		programs.Close()
-		return strategies{}, err
+		return err
 	}
 	for _, warning := range problems {
-		warnf(command, "%s", warning)
+		show.Warnf(command, "%s", warning)
 	}
-	return programs, nil
+	return nil
 }
 
 // read sets what it can read, and returns the problems of the watches file and then those of the policy.
 func (p *project) read(ctx context.Context, programs strategies) (yamlfile.Problems, error) {
-	var problems yamlfile.Problems
-	p.watches, p.recipes, problems = recipe.Read(p.input())
-	if refused, ok := errors.AsType[yamlfile.Problems]((&config.File{Watches: p.watches}).CheckStrategies(programs.checker(ctx))); ok {
+	problems, err := p.readWatches(ctx)
+	if err != nil {
+		return nil, err
+	}
+	check := p.strategyChecker(ctx, programs)
+	if refused, ok := errors.AsType[yamlfile.Problems]((&config.File{Watches: p.watches}).CheckStrategies(check)); ok {
 		problems = append(problems, refused...).Sorted()
 	}
 	overlay, faults, err := p.readPolicy(ctx)
 	p.overlay = cmp.Or(overlay, &config.Overlay{})
-	return slices.Concat(problems, faults, p.overlay.CheckStrategies(p.watches, programs.checker(ctx))), err
+	return slices.Concat(problems, faults, p.overlay.CheckStrategies(p.watches, check)), err
+}
+
+func (p *project) readWatches(ctx context.Context) (problems yamlfile.Problems, err error) {
+	if p.running == nil || p.image != nil {
+		p.watches, p.recipes, problems = recipe.Read(p.input())
+		return problems, nil
+	}
+	client, _, err := p.connection.Client()
+	if err != nil {
+		return nil, err
+	}
+	p.watches, p.recipes, err = p.running.Load(ctx, client)
+	helm := p.input().Helm
+	for i := 0; helm != nil && err == nil && i < len(p.watches); i++ {
+		watch := &p.watches[i]
+		watch.Helm = *helm
+		p.recipes[watch.GVK], err = p.recipes[watch.GVK].Under(helmversion.Of(*helm))
+	}
+	return nil, err
+}
+
+// strategyChecker passes over a strategy that only an operator's image has. An object that needs it then says so.
+func (p *project) strategyChecker(ctx context.Context, programs strategies) config.StrategyChecker {
+	check := programs.checker(ctx)
+	return func(name string, options strategy.Options) error {
+		err := check(name, options)
+		isInImage := p.image != nil || p.running != nil && slices.Contains(p.running.Strategies, name)
+		if errors.Is(err, host.ErrNotFound) && isInImage {
+			return nil
+		}
+		return err
+	}
 }
 
 func (p *project) readPolicy(ctx context.Context) (*config.Overlay, yamlfile.Problems, error) {
@@ -141,7 +190,9 @@ func (p *project) readPolicy(ctx context.Context) (*config.Overlay, yamlfile.Pro
 	if p.policyConfigMap == "" {
 		return nil, nil, nil
 	}
-	access, namespace, err := p.connection.operatorConfig(p.operatorNamespace)
+	// -n says nothing about the operator's namespace.
+	operators := p.connection.In(p.operatorNamespace)
+	access, namespace, err := operators.Config()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -150,6 +201,9 @@ func (p *project) readPolicy(ctx context.Context) (*config.Overlay, yamlfile.Pro
 		return nil, nil, err
 	}
 	source, err := client.ConfigMaps(namespace).Get(ctx, p.policyConfigMap, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) && p.running != nil && p.running.PolicyConfigMap == p.policyConfigMap {
+		return nil, nil, nil
+	}
 	if apierrors.IsNotFound(err) {
 		// To the operator that is an empty policy. Here it is more likely a slip.
 		cause := fmt.Sprintf("there is no ConfigMap %s in the namespace %s, so no policy applies; is --operator-namespace right?", p.policyConfigMap, namespace)
@@ -164,10 +218,14 @@ func (p *project) readPolicy(ctx context.Context) (*config.Overlay, yamlfile.Pro
 
 // subject names what has been read.
 func (p *project) subject() string {
-	if policy := cmp.Or(p.policyFile, p.policyConfigMap); policy != "" {
-		return p.watchesFile + " with " + policy
+	watches := p.watchesFile
+	if p.running != nil {
+		watches = "the operator in " + p.running.Namespace
 	}
-	return p.watchesFile
+	if policy := cmp.Or(p.policyFile, p.policyConfigMap); policy != "" {
+		return watches + " with " + policy
+	}
+	return watches
 }
 
 // governed is a custom resource with the settings and the recipe that the watch and the policy give it.
@@ -186,36 +244,4 @@ func (p *project) govern(s sample) governed {
 		g.entries = append(g.entries, config.Origin{Position: p.overlay.Entries[i].Position}.String())
 	}
 	return g
-}
-
-// strategies asks strategy programs about themselves.
-type strategies struct{ *host.Host }
-
-func (p *project) startStrategies() (strategies, error) {
-	programs, err := host.New(host.Options{Dirs: p.options().StrategyDirs})
-	return strategies{programs}, err
-}
-
-// describe adds the nearest spelling to the error for an unknown strategy.
-func (s strategies) describe(ctx context.Context, name string, options strategy.Options) (strategy.Description, error) {
-	description, err := s.Describe(ctx, name, options)
-	if errors.Is(err, host.ErrNotFound) {
-		var names []string
-		for _, executable := range s.List() {
-			names = append(names, executable.Name)
-		}
-		if nearest := spelling.Nearest(name, names); nearest != "" && nearest != name {
-			err = fmt.Errorf("%w; did you mean %q?", err, nearest)
-		}
-	}
-	return description, err
-}
-
-func (s strategies) checker(ctx context.Context) config.StrategyChecker {
-	return func(name string, options strategy.Options) error {
-		if _, err := s.describe(ctx, name, options); err != nil {
-			return err
-		}
-		return drift.NewStrategies(s.Host).Validate(ctx, name, options)
-	}
 }

@@ -9,10 +9,8 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/client-go/tools/cache"
-
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -23,15 +21,18 @@ import (
 	"k8s.io/client-go/dynamic/dynamicinformer"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/restmapper"
+	"k8s.io/client-go/tools/cache"
 
 	"github.com/skeg-operator/skeg/internal/backoff"
+	"github.com/skeg-operator/skeg/internal/cli/connect"
+	"github.com/skeg-operator/skeg/internal/cli/show"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/recipe"
 )
 
 type rolloutOptions struct {
-	connection  connection
-	format      format
+	connection  connect.Flags
+	format      show.Format
 	watchesFile string
 	selector    string
 	watch       bool
@@ -56,9 +57,9 @@ The exit status is 1 if the rollout is halted or has ended with failures, 2 afte
 		Args: cobra.ArbitraryArgs,
 	}
 	exitByDifference(status, o.run)
-	o.connection.addFlags(status)
-	o.connection.addNamespaceFlag(status)
-	o.format.addFlag(status)
+	o.connection.Add(status)
+	o.connection.AddNamespace(status)
+	o.format.AddFlag(status)
 	flags := status.Flags()
 	flags.StringVar(&o.watchesFile, "watches-file", "watches.yaml", "path of the watches file")
 	flags.StringVarP(&o.selector, "selector", "l", "", "take only resources with these labels")
@@ -95,10 +96,10 @@ func (o *rolloutOptions) run(command *cobra.Command, args []string) (failed bool
 	for {
 		report := newRolloutReport(fleets)
 		if text := report.text(); text != shown {
-			if shown != "" && o.format.forPeople() {
+			if shown != "" && o.format.ForPeople() {
 				command.Println()
 			}
-			shown, err = text, o.format.print(command.OutOrStdout(), report, report.text)
+			shown, err = text, o.format.Print(command.OutOrStdout(), report, report.text)
 		}
 		if err != nil || !o.watch || report.hasEnded() {
 			return report.hasFailed(), err
@@ -114,7 +115,7 @@ const refreshInterval = time.Second
 
 // fleets returns those of the watches file, or the one of a kind.
 func (o *rolloutOptions) fleets(ctx context.Context, args []string, fileIsGiven bool) ([]fleet, error) {
-	access, _, err := o.connection.config()
+	access, _, err := o.connection.Config()
 	if err != nil {
 		return nil, err
 	}
@@ -183,7 +184,7 @@ func mappingsOf(access *rest.Config, args []string, watches []config.Watch) ([]*
 
 // follow returns a function that gives the resources as they are at the time.
 func (o *rolloutOptions) follow(ctx context.Context, access *rest.Config, mapping *meta.RESTMapping, selector labels.Selector) (func() []*unstructured.Unstructured, error) {
-	namespace := o.connection.overrides.Context.Namespace
+	namespace := o.connection.Namespace()
 	if mapping.Scope.Name() == meta.RESTScopeNameRoot {
 		namespace = ""
 	}

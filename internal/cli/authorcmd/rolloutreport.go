@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/skeg-operator/skeg/internal/cli/show"
 	"github.com/skeg-operator/skeg/internal/status"
 )
 
@@ -152,9 +153,9 @@ func (r fleetReport) text() string {
 	for _, row := range r.Rows {
 		rows = append(rows, []string{r.Kind, cmp.Or(row.ChartVersion, "-"), row.State, strconv.Itoa(row.Resources), strconv.Itoa(row.Ready)})
 	}
-	text := table(rows) + strings.TrimSpace(fmt.Sprintf("The rollout %s. %s", phaseWords[r.Phase], printable(r.Note))) + "\n"
+	text := show.Table(rows) + strings.TrimSpace(fmt.Sprintf("The rollout %s. %s", phaseWords[r.Phase], show.Printable(r.Note))) + "\n"
 	for _, failure := range r.Failures[:min(len(r.Failures), maxNamed)] {
-		text += fmt.Sprintf("  %s has failed: %s\n", failure.identity, printable(failure.Message))
+		text += fmt.Sprintf("  %s has failed: %s\n", failure.identity, show.Printable(failure.Message))
 	}
 	if more := len(r.Failures) - maxNamed; more > 0 {
 		text += fmt.Sprintf("  So have %d more; -o yaml lists them.\n", more)

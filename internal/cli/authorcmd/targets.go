@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
+	"github.com/skeg-operator/skeg/internal/cli/connect"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/spelling"
 )
@@ -101,42 +102,8 @@ func notServed(watch config.Watch) error {
 	return fmt.Errorf("the cluster does not serve %s of %s; is its CRD installed, and is this the right context?", watch.GVK.Kind, watch.GVK.GroupVersion())
 }
 
-// target is a kind, and one name or none.
-type target struct{ kind, name string }
-
-func byName(targets []target) bool {
-	return len(targets) > 0 && targets[0].name != ""
-}
-
-// parseTargets reads kubectl's forms: KIND/NAME..., or KIND[,KIND] [NAME...].
-func parseTargets(args []string) ([]target, error) {
-	var targets []target
-	if slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, "/") }) {
-		for _, arg := range args {
-			kind, name, _ := strings.Cut(arg, "/")
-			if kind == "" || name == "" || strings.Contains(name, "/") {
-				return nil, fmt.Errorf("%q is not of the form KIND/NAME", arg)
-			}
-			targets = append(targets, target{kind, name})
-		}
-	} else if len(args) > 0 {
-		if slices.Contains(args, "") {
-			return nil, errors.New("an argument is empty")
-		}
-		for kind := range strings.SplitSeq(args[0], ",") {
-			if len(args) == 1 {
-				targets = append(targets, target{kind: kind})
-			}
-			for _, name := range args[1:] {
-				targets = append(targets, target{kind, name})
-			}
-		}
-	}
-	return targets, nil
-}
-
 // find returns what it could find beside any error. With no target, it lists every watched kind.
-func (f *finder) find(ctx context.Context, targets []target, selector labels.Selector) ([]sample, error) {
+func (f *finder) find(ctx context.Context, targets []connect.Target, selector labels.Selector) ([]sample, error) {
 	var found []sample
 	var faults []error
 	add := func(kind servedKind, name string) {
@@ -147,10 +114,10 @@ func (f *finder) find(ctx context.Context, targets []target, selector labels.Sel
 		}
 	}
 	for _, target := range targets {
-		if kind, err := f.kind(target.kind); err != nil {
+		if kind, err := f.kind(target.Kind); err != nil {
 			faults = append(faults, err)
 		} else {
-			add(kind, target.name)
+			add(kind, target.Name)
 		}
 	}
 	if len(targets) == 0 {

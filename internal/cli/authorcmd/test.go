@@ -7,12 +7,14 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/skeg-operator/skeg/internal/cli/show"
 )
 
 type testOptions struct {
 	project project
 	samples samples
-	format  format
+	format  show.Format
 }
 
 func testCommand() *cobra.Command {
@@ -41,7 +43,7 @@ The exit status is 1 if a case fails, and 2 after an error.`,
 	exitByDifference(command, o.run)
 	o.project.addFlags(command)
 	o.samples.addAPIFlag(command)
-	o.format.addFlag(command)
+	o.format.AddFlag(command)
 	return command
 }
 
@@ -70,7 +72,10 @@ func (o *testOptions) run(command *cobra.Command, files []string) (failed bool, 
 	if len(files) == 0 {
 		return false, errors.New("name a file of cases; see skeg test --help")
 	}
-	programs, err := o.project.load(command)
+	if err := o.project.load(command); err != nil {
+		return false, err
+	}
+	programs, err := o.project.startStrategies()
 	if err != nil {
 		return false, err
 	}
@@ -97,9 +102,9 @@ func (o *testOptions) run(command *cobra.Command, files []string) (failed bool, 
 			report.Failed++
 		}
 	}
-	err = o.format.print(command.OutOrStdout(), report, func() string { return report.text(paletteFor(command.OutOrStdout())) })
+	err = o.format.Print(command.OutOrStdout(), report, func() string { return report.text(show.PaletteFor(command.OutOrStdout())) })
 	if err == nil && broken > 0 {
-		err = fmt.Errorf("%s could not be run", count(broken, "case"))
+		err = fmt.Errorf("%s could not be run", show.Count(broken, "case"))
 	}
 	return report.Failed > 0, err
 }
@@ -130,21 +135,21 @@ func (o *testOptions) judge(ctx context.Context, programs strategies, c testCase
 	return e.judge(ctx, programs, result)
 }
 
-func (r testReport) text(colours palette) string {
+func (r testReport) text(colours show.Palette) string {
 	var text strings.Builder
 	for _, item := range r.Items {
 		details := item.Notes
 		switch {
 		case item.Passed:
-			fmt.Fprintf(&text, "%s  %s\n", colours.paint(green, "ok  "), printable(item.Name))
+			fmt.Fprintf(&text, "%s  %s\n", colours.Paint(show.Green, "ok  "), show.Printable(item.Name))
 		case item.Error != "":
-			fmt.Fprintf(&text, "%s  %s: %s\n", colours.paint(red, "FAIL"), printable(item.Name), printable(item.Error))
+			fmt.Fprintf(&text, "%s  %s: %s\n", colours.Paint(show.Red, "FAIL"), show.Printable(item.Name), show.Printable(item.Error))
 		default:
-			fmt.Fprintf(&text, "%s  %s: the edit is %s, and not %s\n", colours.paint(red, "FAIL"), printable(item.Name), item.Got, item.Expected)
+			fmt.Fprintf(&text, "%s  %s: the edit is %s, and not %s\n", colours.Paint(show.Red, "FAIL"), show.Printable(item.Name), item.Got, item.Expected)
 			details = append(item.Because, details...)
 		}
 		for _, detail := range details {
-			fmt.Fprintf(&text, "      %s\n", printable(detail))
+			fmt.Fprintf(&text, "      %s\n", show.Printable(detail))
 		}
 	}
 	fmt.Fprintf(&text, "%d passed, %d failed. %s\n", r.Passed, r.Failed, r.Unknown)

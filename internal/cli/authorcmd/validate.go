@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/skeg-operator/skeg/internal/cli/show"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/yamlfile"
 )
@@ -13,7 +14,7 @@ import (
 type validateOptions struct {
 	project     project
 	samples     samples
-	format      format
+	format      show.Format
 	strict      bool
 	printSchema bool
 }
@@ -28,6 +29,7 @@ func validateCommand() *cobra.Command {
 Each chart is rendered with its default values, and with any custom resources given by -f, to check its
 skeg.dev annotations and to find rules and paths that match nothing.
 
+With a policy and no watches file, it goes by the running operator's watches and charts.
 The exit status is 1 after an error or an unknown key, and with --strict after a warning too.`,
 		Example: `  # Check watches.yaml in the current directory
   skeg validate
@@ -47,7 +49,7 @@ The exit status is 1 after an error or an unknown key, and with --strict after a
 	o.project.addFlags(command)
 	o.project.addHelmFlag(command)
 	o.samples.addFlags(command, "custom resources to render as well as the defaults")
-	o.format.addFlag(command)
+	o.format.AddFlag(command)
 	command.Flags().BoolVar(&o.strict, "strict", false, "fail on warnings too")
 	command.Flags().BoolVar(&o.printSchema, "print-schema", false, "print the JSON Schema of a watches file, and check nothing")
 	return command
@@ -59,6 +61,12 @@ func (o *validateOptions) run(command *cobra.Command) error {
 		return err
 	}
 	p := &o.project
+	if p.goesByCluster(command) && p.policyFile+p.policyConfigMap != "" {
+		var err error
+		if p, err = p.operatorFor(command.Context(), p.policyFile); err != nil {
+			return err
+		}
+	}
 	programs, err := p.startStrategies()
 	if err != nil {
 		return err
@@ -73,17 +81,17 @@ func (o *validateOptions) run(command *cobra.Command) error {
 		return err
 	}
 	v := validation{project: p, samples: &o.samples, strategies: programs, problems: problems}
-	progress := startProgress(command.ErrOrStderr(), "Rendered", "watch", len(p.watches))
+	progress := show.StartProgress(command.ErrOrStderr(), "Rendered", "watch", len(p.watches))
 	for i := range p.watches {
 		if watch := &p.watches[i]; p.recipes[watch.GVK] != nil {
 			v.checkChart(command.Context(), watch, slices.DeleteFunc(slices.Clone(given), func(s sample) bool { return s.watch != watch }))
 		}
-		progress.step()
+		progress.Step()
 	}
-	progress.stop()
+	progress.Stop()
 
 	report := newValidateReport(v.problems.Sorted(), len(p.watches), o.strict)
-	err = o.format.print(command.OutOrStdout(), report, func() string { return report.text(p.subject(), paletteFor(command.OutOrStdout())) })
+	err = o.format.Print(command.OutOrStdout(), report, func() string { return report.text(p.subject(), show.PaletteFor(command.OutOrStdout())) })
 	if err == nil && !report.Valid {
 		return exit{code: 1}
 	}

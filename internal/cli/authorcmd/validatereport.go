@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/skeg-operator/skeg/internal/cli/show"
 	"github.com/skeg-operator/skeg/internal/yamlfile"
 )
 
@@ -37,22 +38,22 @@ func newValidateReport(problems yamlfile.Problems, watchCount int, strict bool) 
 }
 
 // text has a compiler's form, which editors can jump through.
-func (r validateReport) text(file string, colours palette) string {
+func (r validateReport) text(file string, colours show.Palette) string {
 	var text strings.Builder
 	totals := map[string]int{}
-	colour := map[string]string{severityError: red, severityWarning: yellow}
+	colour := map[string]string{severityError: show.Red, severityWarning: show.Yellow}
 	for _, problem := range r.Problems {
 		totals[problem.Severity]++
-		message := printable(strings.Join(strings.Split(strings.TrimSpace(problem.Message), "\n"), " "))
-		fmt.Fprintf(&text, "%s: %s: %s\n", problem.Position, colours.paint(colour[problem.Severity], problem.Severity), message)
+		message := show.Printable(strings.Join(strings.Split(strings.TrimSpace(problem.Message), "\n"), " "))
+		fmt.Fprintf(&text, "%s: %s: %s\n", problem.Position, colours.Paint(colour[problem.Severity], problem.Severity), message)
 	}
 	if r.Valid {
-		fmt.Fprintf(&text, "%s is valid: %s", file, count(r.Watches, "watch"))
+		fmt.Fprintf(&text, "%s is valid: %s", file, show.Count(r.Watches, "watch"))
 	} else {
-		fmt.Fprintf(&text, "%s is not valid: %s", file, count(totals[severityError], severityError))
+		fmt.Fprintf(&text, "%s is not valid: %s", file, show.Count(totals[severityError], severityError))
 	}
 	if warnings := totals[severityWarning]; warnings > 0 {
-		text.WriteString(", " + count(warnings, severityWarning))
+		text.WriteString(", " + show.Count(warnings, severityWarning))
 	}
 	return text.String() + "\n"
 }

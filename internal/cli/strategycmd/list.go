@@ -3,18 +3,18 @@ package strategycmd
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"sync"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
+	"github.com/skeg-operator/skeg/internal/cli/show"
 	"github.com/skeg-operator/skeg/plugins/host"
 )
 
 func newList() *cobra.Command {
 	var dirs []string
+	var format show.Format
 	command := &cobra.Command{
 		Use:   "list",
 		Short: "Show the strategies that the operator would find, and where",
@@ -30,28 +30,40 @@ or beside skeg itself. Each one is started, to ask for its summary.`,
 			}
 			defer h.Close()
 			files := h.List()
-			summaries := make([]string, len(files))
+			report := listReport{Items: make([]listedStrategy, len(files)), Searched: h.Dirs()}
 			var asking sync.WaitGroup
 			for i, file := range files {
-				asking.Go(func() { summaries[i] = summary(command.Context(), h, file) })
+				asking.Go(func() { report.Items[i] = listedStrategy{file.Name, file.Path, summary(command.Context(), h, file)} })
 			}
 			asking.Wait()
-
-			table := tabwriter.NewWriter(command.OutOrStdout(), 0, 0, 2, ' ', 0)
-			if len(files) == 0 {
-				fmt.Fprintln(table, "No strategies found.")
-			} else {
-				fmt.Fprintln(table, "NAME\tPATH\tSUMMARY")
-			}
-			for i, file := range files {
-				fmt.Fprintf(table, "%s\t%s\t%s\n", file.Name, file.Path, strings.Join(strings.Fields(summaries[i]), " "))
-			}
-			fmt.Fprintf(table, "\nSearched: %s\n", strings.Join(h.Dirs(), ", "))
-			return table.Flush()
+			return format.Print(command.OutOrStdout(), report, report.text)
 		},
 	}
 	command.Flags().StringArrayVar(&dirs, "strategy-dir", nil, "a directory to search before skeg's own; may be repeated")
+	format.AddFlag(command)
 	return command
+}
+
+type listReport struct {
+	Items    []listedStrategy `json:"items"`
+	Searched []string         `json:"searched"`
+}
+
+type listedStrategy struct {
+	Name    string `json:"name"`
+	Path    string `json:"path"`
+	Summary string `json:"summary"`
+}
+
+func (r listReport) text() string {
+	rows := [][]string{{"NAME", "PATH", "SUMMARY"}}
+	for _, item := range r.Items {
+		rows = append(rows, []string{item.Name, item.Path, strings.Join(strings.Fields(item.Summary), " ")})
+	}
+	if len(r.Items) == 0 {
+		rows = [][]string{{"No strategies found."}}
+	}
+	return show.Table(rows) + "\nSearched: " + strings.Join(r.Searched, ", ") + "\n"
 }
 
 func summary(ctx context.Context, h *host.Host, file host.Executable) string {

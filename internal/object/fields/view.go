@@ -34,13 +34,7 @@ func NewView(desired, live map[string]any, schema *strategy.Schema, paths []Path
 		// An item that has to be put back comes whole, as the chart has it.
 		return len(path) == 0 || IsListKey(path) || InMissingItem(live, path, schema)
 	})
-	for i, path := range paths {
-		repeated := slices.ContainsFunc(paths[:i], path.Equals)
-		covered := slices.ContainsFunc(paths, func(other Path) bool { return len(other) < len(path) && Within(path, other) })
-		if !repeated && !covered {
-			v.Hidden = append(v.Hidden, path)
-		}
-	}
+	v.Hidden = Outermost(paths)
 	// Items that are named by index have to be put back in order.
 	slices.SortStableFunc(v.Hidden, func(a, b Path) int { return lastIndex(a) - lastIndex(b) })
 	return v
@@ -90,6 +84,12 @@ func (v View) Of(version map[string]any) map[string]any {
 	Remove(visible, v.Hidden, v.Desired, v.Schema)
 	Copy(visible, identity, v.Desired, nil)
 	return visible
+}
+
+// Unhidden is [View.Of] with the fields that are left to others.
+func (v View) Unhidden(version map[string]any) map[string]any {
+	v.Hidden = nil
+	return v.Of(version)
 }
 
 var identity = []Path{Keys("apiVersion"), Keys("kind"), Keys("metadata", "namespace"), Keys("metadata", "name")}

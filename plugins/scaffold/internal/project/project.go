@@ -19,6 +19,7 @@ const (
 	roleFile    = "config/rbac/role.yaml"
 	// A project that lacks clusterRoleFile has all its rules in roleFile.
 	clusterRoleFile = "config/rbac/cluster_role.yaml"
+	readerRoleFile  = "config/rbac/reader_role.yaml"
 )
 
 // Project is a project with the changes of one command.

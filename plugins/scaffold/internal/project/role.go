@@ -112,6 +112,11 @@ func (p *Project) deriveRules(a api, watch config.Watch, c *chart.Chart, more Re
 	if hasSources(watch, "ConfigMap") {
 		sections = append(sections, rbac.ConfigMapSources())
 	}
+	if p.Tree.Exists(readerRoleFile) {
+		if err := p.setRules(readerRoleFile, name, rbac.Reading(slices.Concat(sections[:1], result.Sections, []rbac.Section{result.Storage})...)); err != nil {
+			return result, err
+		}
+	}
 	if !p.Tree.Exists(clusterRoleFile) {
 		return result, p.setRules(roleFile, name, append(sections, result.Storage)...)
 	}

@@ -83,6 +83,18 @@ func AccountSources(kind string) Section {
 	return Section{"The " + kind + "s in valuesFrom.", []rbacv1.PolicyRule{rule("", strings.ToLower(kind)+"s", "get")}}
 }
 
+// Reading returns the part of some sections that only reads, for a person who runs diff and plan.
+func Reading(sections ...Section) Section {
+	all := permissions{}
+	for _, section := range sections {
+		for _, r := range section.Rules {
+			all.add(r)
+		}
+	}
+	maps.DeleteFunc(all, func(one permission, _ bool) bool { return one.verb != "get" && one.verb != "list" })
+	return Section{"The custom resource, and what its chart renders and looks up.", all.rules()}
+}
+
 // watchesOf returns the permissions to watch all that some others concern.
 func watchesOf(all ...permissions) permissions {
 	watches := permissions{}

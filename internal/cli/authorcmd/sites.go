@@ -1,0 +1,246 @@
+package authorcmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"reflect"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/skeg-operator/skeg/internal/cli/connect"
+	"github.com/skeg-operator/skeg/internal/cli/show"
+	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/customresource"
+	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/operatorinfo"
+	"github.com/skeg-operator/skeg/internal/status"
+	"github.com/skeg-operator/skeg/internal/yamlfile"
+)
+
+// This file is how a command finds its watches: in a file, in an image, or with the operators that are running.
+
+// site is one operator's project, with some of its resources.
+type site struct {
+	*project
+	resources []sample
+}
+
+// picker returns the resources of some watches that a command is about, even beside an error.
+type picker func(watches []config.Watch) ([]sample, error)
+
+// goesByCluster reports whether there is no watches file, so that the command has to ask the operator.
+func (p *project) goesByCluster(command *cobra.Command) bool {
+	if p.configure != nil || p.image != nil || command.Flags().Changed("watches-file") {
+		return false
+	}
+	_, err := os.Stat(p.watchesFile)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+// withoutFile says why a command has looked in the cluster. Nil stays nil.
+func (p *project) withoutFile(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("there is no %s here, and %w", p.watchesFile, err)
+}
+
+func (p *project) directory() (*operatorinfo.Directory, error) {
+	client, _, err := p.connection.Client()
+	return &operatorinfo.Directory{Client: client, Namespace: p.operatorNamespace}, err
+}
+
+// under returns a copy of the flags that goes by a running operator.
+func (p project) under(running operatorinfo.Info) *project {
+	p.running = &running
+	p.operatorNamespace = running.Namespace
+	if p.policyFile == "" {
+		p.policyConfigMap = cmp.Or(p.policyConfigMap, running.PolicyConfigMap)
+	}
+	return &p
+}
+
+// sites loads the projects of the resources that a picker finds. It returns those that it could load, even beside an error.
+// Kinds are those that the command's arguments name.
+func (p *project) sites(command *cobra.Command, kinds []connect.Target, pick picker) ([]site, error) {
+	if p.image == nil && !p.goesByCluster(command) {
+		if err := p.load(command); err != nil {
+			return nil, err
+		}
+		resources, err := pick(p.watches)
+		return []site{{p, resources}}, err
+	}
+	directory, err := p.directory()
+	if err != nil {
+		return nil, p.withoutFile(err)
+	}
+	candidates, err := p.candidates(command.Context(), directory, kinds)
+	if err != nil {
+		return nil, err
+	}
+	resources, notFound := pick(candidates)
+	sites, err := p.byOperator(command, directory, resources)
+	return sites, errors.Join(notFound, err)
+}
+
+// candidates returns watches by which to find resources before their operators are known.
+func (p *project) candidates(ctx context.Context, directory *operatorinfo.Directory, named []connect.Target) ([]config.Watch, error) {
+	if p.image != nil {
+		watches, problems := config.Read(p.input())
+		if problems.Worst() == yamlfile.Fatal {
+			return nil, problems
+		}
+		return watches, nil
+	}
+	served, err := p.connection.Kinds()
+	if err != nil {
+		return nil, err
+	}
+	var watches []config.Watch
+	add := func(kind schema.GroupVersionKind) {
+		if !slices.ContainsFunc(watches, func(watch config.Watch) bool { return watch.GVK.GroupKind() == kind.GroupKind() }) {
+			watches = append(watches, config.Watch{GVK: kind, Selector: labels.Everything()})
+		}
+	}
+	for _, target := range named {
+		kind, err := served.Find(target.Kind)
+		if err != nil {
+			return nil, p.withoutFile(err)
+		}
+		add(kind.GroupVersionKind)
+	}
+	if len(named) > 0 {
+		return watches, nil
+	}
+	operators, err := directory.All(ctx)
+	for _, operator := range operators {
+		for _, watch := range operator.Kinds() {
+			// An operator that has been removed leaves its description behind.
+			if _, err := served.Of(watch.GVK); !meta.IsNoMatchError(err) {
+				add(watch.GVK)
+			}
+		}
+	}
+	return watches, p.withoutFile(err)
+}
+
+// byOperator loads the project of each operator that some resources have.
+func (p *project) byOperator(command *cobra.Command, directory *operatorinfo.Directory, resources []sample) ([]site, error) {
+	var sites []site
+	faults := map[string]error{}
+	for _, found := range resources {
+		own, err := p.projectOf(command.Context(), directory, found.resource)
+		if err != nil {
+			faults[err.Error()] = err
+			continue
+		}
+		at := slices.IndexFunc(sites, func(s site) bool { return reflect.DeepEqual(s.running, own.running) })
+		if at < 0 {
+			at, sites = len(sites), append(sites, site{project: own})
+		}
+		sites[at].resources = append(sites[at].resources, found)
+	}
+	var loaded []site
+	for _, s := range sites {
+		if err := s.bind(command); err != nil {
+			faults[err.Error()] = err
+		} else {
+			loaded = append(loaded, s)
+		}
+	}
+	return loaded, errors.Join(slices.Collect(maps.Values(faults))...)
+}
+
+// projectOf returns the flags under which to look at a resource.
+func (p *project) projectOf(ctx context.Context, directory *operatorinfo.Directory, resource *unstructured.Unstructured) (*project, error) {
+	if p.image != nil && status.Of(resource).Operator == nil {
+		// Its operator is helm-operator, or an older Skeg. The flags then say where the policy is.
+		return p, nil
+	}
+	running, err := directory.Of(ctx, resource)
+	switch {
+	case err != nil && p.image == nil:
+		return nil, p.withoutFile(err)
+	case err != nil:
+		return nil, err
+	case running.HasCode:
+		return nil, fmt.Errorf("the operator in %s has Go code that shapes its releases, so only its own program can tell; run that with diff or plan", running.Namespace)
+	}
+	return p.under(running), nil
+}
+
+// bind loads a site's project, and gives each resource its watch from that.
+func (s *site) bind(command *cobra.Command) error {
+	if err := s.load(command); err != nil {
+		return err
+	}
+	var bound []sample
+	for _, found := range s.resources {
+		kind := found.resource.GroupVersionKind()
+		at := slices.IndexFunc(s.watches, func(watch config.Watch) bool { return watch.GVK.GroupKind() == kind.GroupKind() })
+		if at < 0 {
+			return fmt.Errorf("%s no longer watches %s", s.subject(), kind.Kind)
+		}
+		watch := cmp.Or(watchOf(s.watches, kind), &s.watches[at])
+		resource, err := s.inVersion(command.Context(), found.resource, watch.GVK)
+		if err != nil {
+			return err
+		}
+		// One from a file has no UID. The command says that the operator would not manage it.
+		if resource.GetUID() == "" || watch.Selector.Matches(labels.Set(resource.GetLabels())) {
+			bound = append(bound, sample{watch, resource})
+		} else {
+			show.Warnf(command, "skipping %s: the watch selects %s", identify(resource), watch.Selector)
+		}
+	}
+	s.resources = bound
+	return nil
+}
+
+// inVersion reads a resource again if the operator watches another version of its kind.
+func (p *project) inVersion(ctx context.Context, resource *unstructured.Unstructured, kind schema.GroupVersionKind) (*unstructured.Unstructured, error) {
+	if resource.GroupVersionKind() == kind {
+		return resource, nil
+	}
+	client, _, err := p.connection.Client()
+	served, unknown := p.connection.Kinds()
+	if err := cmp.Or(err, unknown); err != nil {
+		return nil, err
+	}
+	ref := object.Ref{Namespace: resource.GetNamespace(), Name: resource.GetName()}
+	if ref.Resource, err = served.Of(kind); err != nil {
+		return nil, err
+	}
+	converted, err := customresource.Fetch(ctx, client, ref, labels.Everything())
+	if converted == nil {
+		return nil, cmp.Or(err, fmt.Errorf("the operator watches %s, so write %s in that version", kind.GroupVersion(), identify(resource)))
+	}
+	return converted, nil
+}
+
+// operatorFor returns the running operator that a policy file fits best.
+func (p *project) operatorFor(ctx context.Context, policyFile string) (*project, error) {
+	directory, err := p.directory()
+	if err != nil {
+		return nil, p.withoutFile(err)
+	}
+	operators, err := directory.All(ctx)
+	if err != nil {
+		return nil, p.withoutFile(err)
+	}
+	misfits := func(info operatorinfo.Info) int {
+		_, problems := config.ReadOverlay(policyFile, info.Kinds())
+		return len(problems)
+	}
+	return p.under(slices.MinFunc(operators, func(a, b operatorinfo.Info) int { return misfits(a) - misfits(b) })), nil
+}
