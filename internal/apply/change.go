@@ -75,11 +75,11 @@ func (c *Change) relationTo(key object.Key) inventory.Relation {
 	return inventory.Wanted
 }
 
-// hold returns nil, and no error, for one of the deployed objects that is no longer the
+// own returns nil, and no error, for one of the deployed objects that is no longer the
 // release's to write. The change skips it, and the drift check reports it.
-func (c *Change) hold(ctx context.Context, ref object.Ref, live *kube.Snapshot) (*Held, error) {
+func (c *Change) own(ctx context.Context, ref object.Ref, live *kube.Snapshot) (*Held, error) {
 	relation := c.relationTo(ref.Key())
-	held, err := c.Release.Hold(ctx, ref, live, relation)
+	held, err := c.Release.Own(ctx, ref, live, relation)
 	if notOwn, ok := errors.AsType[*NotOwnError](err); ok && (relation == inventory.Deployed || c.Former.IsDeployed(ref.Key()) && notOwn.Holder != "") {
 		return nil, nil
 	}

@@ -54,7 +54,7 @@ func TestHoldOfACopiedObject(t *testing.T) {
 	} {
 		r := &Release{Owner: owner}
 		r.Lists = func(context.Context, types.NamespacedName, object.Key) (bool, error) { return c.listed, c.err }
-		held, err := r.Hold(t.Context(), stub(object.ConfigMaps, "a").Ref, live, inventory.Deployed)
+		held, err := r.Own(t.Context(), stub(object.ConfigMaps, "a").Ref, live, inventory.Deployed)
 		if (held != nil) != c.held || (err == nil) != c.held || IsNotOwn(err) != c.notOwn {
 			t.Errorf("%s: got %v, %v", c.name, held, err)
 		}

@@ -178,7 +178,7 @@ func (h *Hook) create(ctx context.Context, i int) (err error) {
 func (h *Hook) reuse(ctx context.Context, o inventory.Object) (existing *kube.Snapshot, err error) {
 	r := h.release
 	err = r.WithLive(ctx, o.Ref, func(live *kube.Snapshot) error {
-		held, err := r.Hold(ctx, o.Ref, live, h.options.Relation)
+		held, err := r.Own(ctx, o.Ref, live, h.options.Relation)
 		if err != nil || live.Terminating {
 			return err
 		}

@@ -110,7 +110,7 @@ func (r *Release) isMarked(o inventory.Object, held *Held) bool {
 func (r *Release) Mark(ctx context.Context, o inventory.Object) (found, adopted bool, err error) {
 	err = r.WithLive(ctx, o.Ref, func(live *kube.Snapshot) error {
 		found = true
-		held, err := r.Hold(ctx, o.Ref, live, inventory.Unrelated)
+		held, err := r.Own(ctx, o.Ref, live, inventory.Unrelated)
 		if err != nil || r.isMarked(o, held) {
 			return err
 		}

@@ -238,7 +238,7 @@ func (p *Pruner) occupantFinder() occupantFinder {
 func (p *Pruner) facts(ctx context.Context, u Unwanted, live *kube.Snapshot) (fate.Object, error) {
 	r := p.Release
 	ref := u.Object.Ref
-	held, err := r.Hold(ctx, ref, live, u.relation)
+	held, err := r.Own(ctx, ref, live, u.relation)
 	if IsNotOwn(err) {
 		return fate.Object{Kind: ref.GroupKind()}, nil
 	}

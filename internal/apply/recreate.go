@@ -134,7 +134,19 @@ func (r *Release) Recreate(ctx context.Context, held *Held, replacement map[stri
 		return nil, fmt.Errorf("deleting it to recreate it: %w", err)
 	}
 	// Once the object is deleted, creating it again must not be cut short.
-	ctx = context.WithoutCancel(ctx)
+	created, err := r.createAnew(context.WithoutCancel(ctx), held, replacement, propagation)
+	if err != nil {
+		return nil, deletedError{err}
+	}
+	return created, nil
+}
+
+// deletedError is the failure to create an object that has been deleted to recreate it.
+type deletedError struct{ error }
+
+func (e deletedError) Unwrap() error { return e.error }
+
+func (r *Release) createAnew(ctx context.Context, held *Held, replacement map[string]any, propagation metav1.DeletionPropagation) (*kube.Snapshot, error) {
 	var created *kube.Snapshot
 	err := r.Persist(ctx, func() (again bool, err error) {
 		created, err = r.Client.Interruptible(nil).Create(ctx, held.ref, replacement, kube.Store)

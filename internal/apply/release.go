@@ -1,6 +1,6 @@
 // Package apply is the only code that creates, changes or deletes a release's objects. So it is also
 // the one place that checks whose they are: a live object can be written only as a [Held], and
-// [Release.Hold] alone makes those.
+// [Release.Own] alone makes those.
 //
 // A [Change] takes the objects from one revision to another, and a [Pruner] deals with those that are no
 // longer wanted. The other functions each deal with one object: a repair or a hook.

@@ -150,7 +150,7 @@ func (r *Release) patchHeld(ctx context.Context, held *Held, operations ...kube.
 func (r *Release) IsRunning(ctx context.Context, o inventory.Object, sharing object.Sharing) (bool, error) {
 	running := false
 	err := r.WithLive(ctx, o.Ref, func(live *kube.Snapshot) error {
-		if _, err := r.Hold(ctx, o.Ref, live, inventory.Unrelated); err != nil || o.IsVersionGone() {
+		if _, err := r.Own(ctx, o.Ref, live, inventory.Unrelated); err != nil || o.IsVersionGone() {
 			return err
 		}
 		pair, err := r.Pair(ctx, o.Ref, o.Body.Object, live, sharing)

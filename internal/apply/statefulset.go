@@ -21,7 +21,7 @@ import (
 
 // DeletePodOf deletes one version of a pod, if its set is the release's own.
 func (r *Release) DeletePodOf(ctx context.Context, set object.Ref, liveSet, pod *kube.Snapshot) error {
-	if _, err := r.Hold(ctx, set, liveSet, inventory.Unrelated); err != nil {
+	if _, err := r.Own(ctx, set, liveSet, inventory.Unrelated); err != nil {
 		return err
 	}
 	return r.deleteVersion(ctx, object.Ref{Resource: object.Pods, Namespace: pod.Namespace, Name: pod.Name}, pod, "")

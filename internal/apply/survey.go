@@ -53,7 +53,7 @@ func (c *Change) survey(ctx context.Context) (Survey, error) {
 			survey.Absent = append(survey.Absent, key)
 			continue
 		}
-		held, err := c.hold(ctx, o.Ref, live)
+		held, err := c.own(ctx, o.Ref, live)
 		if conflict, ok := errors.AsType[*NotOwnError](err); ok {
 			conflicts = append(conflicts, conflict)
 			blockers = append(blockers, release.Blocker{Ref: o.Ref, UID: live.UID})

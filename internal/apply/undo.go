@@ -17,7 +17,8 @@ type Undoing struct {
 	// Edit has all but its paths. Its Restored is what the write is expected to leave.
 	history.Edit
 	// PathsIn returns the fields that a version of the object takes back. It is nil for a deletion.
-	PathsIn func(restored map[string]any) []fields.Path
+	// IsStored is set if that version comes from the server.
+	PathsIn func(restored map[string]any, isStored bool) []fields.Path
 }
 
 // Undo makes a write, and tells the history before and after. What it tells after is what the server has really stored.
@@ -32,6 +33,8 @@ func (r *Release) Undo(u Undoing, write func() (*kube.Snapshot, error)) (*kube.S
 		stored, _ := written.Decode()
 		u.Restored = stored.Object
 		u.UID = written.UID
+	case errors.As(err, &deletedError{}):
+		// The edit has gone with the object.
 	case mayHaveTakenEffect(err):
 		u.Unconfirmed = true
 	default:
@@ -48,7 +51,7 @@ func (u *Undoing) takesBack() bool {
 	if u.PathsIn == nil {
 		return true
 	}
-	u.Paths = u.PathsIn(u.Restored)
+	u.Paths = u.PathsIn(u.Restored, u.UID != "")
 	return len(u.Paths) > 0
 }
 
@@ -60,8 +63,10 @@ func mayHaveTakenEffect(err error) bool {
 // undoing describes a write that takes a live object to its next version.
 func (c *Change) undoing(pair *object.Pair, t object.Transition, next map[string]any, rules Rules) Undoing {
 	return Undoing{
-		Edit:    history.Edit{Cause: c.cause(), Ref: pair.Ref, Pair: pair, Restored: next, MayHold: rules.MaxHold > 0},
-		PathsIn: func(restored map[string]any) []fields.Path { return pair.EditsUndoneBy(t, restored) },
+		Edit: history.Edit{Cause: c.cause(), Ref: pair.Ref, Pair: pair, Restored: next, MayHold: rules.MaxHold > 0},
+		PathsIn: func(restored map[string]any, isStored bool) []fields.Path {
+			return pair.EditsUndoneBy(t, restored, isStored)
+		},
 	}
 }
 

@@ -3,6 +3,7 @@ package apply
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -45,7 +46,7 @@ func (c *Change) write(ctx context.Context, i int, effect kube.Effect) (refusal.
 			delete(c.Created, key)
 			done, err = c.update(ctx, o, live, rules(), effect)
 		case c.Former.IsUnchanged(o) && c.staysMissing(key, rules()):
-		case effect == kube.Store && c.Former.IsDeployed(key) && !c.Former.MayHaveDropped(key, c.Returning) && !rules().Expires:
+		case effect == kube.Store && c.wasDeletedByOthers(key) && !rules().Expires:
 			done, err = refusal.Create, c.undoDeletion(ctx, o)
 		default:
 			done, err = refusal.Create, c.create(ctx, o, effect)
@@ -73,7 +74,7 @@ func (c *Change) staysMissing(key object.Key, rules Rules) bool {
 
 // awaitGone is for a wanted object that is being deleted. Writing to that would be lost with it.
 func (c *Change) awaitGone(ctx context.Context, o inventory.Object, live *kube.Snapshot, effect kube.Effect) (refusal.Extent, error) {
-	held, err := c.hold(ctx, o.Ref, live)
+	held, err := c.own(ctx, o.Ref, live)
 	switch {
 	case held == nil:
 		return refusal.Nothing, err
@@ -107,6 +108,12 @@ func (c *Change) create(ctx context.Context, o inventory.Object, effect kube.Eff
 	return err
 }
 
+// wasDeletedByOthers reports whether a missing object is a deployed one that no unfinished revision can have dropped, or deleted to recreate it.
+func (c *Change) wasDeletedByOthers(key object.Key) bool {
+	isUnfinished := func(former inventory.Former) bool { return !former.Deployed }
+	return c.Former.IsDeployed(key) && !c.Returning && !slices.ContainsFunc(c.Former, isUnfinished)
+}
+
 // undoDeletion creates a deployed object that someone has deleted.
 func (c *Change) undoDeletion(ctx context.Context, o inventory.Object) error {
 	_, err := c.Release.Undo(Undoing{Edit: history.Edit{Cause: c.cause(), Ref: o.Ref}}, func() (*kube.Snapshot, error) {
@@ -136,7 +143,7 @@ func (c *Change) resolve(i int) error {
 // own patch cannot keep ignored fields, and fails on a port with two protocols.
 func (c *Change) update(ctx context.Context, o inventory.Object, live *kube.Snapshot, rules Rules, effect kube.Effect) (refusal.Extent, error) {
 	r := c.Release
-	held, err := c.hold(ctx, o.Ref, live)
+	held, err := c.own(ctx, o.Ref, live)
 	if held == nil {
 		return refusal.Nothing, err
 	}

@@ -118,7 +118,7 @@ func (c *check) begin(ctx context.Context) (bool, error) {
 
 // present builds the request for the strategy that is to judge.
 func (c *check) present(ctx context.Context) (bool, error) {
-	if own, err := c.takeHold(ctx); !own {
+	if own, err := c.takeOwnership(ctx); !own {
 		return false, err
 	}
 	leaves, err := c.chain.leaves(ctx)
@@ -274,5 +274,5 @@ func (c *check) keepRemarks() {
 
 // mayWrite reports whether the object's mode, and any fight over it, allow a write now.
 func (c *check) mayWrite() bool {
-	return c.state.mode == config.Correct && !c.results.contest.holding(time.Now())
+	return c.state.mode == config.Correct && !c.results.contest.isWaiting(time.Now())
 }

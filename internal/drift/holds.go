@@ -53,7 +53,7 @@ func (m *Monitor) boundHold(ctx context.Context, d *Desired, live *kube.Snapshot
 		return live, nil
 	}
 	release := m.checker.Release
-	if _, err := release.Hold(ctx, d.ref, live, inventory.Deployed); err != nil {
+	if _, err := release.Own(ctx, d.ref, live, inventory.Deployed); err != nil {
 		return live, err
 	}
 	end := kube.Set(map[string]string{config.HoldUntilAnnotation: hold.Until.UTC().Format(time.RFC3339)})

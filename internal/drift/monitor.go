@@ -157,6 +157,8 @@ type Limits struct {
 	Trusted map[object.Key]bool
 	// Withheld says which objects are not to be restored for now, if they are missing. It may be nil.
 	Withheld func(object.Key) bool
+	// HoldsUnknown is set while there is no policy to say how long a hold may last. Holds are then neither shortened nor answered.
+	HoldsUnknown bool
 	// Resource is what a strategy that asks is told of the custom resource.
 	Resource strategy.Resource
 }
@@ -236,18 +238,19 @@ func (m *Monitor) triage(ctx context.Context, o *monitored, limits Limits, now t
 		err = d.unserved()
 	}
 	current.held = current.mode != config.Disabled && d.holdOf(live, now).IsActive()
-	if err == nil && live != nil && o.batch == nil && !o.results.holds(current, now) {
+	if err == nil && live != nil && o.batch == nil && !o.results.isCurrent(current, now) {
 		live, err = m.protect(ctx, d, live)
-		if err == nil && current.held {
+		m.checker.maskSecret(d.ref, live)
+		if err == nil && current.held && !limits.HoldsUnknown {
 			live, err = m.boundHold(ctx, d, live, now)
 		}
 		current.digest = live.Digest
 	}
-	if err == nil && current.mode != config.Disabled {
+	if err == nil && current.mode != config.Disabled && !limits.HoldsUnknown {
 		m.followAnnotations(o, live, now)
 	}
 	switch {
-	case o.batch != nil, o.results.holds(current, now):
+	case o.batch != nil, o.results.isCurrent(current, now):
 	case current.mode == config.Disabled, err == nil && (expected || current.held || live != nil && live.Terminating):
 		o.results.settleUnchecked(current, nil, now)
 	case err != nil:
@@ -261,6 +264,16 @@ func (m *Monitor) triage(ctx context.Context, o *monitored, limits Limits, now t
 		return &checkInput{desired: d, results: o.results, state: current, live: live, resource: m.resource}
 	}
 	return nil
+}
+
+// maskSecret adds the values of a live Secret to the masks, even if it is not checked. An edit to another object may quote them.
+func (k *Checker) maskSecret(ref object.Ref, live *kube.Snapshot) {
+	if ref.GroupKind() != object.Secrets.GroupKind() {
+		return
+	}
+	// It was JSON enough to become a snapshot.
+	decoded, _ := live.Decode()
+	k.Masks.Put("live "+ref.String(), mask.SecretValues(decoded.Object))
 }
 
 // read returns the live object, or nil if it is gone. A miss in the cache is confirmed with the

@@ -26,12 +26,12 @@ func (m *Monitor) protect(ctx context.Context, d *Desired, live *kube.Snapshot) 
 	return written, nil
 }
 
-// takeHold reports whether the live object is the release's to check. If it is, it gets the owner
+// takeOwnership reports whether the live object is the release's to check. If it is, it gets the owner
 // reference that it should have. If it is not, the check is concluded.
-func (c *check) takeHold(ctx context.Context) (bool, error) {
+func (c *check) takeOwnership(ctx context.Context) (bool, error) {
 	release := c.checker.Release
 	ref := c.desired.ref
-	held, err := release.Hold(ctx, ref, c.live, inventory.Deployed)
+	held, err := release.Own(ctx, ref, c.live, inventory.Deployed)
 	if notOwn, ok := errors.AsType[*apply.NotOwnError](err); ok {
 		c.giveUp(notOwn)
 		return false, nil
@@ -44,7 +44,7 @@ func (c *check) takeHold(ctx context.Context) (bool, error) {
 		return false, fmt.Errorf("marking it as adopted: %w", err)
 	} else if adopted != nil {
 		c.advanceTo(adopted)
-		return c.takeHold(ctx)
+		return c.takeOwnership(ctx)
 	}
 	written, added, err := release.SyncOwnerReference(ctx, c.object, held)
 	if err != nil {
@@ -59,7 +59,7 @@ func (c *check) takeHold(ctx context.Context) (bool, error) {
 	}
 	c.results.contest.repaired(finding, time.Now())
 	c.advanceTo(written)
-	c.held, err = release.Hold(ctx, ref, written, inventory.Deployed)
+	c.held, err = release.Own(ctx, ref, written, inventory.Deployed)
 	return err == nil, err
 }
 

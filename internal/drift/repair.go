@@ -87,11 +87,18 @@ func (c *check) writeRepair(ctx context.Context, answer strategy.Answer, run *dr
 		}
 	}
 	write := func() (*kube.Snapshot, error) { return c.checker.Release.Repair(ctx, c.held, c.pair, visible) }
-	if c.results.isHousekeeping(c.describeDrift(answer.Paths, run.changes)) {
+	if c.results.isHousekeeping(c.describeDrift(answer.Paths, run.changes)) && !slices.ContainsFunc(run.changes, c.wasRemoved) {
 		return write()
 	}
-	changesIn := func(restored map[string]any) []fields.Path { return c.changesBy(run.sent, c.pair.View.Of(restored)) }
+	changesIn := func(restored map[string]any, _ bool) []fields.Path {
+		return c.changesBy(run.sent, c.pair.View.Of(restored))
+	}
 	return c.checker.Release.Undo(apply.Undoing{Edit: c.edit(run.result), PathsIn: changesIn}, write)
+}
+
+// wasRemoved reports whether a repair puts back a field that someone has removed. Such an edit has no manager to tell it by.
+func (c *check) wasRemoved(path fields.Path) bool {
+	return fields.Get(c.request.Live, path, c.pair.View.Schema) == nil && !slices.ContainsFunc(object.MarkPaths, path.Equals)
 }
 
 // edit describes the present object's drift for the history. Repaired is the visible part that is to take its place.
@@ -176,7 +183,7 @@ func (c *check) handleRefusal(ctx context.Context, finding Finding, refusal erro
 	case !c.mayRepair(finding):
 		return nil
 	default:
-		undoing := apply.Undoing{Edit: c.edit(c.repaired), PathsIn: func(map[string]any) []fields.Path { return c.changes }}
+		undoing := apply.Undoing{Edit: c.edit(c.repaired), PathsIn: func(map[string]any, bool) []fields.Path { return c.changes }}
 		created, err := release.Undo(undoing, func() (*kube.Snapshot, error) { return release.Recreate(ctx, c.held, replacement) })
 		if apierrors.IsConflict(err) {
 			return err
@@ -200,17 +207,25 @@ func (c *check) restore(ctx context.Context) {
 	if !c.mayRepair(finding) {
 		return
 	}
-	release := c.checker.Release
-	deletion := apply.Undoing{Edit: history.Edit{Cause: history.Repair, Ref: c.desired.ref}}
-	created, err := release.Undo(deletion, func() (*kube.Snapshot, error) { return release.Create(ctx, c.object, kube.Store) })
+	created, err := c.create(ctx)
 	if apierrors.IsNotFound(err) {
 		// Its version may no longer be served.
-		release.Cluster.Discovery.Recheck()
+		c.checker.Release.Cluster.Discovery.Recheck()
 	}
 	if apierrors.IsAlreadyExists(err) || c.wrote(finding, created, err) {
 		c.results.accepted = lastAccepted{stored: created, created: true}
 		c.recheck()
 	}
+}
+
+// create records the object's deletion as undone, unless that was Skeg's own, to recreate it.
+func (c *check) create(ctx context.Context) (*kube.Snapshot, error) {
+	release := c.checker.Release
+	write := func() (*kube.Snapshot, error) { return release.Create(ctx, c.object, kube.Store) }
+	if c.results.recreatedFor != nil {
+		return write()
+	}
+	return release.Undo(apply.Undoing{Edit: history.Edit{Cause: history.Repair, Ref: c.desired.ref}}, write)
 }
 
 // mayRepair reports whether drift is to be repaired now. If not, it concludes the check.

@@ -75,8 +75,8 @@ type state struct {
 // absent is the digest of an object that is gone.
 const absent = 1
 
-// holds reports whether the verdict is still good for an object in some state.
-func (r *checkResults) holds(current state, now time.Time) bool {
+// isCurrent reports whether the verdict is still good for an object in some state.
+func (r *checkResults) isCurrent(current state, now time.Time) bool {
 	if !r.isContextual {
 		current.resource = r.seen.resource
 	}
@@ -160,7 +160,7 @@ type contest struct {
 	about Finding
 }
 
-func (c *contest) holding(now time.Time) bool {
+func (c *contest) isWaiting(now time.Time) bool {
 	return now.Before(c.until)
 }
 
@@ -177,7 +177,7 @@ func (c *contest) repaired(finding Finding, now time.Time) {
 // inSync returns the finding for an object that does not differ. A fight is over
 // once a repair has lasted for a whole wait.
 func (c *contest) inSync(now time.Time) *Finding {
-	if c.holding(now) {
+	if c.isWaiting(now) {
 		return new(c.about)
 	}
 	if c.rounds > 0 {

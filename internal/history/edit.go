@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/mask"
@@ -53,15 +54,30 @@ func (e Edit) Entry(masks *mask.Set, now time.Time) Entry {
 			Edited:   masks.Field(edited, path, schema),
 			Restored: masks.Field(e.Restored, path, schema),
 		}
-		steps := fields.Encode(path)
-		isMasked := !jsonvalue.Equal(change.Edited, fields.Get(edited, path, schema)) || slices.ContainsFunc(steps, func(step string) bool { return masks.Text(step) != step })
-		if !isMasked {
-			change.Steps = steps
+		if jsonvalue.Equal(change.Edited, fields.Get(edited, path, schema)) {
+			change.Steps = e.stepsOf(path, masks)
 			change.Index = fields.IndexOf(edited, path, schema)
 		}
 		entry.Changes = append(entry.Changes, change)
 	}
 	return entry
+}
+
+// stepsOf names a list item by its position if its key is a secret value, as a container called like the database's user is.
+// It returns nil if the path cannot be kept without such a value.
+func (e Edit) stepsOf(path fields.Path, masks *mask.Set) []string {
+	view := e.Pair.View
+	kept := slices.Clone(path)
+	for i, step := range fields.Encode(path) {
+		switch {
+		case masks.Text(step) == step:
+		case isItem(path[i]) && i < len(path)-1:
+			kept[i] = fieldpath.PathElement{Index: new(fields.IndexOf(view.Live, path[:i+1], view.Schema))}
+		default:
+			return nil
+		}
+	}
+	return fields.Encode(kept)
 }
 
 // wholeRemovals returns the paths, with a map that was removed in place of its fields. Removing only those would leave an empty map, which may be invalid.

@@ -116,3 +116,14 @@ func TestAnEntryHasNoSecretValue(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEditWithinAnItemWhoseKeyIsSecretCanBeMadeAgain(t *testing.T) {
+	masks := &mask.Set{}
+	masks.Put("chart", []string{"postgres"})
+	restored := parse(t, "spec: {env: [{name: a}, {name: postgres, limit: 1}]}")
+	entry := stored(t, parse(t, "spec: {env: [{name: a}, {name: postgres, limit: 2}]}"), restored, masks)
+	patch, _, err := entry.Patch(restored)
+	if err != nil || len(patch) != 1 || patch[0].Path != "/spec/env/1/limit" || strings.Contains(string(encode(entry)), "postgres") {
+		t.Errorf("got %v, %v of %s", patch, err, encode(entry))
+	}
+}

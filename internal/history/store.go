@@ -3,8 +3,6 @@ package history
 import (
 	"cmp"
 	"context"
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
@@ -40,16 +38,23 @@ type Store struct {
 	// flushing is held through each [Store.Flush].
 	flushing sync.Mutex
 
-	mu sync.Mutex
-	// unsaved holds the new entries of each resource, as a log of their own so that they are bounded too.
-	unsaved map[object.Key]*Log
+	mu      sync.Mutex
+	unsaved map[object.Key]*unsaved
 	// expiry is when the next stored entry expires, or the zero time.
 	expiry time.Time
 }
 
+// unsaved holds the new entries of one resource, as a log of their own so that they are bounded too.
+type unsaved struct {
+	Log
+	// failures counts the writes in a row that have failed. The next is due at retryAt.
+	failures int
+	retryAt  time.Time
+}
+
 // NewStore returns a store that writes nothing until [Store.Run] is called.
 func NewStore(configMaps ConfigMaps, log logr.Logger) *Store {
-	return &Store{configMaps: configMaps, log: log, woken: make(chan struct{}, 1), unsaved: map[object.Key]*Log{}}
+	return &Store{configMaps: configMaps, log: log, woken: make(chan struct{}, 1), unsaved: map[object.Key]*unsaved{}}
 }
 
 // Add queues an entry, and makes no request.
@@ -57,7 +62,7 @@ func (s *Store) Add(resource object.Reference, entry Entry) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.unsaved[resource.Key()] == nil {
-		s.unsaved[resource.Key()] = &Log{Resource: resource}
+		s.unsaved[resource.Key()] = &unsaved{Log: Log{Resource: resource}}
 		unsavedLogs.Inc()
 	}
 	s.unsaved[resource.Key()].Add(entry.Time, entry)
@@ -67,37 +72,42 @@ func (s *Store) Add(resource object.Reference, entry Entry) {
 // Run writes new entries and drops old ones until ctx ends. Otherwise it makes no request.
 func (s *Store) Run(ctx context.Context) {
 	s.expire(ctx)
-	for failures := 0; ; {
+	for ctx.Err() == nil {
+		retry, expiry := s.timers()
 		select {
 		case <-ctx.Done():
-			return
-		case <-s.expiryTimer():
+		case <-expiry:
 			s.expire(ctx)
-			continue
+		case <-retry:
+			pool.Wake(s.woken)
 		case <-s.woken:
+			if !backoff.Sleep(ctx, batchDelay) {
+				return
+			}
+			now := time.Now()
+			if err := s.flush(ctx, func(u *unsaved) bool { return !u.retryAt.After(now) }); err != nil && ctx.Err() == nil {
+				s.log.Error(err, "Cannot store the history yet")
+			}
 		}
-		if !backoff.Sleep(ctx, batchDelay) {
-			return
-		}
-		err := s.Flush(ctx)
-		if err == nil || ctx.Err() != nil {
-			failures = 0
-			continue
-		}
-		failures++
-		s.log.Error(err, "Cannot store the history yet")
-		backoff.Sleep(ctx, writeBackoff.AfterError(failures, err))
-		pool.Wake(s.woken)
 	}
 }
 
-// Flush writes the queued entries. Those that it cannot write stay queued.
+// Flush writes all queued entries. Those that it cannot write stay queued.
 func (s *Store) Flush(ctx context.Context) error {
+	return s.flush(ctx, func(*unsaved) bool { return true })
+}
+
+func (s *Store) flush(ctx context.Context, isDue func(*unsaved) bool) error {
 	s.flushing.Lock()
 	defer s.flushing.Unlock()
+	var batch []*unsaved
 	s.mu.Lock()
-	batch := slices.Collect(maps.Values(s.unsaved))
-	clear(s.unsaved)
+	for key, u := range s.unsaved {
+		if isDue(u) {
+			batch = append(batch, u)
+			delete(s.unsaved, key)
+		}
+	}
 	s.mu.Unlock()
 
 	failures := make([]error, len(batch))
@@ -105,7 +115,7 @@ func (s *Store) Flush(ctx context.Context) error {
 	return cmp.Or(failures...)
 }
 
-func (s *Store) save(ctx context.Context, added *Log) error {
+func (s *Store) save(ctx context.Context, added *unsaved) error {
 	expiry, err := s.configMaps.update(ctx, nameOf(added.Resource), func(log *Log) {
 		log.Resource = added.Resource
 		log.Add(time.Now(), added.Entries...)
@@ -121,18 +131,27 @@ func (s *Store) save(ctx context.Context, added *Log) error {
 		added.Add(time.Now(), newer.Entries...)
 		unsavedLogs.Dec()
 	}
+	added.failures++
+	added.retryAt = time.Now().Add(writeBackoff.AfterError(added.failures, err))
 	s.unsaved[added.Resource.Key()] = added
 	return err
 }
 
-// expiryTimer returns nil if nothing is stored.
-func (s *Store) expiryTimer() <-chan time.Time {
+// timers returns one for the next write that is to be tried again, and one for the next expiry. Either is nil if there is none.
+func (s *Store) timers() (retry, expiry <-chan time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.expiry.IsZero() {
-		return nil
+	var retryAt time.Time
+	for _, u := range s.unsaved {
+		retryAt = backoff.Earliest(retryAt, u.retryAt)
 	}
-	return time.After(time.Until(s.expiry) + expiryDelay)
+	if !retryAt.IsZero() {
+		retry = time.After(time.Until(retryAt))
+	}
+	if !s.expiry.IsZero() {
+		expiry = time.After(time.Until(s.expiry) + expiryDelay)
+	}
+	return retry, expiry
 }
 
 func (s *Store) expire(ctx context.Context) {

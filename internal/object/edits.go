@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/object/fields"
 )
@@ -23,7 +25,8 @@ func (p *Pair) isRemoved(path fields.Path, rendered map[string]any) bool {
 }
 
 // EditsUndoneBy returns the fields at which the next version of the object, in a transition, takes back what someone has set or removed.
-func (p *Pair) EditsUndoneBy(t Transition, next map[string]any) []fields.Path {
+// IsStored is set if that version comes from the server, and so shows which zero values it keeps.
+func (p *Pair) EditsUndoneBy(t Transition, next map[string]any, isStored bool) []fields.Path {
 	schema := p.View.Schema
 	return slices.DeleteFunc(fields.Diff(content(p.View.Live), content(next), schema), func(path fields.Path) bool {
 		isAsRendered := func(before map[string]any) bool {
@@ -32,7 +35,11 @@ func (p *Pair) EditsUndoneBy(t Transition, next map[string]any) []fields.Path {
 		if p.liveAt(path) != nil {
 			return !p.isEdited(path) || slices.ContainsFunc(t.Before, isAsRendered)
 		}
-		return len(t.Before) == 0 || slices.ContainsFunc(t.Before, func(before map[string]any) bool { return !p.isRemoved(path, before) })
+		neverHadIt := func(before map[string]any) bool {
+			isPutBack := isStored && jsonvalue.Equal(fields.Get(before, path, schema), fields.Get(next, path, schema))
+			return !isPutBack && !p.isRemoved(path, before)
+		}
+		return len(t.Before) == 0 || slices.ContainsFunc(t.Before, neverHadIt)
 	})
 }
 
@@ -44,6 +51,10 @@ func content(object map[string]any) map[string]any {
 	for _, field := range fields.EnforcedMetadata {
 		metadata[field] = jsonvalue.Map(object, "metadata")[field]
 	}
+	// It repeats the whole object, with any secret values that this once had.
+	annotations := maps.Clone(jsonvalue.Map(metadata, "annotations"))
+	delete(annotations, corev1.LastAppliedConfigAnnotation)
+	metadata["annotations"] = annotations
 	part["metadata"] = metadata
 	return part
 }

@@ -22,6 +22,7 @@ func TestEditsUndoneBy(t *testing.T) {
 		"an addition that is dropped":  {nil, "hot", nil, "person", true},
 		"a removal":                    {"1", nil, "1", FieldManager, true},
 		"a zero that the server drops": {false, nil, true, FieldManager, false},
+		"a zero that the server keeps": {false, nil, false, FieldManager, true},
 		"a field that the chart adds":  {nil, nil, "1", FieldManager, false},
 	} {
 		managers := []Manager{{Name: c.manager, Fields: jsontext.Value(`{"f:data":{"f:a":{}}}`)}}
@@ -29,7 +30,7 @@ func TestEditsUndoneBy(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := pair.EditsUndoneBy(Transition{Before: []map[string]any{data(c.before)}}, data(c.next)); (len(got) > 0) != c.isUndone {
+		if got := pair.EditsUndoneBy(Transition{Before: []map[string]any{data(c.before)}}, data(c.next), true); (len(got) > 0) != c.isUndone {
 			t.Errorf("%s: got %v", name, got)
 		}
 	}

@@ -135,13 +135,13 @@ func (o *operator) prepare(ctx context.Context) {
 func (o *operator) loadKeys(ctx context.Context) hashkey.Keys {
 	store := o.engine.KeyStore()
 	keys := store.Load(ctx)
+	go o.engine.Sinks.History.Run(ctx)
 	go func() {
 		if err := store.KeepLater(ctx, keys); err != nil {
 			o.wrongKeys <- err
 			return
 		}
-		// The role has been bound by now.
-		go o.engine.Sinks.History.Run(ctx)
+		// With temporary keys no recipe is kept, so a description would be of no use.
 		o.describeItself(ctx)
 	}()
 	return keys

@@ -34,7 +34,7 @@ func (d *Directory) All(ctx context.Context) ([]Info, error) {
 	listed, err := list(ctx, d.Client, d.Namespace)
 	switch {
 	case apierrors.IsForbidden(err) && d.Namespace == "":
-		return nil, errors.New("you may not look for operators in all namespaces; name a resource, or give --operator-namespace")
+		return nil, errors.New("you may not look for operators in all namespaces; give --operator-namespace, or name a resource that you may read")
 	case err != nil:
 		return nil, fmt.Errorf("looking for a running operator: %w", err)
 	case len(listed) == 0:

@@ -8,6 +8,7 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -23,9 +24,11 @@ import (
 )
 
 const (
-	label       = "skeg.dev/operator"
-	watchesKey  = "watches.yaml"
-	settingsKey = "operator.json"
+	label = "skeg.dev/operator"
+	// changedAnnotation is when the content last changed, by which the newest description is told.
+	changedAnnotation = "skeg.dev/changed"
+	watchesKey        = "watches.yaml"
+	settingsKey       = "operator.json"
 )
 
 // Info is what an operator runs with.
@@ -87,9 +90,13 @@ func (i Info) Publish(ctx context.Context, client *kube.Client, address status.O
 		return err
 	}
 	wanted := &corev1.ConfigMap{
-		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: object.ConfigMaps.Kind},
-		ObjectMeta: metav1.ObjectMeta{Name: address.ConfigMap, Labels: map[string]string{label: "true"}},
-		Data:       map[string]string{watchesKey: i.Watches, settingsKey: string(settings)},
+		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: object.ConfigMaps.Kind},
+		ObjectMeta: metav1.ObjectMeta{
+			Name:        address.ConfigMap,
+			Labels:      map[string]string{label: "true"},
+			Annotations: map[string]string{changedAnnotation: time.Now().UTC().Format(time.RFC3339)},
+		},
+		Data: map[string]string{watchesKey: i.Watches, settingsKey: string(settings)},
 	}
 	stored, err := read(ctx, client, address)
 	switch {

@@ -47,7 +47,9 @@ func list(ctx context.Context, client *kube.Client, namespace string) ([]Info, e
 	if err == nil {
 		err = jsonvalue.DecodeInto(text, &stored)
 	}
-	slices.SortStableFunc(stored.Items, func(a, b corev1.ConfigMap) int { return b.CreationTimestamp.Compare(a.CreationTimestamp.Time) })
+	slices.SortStableFunc(stored.Items, func(a, b corev1.ConfigMap) int {
+		return cmp.Compare(b.Annotations[changedAnnotation], a.Annotations[changedAnnotation])
+	})
 	var infos []Info
 	for i := range stored.Items {
 		if info, err := infoIn(&stored.Items[i]); err == nil && !slices.ContainsFunc(infos, info.Is) {

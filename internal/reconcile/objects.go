@@ -109,7 +109,7 @@ func (c *objectChecker) close() {
 
 // limitsOf says how far repairs may go. AwaitsPermit is set while a step that writes the objects is queued.
 func limitsOf(o observed, d release.Decision, awaitsPermit bool, resource *unstructured.Unstructured) drift.Limits {
-	limits := drift.Limits{Ceiling: o.ceiling(), Trusted: o.past.trusted, Resource: drift.ResourceOf(resource)}
+	limits := drift.Limits{Ceiling: o.ceiling(), Trusted: o.past.trusted, HoldsUnknown: o.config.Kind.Fault != nil, Resource: drift.ResourceOf(resource)}
 	if limits.Ceiling == config.Correct {
 		// Whoever deletes an object that is in an upgrade's way does not want the old one back.
 		limits.Withheld = func(key object.Key) bool { return awaitsPermit || isBlocker(d.Attempts.Failure.Blockers, key) }

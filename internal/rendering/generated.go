@@ -126,7 +126,7 @@ func (r *Renderer) readOwn(ctx context.Context, ref object.Ref) (*unstructured.U
 	}
 	live, err := target.Read(ctx, ref)
 	if live != nil {
-		_, err = target.Hold(ctx, ref, live, manifest.HookRelation(r.Records))
+		_, err = target.Own(ctx, ref, live, manifest.HookRelation(r.Records))
 	}
 	switch {
 	case apply.IsNotOwn(err), err == nil && live == nil:

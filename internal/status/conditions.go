@@ -91,6 +91,9 @@ func (s *Editor) Describe(f Facts) {
 		s.describeDrift(*f.Drift)
 		s.describeOutputs(f.Readiness.Outputs)
 	}
+	if f.Drift != nil && !f.isPolicyUnusable() {
+		s.describeHolds(f.Drift.Holds)
+	}
 	s.describeReady(f)
 	s.describeProgress(f)
 	s.describeRollout(f)
@@ -232,6 +235,7 @@ func (s *Editor) DescribeRemoval(r Removal) {
 	f := Facts{Decision: release.Decision{Step: release.Uninstall, Attempts: r.Attempts}}
 	s.ObservedGeneration = s.generation
 	s.describeDrift(drift.Report{})
+	s.describeHolds(nil)
 	s.describeFailures(f)
 	s.describeAttempts(f)
 	s.set(ready, metav1.ConditionFalse, "Uninstalling", describeWait(f.Decision)).ObservedGeneration = s.generation

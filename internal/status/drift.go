@@ -23,7 +23,6 @@ const (
 func (s *Editor) describeDrift(report drift.Report) {
 	s.Expiring = report.Traces.Expiring
 	s.EventScaled = report.Traces.EventScaled
-	s.describeHolds(report.Holds)
 	if !report.Pending || len(report.Tolerated) > 0 {
 		s.describeTolerated(report.Tolerated)
 	}

@@ -98,7 +98,7 @@ func TestDiffTheSample(t *testing.T) {
 	sh.skeg(t, 0, "diff", "-n", other.Name).says("Skipped Website " + other.Name + "/later")
 	sh.skeg(t, 2, "diff", "website/later", "-n", other.Name).says("no release is deployed")
 	reader, _ := shell{}.as(t, "get", "list")
-	reader.skeg(t, 2, "diff", "-n", ns.Name).says("could not be checked", "forbidden")
+	reader.skeg(t, 1, "diff", "-n", ns.Name).says("2 drifted", "an estimate")
 
 	expectNoWrites(t, user)
 }

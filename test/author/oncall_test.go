@@ -185,6 +185,17 @@ func TestOldEntriesAreDropped(t *testing.T) {
 	r.own.ExpectGone("cm/" + stored.GetName())
 }
 
+func TestAHeldSecretsValueStaysMasked(t *testing.T) {
+	t.Parallel()
+	r := startRunning(t, "  drift: {maxHold: 1h}\n")
+	r.run(0, "hold", "secret/db", "--for=10m")
+	r.ns.Patch("secret/db", "{stringData: {password: fir-cone-42}}")
+	r.operator.AwaitIdle(t)
+	r.ns.Patch("cm/settings", "{data: {level: 'db://fir-cone-42'}}")
+	r.expectLevel("info")
+	r.history().says(`was "db://***"`).omits("fir-cone")
+}
+
 func TestMistakesGetAnAnswer(t *testing.T) {
 	t.Parallel()
 	r := startRunning(t, "  drift: {maxHold: 1h}\n")

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -76,9 +77,10 @@ func isNoteOnRecord(q controlplane.Request) bool {
 	return q.Verb == "patch" && strings.HasPrefix(q.Name, "sh.helm.release.v1.")
 }
 
-// isOperatorsOwn reports whether a request stores the fleet key or a recipe, or marks a recipe.
+// isOperatorsOwn reports whether a request stores the fleet key, a recipe, the operator's description or its history, or marks a recipe.
 func isOperatorsOwn(q controlplane.Request) bool {
-	return q.Verb != "delete" && strings.HasPrefix(q.Name, "skeg-recipe-") || q.Verb == "create" && q.Name == "skeg-fleet-key"
+	isOwnName := regexp.MustCompile(`^skeg-(recipe|operator|history)-`).MatchString(q.Name)
+	return q.Verb != "delete" && isOwnName || q.Verb == "create" && q.Name == "skeg-fleet-key"
 }
 
 func eachStoredFile(t *testing.T, dir string, test func(t *testing.T, version, file string)) {

@@ -17,14 +17,26 @@ const valueWidth = 200
 
 func (r historyReport) text() string {
 	var text strings.Builder
-	for _, i := range r.Items {
-		heading := fmt.Sprintf("#%d  %s  %s  %s", i.Number, i.Time.UTC().Format(time.RFC3339), i.Resource, i.summary())
-		text.WriteString(show.Printable(heading) + "\n")
-		for _, line := range i.details() {
-			text.WriteString("    " + show.Printable(line) + "\n")
+	sources := sourcesOf(r.Items)
+	for _, source := range sources {
+		if len(sources) > 1 {
+			text.WriteString("From the operator in the namespace " + source + ":\n")
+		}
+		for _, i := range r.Items {
+			if i.OperatorNamespace == source {
+				text.WriteString(i.text())
+			}
 		}
 	}
 	return text.String()
+}
+
+func (i item) text() string {
+	text := show.Printable(fmt.Sprintf("#%d  %s  %s  %s", i.Number, i.Time.UTC().Format(time.RFC3339), i.Resource, i.summary())) + "\n"
+	for _, line := range i.details() {
+		text += "    " + show.Printable(line) + "\n"
+	}
+	return text
 }
 
 func (i item) summary() string {

@@ -47,6 +47,9 @@ func printPatch(command *cobra.Command, s *search, items []item, which string) e
 
 // choose returns the entry that --patch names. The last is the newest that has changed any field.
 func choose(items []item, which string) (item, error) {
+	if sources := sourcesOf(items); len(sources) > 1 {
+		return item{}, fmt.Errorf("the namespaces %s each have such a history; choose one with --operator-namespace", strings.Join(sources, " and "))
+	}
 	if which == "last" {
 		for _, i := range slices.Backward(items) {
 			if len(i.Changes) > 0 {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -24,6 +25,8 @@ import (
 // item is an entry, with the resource in whose history it is.
 type item struct {
 	Resource object.Reference `json:"resource"`
+	// OperatorNamespace is where that history is stored.
+	OperatorNamespace string `json:"operatorNamespace"`
 	history.Entry
 }
 
@@ -47,31 +50,51 @@ func (s *search) run(ctx context.Context, now time.Time) ([]item, error) {
 	if err != nil {
 		return nil, cmp.Or(unknownKind, err)
 	}
+	items, err := s.read(ctx, namespaces, s.namespace, ref, now)
+	if len(items) == 0 && err == nil && s.target.Name != "" && s.namespace != "" {
+		// It may be an object outside its resource's namespace.
+		items, err = s.read(ctx, namespaces, "", ref, now)
+	}
+	if len(items) == 0 {
+		return items, cmp.Or(err, unknownKind)
+	}
+	slices.SortStableFunc(items, func(a, b item) int { return a.Time.Compare(b.Time) })
+	return items, nil
+}
+
+// read returns the matching entries that some operators have of the resources in a namespace, or in all.
+func (s *search) read(ctx context.Context, operatorNamespaces []string, namespace string, ref object.Ref, now time.Time) ([]item, error) {
 	items := []item{}
-	for _, namespace := range namespaces {
-		logs, err := history.ConfigMaps{Client: s.directory.Client, Namespace: namespace}.List(ctx, s.namespace, now)
+	for _, own := range operatorNamespaces {
+		logs, err := history.ConfigMaps{Client: s.directory.Client, Namespace: own}.List(ctx, namespace, now)
 		if err != nil {
 			return nil, fmt.Errorf("reading the history in the operator's namespace: %w", err)
 		}
 		for _, log := range logs {
 			for _, entry := range log.Entries {
 				if s.matches(ref, log.Resource) || s.matches(ref, entry.Object) {
-					items = append(items, item{log.Resource, entry})
+					items = append(items, item{log.Resource, own, entry})
 				}
 			}
 		}
 	}
-	if len(items) == 0 {
-		return items, unknownKind
-	}
-	slices.SortStableFunc(items, func(a, b item) int { return a.Time.Compare(b.Time) })
 	return items, nil
+}
+
+// sourcesOf returns the operator namespaces that some entries come from. Anyone may make a ConfigMap that looks like a history in their own.
+func sourcesOf(items []item) []string {
+	namespaces := map[string]bool{}
+	for _, i := range items {
+		namespaces[i.OperatorNamespace] = true
+	}
+	return slices.Sorted(maps.Keys(namespaces))
 }
 
 // matches reports whether the target names an object. Ref is the target's address, if its kind is served.
 func (s *search) matches(ref object.Ref, o object.Reference) bool {
 	isKind := s.target.Kind == "" || ref.Served() && ref.GroupKind() == o.Key().GroupKind || !ref.Served() && strings.EqualFold(s.target.Kind, o.Kind)
-	return isKind && (s.target.Name == "" || s.target.Name == o.Name)
+	isInNamespace := s.namespace == "" || o.Namespace == "" || o.Namespace == s.namespace
+	return o.Name != "" && isKind && isInNamespace && (s.target.Name == "" || s.target.Name == o.Name)
 }
 
 // operatorNamespaces returns the one that the flag or the target's resource names, or else those of all operators.

@@ -84,7 +84,7 @@ func (p *project) sites(command *cobra.Command, kinds []connect.Target, pick pic
 	if err != nil {
 		return nil, p.withoutFile(err)
 	}
-	candidates, err := p.candidates(command.Context(), directory, kinds)
+	candidates, err := p.candidates(command, directory, kinds)
 	if err != nil {
 		return nil, err
 	}
@@ -94,17 +94,13 @@ func (p *project) sites(command *cobra.Command, kinds []connect.Target, pick pic
 }
 
 // candidates returns watches by which to find resources before their operators are known.
-func (p *project) candidates(ctx context.Context, directory *operatorinfo.Directory, named []connect.Target) ([]config.Watch, error) {
-	if p.image != nil {
-		watches, problems := config.Read(p.input())
-		if problems.Worst() == yamlfile.Fatal {
-			return nil, problems
-		}
-		return watches, nil
-	}
+func (p *project) candidates(command *cobra.Command, directory *operatorinfo.Directory, named []connect.Target) ([]config.Watch, error) {
 	served, err := p.connection.Kinds()
 	if err != nil {
 		return nil, err
+	}
+	if p.image != nil {
+		return p.servedOfImage(command, served)
 	}
 	var watches []config.Watch
 	add := func(kind schema.GroupVersionKind) {
@@ -122,7 +118,7 @@ func (p *project) candidates(ctx context.Context, directory *operatorinfo.Direct
 	if len(named) > 0 {
 		return watches, nil
 	}
-	operators, err := directory.All(ctx)
+	operators, err := directory.All(command.Context())
 	for _, operator := range operators {
 		for _, watch := range operator.Kinds() {
 			// An operator that has been removed leaves its description behind.
@@ -132,6 +128,23 @@ func (p *project) candidates(ctx context.Context, directory *operatorinfo.Direct
 		}
 	}
 	return watches, p.withoutFile(err)
+}
+
+// servedOfImage returns the image's watches whose CRDs are there already. They select everything, so that a resource that the image would drop is noticed.
+func (p *project) servedOfImage(command *cobra.Command, served connect.Kinds) ([]config.Watch, error) {
+	all, problems := config.Read(p.input())
+	if problems.Worst() == yamlfile.Fatal {
+		return nil, problems
+	}
+	var watches []config.Watch
+	for _, watch := range all {
+		if _, err := served.Of(watch.GVK); meta.IsNoMatchError(err) {
+			show.Warnf(command, "%s of %s is not planned, because the cluster does not serve it yet", watch.GVK.Kind, watch.GVK.GroupVersion())
+			continue
+		}
+		watches = append(watches, config.Watch{GVK: watch.GVK, Selector: labels.Everything()})
+	}
+	return watches, nil
 }
 
 // byOperator loads the project of each operator that some resources have.
@@ -163,14 +176,13 @@ func (p *project) byOperator(command *cobra.Command, directory *operatorinfo.Dir
 
 // projectOf returns the flags under which to look at a resource.
 func (p *project) projectOf(ctx context.Context, directory *operatorinfo.Directory, resource *unstructured.Unstructured) (*project, error) {
-	if p.image != nil && status.Of(resource).Operator == nil {
-		// Its operator is helm-operator, or an older Skeg. The flags then say where the policy is.
-		return p, nil
-	}
 	running, err := directory.Of(ctx, resource)
 	switch {
 	case err != nil && p.image == nil:
 		return nil, p.withoutFile(err)
+	case err != nil && status.Of(resource).Operator == nil:
+		// Its operator may be helm-operator, or an older Skeg. The flags then say where any policy is.
+		return p, nil
 	case err != nil:
 		return nil, err
 	case running.HasCode:
@@ -184,6 +196,7 @@ func (s *site) bind(command *cobra.Command) error {
 	if err := s.load(command); err != nil {
 		return err
 	}
+	s.warnOfImage(command)
 	var bound []sample
 	for _, found := range s.resources {
 		kind := found.resource.GroupVersionKind()
@@ -205,6 +218,21 @@ func (s *site) bind(command *cobra.Command) error {
 	}
 	s.resources = bound
 	return nil
+}
+
+// warnOfImage says what the plan for an image leaves out.
+func (p *project) warnOfImage(command *cobra.Command) {
+	switch {
+	case p.image == nil:
+	case p.running != nil:
+		for _, watch := range p.running.Kinds() {
+			if !slices.ContainsFunc(p.watches, func(next config.Watch) bool { return next.GVK.GroupKind() == watch.GVK.GroupKind() }) {
+				show.Warnf(command, "the image no longer watches %s, so nothing would manage those releases", watch.GVK.Kind)
+			}
+		}
+	case p.policyFile+p.policyConfigMap == "":
+		show.Warnf(command, "no running Skeg was found, so no policy applies; give any with --policy-configmap and --operator-namespace")
+	}
 }
 
 // inVersion reads a resource again if the operator watches another version of its kind.

@@ -38,8 +38,8 @@ func (e *NotOwnError) Error() string {
 	return e.Ref.String() + " belongs to " + e.Holder
 }
 
-// Hold checks that a live object is the release's to write. If it is not, the error is a [*NotOwnError].
-func (r *Release) Hold(ctx context.Context, ref object.Ref, live *kube.Snapshot, relation inventory.Relation) (*Held, error) {
+// Own checks that a live object is the release's to write. If it is not, the error is a [*NotOwnError].
+func (r *Release) Own(ctx context.Context, ref object.Ref, live *kube.Snapshot, relation inventory.Relation) (*Held, error) {
 	marks, err := live.Marks()
 	if err != nil {
 		return nil, err
