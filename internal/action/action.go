@@ -249,6 +249,7 @@ var steps = map[release.Step]struct{ run, dryRun stepFunc }{
 	release.Upgrade:        {(*action).upgrade, (*action).planDeployment},
 	release.Rollback:       {(*action).rollback, nil},
 	release.Uninstall:      {(*action).uninstall, nil},
+	release.Test:           {(*action).test, nil},
 	release.Accept:         {(*action).accept, nil},
 	release.Abandon:        {(*action).abandon, nil},
 	release.TakeOver:       {(*action).takeOver, (*action).takeOver},

@@ -35,7 +35,7 @@ func (a *action) fail(ctx context.Context, err error) release.Cause {
 		failure.Outage = a.isServerDown(ctx)
 		if timeout := a.tools.Helm.Timeout; a.request.Attempts.Wait.Outlasts(timeout, failure, time.Now()) {
 			failure.Cause = release.Refused
-			err = fmt.Errorf("after waiting for %s (--helm-timeout): %s", timeout, err.Error())
+			err = fmt.Errorf("after waiting for %s (upgrade.hookTimeout, or --helm-timeout): %s", timeout, err.Error())
 		}
 	}
 	a.result.Err = err

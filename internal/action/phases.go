@@ -90,7 +90,7 @@ func (a *action) awaitAll(ctx context.Context, objects []inventory.Object, wante
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
 		case wait.Interrupted(err):
-			return fmt.Errorf("waiting for %s: timed out after %s (--helm-timeout)", o.Ref, a.tools.Helm.Timeout)
+			return fmt.Errorf("waiting for %s: timed out after %s (upgrade.hookTimeout, or --helm-timeout)", o.Ref, a.tools.Helm.Timeout)
 		default:
 			return fmt.Errorf("waiting for %s: %w", o.Ref, err)
 		}

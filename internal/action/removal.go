@@ -14,6 +14,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/status"
 )
 
 // This file says which objects an uninstall gives to its pruner.
@@ -23,6 +24,7 @@ func (r *removal) pruneObjects(ctx context.Context) error {
 	r.result.Remaining = nil
 	r.pruner = r.guard.NewPruner(fate.Uninstalled, nil)
 	r.pruner.Propagation = r.options.Propagation
+	r.pruner.ChartVersion = r.dataVersion()
 	r.pruner.Report = func(outcome apply.Outcome) {
 		r.guard.Report(outcome)
 		if outcome.Fate.Verdict == fate.Delete {
@@ -168,4 +170,12 @@ func (r *removal) mayStay(u apply.Unwanted, err error, impersonates bool) (stays
 	mayBeCollected := u.Object.MayBeRetained() && r.data.Unknown
 	// A role need not let the operator read or delete what a hook has left.
 	return u.Origin == fate.EarlierHook && !mayBeCollected, false
+}
+
+// dataVersion returns the chart version that the release's data is for, or "".
+func (r *removal) dataVersion() string {
+	if r.records.Deployed != nil {
+		return r.records.Deployed.ChartVersion
+	}
+	return status.Of(r.request.Resource).KnownVersions().Running
 }

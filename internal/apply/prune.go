@@ -58,6 +58,8 @@ type Pruner struct {
 	Inputs *release.Inputs
 	// InCRDsDirectory reports whether the chart has a CRD of some name in crds/. It may be nil.
 	InCRDsDirectory func(name string) bool
+	// ChartVersion, if set, is noted on the claims that are retained.
+	ChartVersion string
 	// Propagation is empty for deletions in the background.
 	Propagation metav1.DeletionPropagation
 	// Effect is [kube.DryRun] for a pruner that only reports what it would do.
@@ -283,7 +285,7 @@ func (p *Pruner) carryOut(ctx context.Context, outcome *Outcome) error {
 	case fate.Delete:
 		return r.deleteVersion(ctx, ref, live, p.Propagation)
 	case fate.Retain:
-		return r.retain(ctx, outcome)
+		return p.retain(ctx, outcome)
 	case fate.Leave, fate.Postpone:
 	}
 	_, err := r.RemoveOwnerReference(ctx, ref, live)
@@ -299,7 +301,8 @@ func (r *Release) deleteVersion(ctx context.Context, ref object.Ref, live *kube.
 }
 
 // retain labels an object. A label that the server refuses fails nothing, as long as the object is safe without it.
-func (r *Release) retain(ctx context.Context, outcome *Outcome) error {
+func (p *Pruner) retain(ctx context.Context, outcome *Outcome) error {
+	r := p.Release
 	marks, err := outcome.live.Marks()
 	if err != nil {
 		return err
@@ -307,6 +310,9 @@ func (r *Release) retain(ctx context.Context, outcome *Outcome) error {
 	change := kube.Metadata{
 		Labels:      kube.Entries{object.RetainedLabel: new("true")},
 		Annotations: kube.Entries{object.RetainedFromAnnotation: new(r.Owner.Key().String())},
+	}
+	if p.ChartVersion != "" && outcome.Object.Ref.GroupKind() == object.Claims.GroupKind() {
+		change.Annotations[object.RetainedVersionAnnotation] = &p.ChartVersion
 	}
 	r.replaceReference(&change, marks)
 	isSafe := change.OwnerReferences == nil
@@ -323,7 +329,10 @@ func (r *Release) retain(ctx context.Context, outcome *Outcome) error {
 
 // NotRetained is the change that takes the marks of a retained object off.
 func NotRetained() kube.Metadata {
-	return kube.Metadata{Labels: kube.Entries{object.RetainedLabel: nil}, Annotations: kube.Entries{object.RetainedFromAnnotation: nil}}
+	return kube.Metadata{
+		Labels:      kube.Entries{object.RetainedLabel: nil},
+		Annotations: kube.Entries{object.RetainedFromAnnotation: nil, object.RetainedVersionAnnotation: nil},
+	}
 }
 
 // Unlisted returns the chart's objects of a kind in the release's namespace that name the resource, but for some known

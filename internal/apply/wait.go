@@ -73,7 +73,7 @@ func (r *Release) await(ctx context.Context, p WaitLimits, ref object.Ref, from 
 	err := r.Client.Await(ctx, ref, from, since.Add(p.Timeout), done)
 	switch {
 	case errors.Is(err, kube.ErrTimedOut):
-		return fmt.Errorf("%w after %s (--helm-timeout)", err, p.Timeout)
+		return fmt.Errorf("%w after %s (upgrade.hookTimeout, or --helm-timeout)", err, p.Timeout)
 	case err != nil && ctx.Err() != nil:
 		return context.Cause(ctx)
 	}

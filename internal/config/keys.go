@@ -22,7 +22,9 @@ type shape struct {
 }
 
 var (
-	settingKeys    = []string{"strategy", "options", "mode", "onImmutable", "ignore"}
+	settingKeys = []string{"strategy", "options", "mode", "onImmutable", "ignore"}
+	// recipeKeys belong to a recipe, as upgrade.from does. They may hold secret values.
+	recipeKeys     = []string{"chart", "helm", "overrideValues", "fixedValues", "values", "patches", "relatedImages"}
 	selectorKeys   = []string{"matchLabels", "matchExpressions"}
 	expressionKeys = []string{"key", "operator", "values"}
 
@@ -32,20 +34,24 @@ var (
 		own: []string{
 			"maxHistory", "confine", "valuesFrom", "drift", "adopt", "serviceAccountName", "releaseNamespace", "upgrade", "rollout",
 			"fixedValues", "patches", "relatedImages", "health", "outputs", "data", "allowNamespaces", "helm",
+			"values", "versionFrom", "olderCharts", "briefStatus",
 		},
 	}
-	upgradeShape = shape{what: "upgrade", own: []string{"crds", "retries", "healthTimeout", "onUnhealthy"}}
-	dataShape    = shape{what: "data", own: []string{"whenDropped", "whenDeleted"}}
-	rolloutShape = shape{what: "rollout", own: []string{"first", "maxConcurrent", "maxFailures", "soak", "paused"}}
-	entryShape   = shape{what: "a policy entry", own: []string{"group", "version", "kind", "namespaces", "names", "selector", "drift", "upgrade", "rollout", "adopt", "patches", "data", "allowNamespaces"}}
-	healthShape  = shape{what: "an entry of health", own: []string{"match", "healthy", "failed"}}
-	outputShape  = shape{what: "an output", own: []string{"match", "value"}}
-	patchShape   = shape{what: "an entry of patches", own: []string{"match", "patch"}}
-	sourceShape  = shape{what: "a valuesFrom entry", own: []string{"kind", "name", "nameFrom", "key", "targetPath", "optional"}}
-	driftShape   = shape{what: "drift", own: append([]string{"rules", "locked", "maxHold"}, settingKeys...)}
-	ruleShape    = shape{what: "a rule", own: append([]string{"match"}, settingKeys...)}
-	matchShape   = shape{what: "match", own: []string{"group", "kind", "name", "namespace", "selector"}}
-	ignoreShape  = shape{what: "an ignore entry", own: []string{"path", "manager"}}
+	upgradeShape      = shape{what: "upgrade", own: []string{"crds", "retries", "healthTimeout", "onUnhealthy", "from", "test", "hookTimeout", "windows"}}
+	windowShape       = shape{what: "a window", own: []string{"cron", "duration", "timeZone"}}
+	olderShape        = shape{what: "an entry of olderCharts", own: append([]string{"upgrade"}, recipeKeys...)}
+	olderUpgradeShape = shape{what: "the upgrade of an older chart", own: []string{"from"}}
+	dataShape         = shape{what: "data", own: []string{"whenDropped", "whenDeleted"}}
+	rolloutShape      = shape{what: "rollout", own: []string{"first", "maxConcurrent", "maxFailures", "soak", "paused"}}
+	entryShape        = shape{what: "a policy entry", own: []string{"group", "version", "kind", "namespaces", "names", "selector", "drift", "upgrade", "rollout", "adopt", "patches", "data", "allowNamespaces"}}
+	healthShape       = shape{what: "an entry of health", own: []string{"match", "healthy", "failed"}}
+	outputShape       = shape{what: "an output", own: []string{"match", "value"}}
+	patchShape        = shape{what: "an entry of patches", own: []string{"match", "patch"}}
+	sourceShape       = shape{what: "a valuesFrom entry", own: []string{"kind", "name", "nameFrom", "key", "targetPath", "optional"}}
+	driftShape        = shape{what: "drift", own: append([]string{"rules", "locked", "maxHold"}, settingKeys...)}
+	ruleShape         = shape{what: "a rule", own: append([]string{"match"}, settingKeys...)}
+	matchShape        = shape{what: "match", own: []string{"group", "kind", "name", "namespace", "selector"}}
+	ignoreShape       = shape{what: "an ignore entry", own: []string{"path", "manager"}}
 )
 
 func (s shape) keys() []string {
@@ -112,6 +118,9 @@ func (s shape) advise(key string) string {
 	}
 	if name, _ := watchShape.name(key); s.what == entryShape.what && slices.Contains(watchShape.keys(), name) {
 		return "only watches.yaml can set it"
+	}
+	if name, _ := watchShape.name(key); s.what == olderShape.what && slices.Contains(watchShape.keys(), name) {
+		return "it is the same for all charts of a watch"
 	}
 	return spelling.Suggest(key, s.keys())
 }

@@ -18,7 +18,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/utils/ptr"
 
 	"github.com/skeg-operator/skeg/internal/yamlfile"
 )
@@ -95,7 +94,6 @@ func parse(input Input) ([]Watch, yamlfile.Problems) {
 				continue
 			}
 			watch := r.watch(item, fields, input)
-			watch.Helm = ptr.Deref(input.Helm, watch.Helm)
 			if line, seen := lines[watch.GVK]; seen && watch.GVK.Kind != "" {
 				r.Fail(item, "duplicate watch: %s of %s is already watched on line %d", watch.GVK.Kind, watch.GVK.GroupVersion(), line)
 			}
@@ -127,12 +125,8 @@ func (r *reader) watch(node *yaml.Node, fields map[string]*yaml.Node, input Inpu
 		WatchDependentResources: r.Boolean("watchDependentResources", fields["watchDependentResources"], true),
 		Selector:                r.watchSelector(fields["selector"]),
 		ReconcilePeriod:         r.period(fields["reconcilePeriod"]),
-		OverrideValues:          r.overrides(fields["overrideValues"]),
-		FixedValues:             r.jsonMap("fixedValues", fields["fixedValues"]),
-		Patches:                 append(r.patches(fields["patches"]), r.relatedImages(fields["relatedImages"])...),
 		Health:                  r.health(fields["health"]),
 		Outputs:                 r.outputs(fields["outputs"]),
-		Helm:                    r.helm(fields["helm"]),
 		MaxHistory:              r.Number("maxHistory", fields["maxHistory"], 1, 1),
 		Confine:                 r.Boolean("confine", fields["confine"], false),
 		AllowNamespaces:         r.globs("allowNamespaces", fields["allowNamespaces"]),
@@ -141,6 +135,8 @@ func (r *reader) watch(node *yaml.Node, fields map[string]*yaml.Node, input Inpu
 		ServiceAccountName:      r.ValidText("serviceAccountName", fields["serviceAccountName"], validation.IsDNS1123Subdomain),
 		ReleaseNamespace:        cmp.Or(r.ValidText("releaseNamespace", fields["releaseNamespace"], validation.IsDNS1123Label), metav1.NamespaceDefault),
 		Upgrade:                 r.upgrade(fields["upgrade"]).over(Upgrade{Retries: NoLimit}),
+		VersionFrom:             r.resourceField("versionFrom", fields["versionFrom"]),
+		BriefStatus:             r.Boolean("briefStatus", fields["briefStatus"], false),
 		Data:                    r.data(fields["data"]).over(Data{}),
 		Rollout:                 r.rollout(fields["rollout"]).over(nil),
 		Digest:                  digestOf(fields),
@@ -160,8 +156,12 @@ func (r *reader) watch(node *yaml.Node, fields map[string]*yaml.Node, input Inpu
 	if watch.Upgrade.RollBack && watch.HealthTimeout() == 0 {
 		r.Note(yamlfile.Advice, fields["upgrade"], "onUnhealthy has no effect without a healthTimeout or a rollout")
 	}
+	if watch.Upgrade.Test && watch.HealthTimeout() == 0 {
+		r.Note(yamlfile.Advice, fields["upgrade"], "test has no effect with a healthTimeout of 0")
+	}
 	// Every render can use lookup, so the value of dryRunOption is not needed.
 	r.Text("dryRunOption", fields["dryRunOption"])
+	r.readRecipe(&watch, fields, input)
 	watch.ChartFS = input.Kinds[watch.GVK]
 	if watch.ChartFS != nil || input.WithoutRecipes {
 		watch.Chart, _ = r.Text("chart", fields["chart"])
@@ -169,6 +169,7 @@ func (r *reader) watch(node *yaml.Node, fields map[string]*yaml.Node, input Inpu
 	} else if location := required("chart"); location != "" {
 		watch.Chart, watch.ChartPath, watch.ChartPosition = location, r.chart(fields["chart"], location), r.Position(fields["chart"])
 	}
+	watch.OlderCharts = r.olderCharts(watch, fields, input)
 	return watch
 }
 

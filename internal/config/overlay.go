@@ -105,6 +105,9 @@ func (r *reader) overlayEntry(node *yaml.Node, fields map[string]*yaml.Node) Ent
 		Position: r.Position(node), Patches: r.patches(fields["patches"]), selector: r.ruleSelector(fields["selector"]),
 		upgrade: r.upgrade(fields["upgrade"]), rollout: r.rollout(fields["rollout"]), digest: digestOf(fields, "group", "version", "kind"),
 	}
+	if e.upgrade.over(Upgrade{}).From != "" {
+		r.Fail(fields["upgrade"], "upgrade.from belongs to a chart, so only watches.yaml can set it")
+	}
 	e.data = r.data(fields["data"])
 	e.Drift, e.locked = r.drift(fields["drift"])
 	e.Kind.Group, _ = r.Text("group", fields["group"])

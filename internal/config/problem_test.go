@@ -104,6 +104,13 @@ var mistakes = []struct {
 	{"[\x00]\x00", yamlfile.Fatal, "1:2", "save the file as UTF-8"},                                 // UTF-16 with no mark
 	{"\xff\xfe\x00\x00[\x00\x00\x00]\x00\x00\x00", yamlfile.Fatal, "1:1", "save the file as UTF-8"}, // UTF-32
 
+	{with("values:", "  a: [fine, '${spec.}']"), yamlfile.Fatal, "6:15", "not a valid expression"},
+	{with("versionFrom: version"), yamlfile.Fatal, "5:16", "under the custom resource's spec"},
+	{with("upgrade: {from: newer}"), yamlfile.Fatal, "5:19", "no version or range"},
+	{with("upgrade: {windows: [{cron: '0 2 * * *'}]}"), yamlfile.Fatal, "5:23", "needs a duration"},
+	{with("olderCharts: [{chart: chart, confine: true}]"), yamlfile.Fatal, "5:32", "the same for all charts"},
+	{with("olderCharts: [{helm: 3}]"), yamlfile.Fatal, "5:17", "has no chart"},
+
 	{with("drift: &a {<<: *a}"), yamlfile.Fatal, "5:18", "inside its own anchor"},
 	{with("a: " + strings.Repeat("[", 70) + strings.Repeat("]", 70)), yamlfile.Fatal, "5:68", "limit of 64 levels"},
 	{strings.Repeat("[", 20_000), yamlfile.Fatal, "1:1", "limit of 64 levels"},

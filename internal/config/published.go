@@ -6,14 +6,11 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// recipeKeys may hold secret values, and are kept with the recipe.
-var recipeKeys = []string{"chart", "helm", "overrideValues", "fixedValues", "patches", "relatedImages"}
-
 // withoutRecipe returns [Watch.WithoutRecipe].
 func withoutRecipe(fields map[string]*yaml.Node) string {
 	watch := &yaml.Node{Kind: yaml.MappingNode}
 	for _, key := range watchShape.keys() {
-		if fields[key] != nil && !slices.Contains(recipeKeys, key) {
+		if fields[key] != nil && !slices.Contains(recipeKeys, key) && key != "olderCharts" {
 			watch.Content = append(watch.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: key}, selfContained(fields[key]))
 		}
 	}

@@ -33,6 +33,8 @@ func TestSchemaHasTheLoadersKeysChoicesAndLimits(t *testing.T) {
 		{keys("upgrade"), upgradeShape.keys()},
 		{defined["upgrade"].Properties["crds"].Enum, crdActions},
 		{defined["upgrade"].Properties["onUnhealthy"].Enum, unhealthyActions},
+		{keys("window"), windowShape.keys()},
+		{keys("olderChart"), olderShape.keys()},
 		{keys("rollout"), rolloutShape.keys()},
 		{keys("drift"), driftShape.keys()},
 		{keys("rule"), ruleShape.keys()},

@@ -7,6 +7,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/skeg-operator/skeg/internal/window"
 )
 
 // Upgrade is a watch's `upgrade` section.
@@ -17,6 +19,14 @@ type Upgrade struct {
 	Retries int
 	// RollBack is `onUnhealthy: rollback`.
 	RollBack bool
+	// From is the range of chart versions from which this chart may be reached. Empty stands for any.
+	From string
+	// Test makes the chart's tests part of the health gate.
+	Test bool
+	// HookTimeout is zero where --helm-timeout applies.
+	HookTimeout time.Duration
+	// Windows are when a release may get a new recipe. With none, it always may.
+	Windows []window.Window
 	// healthTimeout is nil if it is not given.
 	healthTimeout *time.Duration
 }
@@ -24,7 +34,7 @@ type Upgrade struct {
 // NoLimit is the number of retries where none is given.
 const NoLimit = -1
 
-// pacedHealthTimeout is the default with a rollout, which could otherwise tell no good release from a bad one.
+// pacedHealthTimeout is the default with a rollout, which could otherwise tell no good release from a bad one, and with tests, which need a gate.
 const pacedHealthTimeout = 10 * time.Minute
 
 // HealthTimeout returns how long an upgrade's objects may take to be healthy. Zero means that nobody waits for that.
@@ -32,7 +42,7 @@ func (w *Watch) HealthTimeout() time.Duration {
 	switch {
 	case w.Upgrade.healthTimeout != nil:
 		return *w.Upgrade.healthTimeout
-	case w.Rollout != nil:
+	case w.Rollout != nil, w.Upgrade.Test:
 		return pacedHealthTimeout
 	}
 	return 0
@@ -107,7 +117,41 @@ func (r *reader) upgrade(node *yaml.Node) upgradeLayer {
 	if action, ok := r.Choice("onUnhealthy", fields["onUnhealthy"], unhealthyActions); ok {
 		layer = append(layer, func(u *Upgrade) { u.RollBack = unhealthyActions[action] == "rollback" })
 	}
+	if fields["from"] != nil {
+		from := r.versionRange(fields["from"])
+		layer = append(layer, func(u *Upgrade) { u.From = from })
+	}
+	if fields["test"] != nil {
+		test := r.Boolean("test", fields["test"], false)
+		layer = append(layer, func(u *Upgrade) { u.Test = test })
+	}
+	if timeout, ok := r.Duration("hookTimeout", fields["hookTimeout"]); ok {
+		layer = append(layer, func(u *Upgrade) { u.HookTimeout = timeout })
+	}
+	if fields["windows"] != nil {
+		windows := r.windows(fields["windows"])
+		layer = append(layer, func(u *Upgrade) { u.Windows = windows })
+	}
 	return layer
+}
+
+// MaxWindows is for one list of windows.
+const MaxWindows = 50
+
+func (r *reader) windows(node *yaml.Node) []window.Window {
+	var windows []window.Window
+	for _, item := range r.LimitedItems("windows", node, MaxWindows) {
+		fields := r.fields(windowShape, item)
+		schedule, _ := r.Text("cron", fields["cron"])
+		duration, _ := r.Duration("duration", fields["duration"])
+		zone, _ := r.Text("timeZone", fields["timeZone"])
+		if w, err := window.New(schedule, duration, zone); err == nil {
+			windows = append(windows, w)
+		} else if fields != nil {
+			r.Fail(item, "%v", err)
+		}
+	}
+	return windows
 }
 
 func (r *reader) rollout(node *yaml.Node) rolloutLayer {

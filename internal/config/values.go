@@ -104,7 +104,7 @@ func (r *reader) sources(node *yaml.Node) []Source {
 		}
 		source := Source{
 			Name:       r.ValidText("name", fields["name"], validation.IsDNS1123Subdomain),
-			NameFrom:   r.dotted("nameFrom", fields["nameFrom"]),
+			NameFrom:   r.resourceField("nameFrom", fields["nameFrom"]),
 			Key:        r.ValidText("key", fields["key"], validation.IsConfigMapKey),
 			TargetPath: r.dotted("targetPath", fields["targetPath"]),
 			Optional:   r.Boolean("optional", fields["optional"], false),
@@ -120,12 +120,18 @@ func (r *reader) sources(node *yaml.Node) []Source {
 		if (fields["name"] == nil) == (fields["nameFrom"] == nil) {
 			r.Fail(item, "a valuesFrom entry needs either name or nameFrom, and not both")
 		}
-		if from := source.NameFrom; from != nil && (len(from) < 2 || from[0] != "spec" && from[0] != "metadata") {
-			r.Fail(fields["nameFrom"], "nameFrom is a field under the custom resource's spec or metadata, such as spec.secretName")
-		}
 		sources = append(sources, source)
 	}
 	return sources
+}
+
+// resourceField reads the path of a field of the custom resource.
+func (r *reader) resourceField(what string, node *yaml.Node) []string {
+	steps := r.dotted(what, node)
+	if steps != nil && (len(steps) < 2 || steps[0] != "spec" && steps[0] != "metadata") {
+		r.Fail(node, "%s is a field under the custom resource's spec or metadata, such as spec.name", what)
+	}
+	return steps
 }
 
 // dotted splits a path such as oidc.bucket. As in Helm's --set, \. is a dot within a key.

@@ -31,13 +31,23 @@ type Watch struct {
 	// OverrideValues has its environment variables and templates expanded.
 	OverrideValues map[string]string
 	FixedValues    map[string]any
-	Patches        []Patch
-	MaxHistory     int
-	Confine        bool
-	ValuesFrom     []Source
-	Drift          Drift
-	Health         []HealthRule
-	Outputs        []Output
+	// Values is nil if a resource's spec is the chart's values. Otherwise it is the tree from which package mapping makes those.
+	Values map[string]any
+	// Expressions are those in Values, for checks.
+	Expressions []Expression
+	Patches     []Patch
+	// OlderCharts each differ from the watch only in the keys that belong to a recipe.
+	OlderCharts []Watch
+	// VersionFrom is the path of the field in which a resource asks for a chart version, or nil.
+	VersionFrom []string
+	// BriefStatus has the status only name the manifest's objects.
+	BriefStatus bool
+	MaxHistory  int
+	Confine     bool
+	ValuesFrom  []Source
+	Drift       Drift
+	Health      []HealthRule
+	Outputs     []Output
 	// AllowNamespaces are globs for the other namespaces that a resource's values may name.
 	AllowNamespaces []string
 	// Locked keeps a resource's annotations from lowering the mode, pausing or pinning.

@@ -100,8 +100,10 @@ func NewReadOnly(access *rest.Config, book recipe.Book, options Options) (*Engin
 
 func chartNames(book recipe.Book) []string {
 	var names []string
-	for _, r := range book {
-		names = append(names, r.Name)
+	for _, latest := range book {
+		for _, r := range latest.Shipped() {
+			names = append(names, r.Name)
+		}
 	}
 	return names
 }

@@ -169,11 +169,13 @@ func (e *Engine) newActionTools(s Subject, store helm.Store, target apply.Releas
 	target.Client = target.Client.Retrying().Yielding(yielder)
 	// The cache is the operator's, and holds what an account may not read.
 	target.Uncached = s.Watch.ServiceAccountName != ""
+	extensions := e.Options.Helm
+	extensions.Timeout = cmp.Or(s.Watch.Upgrade.HookTimeout, extensions.Timeout)
 	return &action.Tools{
 		Watch:        s.Watch,
 		Recipe:       s.Recipe,
 		Store:        &store,
-		Helm:         &e.Options.Helm,
+		Helm:         &extensions,
 		Release:      &target,
 		Lookups:      e.newLookupReader(s, &target),
 		CRDs:         &e.CRDs,

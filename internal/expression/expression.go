@@ -35,6 +35,10 @@ const maxLength = 8 << 10
 // each evaluation's cost, as the API server does: to about a tenth of a second.
 var librariesOf = version.MajorMinor(1, 34)
 
+func baseEnvironment() *cel.Env {
+	return environment.MustBaseEnvSet(librariesOf).NewExpressionsEnv()
+}
+
 // Scope is the variables that some expressions can use.
 type Scope struct {
 	environment func() (*cel.Env, error)
@@ -50,7 +54,7 @@ func NewScope(variables Variables) *Scope {
 		for name, declared := range variables {
 			declarations = append(declarations, cel.Variable(name, declared))
 		}
-		return environment.MustBaseEnvSet(librariesOf).NewExpressionsEnv().Extend(declarations...)
+		return baseEnvironment().Extend(declarations...)
 	})}
 }
 

@@ -12,7 +12,6 @@ import (
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/policy"
-	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/internal/recipestore"
 	"github.com/skeg-operator/skeg/internal/rollout"
 	"github.com/skeg-operator/skeg/internal/status"
@@ -64,7 +63,7 @@ func (c *Coordinator) SetConfig(next *policy.KindConfig) {
 		if next.Rollout == nil {
 			continue
 		}
-		if !wasMember || before.Common().Latest.ID != next.Common().Latest.ID {
+		if !wasMember || before.Common().Latest.ShippedID() != next.Common().Latest.ShippedID() {
 			member = c.memberByStatus(resource)
 		}
 		// The informer may not have its slot yet.
@@ -99,18 +98,18 @@ func (c *Coordinator) memberByStatus(resource *unstructured.Unstructured) rollou
 func (c *Coordinator) tokenFor(resource metav1.Object, kind *policy.KindConfig) string {
 	hash := func(of *policy.Config) string {
 		// Text can always be encoded.
-		keyed, _ := jsonvalue.Hash(c.key(), []any{"ticket", resource.GetNamespace(), resource.GetName(), of.Latest.ID})
+		keyed, _ := jsonvalue.Hash(c.key(), []any{"ticket", resource.GetNamespace(), resource.GetName(), of.Latest.ShippedID()})
 		return keyed[:16]
 	}
 	return rollout.Token(hash(kind.Common()), hash(kind.For(resource)))
 }
 
 // RollbackToken returns what stands for the latest recipe in the status of a release that has been rolled back from it.
-// A new value of skeg.dev/reconcile-now gives another. It is keyed, so that nobody can hold a release back by writing its status.
-func (c *Coordinator) RollbackToken(resource metav1.Object, latest *recipe.Recipe) string {
+// A new value of skeg.dev/reconcile-now gives another, and so does asking for another version. It is keyed, so that nobody can hold a release back by writing its status.
+func (c *Coordinator) RollbackToken(resource metav1.Object, effective policy.Effective) string {
 	asked := resource.GetAnnotations()[config.ReconcileNowAnnotation]
 	// Text can always be encoded.
-	keyed, _ := jsonvalue.Hash(c.key(), []any{"rolled-back", resource.GetNamespace(), resource.GetName(), latest.ID, asked})
+	keyed, _ := jsonvalue.Hash(c.key(), []any{"rolled-back", resource.GetNamespace(), resource.GetName(), effective.Latest.ShippedID(), asked + effective.Request})
 	return keyed[:16]
 }
 

@@ -55,8 +55,8 @@ func (m *Membership) Renew(resource *unstructured.Unstructured, effective policy
 	switch {
 	case effective.Kind.Rollout == nil:
 		m.slotState = slotState{}
-	case m.latest != effective.Latest.ID:
-		m.slotState = m.renewed(effective.Latest.ID, m.coordinator.tokenFor(resource, effective.Kind), status.Of(resource).Slot())
+	case m.latest != effective.Latest.ShippedID():
+		m.slotState = m.renewed(effective.Latest.ShippedID(), m.coordinator.tokenFor(resource, effective.Kind), status.Of(resource).Slot())
 	}
 }
 
@@ -78,6 +78,8 @@ type Report struct {
 	Target rollout.Target
 	// Deployed is set if a revision is, and Arrived if that has the latest recipe.
 	Deployed, Arrived bool
+	// OnItsWay is as in [rollout.Condition]. WantsOlder is set if the resource asks for another chart than the latest, and so proves nothing of that.
+	OnItsWay, WantsOlder bool
 	// HasPin is set if the resource has a pin, and PinIsLatest if that names the latest recipe's version.
 	HasPin, PinIsLatest bool
 	Paused              bool
@@ -115,7 +117,7 @@ func (s slotState) after(r Report) slotState {
 	isPinned := r.Target.Reason == rollout.Pinned
 	s.wasUnhealthy = s.wasUnhealthy || s.slot.WasUnhealthy || !r.Deployed
 	switch {
-	case !r.Deployed, isPinned && !r.PinIsLatest:
+	case !r.Deployed, isPinned && !r.PinIsLatest, r.Target.Reason == rollout.NoPath:
 		s.slot = rollout.Slot{}
 	case isPinned:
 		// The pin names the latest chart version, but may be from before the latest recipe. The slot is kept, since it says so.
@@ -132,7 +134,8 @@ func (s slotState) member(r Report) rollout.Member {
 	return rollout.MemberOf(r.Target, s.slot, rollout.Condition{
 		First:        r.Canary,
 		Deployed:     r.Deployed,
-		Arrived:      r.Arrived,
+		Arrived:      r.Arrived && !r.OnItsWay && !r.WantsOlder,
+		OnItsWay:     r.OnItsWay,
 		Paused:       r.Paused,
 		Unhealthy:    r.Unhealthy || s.refused,
 		Outage:       r.Outage,

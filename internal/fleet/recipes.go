@@ -109,7 +109,7 @@ func (r *Recipes) sync(ctx context.Context) error {
 	mark := r.mark
 	r.mu.Unlock()
 	failures := r.Store.Keep(ctx, r.own.Latest, mark)
-	for _, target := range targets {
+	for _, target := range slices.Concat(r.own.Latest.Older, targets) {
 		failures = errors.Join(failures, r.Store.Keep(ctx, target, recipestore.Mark{}))
 	}
 	if !isComplete {
@@ -118,7 +118,7 @@ func (r *Recipes) sync(ctx context.Context) error {
 	return errors.Join(failures, r.Store.Sweep(ctx, func(id string) bool {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		return r.usage.users[id] > 0
+		return r.usage.users[id] > 0 || withID(id, r.own.Latest.Older...) != nil
 	}))
 }
 

@@ -3,15 +3,13 @@ package fleet
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/policy"
 	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/internal/rollout"
+	"github.com/skeg-operator/skeg/internal/route"
 )
 
 // Kept are the kept recipes of a kind. A nil [*recipestore.Store] is one with none.
@@ -19,13 +17,15 @@ type Kept interface {
 	Get(ctx context.Context, id string) (*recipe.Recipe, error)
 	ForPin(version string) string
 	LastGood() string
-	Versions() []string
+	Charts() []route.Chart
 }
 
 // Origin is what a deployed record says that it was made from.
 type Origin struct {
 	Recipe, ChartVersion string
 	Sealed               bool
+	// AtGate is set until it has passed the health gate.
+	AtGate bool
 }
 
 // OriginOf returns nil for no record.
@@ -33,7 +33,13 @@ func OriginOf(record *helm.Record, latest *recipe.Recipe) *Origin {
 	if record == nil {
 		return nil
 	}
-	return &Origin{Recipe: record.RecipeID(latest), ChartVersion: record.ChartVersion, Sealed: record.Revision.Sealed}
+	likely := cmp.Or(recipe.OfVersion(record.ChartVersion, latest.Shipped()...), latest)
+	return &Origin{
+		Recipe:       record.RecipeID(likely),
+		ChartVersion: record.ChartVersion,
+		Sealed:       record.Revision.Sealed,
+		AtGate:       !record.Revision.AtGateSince.IsZero(),
+	}
 }
 
 // Choice is all that decides which recipe a release is to run.
@@ -45,8 +51,14 @@ type Choice struct {
 	Slot              rollout.Slot
 	// RolledBack is as in [rollout.Facts].
 	RolledBack bool
+	// OutsideWindow is as in [rollout.Facts].
+	OutsideWindow bool
 	// Origin is nil if no revision is deployed.
 	Origin *Origin
+	// DataVersion is the chart version that lost records had, or that retained claims are from. It counts only with no Origin.
+	DataVersion string
+	// MetRequest is the last version or range that the resource has asked for and got, or nil if that is not known.
+	MetRequest *string
 	// Present, if set, is a recipe that the caller has at hand, so that it need not be read.
 	Present *recipe.Recipe
 	// Proven, if set, is the resource's latest recipe under the last policy that this process has rolled out.
@@ -57,59 +69,57 @@ type Choice struct {
 type Target struct {
 	rollout.Target
 	Recipe *recipe.Recipe
-	// Fault is a pin that cannot be followed.
-	Fault error
 }
 
-// Choose reads a kept recipe only if the release may have to run it, and does not have it already.
-func Choose(ctx context.Context, c Choice) (Target, error) {
-	latest, pin := c.Effective.Latest, c.Effective.Pin
-	deployed, isPinned := c.Origin != nil, c.isPinned()
+// Choose decides how much of its itinerary a release may take now. It reads a kept recipe only if the release may have to run it, and does not have it already.
+func Choose(ctx context.Context, c Choice, way Itinerary) (Target, error) {
+	deployed := c.Origin != nil
 	var running, pinned, lastGood *recipe.Recipe
 	var err error
-	if deployed && (c.NeedsSlot || isPinned || c.RolledBack) {
+	if deployed && (c.NeedsSlot || c.RolledBack || c.OutsideWindow || way.IsPinned || way.stays) {
 		running, err = c.find(ctx, c.Origin.Recipe)
 	}
-	// A pin never moves a release that has its version already.
-	hasVersion := deployed && c.Origin.ChartVersion == pin
-	if isPinned && !hasVersion && err == nil {
-		pinned, err = c.pinned(ctx)
-	}
-	if !deployed && c.Halted && err == nil {
+	// Only the latest chart can have halted a rollout for new resources.
+	halted := c.Halted && way.Next == c.Effective.Latest
+	if !deployed && halted && err == nil {
 		lastGood, err = c.lastGood(ctx)
 	}
 	if err != nil {
 		return Target{}, err
 	}
-
+	if lastGood != nil && !c.requested().Has(lastGood.Version) {
+		lastGood = nil
+	}
+	if way.IsPinned && !way.stays {
+		pinned = way.Next
+	}
 	chosen := rollout.Choose(rollout.Facts{
-		Latest:     latest.ID,
-		Deployed:   deployed,
-		Running:    idOf(running),
-		IsPinned:   isPinned,
-		Pinned:     idOf(pinned),
-		RolledBack: c.RolledBack,
-		NeedsSlot:  c.NeedsSlot,
-		Halted:     c.Halted,
-		LastGood:   idOf(lastGood),
-		Slot:       c.Slot,
+		Latest:        way.Next.ID,
+		NoPath:        way.Obstacle != "",
+		Requested:     way.IsRequested,
+		OutsideWindow: c.OutsideWindow,
+		Deployed:      deployed,
+		Running:       idOf(running),
+		IsPinned:      way.IsPinned,
+		Pinned:        idOf(pinned),
+		RolledBack:    c.RolledBack,
+		NeedsSlot:     c.NeedsSlot,
+		Halted:        halted,
+		LastGood:      idOf(lastGood),
+		Slot:          c.Slot,
 	})
-	t := Target{Target: chosen, Recipe: withID(chosen.Recipe, latest, running, pinned, lastGood)}
-	if staysByRecord := t.Reason != rollout.ToLatest && pinned == nil; staysByRecord && deployed && !c.Origin.Sealed {
+	t := Target{Target: chosen, Recipe: withID(chosen.Recipe, way.Next, running, lastGood)}
+	if staysByRecord := t.Reason != rollout.ToLatest && t.Recipe != pinned; staysByRecord && deployed && !c.Origin.Sealed {
 		// Anyone could name an old recipe in a record, to have the release taken back to it.
 		t.Queued = true
-	}
-	if isPinned && pinned == nil && !hasVersion {
-		t.Fault = fmt.Errorf("the annotation %s names the chart version %s, which is not kept; those kept are: %s",
-			config.PinAnnotation, pin, cmp.Or(strings.Join(c.Kept.Versions(), ", "), "none"))
 	}
 	return t, nil
 }
 
-// isPinned reports whether a pin holds the release back. One to the latest version does so only for a release
-// that runs that version: with another recipe, or with the latest if it was pinned after it had failed with that.
-func (c Choice) isPinned() bool {
-	pin, latest := c.Effective.Pin, c.Effective.Latest
+// isPinned reports whether a pin holds the release back from the recipe that it would get with none. One to that recipe's version does
+// so only for a release that runs that version: with another recipe, or with the very one if it was pinned after it had failed with that.
+func (c Choice) isPinned(latest *recipe.Recipe) bool {
+	pin := c.Effective.Pin
 	if pin != latest.Version || c.Origin == nil || c.Origin.ChartVersion != pin {
 		return pin != "" && pin != latest.Version
 	}
@@ -134,15 +144,10 @@ func withID(id string, recipes ...*recipe.Recipe) *recipe.Recipe {
 
 // find returns nil for a recipe that is not kept.
 func (c Choice) find(ctx context.Context, id string) (*recipe.Recipe, error) {
-	if atHand := withID(id, c.Effective.Latest, c.Effective.Kind.Own.Latest, c.Present); atHand != nil {
+	if atHand := withID(id, slices.Concat(c.Effective.Latest.Shipped(), c.Effective.Kind.Own.Latest.Shipped(), []*recipe.Recipe{c.Present})...); atHand != nil {
 		return atHand, nil
 	}
 	return c.Kept.Get(ctx, id)
-}
-
-func (c Choice) pinned(ctx context.Context) (*recipe.Recipe, error) {
-	kept, err := c.find(ctx, c.Kept.ForPin(c.Effective.Pin))
-	return c.Effective.Patched(kept), err
 }
 
 // lastGood returns the last good recipe, with the policy's patches. If that recipe is the operator's latest, only the patches

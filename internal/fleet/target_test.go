@@ -11,6 +11,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/policy"
 	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/internal/rollout"
+	"github.com/skeg-operator/skeg/internal/route"
 )
 
 func recipeOf(version string) *recipe.Recipe {
@@ -32,8 +33,18 @@ func (k keptRecipes) ForPin(version string) string {
 	return ""
 }
 
-func (k keptRecipes) LastGood() string   { return k[0].ID }
-func (k keptRecipes) Versions() []string { return nil }
+func (k keptRecipes) LastGood() string      { return k[0].ID }
+func (k keptRecipes) Charts() []route.Chart { return recipe.Stops(k) }
+
+func choose(t *testing.T, c Choice) (Itinerary, Target, error) {
+	t.Helper()
+	way, err := Plan(t.Context(), c)
+	if err != nil {
+		return way, Target{}, err
+	}
+	target, err := Choose(t.Context(), c, way)
+	return way, target, err
+}
 
 func TestChoose(t *testing.T) {
 	one, two, lost, latest := recipeOf("1.0.0"), recipeOf("2.0.0"), recipeOf("2.5.0"), recipeOf("3.0.0")
@@ -64,8 +75,8 @@ func TestChoose(t *testing.T) {
 		own := &policy.Config{Watch: &config.Watch{}, Latest: latest}
 		c.choice.Kept = keptRecipes{one, two, latest}
 		c.choice.Effective = policy.Effective{Kind: policy.None().Over(own), Config: own, Settings: policy.Settings{Pin: c.pin}}
-		got, err := Choose(t.Context(), c.choice)
-		if err != nil || got.Recipe != c.want || got.Queued != c.queued || (got.Fault != nil) != c.fault {
+		way, got, err := choose(t, c.choice)
+		if err != nil || got.Recipe != c.want || got.Queued != c.queued || (way.Fault != nil) != c.fault {
 			t.Errorf("%s: got version %s in %+v, %v", name, got.Recipe.Version, got, err)
 		}
 	}

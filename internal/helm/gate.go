@@ -99,6 +99,7 @@ func (s *Store) Accept(ctx context.Context, record *Record) error {
 	delete(marks.Labels, gateLabel)
 	delete(marks.Annotations, createsAnnotation)
 	delete(marks.Annotations, expectationsAnnotation)
+	delete(marks.Annotations, progressAnnotation)
 	_, err := s.put(ctx, record.stored, marks, record.attachments().final())
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/skeg-operator/skeg/internal/helmversion"
+	"github.com/skeg-operator/skeg/internal/hook"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/internal/release"
@@ -104,6 +105,12 @@ func (s *Store) open(secret *corev1.Secret) *Record {
 	revision.Untouched = revision.Sealed && record.Progress.Untouched
 	revision.RollingBack = revision.Sealed && record.Progress.RollingBack
 	revision.AtGateSince = s.atGateSince(record)
+	revision.Tests = release.Tests{
+		Exist:        len(hook.At(render.Test, record.Output.Hooks)) > 0,
+		Passed:       record.Progress.IsDone(render.Test),
+		Failure:      record.Progress.TestFailure,
+		ReconcileNow: record.Progress.ReconcileNow,
+	}
 	revision.ValuesUnderRecipe = revision.Values
 	if revision.Recipe != s.Recipe.ID {
 		revision.ValuesUnderRecipe = values.DigestUnder(s.Recipe, stored.Config)

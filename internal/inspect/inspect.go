@@ -26,6 +26,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/internal/recipestore"
 	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/status"
 )
 
 // Inspector looks at releases. It is safe for concurrent use.
@@ -94,13 +95,14 @@ func (i *Inspector) refOf(resource *unstructured.Unstructured) (object.Ref, erro
 type view struct {
 	resource           *unstructured.Unstructured
 	effective          policy.Effective
+	way                fleet.Itinerary
 	target             fleet.Target
 	tools              *engine.Tools
 	records            *helm.Records
 	postRendererDigest string
 }
 
-// view leaves any rollout aside: it asks where the release is going, and not when.
+// view leaves any rollout and any window aside: it asks where the release is going, and not when.
 func (i *Inspector) view(ctx context.Context, watch *config.Watch, resource *unstructured.Unstructured, masks *mask.Set) (*view, error) {
 	ref, err := i.refOf(resource)
 	if err != nil {
@@ -126,7 +128,19 @@ func (i *Inspector) view(ctx context.Context, watch *config.Watch, resource *uns
 	if err := readWith(latest); err != nil {
 		return nil, err
 	}
-	v.target, err = fleet.Choose(ctx, fleet.Choice{Kept: i.kept[watch.GVK], Effective: v.effective, Origin: fleet.OriginOf(v.records.Deployed, latest)})
+	choice := fleet.Choice{
+		Kept:        i.kept[watch.GVK],
+		Effective:   v.effective,
+		Origin:      fleet.OriginOf(v.records.Deployed, latest),
+		DataVersion: status.Of(resource).KnownVersions().Running,
+	}
+	if choice.Origin != nil {
+		// Whatever comes of the health gate, the next upgrade starts from what is running.
+		choice.Origin.AtGate = false
+	}
+	if v.way, err = fleet.Plan(ctx, choice); err == nil {
+		v.target, err = fleet.Choose(ctx, choice, v.way)
+	}
 	if err == nil && v.target.Recipe != latest {
 		err = readWith(v.target.Recipe)
 	}

@@ -21,6 +21,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/rollout"
 	"github.com/skeg-operator/skeg/internal/status"
 	"github.com/skeg-operator/skeg/internal/values"
+	"github.com/skeg-operator/skeg/internal/window"
 )
 
 // Plan is what the operator would do to one release, once its turn in any rollout had come. It is masked.
@@ -30,6 +31,8 @@ type Plan struct {
 	Reason string
 	// From and To are chart versions. From is empty if nothing is deployed.
 	From, To string
+	// Stops are all the versions on the way, if there are several. The effects are those of the first, which is To.
+	Stops []string
 	// Notes say what holds the step back, or what could not be told.
 	Notes   []string
 	Effects action.Plan
@@ -65,16 +68,25 @@ func (i *Inspector) plan(ctx context.Context, watch *config.Watch, resource *uns
 	switch {
 	case v.records.Foreign != "":
 		return nil, errors.New(v.records.Foreign)
+	case v.target.Reason == rollout.NoPath:
+		return nil, errors.New("it would stay as it is: " + v.way.Obstacle)
 	case v.target.Queued && i.engine.Keys().Unknown:
 		p.To, p.Reason = v.effective.Pin, "it is pinned to "+v.effective.Pin+"; give --operator-namespace to plan with the kept recipe"
 		return p, nil
-	case v.target.Fault != nil:
-		return nil, v.target.Fault
+	case v.way.Fault != nil:
+		return nil, v.way.Fault
 	case v.target.Queued:
 		p.To, p.Reason = v.effective.Pin, "it is pinned to "+v.effective.Pin+", which is not kept"
 		return p, nil
 	case v.target.Reason == rollout.Pinned:
 		p.Notes = append(p.Notes, "it is pinned to "+v.effective.Pin)
+	}
+	if len(v.way.Stops) > 1 {
+		p.Stops = v.way.Stops
+	}
+	waitsForWindow := v.records.Deployed != nil && !v.way.IsRequested && !v.way.IsPinned && v.records.Deployed.Revision.Recipe != v.target.Recipe.ID
+	if until := window.ClosedUntil(v.effective.Watch.Upgrade.Windows, time.Now()); waitsForWindow && !until.IsZero() {
+		p.Notes = append(p.Notes, "it waits for its window, until "+until.UTC().Format(time.RFC3339))
 	}
 	return p, v.walk(ctx, p)
 }

@@ -81,6 +81,8 @@ const (
 	RetainedLabel = "skeg.dev/retained"
 	// RetainedFromAnnotation holds the [Key] of the resource that such an object came from.
 	RetainedFromAnnotation = "skeg.dev/retained-from"
+	// RetainedVersionAnnotation holds the chart version that a claim's release had when it was uninstalled.
+	RetainedVersionAnnotation = "skeg.dev/retained-version"
 	// AdoptedAnnotation is "true" on data that was there before its release took it.
 	AdoptedAnnotation = "skeg.dev/adopted"
 )
@@ -105,6 +107,7 @@ func IsAdopted(live metav1.Object) bool {
 func ClearRetained(o *unstructured.Unstructured) {
 	unstructured.RemoveNestedField(o.Object, "metadata", "labels", RetainedLabel)
 	unstructured.RemoveNestedField(o.Object, "metadata", "annotations", RetainedFromAnnotation)
+	unstructured.RemoveNestedField(o.Object, "metadata", "annotations", RetainedVersionAnnotation)
 }
 
 // WithValuesOf returns a copy of a Secret or a ConfigMap in which each key that a live one has too has the live value.

@@ -51,6 +51,11 @@ func Add(mgr manager.Manager, watches config.Input, options engine.Options) erro
 	for _, warning := range file.Warnings {
 		mgr.GetLogger().Info("The watches file has a problem", "warning", warning.String())
 	}
+	for _, watch := range file.Watches {
+		if watch.Values != nil && (options.Translator != nil || options.Kinds[watch.GVK].Translator != nil) {
+			return fmt.Errorf("%s: %s has both `values` and a translator in Go; use one of them", watch.Position, watch.GVK.Kind)
+		}
+	}
 	o := &operator{watches: file.Watches, book: book, prepared: make(chan struct{}), wrongKeys: make(chan error, 1)}
 	o.engine, err = engine.New(mgr.GetConfig(), book, options, mgr.GetLogger(), o)
 	if err != nil {
@@ -75,7 +80,9 @@ func (o *operator) addTo(mgr manager.Manager, file *config.File) error {
 			return err
 		}
 		o.controllers = append(o.controllers, c)
-		o.retained.WatchKindsOf(own.Latest)
+		for _, shipped := range own.Latest.Shipped() {
+			o.retained.WatchKindsOf(shipped)
+		}
 	}
 	return errors.Join(mgr.Add(manager.RunnableFunc(o.lead)), mgr.Add(manager.RunnableFunc(o.writeEvents)), mgr.Add(standby{o}))
 }

@@ -8,6 +8,7 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -37,8 +38,8 @@ type Info struct {
 	Namespace string `json:"-"`
 	// Watches is its watches file, less the keys that belong to recipes.
 	Watches string `json:"-"`
-	// Recipes holds the ID of the latest recipe of each kind, by its group, version and name.
-	Recipes map[string]string `json:"recipes"`
+	// Recipes holds the IDs of each kind's shipped recipes, the latest first, by its group, version and name.
+	Recipes map[string][]string `json:"recipes"`
 	// PolicyConfigMap and MaxDriftMode are the flags of those names.
 	PolicyConfigMap string `json:"policyConfigMap,omitempty"`
 	MaxDriftMode    string `json:"maxDriftMode"`
@@ -53,7 +54,7 @@ func Of(e *engine.Engine, watches []config.Watch, book recipe.Book) Info {
 	options := &e.Options
 	info := Info{
 		Namespace:       e.Namespace(),
-		Recipes:         map[string]string{},
+		Recipes:         map[string][]string{},
 		PolicyConfigMap: options.PolicyConfigMap,
 		MaxDriftMode:    options.MaxMode.String(),
 		HasCode:         options.Translator != nil,
@@ -64,7 +65,7 @@ func Of(e *engine.Engine, watches []config.Watch, book recipe.Book) Info {
 	for _, watch := range watches {
 		hybrid := options.Kinds[watch.GVK]
 		info.Watches += watch.WithoutRecipe
-		info.Recipes[nameOf(watch.GVK)] = book[watch.GVK].ID
+		info.Recipes[nameOf(watch.GVK)] = strings.Fields(book[watch.GVK].ShippedID())
 		info.HasCode = info.HasCode || hybrid.Translator != nil || hybrid.PostRenderer != nil
 	}
 	return info

@@ -97,12 +97,29 @@ func (i Info) Load(ctx context.Context, client *kube.Client) ([]config.Watch, re
 		if err := kept.Load(ctx); err != nil {
 			return nil, nil, err
 		}
-		latest, err := kept.Get(ctx, i.Recipes[nameOf(watch.GVK)])
-		if latest == nil {
-			return nil, nil, cmp.Or(err, fmt.Errorf("the operator has not kept its chart for %s in the namespace %s; see its log", watch.GVK.Kind, i.Namespace))
+		if book[watch.GVK], err = i.shipped(ctx, kept, watch); err != nil {
+			return nil, nil, err
 		}
-		latest.Complete(watch)
-		book[watch.GVK] = latest
 	}
 	return watches, book, nil
+}
+
+// shipped returns a watch's latest recipe with its older ones, and completes the watch with them.
+func (i Info) shipped(ctx context.Context, kept *recipestore.Store, watch *config.Watch) (*recipe.Recipe, error) {
+	notKept := fmt.Errorf("the operator has not kept its charts for %s in the namespace %s; see its log", watch.GVK.Kind, i.Namespace)
+	var recipes []*recipe.Recipe
+	for _, id := range i.Recipes[nameOf(watch.GVK)] {
+		r, err := kept.Get(ctx, id)
+		if r == nil {
+			return nil, cmp.Or(err, notKept)
+		}
+		recipes = append(recipes, r)
+	}
+	if len(recipes) == 0 {
+		return nil, notKept
+	}
+	latest := recipes[0]
+	latest.Older = recipes[1:]
+	latest.Complete(watch)
+	return latest, nil
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/skeg-operator/skeg/internal/config"
@@ -30,6 +31,16 @@ func None() Policy {
 type Config struct {
 	Watch  *config.Watch
 	Latest *recipe.Recipe
+}
+
+// HasVersions reports whether a resource has any choice of version, or any limit to it.
+func (c *Config) HasVersions() bool {
+	return c.Watch.VersionFrom != nil || len(c.Latest.Older) > 0 || c.Watch.Upgrade.From != ""
+}
+
+// HasUpgradePaths reports whether any shipped chart has an `upgrade.from`.
+func (c *Config) HasUpgradePaths() bool {
+	return slices.ContainsFunc(c.Latest.Shipped(), func(r *recipe.Recipe) bool { return r.Stop().From != "" })
 }
 
 // KindConfig is what one watch comes to under one version of the policy. It never changes, and is safe for concurrent use.
@@ -71,7 +82,7 @@ func (k *KindConfig) of(selection config.Selection) *Config {
 	stored, known := k.configs.Load(selection.String())
 	if !known {
 		watch := k.overlay.Apply(k.Own.Watch, selection)
-		stored, _ = k.configs.LoadOrStore(selection.String(), &Config{watch, k.Own.Latest.With(recipe.SettingsOf(watch))})
+		stored, _ = k.configs.LoadOrStore(selection.String(), &Config{watch, withPatches(k.Own.Latest, watch.Patches[len(k.Own.Watch.Patches):])})
 	}
 	found, _ := stored.(*Config)
 	return found
@@ -94,23 +105,37 @@ type Effective struct {
 	Settings
 	// Canary is set if the resource goes first in a rollout.
 	Canary bool
+	// Request is the version or range that the resource asks for, or "". RequestErr says why that cannot be read.
+	Request    string
+	RequestErr error
 }
 
 // Effective returns a resource's effective configuration at some time.
-func (k *KindConfig) Effective(resource metav1.Object, options *engine.Options, now time.Time) Effective {
+func (k *KindConfig) Effective(resource *unstructured.Unstructured, options *engine.Options, now time.Time) Effective {
 	c := k.For(resource)
-	return Effective{Kind: k, Config: c, Settings: settingsOf(resource.GetAnnotations(), c.Watch, options, k.Fault, now), Canary: k.IsCanary(resource)}
+	e := Effective{Kind: k, Config: c, Settings: settingsOf(resource.GetAnnotations(), c.Watch, options, k.Fault, now), Canary: k.IsCanary(resource)}
+	e.Request, e.RequestErr = c.Watch.RequestedVersion(resource)
+	return e
 }
 
 // Patched returns a recipe that has been the operator's latest, with the patches that the policy adds for the resource. Nil stays nil.
 func (e Effective) Patched(kept *recipe.Recipe) *recipe.Recipe {
-	added := e.Watch.Patches[len(e.Kind.Own.Watch.Patches):]
-	if kept == nil || len(added) == 0 {
-		return kept
+	return withPatches(kept, e.Watch.Patches[len(e.Kind.Own.Watch.Patches):])
+}
+
+// withPatches adds patches to a recipe, and to any older ones that are shipped with it. Nil stays nil.
+func withPatches(r *recipe.Recipe, added []config.Patch) *recipe.Recipe {
+	if r == nil || len(added) == 0 {
+		return r
 	}
-	settings := kept.Settings()
+	settings := r.Settings()
 	settings.Patches = slices.Concat(settings.Patches, added)
-	return kept.With(settings)
+	patched := r.With(settings)
+	patched.Older = nil
+	for _, older := range r.Older {
+		patched.Older = append(patched.Older, withPatches(older, added))
+	}
+	return patched
 }
 
 // Data returns the watch's `data`. With no policy to go by, nobody has asked for data to be deleted.

@@ -37,6 +37,8 @@ type Settings struct {
 	Period time.Duration
 	// Regeneration is the resource's [release.AnnotationDigest].
 	Regeneration string
+	// ReconcileNow is that of skeg.dev/reconcile-now.
+	ReconcileNow string
 	// Err names the annotations that cannot be read, and Ignored those that have no effect.
 	Err     error
 	Ignored []string
@@ -60,6 +62,7 @@ func settingsOf(annotations map[string]string, watch *config.Watch, options *eng
 		Pin:          asked.Pin,
 		Period:       period,
 		Regeneration: release.AnnotationDigest(annotations[config.RegenerateAnnotation]),
+		ReconcileNow: release.AnnotationDigest(annotations[config.ReconcileNowAnnotation]),
 		Err:          errors.Join(err, periodErr),
 		Ignored:      asked.Idle,
 	}

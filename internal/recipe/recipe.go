@@ -11,15 +11,15 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/strvals"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/helmversion"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
-	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/mapping"
 )
 
 // Recipe is a chart with its settings. Its digests are stored, so their forms must not change.
@@ -30,13 +30,18 @@ type Recipe struct {
 	ChartDigest string
 	// Digest also covers the patches, and so all that a render goes by besides the values.
 	Digest string
-	// ID also covers the values that the recipe sets. It fits into a label.
+	// ID also covers the values that the recipe sets or makes, and its `upgrade.from`. It fits into a label.
 	ID string
 	// Directory is the last part of the path that the chart was loaded from.
 	Directory string
 	// Reads is how much of the cluster's capabilities the chart's own files may read.
 	Reads Reading
 
+	// Older are the recipes of the watch's olderCharts, if this is its latest. They are no part of this one.
+	Older []*Recipe
+
+	// mapping compiles the settings' Values when they are first needed.
+	mapping  func() (*mapping.Mapping, error)
 	chart    *chart.Chart
 	settings Settings
 }
@@ -48,11 +53,14 @@ type Settings struct {
 	Patches   []config.Patch    `json:"patches,omitempty"`
 	// Helm is 4, or 0 for Helm 3, so that the recipes of earlier versions keep their IDs.
 	Helm int `json:"helm,omitempty"`
+	// Values is the watch's `values`, or nil. From is its `upgrade.from`.
+	Values map[string]any `json:"values,omitzero"`
+	From   string         `json:"from,omitempty"`
 }
 
 // SettingsOf returns the settings that a watch gives its recipe.
 func SettingsOf(watch *config.Watch) Settings {
-	return Settings{Overrides: watch.OverrideValues, Fixed: watch.FixedValues, Patches: watch.Patches, Helm: storedHelm(watch.Helm)}
+	return Settings{Overrides: watch.OverrideValues, Fixed: watch.FixedValues, Patches: watch.Patches, Helm: storedHelm(watch.Helm), Values: watch.Values, From: watch.Upgrade.From}
 }
 
 // Complete is the reverse of [SettingsOf]. It gives a watch the keys that belong to the recipe.
@@ -62,6 +70,8 @@ func (r *Recipe) Complete(watch *config.Watch) {
 	watch.OverrideValues = r.settings.Overrides
 	watch.FixedValues = r.settings.Fixed
 	watch.Patches = r.settings.Patches
+	watch.Values = r.settings.Values
+	watch.Upgrade.From = r.settings.From
 }
 
 func storedHelm(helm int) int {
@@ -106,7 +116,13 @@ func FromFiles(files []*chart.File, directory string, settings Settings) (*Recip
 func (r *Recipe) Under(helm helmversion.Version) (*Recipe, error) {
 	settings := r.settings
 	settings.Helm = storedHelm(helm.Number())
-	return FromFiles(r.chart.Raw, r.Directory, settings)
+	changed, err := FromFiles(r.chart.Raw, r.Directory, settings)
+	for i := 0; err == nil && i < len(r.Older); i++ {
+		var older *Recipe
+		older, err = r.Older[i].Under(helm)
+		changed.Older = append(changed.Older, older)
+	}
+	return changed, err
 }
 
 // Helm returns the version of Helm that renders the recipe.
@@ -124,10 +140,11 @@ func (r *Recipe) With(settings Settings) *Recipe {
 		changed.Digest, _ = jsonvalue.Digest([]any{r.ChartDigest, settings.Patches})
 	}
 	changed.ID = changed.Digest[:idDigestLength]
-	if len(settings.Overrides)+len(settings.Fixed) > 0 {
-		values, _ := jsonvalue.Digest(Settings{Overrides: settings.Overrides, Fixed: settings.Fixed})
+	if len(settings.Overrides)+len(settings.Fixed) > 0 || settings.Values != nil || settings.From != "" {
+		values, _ := jsonvalue.Digest(Settings{Overrides: settings.Overrides, Fixed: settings.Fixed, Values: settings.Values, From: settings.From})
 		changed.ID += "-" + values[:idValuesLength]
 	}
+	changed.mapping = sync.OnceValues(func() (*mapping.Mapping, error) { return mapping.New(settings.Values) })
 	return &changed
 }
 
@@ -189,51 +206,6 @@ func (r *Recipe) MissingDependencies() error {
 	return fmt.Errorf("Chart.yaml names %s, which charts/ does not have", strings.Join(missing, ", "))
 }
 
-// HasCRDs reports whether the chart or any subchart has a crds/ directory.
-func (r *Recipe) HasCRDs() bool {
-	return len(r.chart.CRDObjects()) > 0
-}
-
-// CRDFile is one file of a crds/ directory. Such files run to megabytes, so they are parsed only on demand.
-type CRDFile struct {
-	Path string
-	text []byte
-}
-
-// Objects parses the file.
-func (f CRDFile) Objects() ([]*unstructured.Unstructured, error) {
-	objects, err := object.Parse(string(f.text))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", f.Path, err)
-	}
-	return objects, nil
-}
-
-// CRDs returns the files in crds/ of the chart, and of the subcharts that some values switch on.
-func (r *Recipe) CRDs(values map[string]any) ([]CRDFile, error) {
-	if !r.HasCRDs() {
-		return nil, nil
-	}
-	c, err := r.ChartFor(values)
-	if err != nil {
-		return nil, err
-	}
-	return crdFiles(c), nil
-}
-
-// AllCRDs is [Recipe.CRDs] with every subchart switched on.
-func (r *Recipe) AllCRDs() []CRDFile {
-	return crdFiles(r.chart)
-}
-
-func crdFiles(c *chart.Chart) []CRDFile {
-	var files []CRDFile
-	for _, crd := range c.CRDObjects() {
-		files = append(files, CRDFile{crd.Filename, crd.File.Data})
-	}
-	return files
-}
-
 // Mentions reports whether text occurs in anything that the chart could render.
 func (r *Recipe) Mentions(text string) bool {
 	return slices.ContainsFunc(renderable(r.chart), func(content []byte) bool { return bytes.Contains(content, []byte(text)) })
@@ -256,27 +228,4 @@ func renderable(c *chart.Chart) [][]byte {
 		texts = append(texts, renderable(subchart)...)
 	}
 	return texts
-}
-
-// Reading is how much of the cluster's capabilities a template may read.
-type Reading int
-
-// The readings, least first.
-const (
-	ReadsNothing Reading = iota
-	// ReadsByName covers the server's version, and APIs that are asked about with APIVersions.Has.
-	ReadsByName
-	// ReadsAll is for a template that may go through the whole list of APIs.
-	ReadsAll
-)
-
-// ReadingOf tells what a template may read, by the words in it.
-func ReadingOf(text []byte) Reading {
-	switch {
-	case bytes.Count(text, []byte("APIVersions")) > bytes.Count(text, []byte("APIVersions.Has")):
-		return ReadsAll
-	case bytes.Contains(text, []byte("Capabilities")):
-		return ReadsByName
-	}
-	return ReadsNothing
 }

@@ -30,6 +30,7 @@ const (
 	idLabel       = "skeg.dev/recipe"
 
 	versionAnnotation  = "skeg.dev/chart-version"
+	fromAnnotation     = "skeg.dev/upgrade-from"
 	partsAnnotation    = "skeg.dev/parts"
 	sequenceAnnotation = "skeg.dev/sequence"
 	goodAnnotation     = "skeg.dev/rolled-out"
@@ -65,6 +66,8 @@ func shortDigest(parts ...any) string {
 // Entry is what is known of a kept recipe without reading it.
 type Entry struct {
 	ID, Version string
+	// from is its `upgrade.from`. No seal covers this copy, so it serves only to say which versions can be reached.
+	from string
 
 	// operator is the ID of the operator that has stored it.
 	operator string
@@ -106,7 +109,7 @@ func (s Secrets) seal(e Entry) string {
 
 func (s Secrets) annotations(e Entry) map[string]string {
 	return map[string]string{
-		versionAnnotation: e.Version, partsAnnotation: strconv.Itoa(len(e.secrets)), sealAnnotation: s.seal(e),
+		versionAnnotation: e.Version, fromAnnotation: e.from, partsAnnotation: strconv.Itoa(len(e.secrets)), sealAnnotation: s.seal(e),
 		sequenceAnnotation: strconv.Itoa(e.sequence), goodAnnotation: strconv.FormatBool(e.good), failedAnnotation: strconv.FormatBool(e.failed),
 	}
 }
@@ -130,6 +133,7 @@ func (s Secrets) list(ctx context.Context) ([]Entry, error) {
 		if at := slices.IndexFunc(secrets, func(secret metav1.PartialObjectMetadata) bool { return secret.Name == e.secretName(0) }); at >= 0 {
 			noted := secrets[at].Annotations
 			e.Version = noted[versionAnnotation]
+			e.from = noted[fromAnnotation]
 			e.good = noted[goodAnnotation] == "true"
 			e.failed = noted[failedAnnotation] == "true"
 			e.sequence, _ = strconv.Atoi(noted[sequenceAnnotation])

@@ -11,6 +11,7 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/recipe"
+	"github.com/skeg-operator/skeg/internal/route"
 )
 
 // keptLatest is how many of the latest recipes stay, whether or not a release runs them.
@@ -129,15 +130,15 @@ func (s *Store) LastGood() string {
 	return e.ID
 }
 
-// Versions returns the chart versions that can be pinned, the latest first.
-func (s *Store) Versions() []string {
-	var versions []string
+// Charts returns what each version that can be pinned stands for, the latest first.
+func (s *Store) Charts() []route.Chart {
+	var charts []route.Chart
 	for _, e := range s.own() {
-		if e.canBePinned() && !slices.Contains(versions, e.Version) {
-			versions = append(versions, e.Version)
+		if e.ID == s.ForPin(e.Version) {
+			charts = append(charts, route.Chart{Version: e.Version, From: e.from})
 		}
 	}
-	return versions
+	return slices.Compact(charts)
 }
 
 func (s *Store) cached(id string) *recipe.Recipe {
@@ -216,7 +217,7 @@ func (s *Store) marked(r *recipe.Recipe, mark Mark) (Entry, bool) {
 	own := s.own()
 	e, kept := find(own, func(e Entry) bool { return e.ID == r.ID })
 	if !kept {
-		e = Entry{ID: r.ID, Version: r.Version, operator: s.secrets.Operator}
+		e = Entry{ID: r.ID, Version: r.Version, from: r.Settings().From, operator: s.secrets.Operator}
 	}
 	changed := !kept || mark.Good && !e.good || mark.Failed && !e.failed
 	e.good = e.good || mark.Good

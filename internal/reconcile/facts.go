@@ -58,15 +58,40 @@ func rolloutFacts(o observed, slot rollout.Slot, member rollout.Member) *status.
 	if o.records == nil || kind.Fault != nil {
 		return nil
 	}
+	latest := o.way.Next
+	if o.way.IsPinned {
+		latest = o.config.Latest
+	}
 	return &status.RolloutFacts{
 		Target:        o.target.Target,
 		Slot:          slot,
-		Latest:        o.config.Latest.Name + " " + o.config.Latest.Version,
+		Latest:        latest.Name + " " + latest.Version,
+		Obstacle:      o.way.Obstacle,
+		Stops:         o.way.Stops,
+		ClosedUntil:   o.closedUntil,
+		Versions:      versionsOf(o),
 		Pin:           o.config.Pin,
 		Halted:        o.rollout.Halted,
 		RolloutPaused: kind.Rollout != nil && kind.Rollout.Paused,
 		Unhealthy:     member.State == rollout.Unhealthy,
 	}
+}
+
+// versionsOf returns nil for a watch that has only one. The records must be known.
+func versionsOf(o observed) *status.Versions {
+	if !o.config.HasVersions() {
+		return nil
+	}
+	versions := &status.Versions{Running: o.versions.Running, Wanted: o.way.Wanted, Reachable: o.way.Reachable, MetRequest: o.versions.MetRequest}
+	// An install takes the marks off retained claims. While none can begin, the claims may yet be deleted.
+	if o.records.deployed != nil || o.way.Obstacle == "" {
+		versions.Running = o.way.From
+	}
+	isMet := o.hasNextRecipe() && !o.way.IsOnItsWay() && !o.records.isAtGate() && !o.way.IsPinned && o.way.Obstacle == ""
+	if isMet || versions.MetRequest == nil {
+		versions.MetRequest = &o.config.Request
+	}
+	return versions
 }
 
 // fleetReport returns what bears on the rollout. Checked is nil if the objects were not looked at.
@@ -80,9 +105,11 @@ func fleetReport(o observed, d release.Decision, c *checked) fleet.Report {
 	r.Outage = kube.Transient(unreadable) || c != nil && c.readiness.Unanswered() > 0
 	r.Target = o.target.Target
 	r.Deployed = o.records.deployed != nil
-	r.Arrived = o.hasLatestRecipe()
+	r.Arrived = o.hasNextRecipe()
 	r.HasPin = o.config.Pin != ""
 	r.PinIsLatest = o.config.Pin == o.config.Latest.Version
+	r.OnItsWay = o.way.IsOnItsWay()
+	r.WantsOlder = o.way.Wanted != o.config.Latest.Version
 	r.Paused = o.config.Pause != nil
 	r.ValuesUnknown = kube.Transient(o.values.err)
 	r.ValuesUnusable = o.values.err != nil && !r.ValuesUnknown

@@ -21,7 +21,7 @@ type gateState struct {
 // gateOf goes by the readiness in an observed state, whose records are known, and by the slot as the last reconcile left it.
 func gateOf(o observed, slot rollout.Slot) gateState {
 	watch := o.config.Watch
-	g := gateState{gate: release.Gate{Timeout: watch.HealthTimeout(), RollBack: watch.Upgrade.RollBack}}
+	g := gateState{gate: release.Gate{Timeout: watch.HealthTimeout(), RollBack: watch.Upgrade.RollBack, Test: watch.Upgrade.Test}}
 	if !o.records.isAtGate() {
 		return g
 	}
@@ -49,6 +49,9 @@ func gateOf(o observed, slot rollout.Slot) gateState {
 }
 
 func gateFailureMessage(revision int, o observed, masks *mask.Set) string {
+	if failure := o.records.history.Deployed.Tests.Failure; failure != "" && o.gate.gate.Test {
+		return fmt.Sprintf("revision %d has failed its tests: %s", revision, failure)
+	}
 	verdict := fmt.Sprintf("is not healthy after %s", o.gate.gate.Timeout)
 	if o.gate.health.Failed {
 		verdict = "has failed"

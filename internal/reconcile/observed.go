@@ -22,6 +22,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/readiness"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/rollout"
+	"github.com/skeg-operator/skeg/internal/status"
 	"github.com/skeg-operator/skeg/internal/values"
 )
 
@@ -35,6 +36,11 @@ type observed struct {
 	// postRendererDigest is empty unless a hybrid operator has a post-renderer.
 	postRendererDigest string
 
+	// versions are as the status has them, and way is where the release is going from there.
+	versions status.Versions
+	way      fleet.Itinerary
+	// closedUntil is when the next window opens, if none is open.
+	closedUntil time.Time
 	// target is the recipe that the release is to run for now, and tools are for that recipe. They are nil if they cannot be made.
 	target   fleet.Target
 	tools    *engine.Tools
@@ -100,7 +106,7 @@ func (o observed) planTarget() release.Target {
 	}
 	t.Regeneration = o.config.Regeneration
 	t.Queued = o.target.Queued || o.records.deployed == nil && o.mayBeHalted
-	t.Behind = o.target.Reason == rollout.NotAdmitted || o.target.Reason == rollout.RolledBack
+	t.Behind = o.target.Reason != rollout.ToLatest && o.target.Reason != rollout.Pinned || o.way.IsOnItsWay()
 	t.Lookups = o.lookups.change
 	if t.Lookups == release.Changed && o.past.renderDiffers {
 		t.Lookups = release.ChangedRender
@@ -111,6 +117,7 @@ func (o observed) planTarget() release.Target {
 	t.CRDsPending = o.crdsPending
 	t.Protected = o.past.protected
 	t.Gate = o.gate.gate
+	t.ReconcileNow = o.config.ReconcileNow
 	t.Health = o.gate.health
 	return t
 }
@@ -148,13 +155,21 @@ func (o observed) isOutdated() bool {
 	return !sameInputs || !deployed.Taken() || deployed.Inputs.NeedsRegeneration(o.config.Regeneration)
 }
 
-// hasLatestRecipe reports whether a revision is deployed that the latest recipe has made, or would have made just so.
-func (o observed) hasLatestRecipe() bool {
+// hasNextRecipe reports whether a revision is deployed that the next recipe on its way has made, or would have made just so.
+func (o observed) hasNextRecipe() bool {
 	if o.records.deployed == nil {
 		return false
 	}
-	latest := o.config.Latest.ID
-	return o.records.origin.Recipe == latest || o.target.Recipe.ID == latest && o.past.patches == release.NoEffect
+	next := o.way.Next.ID
+	return o.records.origin.Recipe == next || o.target.Recipe.ID == next && o.past.patches == release.NoEffect
+}
+
+// nextWindow returns when the window opens that the release is waiting for, or the zero time.
+func (o observed) nextWindow() time.Time {
+	if o.target.Reason != rollout.OutsideWindow {
+		return time.Time{}
+	}
+	return o.closedUntil
 }
 
 // hasNewSpec reports whether the resource itself asks for something else than the deployed revision has, whatever the recipe does.
@@ -190,7 +205,7 @@ func (o observed) unusable() error {
 	if values.IsUnusable(o.values.err) {
 		input = o.values.err
 	}
-	return errors.Join(foreign, input, o.config.Err, o.target.Fault)
+	return errors.Join(foreign, input, o.config.Err, o.way.Fault)
 }
 
 // unreadable returns the failures to read something, as far as they bear on a step.

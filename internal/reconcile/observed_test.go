@@ -46,6 +46,7 @@ func upToDate(changes ...change) observed {
 	o := observed{
 		now:    now,
 		config: policy.Effective{Kind: policy.None().Over(own), Config: own, Settings: policy.Settings{Ceiling: config.Correct}},
+		way:    fleet.Itinerary{From: latest.Version, Wanted: latest.Version, Next: latest},
 		target: fleet.Target{Recipe: latest},
 		tools:  &engine.Tools{Watch: watch, Recipe: latest},
 		values: valuesState{digest: "values", inputs: "inputs"},
@@ -133,7 +134,7 @@ func TestWhatTheStatusIsTold(t *testing.T) {
 		"which an upgrade may not need":      {with(unreadLookups, newValues), told{deployed: true, outdated: true}},
 		"the records cannot be read":         {with(unreadRecords), told{unreadable: true}},
 		"the records are lost":               {with(lostRecords), told{lost: true}},
-		"a pin cannot be followed":           {with(func(o *observed) { o.target.Fault = errors.New("not kept") }), told{deployed: true, unusable: true, settled: true}},
+		"a pin cannot be followed":           {with(func(o *observed) { o.way.Fault = errors.New("not kept") }), told{deployed: true, unusable: true, settled: true}},
 		"a new spec waits for a recipe":      {with(notAdmitted, queued, newValues), told{deployed: true, outdated: true}},
 		"a recipe stands in for one unknown": {with(notAdmitted, queued, func(o *observed) { o.records.history.Deployed.SameChart = false }), told{deployed: true, settled: true}},
 	} {

@@ -16,8 +16,10 @@ import (
 	"github.com/skeg-operator/skeg/internal/lookup"
 	"github.com/skeg-operator/skeg/internal/pool"
 	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/retained"
 	"github.com/skeg-operator/skeg/internal/rollout"
 	"github.com/skeg-operator/skeg/internal/values"
+	"github.com/skeg-operator/skeg/internal/window"
 )
 
 // observer reads a release's inputs and records. It changes nothing but its own caches, and reads
@@ -135,7 +137,7 @@ func (v *observer) observeRelease(ctx context.Context, o observed, box *toolbox,
 			return failed(err)
 		}
 		newest = cmp.Or(fresh.after(newest), newest)
-		o.target, err = fleet.Choose(ctx, v.choiceOf(o, resource, found, slot))
+		o, err = v.observeTarget(ctx, o, resource, found, slot)
 		if err != nil {
 			return failed(err)
 		}
@@ -149,17 +151,40 @@ func (v *observer) observeRelease(ctx context.Context, o observed, box *toolbox,
 	return failed(errors.New("the release's records keep changing"))
 }
 
+// observeTarget adds where the release is going, and the recipe that it is to run for now.
+func (v *observer) observeTarget(ctx context.Context, o observed, resource *unstructured.Unstructured, found *records, slot rollout.Slot) (_ observed, err error) {
+	choice := v.choiceOf(o, resource, found, slot)
+	if found.deployed == nil && !o.deleting && o.config.HasUpgradePaths() {
+		retainedAt, err := retained.ChartVersion(ctx, v.tools.Release.Client, v.tools.Release.Owner)
+		if err != nil {
+			return o, err
+		}
+		choice.DataVersion = cmp.Or(retainedAt, choice.DataVersion)
+	}
+	if o.way, err = fleet.Plan(ctx, choice); err != nil {
+		return o, err
+	}
+	choice.RolledBack = o.staysRolledBack()
+	if !found.hasBegun(o.way.Next) {
+		o.closedUntil = window.ClosedUntil(o.config.Watch.Upgrade.Windows, o.now)
+		choice.OutsideWindow = !o.closedUntil.IsZero()
+	}
+	o.target, err = fleet.Choose(ctx, choice, o.way)
+	return o, err
+}
+
 func (v *observer) choiceOf(o observed, resource *unstructured.Unstructured, found *records, slot rollout.Slot) fleet.Choice {
 	choice := fleet.Choice{
 		Kept:      v.kind.Fleet.Recipes.Store,
 		Effective: o.config,
 		// With no policy to go by, which recipe is the latest is not known.
-		NeedsSlot:  o.config.Kind.Rollout != nil || o.config.Kind.Fault != nil,
-		Halted:     o.rollout.Halted,
-		Slot:       slot,
-		RolledBack: o.staysRolledBack(),
-		Origin:     found.origin,
-		Present:    v.tools.Recipe,
+		NeedsSlot:   o.config.Kind.Rollout != nil || o.config.Kind.Fault != nil,
+		Halted:      o.rollout.Halted,
+		Slot:        slot,
+		DataVersion: o.versions.Running,
+		MetRequest:  o.versions.MetRequest,
+		Origin:      found.origin,
+		Present:     v.tools.Recipe,
 	}
 	if o.rollout.Halted && o.rollout.Proven != nil {
 		choice.Proven = o.rollout.Proven.For(resource).Latest

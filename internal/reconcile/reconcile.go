@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -130,7 +131,7 @@ func (r *Resource) reconcile(ctx context.Context, now time.Time) (time.Time, err
 		hooksAt, err = r.extensions.afterRelease(ctx, o.tools, isSettled(facts))
 	}
 
-	next := backoff.Earliest(o.config.NextReconcile(now), p.next(now), o.lookups.recheck, checked.retry(), podsAt, statusAt, hooksAt)
+	next := backoff.Earliest(o.config.NextReconcile(now), p.next(now), o.nextWindow(), o.lookups.recheck, checked.retry(), podsAt, statusAt, hooksAt)
 	return next, errors.Join(err, gateFailure, facts.Unreadable, r.complaints.oncePerPeriod(facts.Unusable, o.config.Period, now))
 }
 
@@ -155,7 +156,8 @@ func (r *Resource) extend(ctx context.Context, stage engine.Stage) error {
 // What the release is decides what else has to be looked at, so it is noted halfway.
 func (r *Resource) observe(ctx context.Context, o observed) observed {
 	o.retained = r.observeRetained(ctx)
-	o.rollback = rollbackStateOf(r.client.Status, r.kind.Fleet.Coordinator.RollbackToken(r.client.Resource, o.config.Latest))
+	o.rollback = rollbackStateOf(r.client.Status, r.kind.Fleet.Coordinator.RollbackToken(r.client.Resource, o.config))
+	o.versions = r.client.Status.KnownVersions()
 	o, manifest := r.observer.observeRelease(ctx, o, r.toolbox, r.client.Resource, r.membership.StoredSlot(), r.results.blockers())
 	r.noteRelease(o, manifest)
 	if o.records == nil {
@@ -318,6 +320,7 @@ func (r *Resource) report(ctx context.Context, o observed, f status.Facts) (time
 	// Until the Secrets that the chart looks up have been read, their values are not masked.
 	before := r.client.Status
 	f.Operator = r.kind.Operator
+	r.status.brief = r.kind.Hybrid.BriefStatus || o.config.Watch.BriefStatus
 	err := r.status.write(ctx, f, f.Deployed && o.lookups.err == nil)
 	r.reporter.StatusChanged(before, r.client.Status)
 	if f.Rollout != nil && r.membership.NoteStatusWrite(err) {
@@ -329,7 +332,7 @@ func (r *Resource) report(ctx context.Context, o observed, f status.Facts) (time
 // publish tells the rollout how the release stands.
 func (r *Resource) publish(o observed, member rollout.Member) {
 	if halts := r.membership.Publish(o.config.Kind, member); halts {
-		latest := o.config.Latest
+		latest := cmp.Or(o.way.Next, o.config.Latest)
 		r.reporter.WarnUnmasked("RolloutHalted", fmt.Sprintf("This release has failed with %s %s, which halts its rollout", latest.Name, latest.Version))
 	}
 }

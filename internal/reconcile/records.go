@@ -3,6 +3,7 @@ package reconcile
 import (
 	"context"
 	"reflect"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -12,6 +13,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
+	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/status"
 )
@@ -65,6 +67,11 @@ func (r *records) isEmpty() bool {
 
 func (r *records) isAtGate() bool {
 	return r.deployed != nil && !r.history.Deployed.AtGateSince.IsZero()
+}
+
+// hasBegun reports whether an attempt with a recipe has left an unfinished revision.
+func (r *records) hasBegun(with *recipe.Recipe) bool {
+	return slices.ContainsFunc(r.history.Unfinished, func(revision release.Revision) bool { return revision.Sealed && revision.Recipe == with.ID })
 }
 
 func (r *records) deployedContent() string {

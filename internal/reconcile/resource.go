@@ -73,7 +73,7 @@ func (k *Kind) NewResource(resource *unstructured.Unstructured) *Resource {
 		objects:     &objectChecker{notify: notifier(PriorityObject)},
 		runner:      newRunner(k.Engine.Actions, k.Telemetry.Work, notifier(PriorityObject)),
 		membership:  k.Fleet.Coordinator.Join(name),
-		status:      &statusWriter{client: client, brief: k.Hybrid.BriefStatus},
+		status:      &statusWriter{client: client},
 		extensions:  &extensions{stages: k.Hybrid.Extensions, helm: &k.Engine.Options.Helm, client: client, reporter: reporter, yielder: yielder},
 		deletion:    newDeletion(),
 		reporter:    reporter,

@@ -28,7 +28,7 @@ func (o observed) staysRolledBack() bool {
 	switch {
 	case !o.rollback.isStored:
 		return false
-	case o.tools.Recipe.ID != o.config.Latest.ID:
+	case o.tools.Recipe.ID != o.way.Next.ID:
 		// The target has changed already. These tools cannot tell the inputs under the latest recipe.
 		return true
 	}
@@ -37,9 +37,9 @@ func (o observed) staysRolledBack() bool {
 
 // rolledBackFrom returns the token that the status is to have, or "". The records must be known.
 func rolledBackFrom(o observed, upgrade release.Attempts) string {
-	isGivenUp := upgrade.Failure.Cause == release.Unhealthy && o.config.Watch.Upgrade.RollBack && o.target.Recipe.ID == o.config.Latest.ID
+	isGivenUp := upgrade.Failure.Cause == release.Unhealthy && o.config.Watch.Upgrade.RollBack && o.target.Recipe.ID == o.way.Next.ID
 	switch {
-	case o.records.deployed == nil, o.hasLatestRecipe() && !o.records.isAtGate():
+	case o.records.deployed == nil, o.hasNextRecipe() && !o.records.isAtGate() && !o.way.IsPinned:
 		return ""
 	case isGivenUp, o.rollback.isStored:
 		return o.rollback.token

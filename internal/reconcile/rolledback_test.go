@@ -6,7 +6,6 @@ import (
 	"helm.sh/helm/v3/pkg/chart"
 
 	"github.com/skeg-operator/skeg/internal/engine"
-	"github.com/skeg-operator/skeg/internal/policy"
 	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/internal/status"
 )
@@ -28,7 +27,7 @@ func TestARolledBackReleaseLeavesTheLatestRecipeWithNewValues(t *testing.T) {
 		"a new recipe, or a new ask":  {"later", good, valuesState{digest: "b", inputs: "new"}, false},
 	} {
 		o := observed{rollback: rollbackStateOf(stored, c.token), values: c.values, tools: &engine.Tools{Recipe: c.present}}
-		o.config.Config = &policy.Config{Latest: latest}
+		o.way.Next = latest
 		if got := o.staysRolledBack(); got != c.want {
 			t.Errorf("%s: got %t", name, got)
 		}

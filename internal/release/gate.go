@@ -14,6 +14,35 @@ type Gate struct {
 	Soak time.Duration
 	// RollBack is set if a revision that fails is to be abandoned.
 	RollBack bool
+	// Test is set if the chart's tests have to pass as well. They run once the objects are healthy.
+	Test bool
+}
+
+// Tests are how a revision's test hooks have fared.
+type Tests struct {
+	Exist, Passed bool
+	// Failure is as in [Progress].
+	Failure string
+	// ReconcileNow is the one under which they have run.
+	ReconcileNow string
+}
+
+// testsOf returns those of the deployed revision, as far as they count at the gate.
+func testsOf(target Target, history *History) Tests {
+	tests := history.Deployed.Tests
+	switch {
+	case !target.Gate.Test:
+		return Tests{}
+	case tests.ReconcileNow != target.ReconcileNow:
+		return Tests{Exist: tests.Exist}
+	}
+	return tests
+}
+
+// areTestsDue reports whether the objects of a revision at the gate are healthy, and its tests have not ended.
+func areTestsDue(target Target, history *History) bool {
+	tests := testsOf(target, history)
+	return tests.Exist && !tests.Passed && tests.Failure == "" && !target.Health.Since.IsZero() && !history.Halfway()
 }
 
 // Health is how the objects of the deployed revision are.
@@ -50,7 +79,13 @@ func gateState(target Target, history *History, now time.Time) (GateState, time.
 	case history.Halfway():
 		// The objects may be those of another revision.
 		return GatePending, time.Time{}
-	case gate.Timeout == 0, healthy && !now.Before(soaked):
+	case gate.Timeout == 0:
+		return GatePassed, time.Time{}
+	case testsOf(target, history).Failure != "":
+		return GateFailed, time.Time{}
+	case areTestsDue(target, history):
+		return GatePending, time.Time{}
+	case healthy && !now.Before(soaked):
 		return GatePassed, time.Time{}
 	case health.Unknown:
 		return GatePending, time.Time{}
@@ -89,6 +124,8 @@ func afterGate(target Target, history *History, gate GateState, instead Decision
 		return Rollback, "the upgraded objects were not healthy"
 	case history.isRollingBack():
 		return Rollback, "a rollback is unfinished"
+	case gate == GatePending && areTestsDue(target, history) && !superseded:
+		return Test, "the upgraded objects are healthy"
 	}
 	return None, ""
 }

@@ -21,6 +21,13 @@ func TestTheGate(t *testing.T) {
 	with := func(changes ...change) []change { return changes }
 	young, late := atGate(time.Minute), atGate(10*time.Minute)
 	abandoned := func(w *world) { w.history.Unfinished = []Revision{{Number: 4, Owned: true, AtGateSince: now}} }
+	tests := func(tests Tests) change {
+		return func(w *world) {
+			w.target.Gate.Test = true
+			w.history.Deployed.Tests = tests
+		}
+	}
+	untested, soaked := tests(Tests{Exist: true}), healthyFor(5*time.Minute)
 	for name, c := range map[string]struct {
 		changes []change
 		step    Step
@@ -45,6 +52,12 @@ func TestTheGate(t *testing.T) {
 		"the way back is unfinished": {with(abandoned, newValues), Rollback, Due, NotAtGate, 0},
 		"and keeps failing":          {with(abandoned, newValues, failed(Rollback, 1, time.Minute, Failure{})), Upgrade, Due, NotAtGate, 0},
 		"it is not tried again":      {with(newValues, failed(Upgrade, 1, -time.Hour, Failure{Cause: Unhealthy})), Upgrade, Exhausted, NotAtGate, 0},
+		"tests wait for health":      {with(young, untested), None, Due, GatePending, 9 * time.Minute},
+		"tests are due":              {with(young, soaked, untested), Test, Due, GatePending, 0},
+		"tests have passed":          {with(young, soaked, tests(Tests{Exist: true, Passed: true})), Accept, Due, GatePassed, 0},
+		"tests have failed":          {with(young, soaked, tests(Tests{Exist: true, Failure: "no"})), Abandon, Due, GateFailed, 0},
+		"and are asked for again":    {with(young, soaked, tests(Tests{Exist: true, Failure: "no", ReconcileNow: "earlier"})), Test, Due, GatePending, 0},
+		"the chart has no tests":     {with(young, soaked, tests(Tests{})), Accept, Due, GatePassed, 0},
 		"waiting for a place":        {with(newValues, func(w *world) { w.target.Queued = true }), Upgrade, Queued, NotAtGate, 0},
 	} {
 		w := newWorld(c.changes...)

@@ -56,6 +56,7 @@ type Revision struct {
 	Untouched, RollingBack bool
 	// AtGateSince is when the objects were written, if they have not yet passed the [Gate].
 	AtGateSince time.Time
+	Tests       Tests
 	// Recipe is the ID that the record gives. Only a seal proves it.
 	Recipe string
 	// SameChart is set if the revision was made with the recipe's chart and patches. Values is the digest of its values.

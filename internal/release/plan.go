@@ -31,6 +31,8 @@ type Target struct {
 	// Health matters only to a revision that has not passed the Gate yet.
 	Gate   Gate
 	Health Health
+	// ReconcileNow is the [AnnotationDigest] of skeg.dev/reconcile-now. With a new one, the chart's tests run again.
+	ReconcileNow string
 	// Queued is set if the release may not have the recipe yet.
 	Queued bool
 	// Behind is set if a later recipe is on its way to the release. That may want what the present one has dropped.

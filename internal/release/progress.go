@@ -16,6 +16,8 @@ type Progress struct {
 	RollingBack bool `json:"rollingBack,omitempty"`
 	// Done names the phases that have ended. A phase of hooks has the name of its event.
 	Done []string `json:"done,omitempty"`
+	// TestFailure is set, and masked, once the chart's tests have failed at the health gate.
+	TestFailure string `json:"testFailure,omitempty"`
 	// Runs has the latest run of each hook, at each event.
 	Runs []HookRun `json:"runs,omitempty"`
 }

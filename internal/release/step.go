@@ -16,6 +16,8 @@ const (
 	Uninstall Step = "uninstall"
 	// Rollback takes the objects back to the deployed revision, and drops the unfinished ones.
 	Rollback Step = "rollback"
+	// Test runs the chart's tests, for a revision at the health [Gate].
+	Test Step = "test"
 	// Accept notes that a revision has passed the health [Gate].
 	Accept Step = "accept"
 	// Abandon notes that a revision has failed at the gate, and is to be rolled back.
@@ -83,6 +85,7 @@ var traits = map[Step]Traits{
 	Upgrade:        {WritesObjects: true, MakesRevision: true, Checks: StopsChecks, DelaysExtensions: true, FailureReason: "UpgradeError", FailsRollout: true},
 	Rollback:       {WritesObjects: true, Checks: StopsChecks, DelaysExtensions: true, FailureReason: "UpgradeError"},
 	Uninstall:      {WritesObjects: true, Checks: StopsChecks, IgnoresPause: true, MayDeleteData: true, Urgent: true, FailureReason: "UninstallError"},
+	Test:           {DelaysExtensions: true},
 	Accept:         {KeepsPlace: true, Brief: true, DelaysExtensions: true},
 	Abandon:        {Checks: StopsChecks, DelaysExtensions: true},
 	TakeOver:       {KeepsPlace: true, Checks: BeforeChecks, Brief: true, DelaysExtensions: true},

@@ -95,7 +95,7 @@ const (
 	PostRollback = "post-rollback"
 	PreDelete    = "pre-delete"
 	PostDelete   = "post-delete"
-	test         = "test"
+	Test         = "test"
 )
 
 // RunsAt reports whether the hook runs at any of some events.
@@ -103,9 +103,9 @@ func (h Hook) RunsAt(events ...string) bool {
 	return slices.ContainsFunc(h.Events, func(event string) bool { return slices.Contains(events, event) })
 }
 
-// IsTest reports whether the hook is only for `helm test`, which the operator never runs.
+// IsTest reports whether the hook is only for `helm test`, which the operator runs only at the health gate, and only on request.
 func (h Hook) IsTest() bool {
-	return !slices.ContainsFunc(h.Events, func(event string) bool { return event != test })
+	return !slices.ContainsFunc(h.Events, func(event string) bool { return event != Test })
 }
 
 // ChartError is a fault in the chart or its values. The same inputs will fail in the same way.

@@ -20,7 +20,7 @@ func (r *Renderer) baseline(ctx context.Context, how Options) (*rendered, error)
 	if r.knownBaseline != nil {
 		return r.knownBaseline, nil
 	}
-	own, err := values.Merge(r.Recipe, nil)
+	own, err := values.OfVendor(r.Recipe, r.Resource.GetNamespace(), r.Resource.GetName())
 	if err != nil {
 		return nil, err
 	}

@@ -19,7 +19,7 @@ type State int
 const (
 	// Unseen releases have not been looked at in full yet. Nobody starts before they have, or the order would be a matter of chance.
 	Unseen State = iota
-	// Busy releases have an upgrade of their own to finish, or cannot be read. The rollout does not end without them.
+	// Busy releases have an upgrade of their own to finish, wait for a window, or cannot be read. The rollout does not end without them.
 	Busy
 	// Settled releases want nothing: they have the recipe, are paused or pinned, or have failed.
 	Settled

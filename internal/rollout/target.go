@@ -4,7 +4,14 @@ import "github.com/skeg-operator/skeg/internal/release"
 
 // Facts are all that decide on the recipe of one release. Recipes are given by their IDs.
 type Facts struct {
+	// Latest is the recipe that the release is to get next: the operator's latest, that of the version that its resource asks for, or a stop on the way.
 	Latest string
+	// NoPath is set if no way leads from the deployed version to the one that is wanted, or pinned.
+	NoPath bool
+	// Requested is set if the resource has itself asked for another version. That waits for no slot and no window.
+	Requested bool
+	// OutsideWindow is set if no upgrade to a new recipe may begin now, and none has.
+	OutsideWindow bool
 	// Deployed is set if there is a revision. Running is its recipe, or "" if that is not kept.
 	Deployed bool
 	Running  string
@@ -33,6 +40,9 @@ const (
 	NotAdmitted
 	// RolledBack means that it was unhealthy with the latest recipe.
 	RolledBack
+	// NoPath and OutsideWindow are as in [Facts].
+	NoPath
+	OutsideWindow
 )
 
 // Target is the recipe that a release is to run for now.
@@ -53,13 +63,19 @@ func Choose(f Facts) Target {
 		return Target{Recipe: recipe, Reason: reason}
 	}
 	switch {
+	case f.NoPath:
+		return stay(f.Running, NoPath)
 	case f.IsPinned && f.Pinned != "":
 		return stay(f.Pinned, Pinned)
 	case f.IsPinned:
 		return stay(f.Running, Pinned)
 	case f.RolledBack && f.Deployed && f.Running != f.Latest:
 		return stay(f.Running, RolledBack)
-	case !f.NeedsSlot, f.Running == f.Latest, !f.Deployed && !f.Halted:
+	case f.Running == f.Latest, f.Deployed && f.Requested:
+		return Target{Recipe: f.Latest}
+	case f.Deployed && f.OutsideWindow && !f.Slot.InFlight:
+		return stay(f.Running, OutsideWindow)
+	case !f.NeedsSlot, !f.Deployed && !f.Halted:
 		return Target{Recipe: f.Latest}
 	case !f.Deployed:
 		return stay(f.LastGood, NotAdmitted)
@@ -78,6 +94,8 @@ type Condition struct {
 	Unhealthy, Outage bool
 	// WasUnhealthy is as in [Member].
 	WasUnhealthy bool
+	// OnItsWay is set if the recipe that it has, or is getting, is only a stop.
+	OnItsWay bool
 	// Overtaken is set if it had a slot for an earlier recipe, and is still at the health gate with that.
 	Overtaken bool
 	Decision  release.Decision
@@ -92,8 +110,13 @@ func MemberOf(target Target, slot Slot, c Condition) Member {
 	case target.Reason == Pinned:
 		return Member{State: Settled}
 	case m.State == InFlight:
-	case target.Reason == RolledBack:
+	case target.Reason == RolledBack, target.Reason == NoPath:
 		m.State = Settled
+	case target.Reason == OutsideWindow && (c.Paused || c.Unhealthy || slot.Failed):
+		m.State = Settled
+	case target.Reason == OutsideWindow, target.Reason == ToLatest && c.OnItsWay && slot == Slot{} && !c.Paused && !c.Unhealthy:
+		// It will want a slot, so the rollout is not over. If it is a canary, the others wait for it.
+		m.State = Busy
 	case slot.Failed && d.Hold == release.Queued:
 		m.State = Retrying
 	case slot != Slot{}, target.Reason == ToLatest, !c.Deployed, c.Paused:

@@ -31,6 +31,7 @@ func TestChoose(t *testing.T) {
 		"new in a halt, none good":    {Facts{NeedsSlot: true, Halted: true}, Target{"new", NotAdmitted, true}},
 		"pinned":                      {Facts{Deployed: true, Running: "new", IsPinned: true, Pinned: "old", Slot: inFlightSlot}, Target{"old", Pinned, false}},
 		"pinned to what is not kept":  {Facts{Deployed: true, Running: "old", IsPinned: true}, Target{"old", Pinned, false}},
+		"its window closes in flight": {Facts{Deployed: true, Running: "old", NeedsSlot: true, OutsideWindow: true, Slot: inFlightSlot}, Target{Recipe: "new"}},
 		"and not yet installed":       {Facts{IsPinned: true}, Target{"new", Pinned, true}},
 	} {
 		c.standing.Latest = "new"
@@ -98,21 +99,24 @@ func TestMemberOf(t *testing.T) {
 		condition Condition
 		want      Member
 	}{
-		"up to date":                 {Target{}, Slot{}, Condition{}, settled},
-		"being taken over":           {held, Slot{}, Condition{Decision: release.Decision{Step: release.TakeOver}}, Member{State: Unseen}},
-		"a relabelled canary":        {Target{}, Slot{Recipe: "new", InFlight: true, Canary: true}, Condition{}, canary(inFlight)},
-		"rolled back":                {Target{Reason: RolledBack}, failedSlot, Condition{Decision: upgrade(release.Queued, 0, release.Refused)}, failed},
-		"waiting":                    {held, Slot{}, Condition{First: true}, canary(waiting)},
-		"paused":                     {held, Slot{}, Condition{Paused: true}, settled},
-		"unhealthy":                  {held, Slot{}, Condition{Unhealthy: true}, unhealthy},
-		"unhealthy during an outage": {held, Slot{}, Condition{Unhealthy: true, Outage: true}, busy},
-		"taking new values":          {held, Slot{}, Condition{Decision: upgrade(release.Due, 0, release.Refused)}, busy},
-		"trying new values":          {held, Slot{}, Condition{Unhealthy: true, Decision: atGate(release.Decision{})}, busy},
-		"trying an old recipe":       {held, Slot{}, Condition{Unhealthy: true, Overtaken: true, Decision: atGate(release.Decision{})}, waiting},
-		"in flight":                  {Target{}, inFlightSlot, Condition{Unhealthy: true}, inFlight},
-		"failed":                     {Target{}, failedSlot, Condition{Decision: upgrade(release.BackingOff, 1, release.Refused)}, failed},
-		"due for a retry":            {Target{}, failedSlot, Condition{Decision: upgrade(release.Queued, 1, release.Refused)}, retrying},
-		"pinned after failing":       {Target{Reason: Pinned}, failedSlot, Condition{First: true}, settled},
+		"up to date":                  {Target{}, Slot{}, Condition{}, settled},
+		"being taken over":            {held, Slot{}, Condition{Decision: release.Decision{Step: release.TakeOver}}, Member{State: Unseen}},
+		"a relabelled canary":         {Target{}, Slot{Recipe: "new", InFlight: true, Canary: true}, Condition{}, canary(inFlight)},
+		"rolled back":                 {Target{Reason: RolledBack}, failedSlot, Condition{Decision: upgrade(release.Queued, 0, release.Refused)}, failed},
+		"waiting":                     {held, Slot{}, Condition{First: true}, canary(waiting)},
+		"paused":                      {held, Slot{}, Condition{Paused: true}, settled},
+		"unhealthy":                   {held, Slot{}, Condition{Unhealthy: true}, unhealthy},
+		"unhealthy during an outage":  {held, Slot{}, Condition{Unhealthy: true, Outage: true}, busy},
+		"taking new values":           {held, Slot{}, Condition{Decision: upgrade(release.Due, 0, release.Refused)}, busy},
+		"trying new values":           {held, Slot{}, Condition{Unhealthy: true, Decision: atGate(release.Decision{})}, busy},
+		"trying an old recipe":        {held, Slot{}, Condition{Unhealthy: true, Overtaken: true, Decision: atGate(release.Decision{})}, waiting},
+		"in flight":                   {Target{}, inFlightSlot, Condition{Unhealthy: true}, inFlight},
+		"failed":                      {Target{}, failedSlot, Condition{Decision: upgrade(release.BackingOff, 1, release.Refused)}, failed},
+		"due for a retry":             {Target{}, failedSlot, Condition{Decision: upgrade(release.Queued, 1, release.Refused)}, retrying},
+		"a canary outside its window": {Target{Reason: OutsideWindow}, Slot{}, Condition{First: true}, canary(busy)},
+		"between two stops":           {Target{}, Slot{}, Condition{OnItsWay: true}, busy},
+		"with no upgrade path":        {Target{Reason: NoPath}, Slot{}, Condition{}, settled},
+		"pinned after failing":        {Target{Reason: Pinned}, failedSlot, Condition{First: true}, settled},
 	} {
 		c.condition.Deployed = true
 		if got := MemberOf(c.target, c.slot, c.condition); got != c.want {

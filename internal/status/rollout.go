@@ -3,9 +3,12 @@ package status
 import (
 	"cmp"
 	"fmt"
+	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
 
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/rollout"
@@ -13,12 +16,13 @@ import (
 
 // The reasons of the UpToDate condition. It is True only with the first.
 const (
-	Current    = "Current"
-	Waiting    = "Waiting"
-	Upgrading  = "Upgrading"
-	Halted     = "Halted"
-	Pinned     = "Pinned"
-	RolledBack = "RolledBack"
+	Current       = "Current"
+	Waiting       = "Waiting"
+	Upgrading     = "Upgrading"
+	Halted        = "Halted"
+	Pinned        = "Pinned"
+	RolledBack    = "RolledBack"
+	NoUpgradePath = "NoUpgradePath"
 )
 
 // RolloutFacts are how a release stands to the operator's latest recipe.
@@ -29,6 +33,13 @@ type RolloutFacts struct {
 	RolledBackFrom string
 	// Latest names that recipe's chart, and Pin is the version that the resource asks for.
 	Latest, Pin string
+	// Stops are the versions that are still to be deployed, and Obstacle says why there is no way to the wanted one.
+	Stops    []string
+	Obstacle string
+	// ClosedUntil is when the next window opens, if none is open.
+	ClosedUntil time.Time
+	// Versions may be nil.
+	Versions *Versions
 	// Halted and RolloutPaused are set if the rollout is halted or paused, and Unhealthy if the release goes last in it.
 	Halted, RolloutPaused, Unhealthy bool
 }
@@ -76,6 +87,7 @@ func (s *Editor) describeRollout(f Facts) {
 	}
 	s.describeSlot(*f.Rollout)
 	s.RolledBackFrom = f.Rollout.RolledBackFrom
+	s.Versions = f.Rollout.Versions
 	reason, message := f.upToDateReason()
 	value := metav1.ConditionFalse
 	if reason == Current {
@@ -95,8 +107,12 @@ func (f Facts) upToDateReason() (reason, message string) {
 	waits := r.Target.Reason == rollout.NotAdmitted && r.Slot == rollout.Slot{}
 	failure := f.failure()
 	underWay := d.Step.Traits().WritesObjects || d.Gate != release.NotAtGate || r.Slot.InFlight
-	behind := waits || !f.Deployed || f.Outdated || underWay
+	behind := waits || !f.Deployed || f.Outdated || underWay || len(r.Stops) > 0
 	switch {
+	case r.Target.Reason == rollout.NoPath:
+		return NoUpgradePath, "The release stays as it is: " + r.Obstacle + "."
+	case r.Target.Reason == rollout.OutsideWindow:
+		return Waiting, fmt.Sprintf("The release waits for its window to get %s, until %s.", r.Latest, timestamp(r.ClosedUntil))
 	case r.Target.Reason == rollout.Pinned:
 		return Pinned, fmt.Sprintf("The release is pinned to version %s. The latest chart is %s.", r.Pin, r.Latest)
 	case r.Target.Reason == rollout.RolledBack:
@@ -119,6 +135,8 @@ func (f Facts) upToDateReason() (reason, message string) {
 		return Waiting, fmt.Sprintf("The release is not healthy, so it gets %s last.", r.Latest)
 	case waits:
 		return Waiting, fmt.Sprintf("The release waits for a rollout slot to get %s.", r.Latest)
+	case len(r.Stops) > 1:
+		return Upgrading, fmt.Sprintf("The release is on its way through the versions %s.", strings.Join(r.Stops, ", "))
 	}
 	return Upgrading, fmt.Sprintf("The release is on its way to %s, with its present values.", r.Latest)
 }
@@ -126,6 +144,8 @@ func (f Facts) upToDateReason() (reason, message string) {
 // Summary is what a status says of its resource, in brief.
 type Summary struct {
 	ChartVersion string
+	// HasRequest is set if the resource has asked for a version of its own choice.
+	HasRequest bool
 	// UpToDate and Unready are the reasons of two conditions. Unready is empty if the resource is ready.
 	UpToDate, Unready string
 	Paused            bool
@@ -143,6 +163,7 @@ func Summarize(resource *unstructured.Unstructured) Summary {
 	s := Of(resource)
 	summary := Summary{
 		ChartVersion: s.Release().ChartVersion,
+		HasRequest:   ptr.Deref(s.KnownVersions().MetRequest, "") != "",
 		UpToDate:     s.condition(upToDate).Reason,
 		Note:         s.condition(upToDate).Message,
 		Fault:        s.fault().Message,

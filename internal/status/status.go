@@ -25,6 +25,8 @@ type Status struct {
 	Conditions []Condition `json:"-"`
 	// DeployedRelease is the revision that is running, or that was when its record was lost.
 	DeployedRelease *DeployedRelease `json:"deployedRelease,omitempty"`
+	// Versions is set if the watch has versionFrom, olderCharts or upgrade.from.
+	Versions *Versions `json:"versions,omitempty"`
 	// Attempts is set while a step fails with the present inputs.
 	Attempts *Attempts `json:"attempts,omitempty"`
 	// Rollout is set while the release has a slot in a rollout, or has failed in one.
@@ -69,6 +71,17 @@ type DeployedRelease struct {
 	Namespace string `json:"namespace,omitempty"`
 	// Manifest only names its objects, or is empty, if the whole is too large.
 	Manifest string `json:"manifest"`
+}
+
+// Versions are chart versions.
+type Versions struct {
+	Running string `json:"running,omitempty"`
+	// Wanted is the one that the release is to end up with. It is absent if the resource asks for one that does not exist.
+	Wanted string `json:"wanted,omitempty"`
+	// Reachable are the others that the resource could ask for and get.
+	Reachable []string `json:"reachable,omitempty"`
+	// MetRequest is the last value of the versionFrom field that the release has met. Another value is the resource's own upgrade.
+	MetRequest *string `json:"metRequest,omitempty"`
 }
 
 // Attempts is the stored form of [release.Attempts].
@@ -168,6 +181,13 @@ func (s Status) IsDeployed() bool {
 // Release returns the deployed release, or the zero value.
 func (s Status) Release() DeployedRelease {
 	return ptr.Deref(s.DeployedRelease, DeployedRelease{})
+}
+
+// KnownVersions returns the stored versions. The running one is also known of a watch that stores none.
+func (s Status) KnownVersions() Versions {
+	versions := ptr.Deref(s.Versions, Versions{})
+	versions.Running = s.Release().ChartVersion
+	return versions
 }
 
 // FailedStage returns the stage of a hybrid operator's code whose failure the status shows, or "".

@@ -59,20 +59,20 @@ func (r *Reader) Read(ctx context.Context, resource *unstructured.Unstructured) 
 }
 
 func (r *Reader) givenBy(ctx context.Context, resource *unstructured.Unstructured) (given, error) {
-	spec, isMap := resource.Object["spec"].(map[string]any)
+	spec, err := OfResource(r.Recipe, resource)
 	if r.Translator != nil {
 		// It may well call another service, and must not hold up other resources if that is slow.
 		end := r.Client.Yielder().IfSlow()
-		translated, err := r.Translator(ctx, resource.DeepCopy())
+		spec, err = r.Translator(ctx, resource.DeepCopy())
 		end()
 		if err == nil {
-			spec, err = jsonvalue.Normalize(translated)
+			spec, err = jsonvalue.Normalize(spec)
 		}
 		if err != nil {
 			return given{}, fmt.Errorf("translating the resource into values: %w", err)
 		}
-	} else if !isMap && resource.Object["spec"] != nil {
-		return given{}, unusable("the spec must be a map of the chart's values")
+	} else if err != nil {
+		return given{}, err
 	}
 	sources, err := SourcesOf(resource, r.Sources, r.Namespace)
 	return given{spec: spec, sources: sources}, err
@@ -200,7 +200,9 @@ func (r *Reader) MaskStored(stored map[string]any, resource *unstructured.Unstru
 			continue
 		}
 		given, _, _ := unstructured.NestedFieldNoCopy(stored, source.TargetPath...)
-		public := mask.Strings(resource.Object["spec"])
+		// A resource whose values cannot be made gives nothing that is public.
+		own, _ := OfResource(r.Recipe, resource)
+		public := slices.Concat(mask.Strings(resource.Object["spec"]), mask.Strings(own))
 		secrets = append(secrets, slices.DeleteFunc(mask.Strings(given), func(text string) bool { return slices.Contains(public, text) })...)
 	}
 	r.Masks.Put("stored values", secrets)

@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/recipe"
 )
@@ -51,6 +53,34 @@ func Merge(r *recipe.Recipe, spec map[string]any, sources ...map[string]any) (ma
 		return nil, unusable("the values are too large: %d bytes, and the limit is %d (1 MiB)", len(encoded), maxBytes)
 	}
 	return values, nil
+}
+
+// OfResource returns the values that a resource gives: its spec, or what the recipe's `values` make of it. An error is an [*UnusableError].
+func OfResource(r *recipe.Recipe, resource *unstructured.Unstructured) (map[string]any, error) {
+	spec, isMap := resource.Object["spec"].(map[string]any)
+	if !isMap && resource.Object["spec"] != nil {
+		return nil, unusable("the spec must be a map of the chart's values")
+	}
+	m, err := r.Mapping()
+	if m != nil && err == nil {
+		spec, err = m.Of(resource)
+	}
+	if err != nil {
+		return nil, &UnusableError{err}
+	}
+	return spec, nil
+}
+
+// OfVendor returns the values of a release whose resource gives nothing but its name. An error is an [*UnusableError].
+func OfVendor(r *recipe.Recipe, namespace, name string) (map[string]any, error) {
+	m, err := r.Mapping()
+	switch {
+	case err != nil:
+		return nil, &UnusableError{err}
+	case m == nil:
+		return Merge(r, nil)
+	}
+	return Merge(r, m.WithNoSpec(namespace, name))
 }
 
 // Follows reports whether a release's stored values have all that a recipe sets.

@@ -37,6 +37,12 @@ project gets Go types and a controller, and any other a new chart to start from.
   # A newer version of it, with a list of what changes
   %[1]s create api --helm-chart oci://registry.example.com/charts/cache --force
 
+  # The same, but releases can stay on the present version, and have to come by way of it
+  %[1]s create api --helm-chart ../cache --keep-previous --upgrade-from ">=1.2.3"
+
+  # A kind with fields of your own, in place of the chart's values
+  %[1]s create api --helm-chart ../cache --schema spec.yaml
+
   # A Go API, in a hybrid project
   %[1]s create api --group ops --version v1alpha1 --kind Backup`, cli.CommandName)
 }
@@ -45,6 +51,7 @@ func (c *apiCommand) BindFlags(flags *pflag.FlagSet) {
 	c.api.bind(flags)
 	flags.BoolVar(&c.types, "resource", true, "for a Go API, write its types and CRD")
 	flags.BoolVar(&c.controller, "controller", true, "for a Go API, write its controller")
+	flags.BoolVar(&c.api.keepPrevious, "keep-previous", false, "as --force, and go on shipping the kind's present chart, under olderCharts")
 	flags.BoolVar(&c.Force, "force", false, "overwrite files that are in the way, and move a kind that exists to this chart")
 }
 
@@ -54,8 +61,9 @@ func (c *apiCommand) InjectResource(res *resource.Resource) error {
 	if err != nil {
 		return err
 	}
-	c.resource, c.inGo = res, hybrid && c.api.source.Chart == "" && !c.api.typed
+	c.resource, c.inGo = res, hybrid && c.api.source.Chart == "" && !c.api.typed && c.api.schemaFile == ""
 	res.Domain = cmp.Or(res.Domain, c.Config.GetDomain())
+	c.Force = c.Force || c.api.keepPrevious
 	if !c.inGo && (!c.types || !c.controller) {
 		return errors.New("--resource and --controller only apply to a Go API")
 	}
@@ -82,6 +90,9 @@ type apiFlags struct {
 	renders           project.Renders
 	plural            string
 	namespaced, typed bool
+	schemaFile        string
+	upgradeFrom       string
+	keepPrevious      bool
 
 	chart *chart.Chart
 }
@@ -94,6 +105,8 @@ func (f *apiFlags) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&f.plural, "plural", "", "the kind's plural, if it is irregular")
 	flags.BoolVar(&f.namespaced, "namespaced", true, "whether the kind's resources live in namespaces")
 	flags.BoolVar(&f.typed, "typed", false, "in a hybrid project, give the chart's kind Go types and a translator")
+	flags.StringVar(&f.schemaFile, "schema", "", "a file with the OpenAPI schema of the spec, which then is your own and not the chart's values")
+	flags.StringVar(&f.upgradeFrom, "upgrade-from", "", "the range of chart versions from which this one may be reached")
 	bindRenders(flags, &f.renders)
 }
 
@@ -103,7 +116,7 @@ func bindRenders(flags *pflag.FlagSet, renders *project.Renders) {
 }
 
 func (f *apiFlags) isZero() bool {
-	return f.source == (source.Reference{}) && f.renders.IsZero() && f.plural == "" && f.namespaced && !f.typed
+	return f.source == (source.Reference{}) && f.renders.IsZero() && f.plural == "" && f.namespaced && !f.typed && f.schemaFile == "" && f.upgradeFrom == ""
 }
 
 // complete loads the chart, and fills in what the flags left out: from the project if it has
@@ -116,7 +129,7 @@ func (f *apiFlags) complete(p *project.Project, res *resource.Resource, withChar
 			return err
 		}
 		res.Kind = cmp.Or(res.Kind, kindFor(f.chart.Name()))
-	case f.source != source.Reference{} || !withChart && !f.renders.IsZero():
+	case f.source != source.Reference{} || !withChart && (!f.renders.IsZero() || f.keepPrevious || f.upgradeFrom != ""):
 		return errors.New("--helm-chart is missing, though other flags describe a chart")
 	case res.Kind == "":
 		return errors.New("either --helm-chart or --kind is needed")
@@ -144,7 +157,15 @@ func (f *apiFlags) complete(p *project.Project, res *resource.Resource, withChar
 }
 
 func (f *apiFlags) addChart(p *project.Project, res resource.Resource) error {
-	return p.AddChart(res, project.Chart{Chart: f.chart, Origin: f.source.Chart, Renders: f.renders, Typed: f.typed})
+	return p.AddChart(res, project.Chart{
+		Chart:        f.chart,
+		Origin:       f.source.Chart,
+		Renders:      f.renders,
+		Typed:        f.typed,
+		SchemaFile:   f.schemaFile,
+		KeepPrevious: f.keepPrevious,
+		UpgradeFrom:  f.upgradeFrom,
+	})
 }
 
 // kindFor turns ingress-nginx into IngressNginx.

@@ -20,19 +20,23 @@ func catalogCommand() *cobra.Command {
 		Use:   "catalog",
 		Short: "Put the bundle into its channels in the catalog",
 		Long: `Put the version in bundle/ into the channels that the bundle names, in catalog/PACKAGE/package.yaml.
-Other channels stay as they are. "make catalog" runs this.`,
+Other channels stay as they are. An upgrade that would leave a release with no upgrade path is refused. "make catalog" runs this.`,
 		Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			tree := stage.New(afero.NewOsFs())
-			bundle, err := readBundle(tree)
+			r, err := readRelease(tree)
 			if err != nil {
-				return fmt.Errorf("reading the bundle, which `make bundle` writes: %w", err)
+				return err
 			}
-			name := path.Join("catalog", bundle.Package, "package.yaml")
+			name := path.Join("catalog", r.Package, "package.yaml")
 			if !tree.Exists(name) {
 				tree.Write(name, nil)
 			}
-			if err := tree.Edit(name, func(text string) (string, error) { return catalog.Add(text, bundle) }); err != nil {
+			err = tree.Edit(name, func(text string) (string, error) { return catalog.Add(text, r.Bundle, r.shipped) })
+			if _, isStep := errors.AsType[*catalog.StepError](err); isStep {
+				return fmt.Errorf("%w. Ship the charts on the way under olderCharts, or correct %s", err, shippedFile)
+			}
+			if err != nil {
 				return err
 			}
 			_, err = tree.Commit()
@@ -58,11 +62,19 @@ func readBundle(tree *stage.Tree) (catalog.Bundle, error) {
 	if len(bundle.Channels) == 0 {
 		return bundle, errors.New("it names no channel")
 	}
-	var csv struct{ Spec struct{ Version string } }
-	content, err = tree.Read("bundle/manifests/" + bundle.Package + ".clusterserviceversion.yaml")
+	var csv struct {
+		Metadata struct{ Annotations map[string]string }
+		Spec     struct{ Version string }
+	}
+	content, err = tree.Read(csvInBundle(bundle.Package))
 	if err := errors.Join(err, yaml.Unmarshal(content, &csv)); err != nil {
 		return bundle, err
 	}
+	bundle.SkipRange = csv.Metadata.Annotations[skipRangeAnnotation]
 	bundle.Version, err = semver.StrictNewVersion(csv.Spec.Version)
 	return bundle, err
+}
+
+func csvInBundle(name string) string {
+	return "bundle/manifests/" + name + ".clusterserviceversion.yaml"
 }

@@ -52,7 +52,7 @@ func runCLI() error {
 		cli.WithDescription("Scaffold Helm and hybrid operators that run on Skeg.\n"),
 		cli.WithVersion("skeg-sdk "+version.Version()),
 		cli.WithPlugins(skeg, helm, oldHybrid),
-		cli.WithExtraCommands(catalogCommand()),
+		cli.WithExtraCommands(bundleCommand(), catalogCommand()),
 		cli.WithDefaultPlugins(configv3.Version, helm),
 		cli.WithDefaultProjectVersion(configv3.Version),
 		cli.WithCompletion(),

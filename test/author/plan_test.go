@@ -111,3 +111,16 @@ func TestRolloutStatus(t *testing.T) {
 	shell{dir: t.TempDir(), env: first.env}.skeg(t, 0, "rollout", "status", "kilns", "-o", "json").reports(harness.Fields{"/items/0/phase": "Done"})
 	good.skeg(t, 2, "rollout", "status", "ovens")
 }
+
+func TestPlanShowsEachStop(t *testing.T) {
+	t.Parallel()
+	ns, _ := deploy(t, "Lock", edition(t, "Lock", "1.0.0", oldParts))
+	stop := filepath.Join(edition(t, "Lock", "2.0.0", newParts).dir, "chart")
+	next, _ := edition(t, "Lock", "3.0.0", newParts).as(t, "*")
+	watches := "- {group: " + harness.Group + ", version: v1, kind: Lock, chart: chart, upgrade: {from: 2.x}%s}"
+
+	harness.WriteFiles(t, next.dir, map[string]string{"watches.yaml": fmt.Sprintf(watches, ", olderCharts: [{chart: "+stop+"}]")})
+	next.skeg(t, 1, "plan", "lock/one", "-n", ns.Name).says("from chart version 1.0.0 to 2.0.0", "3.0.0")
+	harness.WriteFiles(t, next.dir, map[string]string{"watches.yaml": fmt.Sprintf(watches, "")})
+	next.skeg(t, 2, "plan", "lock/one", "-n", ns.Name).says("no way leads there from 1.0.0")
+}

@@ -3,6 +3,7 @@ package author_test
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/skeg-operator/skeg/test/harness"
@@ -94,4 +95,14 @@ func TestValidateFindsAStrategyInAStrategyDir(t *testing.T) {
 	harness.Must(t, os.Symlink(filepath.Join(harness.Bin(t), "skeg-strategy-semantic"), filepath.Join(dir, "skeg-strategy-my-own")))
 	sh.skeg(t, 1, "validate").says("skeg-strategy-my-own")
 	sh.skeg(t, 0, "validate", "--strategy-dir", dir)
+}
+
+func TestExpressionsAreCheckedAgainstTheCRD(t *testing.T) {
+	t.Parallel()
+	sh := shell{dir: t.TempDir()}
+	harness.Must(t, os.CopyFS(sh.dir, os.DirFS(filepath.Join(harness.Root(t), "samples/postgres-operator"))))
+	sh.skeg(t, 0, "validate", "--strict")
+	watches := strings.Replace(sampleFile(t, "samples/postgres-operator/watches.yaml"), "${spec.storage}", "${spec.stroage}", 1)
+	harness.WriteFiles(t, sh.dir, map[string]string{"watches.yaml": watches})
+	sh.skeg(t, 1, "validate").says("watches.yaml:10:", "stroage")
 }

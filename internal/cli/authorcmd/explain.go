@@ -16,6 +16,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/health"
 	"github.com/skeg-operator/skeg/internal/object/pointer"
+	"github.com/skeg-operator/skeg/internal/values"
 )
 
 type explainOptions struct {
@@ -51,6 +52,7 @@ Either way, lookup finds nothing and valuesFrom sources are unknown.`,
 	}
 	o.project.addFlags(command)
 	o.project.addHelmFlag(command)
+	o.project.addCRDFlag(command)
 	o.samples.addFlags(command, "custom resources to render in place of the defaults")
 	o.format.AddFlag(command)
 	return command
@@ -115,6 +117,13 @@ func (o *explainOptions) explainSample(ctx context.Context, p *project, programs
 		Policy:   s.entries,
 		Notes:    s.notes(defaults),
 		Objects:  []explainedObject{},
+	}
+	if s.fault != nil {
+		return item, fmt.Errorf("%s: %w", item.identity, s.fault)
+	}
+	if s.recipe.Settings().Values != nil {
+		// The render reports a failure.
+		item.Values, _ = values.OfResource(s.recipe, s.resource)
 	}
 	rendered, err := p.render(ctx, s, o.samples.apiVersions)
 	if err != nil {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"sigs.k8s.io/yaml"
+
 	"github.com/skeg-operator/skeg/internal/cli/show"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/plugins/strategy"
@@ -18,6 +20,8 @@ type explainReport struct {
 type explainedResource struct {
 	identity
 	Chart string `json:"chart"`
+	// Values are those that the watch's `values` make of the resource, if it has that key.
+	Values map[string]any `json:"values,omitzero"`
 	// Policy is where the policy's entries that apply start.
 	Policy  []string          `json:"policy,omitempty"`
 	Notes   []string          `json:"notes,omitempty"`
@@ -61,6 +65,7 @@ func (r explainReport) text() string {
 		if len(item.Objects) > 0 {
 			sections[i] += show.Table(rows)
 		}
+		sections[i] += valuesText(item.Values)
 		if len(item.Policy) > 0 {
 			sections[i] += "Policy: " + show.Printable(strings.Join(item.Policy, ", ")) + "\n"
 		}
@@ -74,6 +79,19 @@ func (r explainReport) text() string {
 		}
 	}
 	return strings.Join(sections, "\n")
+}
+
+func valuesText(given map[string]any) string {
+	if given == nil {
+		return ""
+	}
+	// They have been JSON before.
+	encoded, _ := yaml.Marshal(given)
+	text := "Values:\n"
+	for line := range strings.Lines(string(encoded)) {
+		text += "  " + show.Printable(strings.TrimSuffix(line, "\n")) + "\n"
+	}
+	return text
 }
 
 // rows has one row, and more for options and for further ignored paths.

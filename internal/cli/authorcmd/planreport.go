@@ -32,8 +32,10 @@ type plannedChange struct {
 	Action string `json:"action,omitempty"`
 	Reason string `json:"reason,omitempty"`
 	// From and To are chart versions.
-	From    string          `json:"from,omitempty"`
-	To      string          `json:"to,omitempty"`
+	From string `json:"from,omitempty"`
+	To   string `json:"to,omitempty"`
+	// Stops are all the versions on the way, if there are several. The objects are those of the first.
+	Stops   []string        `json:"stops,omitempty"`
 	Objects []plannedObject `json:"objects,omitempty"`
 	CRDs    []plannedObject `json:"definitions,omitempty"`
 	Rolling []identity      `json:"rolling,omitempty"`
@@ -96,6 +98,7 @@ func identityOf(ref object.Ref) identity {
 func (c *plannedChange) describe(p *inspect.Plan) (err error) {
 	f := p.Effects
 	c.Action, c.Reason, c.From, c.To, c.Notes = cmp.Or(string(p.Step), noAction), p.Reason, p.From, p.To, p.Notes
+	c.Stops = p.Stops
 	if p.Step == release.ApplyCRDs && !slices.ContainsFunc(f.CRDs, func(e apply.Effect) bool { return e.Action != apply.Left }) {
 		c.Action, c.Reason = noAction, ""
 	}

@@ -111,6 +111,9 @@ func (r plannedRelease) text(others []plannedRelease, colours show.Palette) stri
 	if len(others) > 0 {
 		line(show.Bold, "The same for %s in all, with %s", show.Count(len(others)+1, "release"), namesOf(others))
 	}
+	if len(r.Stops) > 0 {
+		line("", "Stops:    %s, each with its hooks and its gate. This is the first.", strings.Join(r.Stops, ", then "))
+	}
 	for _, o := range slices.Concat(r.CRDs, r.Objects) {
 		look, note := actionLooks[o.Action], ""
 		switch {

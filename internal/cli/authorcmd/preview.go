@@ -3,7 +3,6 @@ package authorcmd
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -157,9 +156,9 @@ type preview struct {
 const unknownValue = "unknown"
 
 func (s sample) values(r *recipe.Recipe) (map[string]any, error) {
-	spec, isMap := s.resource.Object["spec"].(map[string]any)
-	if !isMap && s.resource.Object["spec"] != nil {
-		return nil, errors.New("its spec is not a map")
+	spec, err := values.OfResource(r, s.resource)
+	if err != nil {
+		return nil, err
 	}
 	var sources []map[string]any
 	for _, source := range s.watch.ValuesFrom {
@@ -193,7 +192,7 @@ func (p *project) render(ctx context.Context, s governed, apiVersions []string) 
 	}
 	given := sync.OnceValue(func() render.Preview {
 		// These have just been merged with the resource's. A chart that does not render with them alone gives nothing.
-		own, _ := values.Merge(s.recipe, nil)
+		own, _ := values.OfVendor(s.recipe, namespace, s.resource.GetName())
 		alone, _ := renderWith(own)
 		return alone
 	})

@@ -10,12 +10,14 @@ import (
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/skeg-operator/skeg/internal/cli/connect"
 	"github.com/skeg-operator/skeg/internal/cli/show"
 	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/crdschema"
 	"github.com/skeg-operator/skeg/internal/engine"
 	"github.com/skeg-operator/skeg/internal/helmversion"
 	"github.com/skeg-operator/skeg/internal/operatorinfo"
@@ -44,6 +46,7 @@ type project struct {
 	// helm, if it is given, takes the place of each watch's own.
 	helm show.Choice
 
+	crdFiles []string
 	// running is the operator to go by, if any. Its policy applies and, if there is no watches file, its watches and recipes.
 	running *operatorinfo.Info
 	// image is set in place of the watches file.
@@ -54,6 +57,8 @@ type project struct {
 	watches []config.Watch
 	recipes recipe.Book
 	overlay *config.Overlay
+	// schemas has those of the specs that are known.
+	schemas map[schema.GroupVersionKind]*crdschema.Schema
 }
 
 func (p *project) addFlags(command *cobra.Command) {
@@ -72,6 +77,10 @@ func (p *project) addFlags(command *cobra.Command) {
 	cobra.CheckErr(command.MarkFlagFilename("watches-file", "yaml", "yml", "json"))
 	cobra.CheckErr(command.MarkFlagFilename("policy-file", "yaml", "yml", "json"))
 	cobra.CheckErr(command.MarkFlagDirname("strategy-dir"))
+}
+
+func (p *project) addCRDFlag(command *cobra.Command) {
+	command.Flags().StringArrayVar(&p.crdFiles, "crd", nil, "file with the kind's CRD, for its schema and defaults, in place of config/crd/bases; can be repeated")
 }
 
 func (p *project) addHelmFlag(command *cobra.Command) {
@@ -138,6 +147,9 @@ func (p *project) load(command *cobra.Command) error {
 // read sets what it can read, and returns the problems of the watches file and then those of the policy.
 func (p *project) read(ctx context.Context, programs strategies) (yamlfile.Problems, error) {
 	problems, err := p.readWatches(ctx)
+	if err == nil {
+		err = p.readSchemas()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -226,22 +238,4 @@ func (p *project) subject() string {
 		return watches + " with " + policy
 	}
 	return watches
-}
-
-// governed is a custom resource with the settings and the recipe that the watch and the policy give it.
-type governed struct {
-	sample
-	recipe *recipe.Recipe
-	// entries are where the policy's entries that apply to it start.
-	entries []string
-}
-
-func (p *project) govern(s sample) governed {
-	selection := p.overlay.Select(s.watch, s.resource)
-	g := governed{sample: sample{p.overlay.Apply(s.watch, selection), s.resource}}
-	g.recipe = p.recipes[s.watch.GVK].With(recipe.SettingsOf(g.watch))
-	for _, i := range selection {
-		g.entries = append(g.entries, config.Origin{Position: p.overlay.Entries[i].Position}.String())
-	}
-	return g
 }

@@ -7,12 +7,16 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
 	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/crdschema"
+	"github.com/skeg-operator/skeg/internal/object"
 )
 
 // noted is what skeg-sdk has noted of a watch, in the PROJECT beside the watches file.
@@ -62,4 +66,37 @@ func (p *project) notedOf(watch *config.Watch) (noted, error) {
 		}
 	}
 	return found, nil
+}
+
+// readSchemas finds the schema of each watch that has `values` or `versionFrom`, in the files of --crd or else in the project's config/crd/bases.
+func (p *project) readSchemas() error {
+	if !slices.ContainsFunc(p.watches, func(watch config.Watch) bool { return watch.Values != nil || watch.VersionFrom != nil }) {
+		return nil
+	}
+	files := p.crdFiles
+	if files == nil {
+		// A project need not have that directory.
+		files, _ = fs.Glob(os.DirFS(filepath.Dir(p.watchesFile)), "config/crd/bases/*.yaml")
+		for i, file := range files {
+			files[i] = filepath.Join(filepath.Dir(p.watchesFile), file)
+		}
+	}
+	var objects []*unstructured.Unstructured
+	for _, file := range files {
+		text, err := os.ReadFile(file)
+		parsed, malformed := object.Parse(string(text))
+		if err := cmp.Or(err, malformed); err != nil {
+			return fmt.Errorf("reading %s: %w", file, err)
+		}
+		objects = append(objects, parsed...)
+	}
+	p.schemas = map[schema.GroupVersionKind]*crdschema.Schema{}
+	for _, watch := range p.watches {
+		spec, err := crdschema.SpecIn(objects, watch.GVK)
+		if err != nil {
+			return err
+		}
+		p.schemas[watch.GVK] = spec
+	}
+	return nil
 }

@@ -71,8 +71,8 @@ The exit status is 1 if the rollout is halted or has ended with failures, 2 afte
 	return command
 }
 
-// fleet is the resources of one kind.
-type fleet struct {
+// population is the resources of one kind.
+type population struct {
 	kind string
 	// version is the chart version that they are to get, if that is known.
 	version string
@@ -114,7 +114,7 @@ func (o *rolloutOptions) run(command *cobra.Command, args []string) (failed bool
 const refreshInterval = time.Second
 
 // fleets returns those of the watches file, or the one of a kind.
-func (o *rolloutOptions) fleets(ctx context.Context, args []string, fileIsGiven bool) ([]fleet, error) {
+func (o *rolloutOptions) fleets(ctx context.Context, args []string, fileIsGiven bool) ([]population, error) {
 	access, _, err := o.connection.Config()
 	if err != nil {
 		return nil, err
@@ -135,9 +135,9 @@ func (o *rolloutOptions) fleets(ctx context.Context, args []string, fileIsGiven 
 	if err != nil {
 		return nil, err
 	}
-	var fleets []fleet
+	var fleets []population
 	for _, mapping := range mappings {
-		f, chosen := fleet{kind: mapping.GroupVersionKind.Kind}, selector
+		f, chosen := population{kind: mapping.GroupVersionKind.Kind}, selector
 		for _, watch := range file.Watches {
 			if watch.GVK.GroupKind() == mapping.GroupVersionKind.GroupKind() {
 				watched, _ := watch.Selector.Requirements()

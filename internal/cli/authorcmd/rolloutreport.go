@@ -57,7 +57,7 @@ const (
 	stateUnknown = "Unknown"
 )
 
-func newRolloutReport(fleets []fleet) rolloutReport {
+func newRolloutReport(fleets []population) rolloutReport {
 	report := rolloutReport{Items: []fleetReport{}}
 	for _, f := range fleets {
 		report.Items = append(report.Items, newFleetReport(f.kind, f.version, f.list()))
@@ -68,7 +68,7 @@ func newRolloutReport(fleets []fleet) rolloutReport {
 // stateOf takes a resource that is current with another version than the wanted one for one that the operator has not seen yet.
 func stateOf(s status.Summary, version string) string {
 	switch {
-	case s.Stale, s.UpToDate == "", s.UpToDate == status.Current && version != "" && s.ChartVersion != version:
+	case s.Stale, s.UpToDate == "", s.UpToDate == status.Current && version != "" && s.ChartVersion != version && !s.HasRequest:
 		return stateUnknown
 	case s.UpToDate == status.Current, s.UpToDate == status.Pinned, s.UpToDate == status.RolledBack, s.Slot.InFlight:
 	case s.Slot.Failed, s.UpToDate == status.Upgrading && s.Fault != "":
@@ -92,7 +92,7 @@ func newFleetReport(kind, version string, resources []*unstructured.Unstructured
 		report.count(s, state)
 		halted = halted || s.Halting || state == status.Halted
 		underWay = underWay || state == stateUnknown || state == status.Waiting || state == status.Upgrading
-		if state == stateFailed || state == status.RolledBack || s.Halting || s.Slot.Failed && state != status.Pinned {
+		if state == stateFailed || state == status.RolledBack || state == status.NoUpgradePath || s.Halting || s.Slot.Failed && state != status.Pinned {
 			report.Failures = append(report.Failures, fleetFailure{identify(resource), cmp.Or(s.Fault, s.Note)})
 		}
 		if state == status.Waiting {

@@ -27,7 +27,7 @@ func validateCommand() *cobra.Command {
 		Long: `Check a watches file, its charts, its strategies with their options, and a policy if one is given. No cluster is needed.
 
 Each chart is rendered with its default values, and with any custom resources given by -f, to check its
-skeg.dev annotations and to find rules and paths that match nothing.
+skeg.dev annotations and to find rules and paths that match nothing. The expressions in ` + "`values`" + ` are checked against the CRD's schema.
 
 With a policy and no watches file, it goes by the running operator's watches and charts.
 The exit status is 1 after an error or an unknown key, and with --strict after a warning too.`,
@@ -48,6 +48,7 @@ The exit status is 1 after an error or an unknown key, and with --strict after a
 	}
 	o.project.addFlags(command)
 	o.project.addHelmFlag(command)
+	o.project.addCRDFlag(command)
 	o.samples.addFlags(command, "custom resources to render as well as the defaults")
 	o.format.AddFlag(command)
 	command.Flags().BoolVar(&o.strict, "strict", false, "fail on warnings too")

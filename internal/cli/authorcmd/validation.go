@@ -13,7 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/crdschema"
 	"github.com/skeg-operator/skeg/internal/helm"
+	"github.com/skeg-operator/skeg/internal/mapping"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/policy"
 	"github.com/skeg-operator/skeg/internal/render"
@@ -40,7 +42,8 @@ func (v *validation) checkChart(ctx context.Context, watch *config.Watch, given 
 	if err := r.MissingDependencies(); err != nil {
 		v.note(watch.ChartPosition, yamlfile.Advice, "the chart lacks dependencies (%v); run helm dependency build", err)
 	}
-	if _, err := blank.values(r); err != nil {
+	v.checkExpressions(watch)
+	if _, err := r.Values(); err != nil {
 		v.note(watch.Position, yamlfile.Fatal, "%v", err)
 		return
 	}
@@ -60,11 +63,18 @@ func (v *validation) checkChart(ctx context.Context, watch *config.Watch, given 
 			v.checkObject(ctx, g.watch, object)
 		}
 		patchable = slices.Concat(patchable, rendered.objects, rendered.hooks, v.unpatched(ctx, g))
+		if err == nil {
+			others := v.checkOtherCharts(ctx, g)
+			objects = slices.Concat(objects, others)
+			patchable = slices.Concat(patchable, others)
+		}
 		switch {
 		case err == nil:
 			objects, anyRendered = append(objects, rendered.objects...), true
 		case strings.Contains(err.Error(), "parse error"), strings.Contains(err.Error(), render.PatchFailure):
 			v.note(watch.ChartPosition, yamlfile.Fatal, "the chart does not render: %v", err)
+		case i > 0 && values.IsUnusable(err):
+			v.note(watch.Position, yamlfile.Fatal, "the operator would refuse %s: %v", identify(sample.resource), err)
 		case len(watch.ValuesFrom) > 0 && (i > 0 || len(given) == 0):
 			v.note(watch.ChartPosition, yamlfile.Advice, "the chart does not render for %s, perhaps because valuesFrom is unknown with no cluster: %v", identify(sample.resource), err)
 		case i > 0:
@@ -83,6 +93,51 @@ func (v *validation) checkChart(ctx context.Context, watch *config.Watch, given 
 	v.checkMatches(v.project.overlay.Apply(watch, v.project.overlay.All(watch)), objects, patchable, where)
 }
 
+// checkOtherCharts renders a resource with each shipped chart but its own, and returns their objects. It may have to pass through any of them.
+func (v *validation) checkOtherCharts(ctx context.Context, g governed) []*unstructured.Unstructured {
+	var objects []*unstructured.Unstructured
+	own := g.recipe
+	for _, g.recipe = range g.shipped {
+		if g.recipe == own {
+			continue
+		}
+		rendered, err := v.project.render(ctx, g, v.samples.apiVersions)
+		if err != nil {
+			v.note(g.watch.ChartPosition, yamlfile.Advice, "version %s of the chart does not render for %s: %v", g.recipe.Version, identify(g.resource), err)
+		}
+		for _, object := range rendered.objects {
+			v.checkObject(ctx, g.watch, object)
+		}
+		objects = append(objects, rendered.objects...)
+	}
+	return objects
+}
+
+// checkExpressions holds `values` and `versionFrom` to the CRD's schema. The operator cannot: to it, a misspelt field is just absent.
+func (v *validation) checkExpressions(watch *config.Watch) {
+	spec := v.project.schemas[watch.GVK]
+	if spec == nil {
+		if len(watch.Expressions) > 0 {
+			v.note(watch.Position, yamlfile.Advice, "the fields that `values` reads are not checked, since the CRD of %s was not found; give it with --crd", watch.GVK.Kind)
+		}
+		spec = &crdschema.Schema{XPreserveUnknownFields: new(true)}
+	}
+	if from := watch.VersionFrom; len(from) > 0 && from[0] == "spec" && !crdschema.HasField(*spec, from[1:]) {
+		v.note(watch.Position, yamlfile.Fatal, "versionFrom is %s, and the CRD has no such field", strings.Join(from, "."))
+	}
+	for _, shipped := range append([]config.Watch{*watch}, watch.OlderCharts...) {
+		for _, e := range shipped.Expressions {
+			misfits, err := e.Misfits(mapping.Schemas(*spec))
+			if err != nil {
+				misfits = append(misfits, err.Error())
+			}
+			for _, misfit := range misfits {
+				v.note(e.Position, yamlfile.Fatal, "${%s} does not fit the CRD's schema: %s", e.Expression, misfit)
+			}
+		}
+	}
+}
+
 // checkResource returns what the operator would refuse of a resource before any render. It warns of annotations that have no effect.
 func (v *validation) checkResource(g governed) []error {
 	options := v.project.options()
@@ -91,7 +146,7 @@ func (v *validation) checkResource(g governed) []error {
 		v.note(g.watch.Position, yamlfile.Advice, "%s: %s", identify(g.resource), ignored)
 	}
 	_, sourceErr := values.SourcesOf(g.resource, g.watch.ValuesFrom, g.resource.GetNamespace())
-	refusals := []error{helm.CheckName(g.resource.GetName()), sourceErr, effective.Err}
+	refusals := []error{helm.CheckName(g.resource.GetName()), sourceErr, effective.Err, g.fault}
 	return slices.DeleteFunc(refusals, func(err error) bool { return err == nil })
 }
 

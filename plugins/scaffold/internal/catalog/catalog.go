@@ -22,13 +22,16 @@ type Bundle struct {
 	Channels []string
 	// DefaultChannel is empty to leave the package's as it is.
 	DefaultChannel string
+	// SkipRange are the versions that may go straight to this one, from another channel too. It may be empty.
+	SkipRange string
 }
 
 // document is one entry of a catalog. It stays untyped so that what people have added passes through.
 type document = map[string]any
 
 // Add returns the text of a package's file, which may be empty, with a bundle in its channels. Other channels stay as they are.
-func Add(text string, b Bundle) (string, error) {
+// It refuses a bundle with which the catalog would offer a step that fails [Shipped.CheckStep].
+func Add(text string, b Bundle, shipped Shipped) (string, error) {
 	documents, err := parse(text)
 	if err != nil {
 		return "", err
@@ -44,6 +47,9 @@ func Add(text string, b Bundle) (string, error) {
 			documents = append(documents, document{"schema": "olm.channel", "package": b.Package, "name": name})
 		}
 		enter(documents[find("olm.channel", name)], b)
+	}
+	if err := checkSteps(documents, b, shipped); err != nil {
+		return "", err
 	}
 	if b.DefaultChannel != "" {
 		if find("olm.channel", b.DefaultChannel) < 0 {
@@ -77,14 +83,22 @@ func parse(text string) ([]document, error) {
 	}
 }
 
-// enter has a bundle replace the version before it. Its skipRange lets any older version reach it, from another channel too.
+// enter has a bundle replace the version before it. If it is in the channel already, only its skipRange changes.
 func enter(channel document, b Bundle) {
 	entries, _ := channel["entries"].([]any)
 	name := b.Package + ".v" + b.Version.String()
-	if slices.ContainsFunc(entries, func(e any) bool { return jsonvalue.Map(e)["name"] == name }) {
+	entry := document{"name": name}
+	known := slices.IndexFunc(entries, func(e any) bool { return jsonvalue.Map(e)["name"] == name })
+	if known >= 0 {
+		entry = jsonvalue.Map(entries[known])
+	}
+	delete(entry, "skipRange")
+	if b.SkipRange != "" {
+		entry["skipRange"] = b.SkipRange
+	}
+	if known >= 0 {
 		return
 	}
-	entry := document{"name": name, "skipRange": "<" + b.Version.String()}
 	at := slices.IndexFunc(entries, func(e any) bool {
 		version, err := semver.NewVersion(strings.TrimPrefix(fmt.Sprint(jsonvalue.Map(e)["name"]), b.Package+"."))
 		return err == nil && version.GreaterThan(b.Version)

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	"github.com/skeg-operator/skeg/internal/route"
 	"github.com/skeg-operator/skeg/test/property"
 )
 
@@ -22,7 +23,7 @@ func TestEachChannelIsAChain(t *testing.T) {
 			version := rapid.SampledFrom(ascending).Draw(t, "version")
 			channels := rapid.SliceOfN(rapid.SampledFrom([]string{"stable", "1.0", "no"}), 1, 2).Draw(t, "channels")
 			var err error
-			text, err = Add(text, Bundle{Package: "shop", Version: semver.MustParse(version), Channels: channels})
+			text, err = Add(text, Bundle{Package: "shop", Version: semver.MustParse(version), Channels: channels}, nil)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -49,8 +50,37 @@ func TestEachChannelIsAChain(t *testing.T) {
 }
 
 func TestTheDefaultChannelMustExist(t *testing.T) {
-	_, err := Add("", Bundle{Package: "shop", Version: semver.MustParse("1.0.0"), Channels: []string{"fast"}, DefaultChannel: "stable"})
+	_, err := Add("", Bundle{Package: "shop", Version: semver.MustParse("1.0.0"), Channels: []string{"fast"}, DefaultChannel: "stable"}, nil)
 	if !strings.Contains(fmt.Sprint(err), "stable has no version") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestNoStepLeavesAReleaseWithNoPath(t *testing.T) {
+	one, two, three := route.Chart{Version: "1.0.0"}, route.Chart{Version: "2.0.0", From: ">=1"}, route.Chart{Version: "3.0.0", From: ">=2"}
+	of := func(charts ...route.Chart) Charts { return Charts{"Shop": charts} }
+	for name, c := range map[string]struct {
+		shipped Shipped
+		// order has the versions as they are added. The last is the one to judge.
+		order            string
+		skipRange, fault string
+	}{
+		"no limits":                     {Shipped{"0.2.0": of(one)}, "0.1.0 0.2.0", "<0.2.0", ""},
+		"the stop is shipped":           {Shipped{"0.1.0": of(one), "0.2.0": of(two), "0.3.0": of(three, two)}, "0.1.0 0.2.0 0.3.0", ">=0.1.0 <0.3.0", ""},
+		"the stop is in the one before": {Shipped{"0.1.0": of(one), "0.2.0": of(two), "0.3.0": of(three)}, "0.1.0 0.2.0 0.3.0", ">=0.2.0 <0.3.0", ""},
+		"that still ships an older one": {Shipped{"0.2.0": of(two, one), "0.3.0": of(three)}, "0.2.0 0.3.0", "", "runs the chart 1.0.0 of Shop"},
+		"which had no path either":      {Shipped{"0.2.0": of(three, one), "0.3.0": of(three)}, "0.2.0 0.3.0", ">=0.2.0 <0.3.0", ""},
+		"the one before is not known":   {Shipped{"0.3.0": of(three, two)}, "0.2.0 0.3.0", "", "the charts of version 0.2.0 are not known"},
+		"a fix to an old line":          {Shipped{"0.2.0": of(two), "0.3.0": of(three), "0.2.1": of(two, one)}, "0.3.0 0.2.1", ">=0.2.0 <0.2.1", "shop.v0.2.1 to shop.v0.3.0"},
+	} {
+		var text, skipRange string
+		var err error
+		for version := range strings.FieldsSeq(c.order) {
+			skipRange = c.shipped.SkipRange(version)
+			text, err = Add(text, Bundle{Package: "shop", Version: semver.MustParse(version), Channels: []string{"stable"}, SkipRange: skipRange}, c.shipped)
+		}
+		if skipRange != c.skipRange || (err == nil) != (c.fault == "") || !strings.Contains(fmt.Sprint(err), c.fault) {
+			t.Errorf("%s: got %q, %v", name, skipRange, err)
+		}
 	}
 }

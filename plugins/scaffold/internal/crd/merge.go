@@ -17,7 +17,7 @@ import (
 
 // merger carries a change of the derived schema over to a CRD that people may have edited.
 type merger struct {
-	// rules is the text of the CRD's validation rules, with its required fields.
+	// rules is the text of the validation rules and the required fields that people have added to the CRD.
 	rules   string
 	changed bool
 	kept    []string
@@ -38,7 +38,13 @@ func Update(text, version string, base, next map[string]any) (updated string, ke
 	if schema == nil {
 		return "", nil, fmt.Errorf("it has no schema for the version %s", version)
 	}
-	m := &merger{rules: rulesIn(schema)}
+	var derived yaml.Node
+	if err := derived.Encode(base); err != nil {
+		return "", nil, err
+	}
+	derivedRules := rulesIn(&derived)
+	added := slices.DeleteFunc(rulesIn(schema), func(rule string) bool { return slices.Contains(derivedRules, rule) })
+	m := &merger{rules: strings.Join(added, "\n") + "\n"}
 	if err := m.merge(schema, nil, base, next); err != nil || !m.changed {
 		return text, m.kept, err
 	}
@@ -68,17 +74,17 @@ func schemaOf(definition *yaml.Node, version string) *yaml.Node {
 	return nil
 }
 
-func rulesIn(node *yaml.Node) (rules string) {
+func rulesIn(node *yaml.Node) (rules []string) {
 	if rule := field(node, "rule"); rule != nil {
-		rules = rule.Value + "\n"
+		rules = append(rules, rule.Value)
 	}
 	if required := field(node, "required"); required != nil && required.Kind == yaml.SequenceNode {
 		for _, name := range required.Content {
-			rules += "." + name.Value + "\n"
+			rules = append(rules, "."+name.Value)
 		}
 	}
 	for _, child := range node.Content {
-		rules += rulesIn(child)
+		rules = append(rules, rulesIn(child)...)
 	}
 	return rules
 }

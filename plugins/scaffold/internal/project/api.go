@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/kubebuilder/v4/pkg/model/resource"
 	jsonyaml "sigs.k8s.io/yaml"
 
@@ -35,6 +36,12 @@ type api struct {
 	Helm int
 	// NamespaceKeys are lines of its watch.
 	NamespaceKeys string
+	// Own is set if the command has been given the vendor's schema.
+	Own *ownAPI
+}
+
+func (a api) gvk() schema.GroupVersionKind {
+	return schema.GroupVersionKind{Group: a.QualifiedGroup(), Version: a.Version, Kind: a.Kind}
 }
 
 func (a api) Lower() string { return strings.ToLower(a.Kind) }

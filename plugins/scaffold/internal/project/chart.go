@@ -15,6 +15,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/helmversion"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	"github.com/skeg-operator/skeg/internal/route"
 	"github.com/skeg-operator/skeg/plugins/scaffold/internal/outline"
 	"github.com/skeg-operator/skeg/plugins/scaffold/internal/rbac"
 	"github.com/skeg-operator/skeg/plugins/scaffold/internal/yamledit"
@@ -30,6 +31,12 @@ type Chart struct {
 	Renders Renders
 	// Typed asks for Go types, and a translator.
 	Typed bool
+	// SchemaFile, if set, has the vendor's own schema of the spec.
+	SchemaFile string
+	// KeepPrevious keeps the chart that this one replaces under olderCharts.
+	KeepPrevious bool
+	// UpgradeFrom, if set, becomes the watch's `upgrade.from`.
+	UpgradeFrom string
 }
 
 // AddChart adds an API that a chart implements. With Force it can also move one to another version of its chart.
@@ -51,15 +58,11 @@ func (p *Project) AddChart(res resource.Resource, c Chart) error {
 	}
 	a := api{Resource: res, ChartDir: chartsDir + "/" + c.Name()}
 	a.Description = fmt.Sprintf("%s is a release of the %s chart.", res.Kind, c.Name())
-	switch {
-	case c.Typed && !s.Hybrid:
-		return errors.New("--typed needs a project made with --hybrid")
-	case path.Clean(a.ChartDir) != a.ChartDir || strings.ContainsAny(c.Name(), `/\`):
-		return fmt.Errorf("the chart's name, %q, cannot name a directory", c.Name())
-	case c.Metadata.Type == "library":
-		return fmt.Errorf("%s is a library chart, which cannot be installed", c.Name())
-	case exists && !p.Force:
-		return fmt.Errorf("the API %s exists already: pass --force to move it to this chart", res.Kind)
+	if err := p.checkChart(a, c, s.Hybrid, exists); err != nil {
+		return err
+	}
+	if a.Own, err = readOwnAPI(c); err != nil {
+		return err
 	}
 	a.Helm = helmFor(res)
 	if c.Chart, err = helmversion.Of(a.Helm).Load(c.Raw); err != nil {
@@ -76,7 +79,7 @@ func (p *Project) AddChart(res resource.Resource, c Chart) error {
 		err = p.updateChart(a, c, is)
 		// The chart is theirs too.
 		for _, other := range others {
-			err = errors.Join(err, p.updateChart(other, Chart{Chart: c.Chart, Origin: c.Origin}, is), p.writeOutline(other, is))
+			err = errors.Join(err, p.updateChart(other, Chart{Chart: c.Chart, Origin: c.Origin, KeepPrevious: c.KeepPrevious, UpgradeFrom: c.UpgradeFrom}, is))
 		}
 	case len(others) > 0 && p.Force:
 		return fmt.Errorf("%s is the chart of %s: pass --kind %[2]s to move that to this version, or leave --force out to add a second kind", a.ChartDir, others[0].Kind)
@@ -86,7 +89,28 @@ func (p *Project) AddChart(res resource.Resource, c Chart) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(p.copyChart(c.Chart, c.Origin, a.ChartDir), p.writeOutline(a, is))
+	return p.copyChart(c.Chart, c.Origin, a.ChartDir)
+}
+
+func (p *Project) checkChart(a api, c Chart, isHybrid, exists bool) error {
+	_, badRange := route.ParseRange(c.UpgradeFrom)
+	switch {
+	case c.Typed && !isHybrid:
+		return errors.New("--typed needs a project made with --hybrid")
+	case a.Typed() && c.SchemaFile != "":
+		return errors.New("--schema does not apply to a kind with Go types, from which its schema is made")
+	case path.Clean(a.ChartDir) != a.ChartDir || strings.ContainsAny(c.Name(), `/\`):
+		return fmt.Errorf("the chart's name, %q, cannot name a directory", c.Name())
+	case c.Metadata.Type == "library":
+		return fmt.Errorf("%s is a library chart, which cannot be installed", c.Name())
+	case badRange != nil:
+		return fmt.Errorf("--upgrade-from: %w", badRange)
+	case exists && !p.Force:
+		return fmt.Errorf("the API %s exists already: pass --force to move it to this chart", a.Kind)
+	case !exists && c.KeepPrevious:
+		return fmt.Errorf("the project has no API %s, and so no previous chart: name the kind with --kind", a.Kind)
+	}
+	return nil
 }
 
 // helmFor returns the version of Helm in a kind's watch. A new kind has no releases that a change could roll, so it gets Helm 4.
@@ -115,13 +139,22 @@ func (p *Project) usersOf(dir string) ([]api, error) {
 	return users, err
 }
 
-func (p *Project) addNewChart(a api, c Chart, is outline.Outline) error {
+func (p *Project) addNewChart(a api, c Chart, is outline.Outline) (err error) {
 	// This is how the watch of a new API is written.
-	result, err := p.deriveRules(a, config.Watch{Helm: a.Helm, Upgrade: config.Upgrade{UpdateCRDs: true}}, c.Chart, c.Renders)
+	watch := config.Watch{GVK: a.gvk(), Helm: a.Helm, Upgrade: config.Upgrade{UpdateCRDs: true}}
+	if a.Own != nil {
+		watch.Values = a.Own.Watch.Values()
+		p.startSample(a.Own)
+		p.reportUnplaced(a)
+		if is, err = withSpec(is, a.Own.Spec); err != nil {
+			return err
+		}
+	}
+	result, err := p.deriveRules(a, shipment{watch: watch, latest: c.Chart}, c.Renders)
 	if err != nil {
 		return err
 	}
-	schema, spec := jsonvalue.Map(is.Schema, "properties", "spec"), p.sampleSpec(c.Chart, result.Required)
+	schema, spec := jsonvalue.Map(is.Schema, "properties", "spec"), p.sampleSpec(a, c.Chart, result.Required)
 	if a.Typed() {
 		values := map[string]any{"type": "object", "x-kubernetes-preserve-unknown-fields": true}
 		schema, spec = map[string]any{"type": "object", "properties": map[string]any{"values": values}}, map[string]any{"values": spec}
@@ -138,34 +171,7 @@ func (p *Project) addNewChart(a api, c Chart, is outline.Outline) error {
 		return err
 	}
 	p.try("the bundle will not list the chart's images", p.addImagesFile(a))
-	return p.setImages(a, result.Images)
-}
-
-// updateChart keeps the watch, the samples and the edits of the CRD, and reports what the chart's users will notice.
-func (p *Project) updateChart(a api, c Chart, is outline.Outline) error {
-	watch, current, err := watchOf(a.Resource)
-	if err != nil {
-		return err
-	}
-	if current.Name() != c.Name() || !p.Tree.Exists(a.ChartDir+"/Chart.yaml") {
-		return fmt.Errorf("%s does not take the chart of %s from %s, so that is not the chart to replace", watchesFile, a.Kind, a.ChartDir)
-	}
-	if !p.Tree.Exists(a.outlineFile()) && current.Metadata.Version == c.Metadata.Version {
-		p.warn("%s was missing, and %s has this version already: if it had another before, those changes are neither listed nor in the CRD", a.outlineFile(), a.ChartDir)
-	}
-	was, err := p.readOutline(a, current)
-	allowed, unread := p.permissions(a)
-	if err := errors.Join(err, unread); err != nil {
-		return err
-	}
-	result, err := p.deriveRules(a, watch, c.Chart, c.Renders)
-	if err != nil {
-		return err
-	}
-	if !a.Typed() {
-		err = p.updateCRD(a, was, is)
-	}
-	return errors.Join(err, p.setImages(a, result.Images), p.widenWatch(a, watch, result.Reach), p.reportChanges(a, was, is, allowed))
+	return errors.Join(p.setUpgradeFrom(watch.GVK, c.UpgradeFrom), p.setImages(a, result.Images), p.writeOutline(a, is))
 }
 
 func (p *Project) copyChart(c *chart.Chart, origin, dir string) error {
@@ -188,7 +194,10 @@ func (p *Project) copyChart(c *chart.Chart, origin, dir string) error {
 
 // sampleSpec shows one value at most, unless the chart needs more: whatever a custom resource
 // sets no longer follows the chart's defaults when those change.
-func (p *Project) sampleSpec(c *chart.Chart, required *rbac.Values) map[string]any {
+func (p *Project) sampleSpec(a api, c *chart.Chart, required *rbac.Values) map[string]any {
+	if a.Own != nil {
+		return a.Own.sample
+	}
 	spec := map[string]any{}
 	if required != nil {
 		spec = required.Content

@@ -49,11 +49,11 @@ func (p *Project) RefreshRules(kind string, more Renders) error {
 		return errors.New("the project has several charts: say with --kind which one the values are for")
 	}
 	for _, res := range resources {
-		watch, c, err := watchOf(res)
+		watch, latest, err := watchOf(res)
 		if err != nil {
 			return err
 		}
-		result, err := p.deriveRules(api{Resource: res}, watch, c, more)
+		result, err := p.deriveRules(api{Resource: res}, shipment{watch, latest.Chart(), latest.Older}, more)
 		if err == nil {
 			err = errors.Join(p.setImages(api{Resource: res}, result.Images), p.widenWatch(api{Resource: res}, watch, result.Reach))
 		}
@@ -64,30 +64,57 @@ func (p *Project) RefreshRules(kind string, more Renders) error {
 	return nil
 }
 
-func watchOf(res resource.Resource) (config.Watch, *chart.Chart, error) {
+func watchOf(res resource.Resource) (config.Watch, *recipe.Recipe, error) {
 	file, book, err := recipe.Load(config.Input{Path: watchesFile})
 	if err != nil {
 		return config.Watch{}, nil, err
 	}
 	for _, watch := range file.Watches {
 		if watch.GVK.Group == res.QualifiedGroup() && watch.GVK.Kind == res.Kind {
-			return watch, book[watch.GVK].Chart(), nil
+			return watch, book[watch.GVK], nil
 		}
 	}
 	return config.Watch{}, nil, fmt.Errorf("%s has no watch for %s.%s", watchesFile, res.Kind, res.QualifiedGroup())
 }
 
+// shipment is a watch and its charts, as they will be once the command has ended.
+type shipment struct {
+	watch  config.Watch
+	latest *chart.Chart
+	older  []*recipe.Recipe
+}
+
+func (s shipment) input() rbac.Input {
+	input := rbac.Input{
+		Chart:       s.latest,
+		Settings:    withOwnImages(recipe.SettingsOf(&s.watch)),
+		UpdatesCRDs: s.watch.Upgrade.UpdateCRDs,
+		RunsTests:   s.watch.Upgrade.Test,
+	}
+	for _, older := range s.older {
+		input.Older = append(input.Older, older.With(withOwnImages(older.Settings())))
+	}
+	return input
+}
+
+// withOwnImages leaves the images as the chart renders them, whatever this shell's variables are.
+func withOwnImages(settings recipe.Settings) recipe.Settings {
+	settings.Patches = slices.DeleteFunc(slices.Clone(settings.Patches), func(patch config.Patch) bool { return patch.Image != "" })
+	return settings
+}
+
 // deriveRules writes a watch's sections of the roles.
-func (p *Project) deriveRules(a api, watch config.Watch, c *chart.Chart, more Renders) (rbac.Result, error) {
+func (p *Project) deriveRules(a api, shipped shipment, more Renders) (rbac.Result, error) {
+	watch := shipped.watch
 	name := a.Plural + "." + a.QualifiedGroup()
 	renders, err := p.remember(name, more)
 	samples, unread := p.samples(a)
 	if err := errors.Join(err, unread); err != nil {
 		return rbac.Result{}, err
 	}
-	input := rbac.Input{Chart: c, UpdatesCRDs: watch.Upgrade.UpdateCRDs, APIVersions: renders.APIVersions, Samples: samples, Settings: recipe.SettingsOf(&watch)}
-	// The images are wanted as the chart renders them, whatever this shell's variables are.
-	input.Settings.Patches = slices.DeleteFunc(slices.Clone(watch.Patches), func(patch config.Patch) bool { return patch.Image != "" })
+	input := shipped.input()
+	input.APIVersions = renders.APIVersions
+	input.Samples = samples
 	for _, file := range renders.Values {
 		values, err := chartutil.ReadValuesFile(file)
 		if err != nil {

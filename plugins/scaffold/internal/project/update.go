@@ -8,7 +8,9 @@ import (
 	"helm.sh/helm/v3/pkg/chart"
 	"sigs.k8s.io/yaml"
 
+	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
+	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/plugins/scaffold/internal/crd"
 	"github.com/skeg-operator/skeg/plugins/scaffold/internal/outline"
 	"github.com/skeg-operator/skeg/plugins/scaffold/internal/rbac"
@@ -67,11 +69,63 @@ func (p *Project) outlinePresentChart(a api) error {
 	if err != nil {
 		return err
 	}
-	o, err := p.readOutline(a, current)
+	o, err := p.readOutline(a, current.Chart())
 	if err != nil {
 		return err
 	}
 	return p.writeOutline(a, o)
+}
+
+// updateChart keeps the watch, the samples and the edits of the CRD, and reports what the chart's users will notice.
+func (p *Project) updateChart(a api, c Chart, is outline.Outline) error {
+	watch, current, err := watchOf(a.Resource)
+	if err != nil {
+		return err
+	}
+	if current.Name != c.Name() || !p.Tree.Exists(a.ChartDir+"/Chart.yaml") {
+		return fmt.Errorf("%s does not take the chart of %s from %s, so that is not the chart to replace", watchesFile, a.Kind, a.ChartDir)
+	}
+	if !p.Tree.Exists(a.outlineFile()) && current.Version == c.Metadata.Version {
+		p.warn("%s was missing, and %s has this version already: if it had another before, those changes are neither listed nor in the CRD", a.outlineFile(), a.ChartDir)
+	}
+	was, err := p.readOutline(a, current.Chart())
+	allowed, unread := p.permissions(a)
+	if err := errors.Join(err, unread); err != nil {
+		return err
+	}
+	shipped, err := p.updateWatch(a, watch, current, c)
+	if err != nil {
+		return err
+	}
+	result, err := p.deriveRules(a, shipped, c.Renders)
+	if err != nil {
+		return err
+	}
+	switch {
+	case a.Own != nil:
+		is, err = withSpec(is, a.Own.Spec)
+	case watch.Values != nil:
+		// The spec is the vendor's own, so the chart's schema has no bearing on it.
+		is.Schema = was.Schema
+	}
+	if err == nil && !a.Typed() {
+		err = p.updateCRD(a, was, is)
+	}
+	return errors.Join(err, p.setImages(a, result.Images), p.widenWatch(a, watch, result.Reach), p.reportChanges(a, was, is, allowed), p.writeOutline(a, is))
+}
+
+// updateWatch makes the changes that the flags ask for, and returns what the watch then ships.
+func (p *Project) updateWatch(a api, watch config.Watch, current *recipe.Recipe, next Chart) (shipment, error) {
+	shipped := shipment{latest: next.Chart, older: current.Older}
+	if next.KeepPrevious {
+		if err := p.keepPrevious(a, watch, current, next); err != nil {
+			return shipped, err
+		}
+		shipped.older = current.Shipped()
+	}
+	var err error
+	shipped.watch, err = p.startValues(a, watch)
+	return shipped, errors.Join(err, p.setUpgradeFrom(watch.GVK, next.UpgradeFrom))
 }
 
 // updateCRD carries the changes of the chart's schema over.
@@ -79,7 +133,7 @@ func (p *Project) updateCRD(a api, was, is outline.Outline) error {
 	return p.Tree.Edit(a.crdFile(), func(text string) (string, error) {
 		text, kept, err := crd.Update(text, a.Version, was.Schema, is.Schema)
 		for _, place := range kept {
-			p.warn("%s: the chart's schema has changed at %s, which you have edited or named in a rule; that stays as it is, so check it", a.crdFile(), place)
+			p.warn("%s: the schema has changed at %s, which you have edited or named in a rule; that stays as it is, so check it", a.crdFile(), place)
 		}
 		return text, err
 	})

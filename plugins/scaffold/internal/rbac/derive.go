@@ -3,15 +3,12 @@ package rbac
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"helm.sh/helm/v3/pkg/chart"
-	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/release"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -29,19 +26,29 @@ type Values struct {
 	Content map[string]any
 }
 
+// Sample is a resource, with its CRD's defaults.
+type Sample struct {
+	Name     string
+	Resource *unstructured.Unstructured
+}
+
 // Input is a chart and the ways in which it will be used.
 type Input struct {
 	Chart *chart.Chart
 	// Values are tried one by one, and each on top of those before it.
 	Values []Values
 	// Samples are tried one by one. One that does not render is only a warning.
-	Samples []Values
+	Samples []Sample
+	// Older are the recipes of the watch's olderCharts. They are rendered in the same ways.
+	Older []*recipe.Recipe
 	// Settings are the watch's.
 	Settings recipe.Settings
 	// APIVersions are added to what .Capabilities reports.
 	APIVersions []string
 	// UpdatesCRDs is `upgrade.crds: update`.
 	UpdatesCRDs bool
+	// RunsTests is `upgrade.test`.
+	RunsTests bool
 }
 
 // Result is what a chart needs.
@@ -67,6 +74,7 @@ type Result struct {
 // derivation gathers permissions over several renders.
 type derivation struct {
 	Input
+	// recipe is the one that is being rendered.
 	recipe                          *recipe.Recipe
 	resources                       resources
 	managed, hooks, lookups, grants permissions
@@ -93,6 +101,12 @@ func Derive(input Input) (Result, error) {
 	required, err := d.renderAll()
 	if err != nil {
 		return Result{}, err
+	}
+	for _, older := range input.Older {
+		d.recipe = older
+		if _, err := d.renderAll(); err != nil {
+			d.warn("the role may not cover version %s: %v", older.Version, err)
+		}
 	}
 	d.scanTemplates()
 	granted := permissions{}
@@ -121,56 +135,9 @@ func (d *derivation) storage() Section {
 	return section
 }
 
-func (d *derivation) renderAll() (required *Values, err error) {
-	defaultsErr := d.add(nil)
-	d.reach.hasBaseline = true
-	sampled := false
-	for _, sample := range d.Samples {
-		err := d.add(sample.Content)
-		sampled = sampled || err == nil
-		if err != nil {
-			d.warn("the chart does not render with the sample %s, so the role may not cover that: %v", sample.Name, err)
-		}
-	}
-	if defaultsErr != nil && len(d.Values) == 0 && !sampled {
-		return nil, fmt.Errorf("the chart does not render with its defaults, so its permissions are unknown; "+
-			"give what it requires with --values: %w", defaultsErr)
-	}
-	// A file may only work with later ones, so its failure stands until a render includes it.
-	var failures []error
-	var merged map[string]any
-	var names []string
-	for i, values := range d.Values {
-		merged, names = overlay(merged, values.Content), append(names, values.Name)
-		working := &values
-		if err := d.add(values.Content); err != nil {
-			working, failures = nil, append(failures, fmt.Errorf("the chart does not render with %s: %w", values.Name, err))
-		}
-		if i > 0 && d.add(merged) == nil {
-			working, failures = cmp.Or(working, &Values{Name: strings.Join(names, " and "), Content: merged}), nil
-		}
-		if defaultsErr != nil && required == nil {
-			required = working
-		}
-	}
-	return required, errors.Join(failures...)
-}
-
-// overlay merges as Helm merges values files: a null stays, to remove a default later.
-func overlay(weak, strong map[string]any) map[string]any {
-	return chartutil.MergeTables(jsonvalue.Clone(strong), jsonvalue.Clone(weak))
-}
-
 // add records what one set of values needs. It renders for two releases, to tell the names that are
 // fixed from those that depend on the custom resource.
-func (d *derivation) add(values map[string]any) error {
-	layers, err := d.recipe.Values()
-	if err != nil {
-		return err
-	}
-	for _, layer := range layers {
-		values = overlay(values, layer)
-	}
+func (d *derivation) add(values source) error {
 	preview, err := d.preview(values, "sample", firstNamespace)
 	if err != nil {
 		return err
@@ -257,19 +224,8 @@ type object struct {
 	elsewhere bool
 }
 
-// The namespaces of the two releases that each set of values is rendered for.
-const (
-	firstNamespace  = "first"
-	secondNamespace = "second"
-)
-
-func (d *derivation) preview(values map[string]any, name, namespace string) (render.Preview, error) {
-	return render.NewPreview(context.Background(), d.recipe, jsonvalue.Clone(values), name, namespace, d.APIVersions...)
-}
-
 func objectsOf(preview render.Preview, namespace string) []object {
 	var objects []object
-	// The operator never runs `helm test`.
 	for from, rendered := range [][]*unstructured.Unstructured{manifest: preview.Objects, hook: preview.Hooks, crdsDir: preview.CRDs} {
 		for _, o := range rendered {
 			objects = append(objects, object{o, origin(from), cmp.Or(o.GetNamespace(), namespace) != namespace})

@@ -19,7 +19,7 @@ type Reach struct {
 // reachFinder gathers a [Reach] over several renders.
 type reachFinder struct {
 	Reach
-	// given are the objects in other namespaces that the chart's defaults give. HasBaseline is set once those have been tried.
+	// given are the objects in other namespaces that the chart's defaults give. HasBaseline is set once those have been tried for the present chart.
 	given       []kubeobject.Ref
 	hasBaseline bool
 }

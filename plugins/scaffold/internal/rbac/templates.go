@@ -19,7 +19,11 @@ var (
 // scanTemplates finds what a render does not show: lookups, and objects that are switched off.
 func (d *derivation) scanTemplates() {
 	unrendered := map[string]bool{}
-	for pending := []*chart.Chart{d.Chart}; len(pending) > 0; pending = pending[1:] {
+	charts := []*chart.Chart{d.Chart}
+	for _, older := range d.Older {
+		charts = append(charts, older.Chart())
+	}
+	for pending := charts; len(pending) > 0; pending = pending[1:] {
 		c := pending[0]
 		pending = append(pending, c.Dependencies()...)
 		for _, file := range c.Templates {

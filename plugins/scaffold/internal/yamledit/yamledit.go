@@ -94,12 +94,7 @@ func Append(text, key, items string) (string, error) {
 // was parsed from text. To add to several mappings, start with the last.
 func AddToMapping(text string, mapping *yaml.Node, addition string) string {
 	lines, last := split(text), mapping.Content[len(mapping.Content)-2]
-	at := last.Line
-	// A list may be indented no further than its key.
-	if value := mapping.Content[len(mapping.Content)-1]; IsBlock(value, yaml.SequenceNode) {
-		at = value.Content[len(value.Content)-1].Line
-	}
-	return insert(lines, end(lines, at, last.Column-1), last.Column-1, addition)
+	return insert(lines, fieldEnd(lines, mapping, last.Value), last.Column-1, addition)
 }
 
 // SetField replaces a key of a block mapping, and its value, by lines with no indentation. If there is no such key, it adds them.
@@ -114,7 +109,7 @@ func SetField(text string, mapping *yaml.Node, name, replacement string) string 
 	if added == "" {
 		added = name + ":\n"
 	}
-	return strings.Join(slices.Replace(lines, key.Line-1, end(lines, key.Line, column), lead+added), "")
+	return strings.Join(slices.Replace(lines, key.Line-1, fieldEnd(lines, mapping, name), lead+added), "")
 }
 
 // IsBlock reports whether a node is of the given kind and written without brackets or braces.
@@ -161,4 +156,30 @@ func split(text string) []string {
 		text += "\n"
 	}
 	return slices.Collect(strings.Lines(text))
+}
+
+// FieldText returns the lines of a key of a block mapping and of its value, with no indentation, or "".
+func FieldText(text string, mapping *yaml.Node, name string) string {
+	key, _ := Field(mapping, name)
+	if key == nil {
+		return ""
+	}
+	lines := split(text)
+	column := key.Column - 1
+	field := lines[key.Line-1][column:]
+	for _, line := range lines[key.Line:fieldEnd(lines, mapping, name)] {
+		field += line[min(column, indentation(line)):]
+	}
+	return field
+}
+
+// fieldEnd returns the number of the last line of a key's value.
+func fieldEnd(lines []string, mapping *yaml.Node, name string) int {
+	key, value := Field(mapping, name)
+	at := key.Line
+	// A list may be indented no further than its key.
+	if IsBlock(value, yaml.SequenceNode) {
+		at = value.Content[len(value.Content)-1].Line
+	}
+	return end(lines, at, key.Column-1)
 }

@@ -1,0 +1,50 @@
+package project
+
+import (
+	"fmt"
+	"strconv"
+
+	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/skeg-operator/skeg/internal/config"
+	"github.com/skeg-operator/skeg/internal/recipe"
+	"github.com/skeg-operator/skeg/internal/route"
+	"github.com/skeg-operator/skeg/plugins/scaffold/internal/yamledit"
+)
+
+// This file keeps a watch's `olderCharts` and `upgrade.from`.
+
+// chartKeys name things within a chart, so a chart that is kept takes them along as they are.
+var chartKeys = []string{"values", "fixedValues", "overrideValues", "patches"}
+
+// keepPrevious copies a watch's present chart to a directory of its own, and lists that under olderCharts.
+func (p *Project) keepPrevious(a api, watch config.Watch, present *recipe.Recipe, next Chart) error {
+	if route.Compare(next.Metadata.Version, present.Version) <= 0 {
+		return fmt.Errorf("--keep-previous needs a chart with a higher version than the %s in %s, and from another directory", present.Version, a.ChartDir)
+	}
+	dir := a.ChartDir + "-" + present.Version
+	for _, file := range present.Chart().Raw {
+		p.Tree.Create(dir+"/"+file.Name, file.Data)
+	}
+	return p.editWatch(watch, func(content string, entry *yaml.Node) string {
+		older := "- chart: " + text(dir) + "\n"
+		if watch.Upgrade.From != "" {
+			older += "  upgrade: {from: " + strconv.Quote(watch.Upgrade.From) + "}\n"
+		}
+		for _, key := range chartKeys {
+			older += indent(2, yamledit.FieldText(content, entry, key))
+		}
+		return yamledit.AppendToField(content, entry, "olderCharts", older)
+	})
+}
+
+// setUpgradeFrom leaves the watch as it is for an empty range, since the limit of one version mostly holds for the next.
+func (p *Project) setUpgradeFrom(kind schema.GroupVersionKind, from string) error {
+	if from == "" {
+		return nil
+	}
+	return p.editWatch(config.Watch{GVK: kind}, func(content string, entry *yaml.Node) string {
+		return yamledit.SetInField(content, entry, "upgrade", "from", from)
+	})
+}

@@ -1,0 +1,1 @@
+CREATE TABLE IF NOT EXISTS notes (id bigint PRIMARY KEY, title text);

@@ -1,0 +1,2 @@
+CREATE TABLE IF NOT EXISTS notes (id bigint PRIMARY KEY, heading text);
+ALTER TABLE notes DROP COLUMN IF EXISTS title;
