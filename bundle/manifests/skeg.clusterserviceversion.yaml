@@ -267,6 +267,9 @@ spec:
           - get
           - list
           - watch
+          - create
+          - update
+          - delete
         - apiGroups:
           - ""
           resources:

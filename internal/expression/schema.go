@@ -35,13 +35,17 @@ func (e *Expression) Misfits(schemas Schemas) ([]string, error) {
 	var misfits []string
 	for _, fault := range issues.Errors() {
 		// The two results of a condition may differ in type, as may the items of a list. At run time that does no harm.
-		isWrongType := strings.Contains(fault.Message, "no matching overload") && !strings.Contains(fault.Message, "_?_:_")
+		isHarmless := strings.Contains(fault.Message, "_?_:_") || indexOfObject.MatchString(fault.Message)
+		isWrongType := strings.Contains(fault.Message, "no matching overload") && !isHarmless
 		if isWrongType || strings.Contains(fault.Message, "undefined field") {
 			misfits = append(misfits, fault.Message)
 		}
 	}
 	return misfits, nil
 }
+
+// indexOfObject is the complaint about spec["size"]. At run time an object is a map, which takes an index.
+var indexOfObject = regexp.MustCompile(`'_\[\??_\]' applied to '\(type_of_`)
 
 var identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 

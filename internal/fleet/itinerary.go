@@ -20,7 +20,7 @@ type Itinerary struct {
 	Wanted string
 	// Stops are the versions that are still to be deployed, Wanted last.
 	Stops []string
-	// Next is the recipe of the first stop. If the release has to stay, it stands in for the running one, in case that is not kept. It is never nil.
+	// Next is the recipe of the first stop. It is never nil: if the release has to stay as it is, this is the recipe by which its records are read.
 	Next *recipe.Recipe
 	// IsPinned is set if a pin decides, and IsRequested if the resource has itself asked for another version.
 	IsPinned, IsRequested bool
@@ -66,7 +66,19 @@ func Plan(ctx context.Context, c Choice) (Itinerary, error) {
 		way.stays = true
 		return way, nil
 	}
+	if c.bypassesValues(wanted) {
+		way.Fault = fmt.Errorf("version %s is from before this kind had a spec of its own, so only a release that runs it can have it", wanted.Version)
+		way.Obstacle = way.Fault.Error()
+		way.stays = true
+		return way, nil
+	}
 	return c.towards(wanted, way), nil
+}
+
+// bypassesValues reports whether a kept recipe would newly hand the whole spec to the chart, which the latest one's `values` prevent.
+func (c Choice) bypassesValues(r *recipe.Recipe) bool {
+	runsIt := c.Origin != nil && c.Origin.ChartVersion == r.Version
+	return !runsIt && r.Settings().Values == nil && c.Effective.Latest.Settings().Values != nil
 }
 
 // towards completes an itinerary for a recipe that exists.
@@ -77,41 +89,52 @@ func (c Choice) towards(wanted *recipe.Recipe, way Itinerary) Itinerary {
 	if from == "" {
 		return way
 	}
-	hasAskedAnew := c.MetRequest != nil && *c.MetRequest != c.Effective.Request
+	hasAskedAnew := c.Stored.MetRequest != nil && *c.Stored.MetRequest != c.Effective.Request
 	// With no policy to go by, nothing moves.
 	way.IsRequested = (hasAskedAnew || !c.requested().Has(from)) && c.Effective.Kind.Fault == nil
 	if from == wanted.Version {
 		return way
 	}
-	way.Stops = route.Find(from, wanted.Stop(), recipe.Stops(shipped))
+	way.Stops = route.Find(from, wanted.Waypoint(), recipe.Waypoints(shipped))
 	if way.Stops == nil {
-		way.Obstacle = fmt.Sprintf("version %s can be reached only from %q, and no way leads there from %s", wanted.Version, wanted.Stop().From, from)
+		way.Obstacle = fmt.Sprintf("version %s can be reached only from %q, and no way leads there from %s", wanted.Version, wanted.Waypoint().From, from)
 		if c.Origin == nil {
 			way.Obstacle += ", which its data is from"
 		}
 		way.stays = true
 		return way
 	}
-	way.Next = recipe.OfVersion(way.Stops[0], append([]*recipe.Recipe{wanted}, shipped...)...)
-	// A stop has to pass its gate before the release goes further. Going back is a way out of one that does not.
-	if stop := c.olderAtGate(); stop != nil && route.Compare(wanted.Version, from) > 0 {
-		way.Next = stop
+	candidates := append([]*recipe.Recipe{wanted}, shipped...)
+	switch isShipped := recipe.OfVersion(from, shipped...) != nil; {
+	case c.Origin == nil && isShipped:
+		// An install runs no upgrade hook and has no gate. So data gets its own version first, and is upgraded from there.
+		way.Stops = slices.Insert(way.Stops, 0, from)
+	case c.Origin != nil && c.Origin.AtGate && isShipped && route.Compare(wanted.Version, from) > 0:
+		way.Next = recipe.OfVersion(c.nextFromGate(wanted, candidates), candidates...)
+		return way
 	}
+	way.Next = recipe.OfVersion(way.Stops[0], candidates...)
 	return way
 }
 
-// olderAtGate returns the shipped older recipe of the running version, if the release is at the health gate with that version.
-func (c Choice) olderAtGate() *recipe.Recipe {
-	if c.Origin == nil || !c.Origin.AtGate {
-		return nil
+// nextFromGate returns the next version of a release that has not passed the health gate. That revision proves nothing,
+// so the way is planned from the version before it. The release then stays, unless a newer chart can take its stop's place.
+func (c Choice) nextFromGate(wanted *recipe.Recipe, candidates []*recipe.Recipe) string {
+	running := c.Origin.ChartVersion
+	stops := route.Find(c.Stored.UpgradedFrom, wanted.Waypoint(), recipe.Waypoints(candidates))
+	if stops == nil || route.Compare(stops[0], running) < 0 {
+		return running
 	}
-	return recipe.OfVersion(c.Origin.ChartVersion, c.Effective.Latest.Older...)
+	if first := recipe.OfVersion(stops[0], candidates...); !first.Waypoint().Takes(running) {
+		return running
+	}
+	return stops[0]
 }
 
 // runningVersion returns "" for a new release.
 func (c Choice) runningVersion() string {
 	if c.Origin == nil {
-		return c.DataVersion
+		return cmp.Or(c.RetainedAt, c.Stored.Running)
 	}
 	return c.Origin.ChartVersion
 }
@@ -165,7 +188,7 @@ func (c Choice) ofVersion(ctx context.Context, version string) (*recipe.Recipe, 
 
 // charts returns the shipped charts, and then the kept ones of other versions.
 func (c Choice) charts() []route.Chart {
-	charts := recipe.Stops(c.Effective.Latest.Shipped())
+	charts := recipe.Waypoints(c.Effective.Latest.Shipped())
 	for _, kept := range c.Kept.Charts() {
 		if !slices.Contains(versionsOf(charts), kept.Version) {
 			charts = append(charts, kept)
@@ -191,5 +214,5 @@ func (c Choice) reachable() []string {
 	if c.runningVersion() == "" || !c.Effective.HasVersions() {
 		return nil
 	}
-	return route.Reachable(c.runningVersion(), c.charts(), recipe.Stops(c.Effective.Latest.Shipped()))
+	return route.Reachable(c.runningVersion(), c.charts(), recipe.Waypoints(c.Effective.Latest.Shipped()))
 }

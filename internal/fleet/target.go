@@ -10,6 +10,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/internal/rollout"
 	"github.com/skeg-operator/skeg/internal/route"
+	"github.com/skeg-operator/skeg/internal/status"
 )
 
 // Kept are the kept recipes of a kind. A nil [*recipestore.Store] is one with none.
@@ -55,10 +56,10 @@ type Choice struct {
 	OutsideWindow bool
 	// Origin is nil if no revision is deployed.
 	Origin *Origin
-	// DataVersion is the chart version that lost records had, or that retained claims are from. It counts only with no Origin.
-	DataVersion string
-	// MetRequest is the last version or range that the resource has asked for and got, or nil if that is not known.
-	MetRequest *string
+	// Stored are the versions in the resource's status.
+	Stored status.Versions
+	// RetainedAt is the chart version at which claims were retained from an earlier resource, or "". It counts only with no Origin.
+	RetainedAt string
 	// Present, if set, is a recipe that the caller has at hand, so that it need not be read.
 	Present *recipe.Recipe
 	// Proven, if set, is the resource's latest recipe under the last policy that this process has rolled out.
@@ -87,14 +88,14 @@ func Choose(ctx context.Context, c Choice, way Itinerary) (Target, error) {
 	if err != nil {
 		return Target{}, err
 	}
-	if lastGood != nil && !c.requested().Has(lastGood.Version) {
+	if lastGood != nil && !c.mayStartWith(lastGood) {
 		lastGood = nil
 	}
 	if way.IsPinned && !way.stays {
 		pinned = way.Next
 	}
 	chosen := rollout.Choose(rollout.Facts{
-		Latest:        way.Next.ID,
+		Next:          way.Next.ID,
 		NoPath:        way.Obstacle != "",
 		Requested:     way.IsRequested,
 		OutsideWindow: c.OutsideWindow,
@@ -116,8 +117,15 @@ func Choose(ctx context.Context, c Choice, way Itinerary) (Target, error) {
 	return t, nil
 }
 
-// isPinned reports whether a pin holds the release back from the recipe that it would get with none. One to that recipe's version does
-// so only for a release that runs that version: with another recipe, or with the very one if it was pinned after it had failed with that.
+// mayStartWith reports whether a new release may get another recipe than the one that it wants.
+func (c Choice) mayStartWith(r *recipe.Recipe) bool {
+	takesData := c.runningVersion() == "" || r.Waypoint().Takes(c.runningVersion())
+	return takesData && c.requested().Has(r.Version) && !c.bypassesValues(r)
+}
+
+// isPinned reports whether a pin holds the release back from the latest recipe that it may have.
+// A pin to another version always does. A pin to the same version does only if the release runs that version already,
+// and either has another recipe of it, or was pinned after it had failed with this one.
 func (c Choice) isPinned(latest *recipe.Recipe) bool {
 	pin := c.Effective.Pin
 	if pin != latest.Version || c.Origin == nil || c.Origin.ChartVersion != pin {

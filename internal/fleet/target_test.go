@@ -34,7 +34,7 @@ func (k keptRecipes) ForPin(version string) string {
 }
 
 func (k keptRecipes) LastGood() string      { return k[0].ID }
-func (k keptRecipes) Charts() []route.Chart { return recipe.Stops(k) }
+func (k keptRecipes) Charts() []route.Chart { return recipe.Waypoints(k) }
 
 func choose(t *testing.T, c Choice) (Itinerary, Target, error) {
 	t.Helper()

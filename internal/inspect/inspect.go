@@ -26,6 +26,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/internal/recipestore"
 	"github.com/skeg-operator/skeg/internal/release"
+	"github.com/skeg-operator/skeg/internal/retained"
 	"github.com/skeg-operator/skeg/internal/status"
 )
 
@@ -129,14 +130,18 @@ func (i *Inspector) view(ctx context.Context, watch *config.Watch, resource *uns
 		return nil, err
 	}
 	choice := fleet.Choice{
-		Kept:        i.kept[watch.GVK],
-		Effective:   v.effective,
-		Origin:      fleet.OriginOf(v.records.Deployed, latest),
-		DataVersion: status.Of(resource).KnownVersions().Running,
+		Kept:      i.kept[watch.GVK],
+		Effective: v.effective,
+		Origin:    fleet.OriginOf(v.records.Deployed, latest),
+		Stored:    status.Of(resource).KnownVersions(),
 	}
 	if choice.Origin != nil {
 		// Whatever comes of the health gate, the next upgrade starts from what is running.
 		choice.Origin.AtGate = false
+	} else if v.effective.HasUpgradePaths() {
+		if choice.RetainedAt, err = retained.ChartVersion(ctx, v.tools.Release.Client, v.tools.Release.Owner); err != nil {
+			return nil, err
+		}
 	}
 	if v.way, err = fleet.Plan(ctx, choice); err == nil {
 		v.target, err = fleet.Choose(ctx, choice, v.way)

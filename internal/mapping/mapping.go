@@ -102,7 +102,8 @@ func (r *run) values() (map[string]any, error) {
 	return jsonvalue.Map(values), err
 }
 
-// evaluate reports false for a node that is left to the chart's default. So is a map or a list of which nothing is left.
+// evaluate reports false for a node that is left to the chart's default. So is a map of which nothing is left,
+// and a list with such an item: a list replaces the chart's whole, and its other items may make no sense alone.
 func (r *run) evaluate(path string, node any) (_ any, isGiven bool, _ error) {
 	switch node := node.(type) {
 	case map[string]any:
@@ -121,14 +122,12 @@ func (r *run) evaluate(path string, node any) (_ any, isGiven bool, _ error) {
 		items := []any{}
 		for i, item := range node {
 			value, isGiven, err := r.evaluate(fmt.Sprintf("%s[%d]", path, i), item)
-			if err != nil {
+			if err != nil || !isGiven {
 				return nil, false, err
 			}
-			if isGiven {
-				items = append(items, value)
-			}
+			items = append(items, value)
 		}
-		return items, len(items) > 0 || len(node) == 0, nil
+		return items, true, nil
 	case string:
 		value, err := r.texts[node].evaluate(r.variables)
 		if err != nil && !errors.Is(err, expression.ErrAbsent) && !r.isLenient {

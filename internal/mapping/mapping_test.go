@@ -37,17 +37,18 @@ func valuesOf(tree, spec map[string]any) (map[string]any, error) {
 func TestValues(t *testing.T) {
 	spec := decode(t, `{size: small, count: 3, ratio: 0.5, big: 9007199254740993, zones: [a, b], sneaky: "${spec.size}"}`)
 	for name, c := range map[string]struct{ tree, want string }{
-		"one expression keeps its type":   {`{a: "${spec.count}", b: "${spec.zones}", c: "${spec.count > 1}"}`, `{a: 3, b: [a, b], c: true}`},
-		"a long number stays exact":       {`{a: "${spec.big}"}`, `{a: 9007199254740993}`},
-		"several are joined":              {`{a: "${metadata.name}-${spec.count}:${spec.ratio}"}`, `{a: "main-3:0.5"}`},
-		"plain values pass":               {`{a: 1, b: null, c: {}, d: [], e: "$5"}`, `{a: 1, b: null, c: {}, d: [], e: "$5"}`},
-		"an escape":                       {`{a: "$${HOME}/${spec.size}"}`, `{a: "${HOME}/small"}`},
-		"a result is not expanded":        {`{a: "${spec.sneaky}", b: "-${spec.sneaky}"}`, `{a: "${spec.size}", b: "-${spec.size}"}`},
-		"braces within":                   {`{a: "${ {'small': '}', 'large': '{'}[spec.size] }"}`, `{a: "}"}`},
-		"an absent field leaves the key":  {`{a: "${spec.none}", b: "x${spec.none.deeper}", c: 1}`, `{c: 1}`},
-		"and what holds nothing else":     {`{a: {b: "${spec.none}"}, c: ["${spec.none}"], d: 1}`, `{d: 1}`},
-		"a default for it":                {`{a: "${spec.?none.orValue(2)}"}`, `{a: 2}`},
-		"what every write changes is out": {`{a: "${metadata.generation}", b: 1}`, `{b: 1}`},
+		"one expression keeps its type":    {`{a: "${spec.count}", b: "${spec.zones}", c: "${spec.count > 1}"}`, `{a: 3, b: [a, b], c: true}`},
+		"a long number stays exact":        {`{a: "${spec.big}"}`, `{a: 9007199254740993}`},
+		"several are joined":               {`{a: "${metadata.name}-${spec.count}:${spec.ratio}"}`, `{a: "main-3:0.5"}`},
+		"plain values pass":                {`{a: 1, b: null, c: {}, d: [], e: "$5"}`, `{a: 1, b: null, c: {}, d: [], e: "$5"}`},
+		"an escape":                        {`{a: "$${HOME}/${spec.size}"}`, `{a: "${HOME}/small"}`},
+		"a result is not expanded":         {`{a: "${spec.sneaky}", b: "-${spec.sneaky}"}`, `{a: "${spec.size}", b: "-${spec.size}"}`},
+		"braces within":                    {`{a: "${ {'small': '}', 'large': '{'}[spec.size] }"}`, `{a: "}"}`},
+		"an absent field leaves the key":   {`{a: "${spec.none}", b: "x${spec.none.deeper}", c: 1}`, `{c: 1}`},
+		"and what holds nothing else":      {`{a: {b: "${spec.none}"}, c: ["${spec.none}"], d: 1}`, `{d: 1}`},
+		"and a list that it is an item of": {`{a: [--port, "${spec.none}"], b: [{name: x, value: "${spec.none}"}]}`, `{b: [{name: x}]}`},
+		"a default for it":                 {`{a: "${spec.?none.orValue(2)}"}`, `{a: 2}`},
+		"what every write changes is out":  {`{a: "${metadata.generation}", b: 1}`, `{b: 1}`},
 	} {
 		got, err := valuesOf(decode(t, c.tree), spec)
 		if diff := cmp.Diff(decode(t, c.want), got); err != nil || diff != "" {
@@ -95,6 +96,7 @@ func TestMisfits(t *testing.T) {
 		"spec.free.anything":             "",
 		"spec.count > 1 ? spec.size : 0": "",
 		"metadata.labels.tier":           "",
+		"spec['size']":                   "",
 		"spec.szie":                      "undefined field 'szie'",
 		"has(spec.szie)":                 "undefined field 'szie'",
 		"metadata.generation":            "undefined field",

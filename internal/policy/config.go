@@ -40,7 +40,7 @@ func (c *Config) HasVersions() bool {
 
 // HasUpgradePaths reports whether any shipped chart has an `upgrade.from`.
 func (c *Config) HasUpgradePaths() bool {
-	return slices.ContainsFunc(c.Latest.Shipped(), func(r *recipe.Recipe) bool { return r.Stop().From != "" })
+	return slices.ContainsFunc(c.Latest.Shipped(), func(r *recipe.Recipe) bool { return r.Waypoint().From != "" })
 }
 
 // KindConfig is what one watch comes to under one version of the policy. It never changes, and is safe for concurrent use.

@@ -101,7 +101,7 @@ func (l *bookLoader) loadOlder(latest *Recipe, entries []config.Watch) {
 		}
 	}
 	for _, older := range latest.Older {
-		if route.Find(older.Version, latest.Stop(), Stops(latest.Older)) == nil {
+		if route.Find(older.Version, latest.Waypoint(), Waypoints(latest.Older)) == nil {
 			l.note(entryOf[older], yamlfile.Advice, "by upgrade.from, no way leads from version %s to %s", older.Version, latest.Version)
 		}
 	}

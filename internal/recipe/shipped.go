@@ -21,18 +21,18 @@ func (r *Recipe) ShippedID() string {
 	return id
 }
 
-// Stop returns what package route has to know of the recipe.
-func (r *Recipe) Stop() route.Chart {
+// Waypoint returns what package route has to know of the recipe.
+func (r *Recipe) Waypoint() route.Chart {
 	return route.Chart{Version: r.Version, From: r.settings.From}
 }
 
-// Stops is [Recipe.Stop] for each of some recipes.
-func Stops(recipes []*Recipe) []route.Chart {
-	stops := make([]route.Chart, len(recipes))
+// Waypoints is [Recipe.Waypoint] for each of some recipes.
+func Waypoints(recipes []*Recipe) []route.Chart {
+	waypoints := make([]route.Chart, len(recipes))
 	for i, r := range recipes {
-		stops[i] = r.Stop()
+		waypoints[i] = r.Waypoint()
 	}
-	return stops
+	return waypoints
 }
 
 // OfVersion returns the first of some recipes that has a chart version, or nil. Any of them may be nil.

@@ -1,6 +1,8 @@
 package reconcile
 
 import (
+	"cmp"
+
 	"github.com/skeg-operator/skeg/internal/drift"
 	"github.com/skeg-operator/skeg/internal/fleet"
 	"github.com/skeg-operator/skeg/internal/kube"
@@ -65,7 +67,7 @@ func rolloutFacts(o observed, slot rollout.Slot, member rollout.Member) *status.
 	return &status.RolloutFacts{
 		Target:        o.target.Target,
 		Slot:          slot,
-		Latest:        latest.Name + " " + latest.Version,
+		Next:          latest.Name + " " + latest.Version,
 		Obstacle:      o.way.Obstacle,
 		Stops:         o.way.Stops,
 		ClosedUntil:   o.closedUntil,
@@ -83,9 +85,13 @@ func versionsOf(o observed) *status.Versions {
 		return nil
 	}
 	versions := &status.Versions{Running: o.versions.Running, Wanted: o.way.Wanted, Reachable: o.way.Reachable, MetRequest: o.versions.MetRequest}
-	// An install takes the marks off retained claims. While none can begin, the claims may yet be deleted.
+	// An install takes the marks off retained claims, so the status has to remember their version.
+	// It must not do so while that version blocks the install: deleting the claims is the way out.
 	if o.records.deployed != nil || o.way.Obstacle == "" {
 		versions.Running = o.way.From
+	}
+	if o.records.isAtGate() {
+		versions.UpgradedFrom = cmp.Or(o.versions.UpgradedFrom, o.versions.Running)
 	}
 	isMet := o.hasNextRecipe() && !o.way.IsOnItsWay() && !o.records.isAtGate() && !o.way.IsPinned && o.way.Obstacle == ""
 	if isMet || versions.MetRequest == nil {

@@ -155,11 +155,9 @@ func (v *observer) observeRelease(ctx context.Context, o observed, box *toolbox,
 func (v *observer) observeTarget(ctx context.Context, o observed, resource *unstructured.Unstructured, found *records, slot rollout.Slot) (_ observed, err error) {
 	choice := v.choiceOf(o, resource, found, slot)
 	if found.deployed == nil && !o.deleting && o.config.HasUpgradePaths() {
-		retainedAt, err := retained.ChartVersion(ctx, v.tools.Release.Client, v.tools.Release.Owner)
-		if err != nil {
+		if choice.RetainedAt, err = retained.ChartVersion(ctx, v.tools.Release.Client, v.tools.Release.Owner); err != nil {
 			return o, err
 		}
-		choice.DataVersion = cmp.Or(retainedAt, choice.DataVersion)
 	}
 	if o.way, err = fleet.Plan(ctx, choice); err != nil {
 		return o, err
@@ -178,13 +176,12 @@ func (v *observer) choiceOf(o observed, resource *unstructured.Unstructured, fou
 		Kept:      v.kind.Fleet.Recipes.Store,
 		Effective: o.config,
 		// With no policy to go by, which recipe is the latest is not known.
-		NeedsSlot:   o.config.Kind.Rollout != nil || o.config.Kind.Fault != nil,
-		Halted:      o.rollout.Halted,
-		Slot:        slot,
-		DataVersion: o.versions.Running,
-		MetRequest:  o.versions.MetRequest,
-		Origin:      found.origin,
-		Present:     v.tools.Recipe,
+		NeedsSlot: o.config.Kind.Rollout != nil || o.config.Kind.Fault != nil,
+		Halted:    o.rollout.Halted,
+		Slot:      slot,
+		Stored:    o.versions,
+		Origin:    found.origin,
+		Present:   v.tools.Recipe,
 	}
 	if o.rollout.Halted && o.rollout.Proven != nil {
 		choice.Proven = o.rollout.Proven.For(resource).Latest

@@ -4,8 +4,8 @@ import "github.com/skeg-operator/skeg/internal/release"
 
 // Facts are all that decide on the recipe of one release. Recipes are given by their IDs.
 type Facts struct {
-	// Latest is the recipe that the release is to get next: the operator's latest, that of the version that its resource asks for, or a stop on the way.
-	Latest string
+	// Next is the recipe that the release is to get next: the operator's latest, that of the version that its resource asks for, or a stop on the way.
+	Next string
 	// NoPath is set if no way leads from the deployed version to the one that is wanted, or pinned.
 	NoPath bool
 	// Requested is set if the resource has itself asked for another version. That waits for no slot and no window.
@@ -58,7 +58,7 @@ type Target struct {
 func Choose(f Facts) Target {
 	stay := func(recipe string, reason Reason) Target {
 		if recipe == "" {
-			return Target{Recipe: f.Latest, Reason: reason, Queued: true}
+			return Target{Recipe: f.Next, Reason: reason, Queued: true}
 		}
 		return Target{Recipe: recipe, Reason: reason}
 	}
@@ -69,19 +69,19 @@ func Choose(f Facts) Target {
 		return stay(f.Pinned, Pinned)
 	case f.IsPinned:
 		return stay(f.Running, Pinned)
-	case f.RolledBack && f.Deployed && f.Running != f.Latest:
+	case f.RolledBack && f.Deployed && f.Running != f.Next:
 		return stay(f.Running, RolledBack)
-	case f.Running == f.Latest, f.Deployed && f.Requested:
-		return Target{Recipe: f.Latest}
+	case f.Running == f.Next, f.Deployed && f.Requested:
+		return Target{Recipe: f.Next}
 	case f.Deployed && f.OutsideWindow && !f.Slot.InFlight:
 		return stay(f.Running, OutsideWindow)
 	case !f.NeedsSlot, !f.Deployed && !f.Halted:
-		return Target{Recipe: f.Latest}
+		return Target{Recipe: f.Next}
 	case !f.Deployed:
 		return stay(f.LastGood, NotAdmitted)
 	case f.Slot != Slot{}:
 		// One that has failed stays with the recipe, and has to be admitted again for each further attempt.
-		return Target{Recipe: f.Latest, Queued: !f.Slot.InFlight}
+		return Target{Recipe: f.Next, Queued: !f.Slot.InFlight}
 	}
 	return stay(f.Running, NotAdmitted)
 }

@@ -34,7 +34,7 @@ func TestChoose(t *testing.T) {
 		"its window closes in flight": {Facts{Deployed: true, Running: "old", NeedsSlot: true, OutsideWindow: true, Slot: inFlightSlot}, Target{Recipe: "new"}},
 		"and not yet installed":       {Facts{IsPinned: true}, Target{"new", Pinned, true}},
 	} {
-		c.standing.Latest = "new"
+		c.standing.Next = "new"
 		if got := Choose(c.standing); got != c.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
 		}

@@ -31,8 +31,8 @@ type RolloutFacts struct {
 	Slot   rollout.Slot
 	// RolledBackFrom is the value of [Status.RolledBackFrom].
 	RolledBackFrom string
-	// Latest names that recipe's chart, and Pin is the version that the resource asks for.
-	Latest, Pin string
+	// Next names the chart that the release is to get next or, if it is pinned, the latest. Pin is the pinned version.
+	Next, Pin string
 	// Stops are the versions that are still to be deployed, and Obstacle says why there is no way to the wanted one.
 	Stops    []string
 	Obstacle string
@@ -112,33 +112,33 @@ func (f Facts) upToDateReason() (reason, message string) {
 	case r.Target.Reason == rollout.NoPath:
 		return NoUpgradePath, "The release stays as it is: " + r.Obstacle + "."
 	case r.Target.Reason == rollout.OutsideWindow:
-		return Waiting, fmt.Sprintf("The release waits for its window to get %s, until %s.", r.Latest, timestamp(r.ClosedUntil))
+		return Waiting, fmt.Sprintf("The release waits for its window to get %s, until %s.", r.Next, timestamp(r.ClosedUntil))
 	case r.Target.Reason == rollout.Pinned:
-		return Pinned, fmt.Sprintf("The release is pinned to version %s. The latest chart is %s.", r.Pin, r.Latest)
+		return Pinned, fmt.Sprintf("The release is pinned to version %s. The latest chart is %s.", r.Pin, r.Next)
 	case r.Target.Reason == rollout.RolledBack:
-		return RolledBack, fmt.Sprintf("The release was not healthy with %s. It stays on its good recipe until there is a new one, or skeg.dev/reconcile-now changes.", r.Latest)
+		return RolledBack, fmt.Sprintf("The release was not healthy with %s. It stays on its good recipe until there is a new one, or skeg.dev/reconcile-now changes.", r.Next)
 	case !behind:
 		return Current, ""
 	case waits && r.Halted && !f.Deployed && r.Target.Queued:
-		return Halted, fmt.Sprintf("The rollout of %s is halted, and no earlier recipe is kept to install.", r.Latest)
+		return Halted, fmt.Sprintf("The rollout of %s is halted, and no earlier recipe is kept to install.", r.Next)
 	case waits && r.Halted:
-		return Halted, fmt.Sprintf("The rollout of %s is halted, because other releases have failed with it.", r.Latest)
+		return Halted, fmt.Sprintf("The rollout of %s is halted, because other releases have failed with it.", r.Next)
 	case !waits && failure != nil && failure.Cause == release.Unhealthy && d.Gate == release.NotAtGate:
 		return RolledBack, "The upgrade was not healthy. Mend its cause. If that is not in the values alone, set a new value of skeg.dev/reconcile-now."
 	case r.Slot.Failed && r.Halted && !r.Slot.InFlight:
-		return Halted, fmt.Sprintf("This release has failed with %s, and the rollout is halted.", r.Latest)
+		return Halted, fmt.Sprintf("This release has failed with %s, and the rollout is halted.", r.Next)
 	case f.Pause != nil:
 		return Waiting, "The release waits until it is no longer paused."
 	case r.RolloutPaused && (waits || d.Hold == release.Queued):
-		return Waiting, fmt.Sprintf("The rollout of %s is paused.", r.Latest)
+		return Waiting, fmt.Sprintf("The rollout of %s is paused.", r.Next)
 	case waits && r.Unhealthy:
-		return Waiting, fmt.Sprintf("The release is not healthy, so it gets %s last.", r.Latest)
+		return Waiting, fmt.Sprintf("The release is not healthy, so it gets %s last.", r.Next)
 	case waits:
-		return Waiting, fmt.Sprintf("The release waits for a rollout slot to get %s.", r.Latest)
+		return Waiting, fmt.Sprintf("The release waits for a rollout slot to get %s.", r.Next)
 	case len(r.Stops) > 1:
 		return Upgrading, fmt.Sprintf("The release is on its way through the versions %s.", strings.Join(r.Stops, ", "))
 	}
-	return Upgrading, fmt.Sprintf("The release is on its way to %s, with its present values.", r.Latest)
+	return Upgrading, fmt.Sprintf("The release is on its way to %s, with its present values.", r.Next)
 }
 
 // Summary is what a status says of its resource, in brief.

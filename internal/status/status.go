@@ -82,6 +82,8 @@ type Versions struct {
 	Reachable []string `json:"reachable,omitempty"`
 	// MetRequest is the last value of the versionFrom field that the release has met. Another value is the resource's own upgrade.
 	MetRequest *string `json:"metRequest,omitempty"`
+	// UpgradedFrom is the last version that has passed the health gate, while a later revision is at it.
+	UpgradedFrom string `json:"upgradedFrom,omitempty"`
 }
 
 // Attempts is the stored form of [release.Attempts].
@@ -186,7 +188,7 @@ func (s Status) Release() DeployedRelease {
 // KnownVersions returns the stored versions. The running one is also known of a watch that stores none.
 func (s Status) KnownVersions() Versions {
 	versions := ptr.Deref(s.Versions, Versions{})
-	versions.Running = s.Release().ChartVersion
+	versions.Running = cmp.Or(s.Release().ChartVersion, versions.Running)
 	return versions
 }
 

@@ -26,7 +26,7 @@ type Window struct {
 var parser = cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.DowOrDom)
 
 // New returns the window that opens on a schedule, by the clocks of a time zone. No zone stands for UTC.
-// A start that the clocks skip is made up as soon as they have been put forward.
+// A start that the clocks skip comes as much later as they are put forward.
 func New(schedule string, duration time.Duration, zone string) (Window, error) {
 	location, err := time.LoadLocation(zone)
 	switch {

@@ -75,7 +75,7 @@ func readRelease(tree *stage.Tree) (release, error) {
 	}
 	charts := catalog.Charts{}
 	for kind, latest := range book {
-		charts[kind.Kind] = recipe.Stops(latest.Shipped())
+		charts[kind.Kind] = recipe.Waypoints(latest.Shipped())
 	}
 	shipped, err := noteShipped(tree, bundle.Version.String(), charts)
 	bundle.SkipRange = cmp.Or(bundle.SkipRange, shipped.SkipRange(bundle.Version.String()))

@@ -61,13 +61,17 @@ func TestAKillOnTheWayGoesOnFromTheStop(t *testing.T) {
 func TestRetainedDataKeepsToTheUpgradePath(t *testing.T) {
 	t.Parallel()
 	w := threeVersions(t)
-	w.operate(t, withoutTimer)
+	operator := w.operate(t, withoutTimer)
 	r := w.release(t).create("version: 1.x")
 	r.finishHooks(r.cr, runs("1.0.0"))
 	r.Delete(r.cr)
 	r.ExpectGone(r.cr)
 
 	r.create("")
+	r.Expect("pvc/main", fields{"/metadata/labels/skeg.dev~1retained": nil})
+	r.Expect("job/migrate-1", nil)
+	operator.Kill()
+	operator.Start(t)
 	r.finishHooks(r.cr, runs("3.0.0"))
 	harness.Must(t, r.Check("job/migrate-2", nil))
 	r.Delete(r.cr)

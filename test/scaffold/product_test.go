@@ -134,4 +134,9 @@ func TestKeptChartsCountForPermissionsAndImages(t *testing.T) {
 	before := p.files()
 	p.sdk("edit", "--rbac")
 	p.unchangedSince(before)
+
+	next.replace("Chart.yaml", "2.0.0", "3.0.0")
+	p.replace("watches.yaml", "  upgrade:\n", "  upgrade: &shared\n    from: 1.x\n")
+	p.refuses("no release of 2.0.0 could get this chart", "create", "api", "--helm-chart", next.dir, "--keep-previous")
+	p.refuses("through an anchor", "create", "api", "--helm-chart", next.dir, "--keep-previous", "--upgrade-from", "2.x")
 }

@@ -25,7 +25,7 @@ func TestArchiveWorksWhereverItIsUnpacked(t *testing.T) {
 	harness.Exec(t, elsewhere, "tar", "-xzf", filepath.Join(dir, name+".tar.gz"))
 	harness.Must(t, os.RemoveAll(dir))
 
-	want := []string{"LICENSE"}
+	want := []string{"LICENSE", "kubectl-skeg"}
 	commands, err := os.ReadDir(filepath.Join(harness.Root(t), "cmd"))
 	harness.Must(t, err)
 	for _, command := range commands {

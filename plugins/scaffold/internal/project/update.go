@@ -11,6 +11,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/recipe"
+	"github.com/skeg-operator/skeg/internal/route"
 	"github.com/skeg-operator/skeg/plugins/scaffold/internal/crd"
 	"github.com/skeg-operator/skeg/plugins/scaffold/internal/outline"
 	"github.com/skeg-operator/skeg/plugins/scaffold/internal/rbac"
@@ -117,6 +118,10 @@ func (p *Project) updateChart(a api, c Chart, is outline.Outline) error {
 // updateWatch makes the changes that the flags ask for, and returns what the watch then ships.
 func (p *Project) updateWatch(a api, watch config.Watch, current *recipe.Recipe, next Chart) (shipment, error) {
 	shipped := shipment{latest: next.Chart, older: current.Older}
+	inherited := route.Chart{Version: next.Metadata.Version, From: watch.Upgrade.From}
+	if next.UpgradeFrom == "" && !inherited.Takes(current.Version) {
+		return shipped, fmt.Errorf("upgrade.from is %q, so no release of %s could get this chart: give its own range with --upgrade-from", inherited.From, current.Version)
+	}
 	if next.KeepPrevious {
 		if err := p.keepPrevious(a, watch, current, next); err != nil {
 			return shipped, err

@@ -1,6 +1,7 @@
 package yamledit
 
 import (
+	"slices"
 	"strconv"
 
 	"go.yaml.in/yaml/v3"
@@ -30,17 +31,25 @@ func SetInField(text string, mapping *yaml.Node, name, innerName, value string) 
 			others.Content = append(others.Content, inner.Content[i:i+2]...)
 		}
 	}
-	if inner != nil && inner.Kind == yaml.AliasNode {
-		line = "<<: *" + inner.Value + "\n" + line
+	head := name + ":"
+	if inner != nil && inner.LineComment != "" {
+		head += " " + inner.LineComment
 	}
-	return SetField(text, mapping, name, name+":\n"+indented(asBlock(others)+line, 2))
+	return SetField(text, mapping, name, head+"\n"+indented(asBlock(others)+line, 2))
+}
+
+// IsShared reports whether a mapping has a merge key, or any of some keys has a value with an anchor or an alias.
+// An edit of such a key may change what it does not show.
+func IsShared(mapping *yaml.Node, names ...string) bool {
+	merged, _ := Field(mapping, "<<")
+	return merged != nil || slices.ContainsFunc(names, func(name string) bool {
+		_, value := Field(mapping, name)
+		return value != nil && (value.Anchor != "" || value.Kind == yaml.AliasNode)
+	})
 }
 
 // asBlock writes a list or a mapping that is in brackets with one item to a line. The node may be nil.
 func asBlock(node *yaml.Node) string {
-	if node != nil && node.Kind == yaml.AliasNode {
-		node = node.Alias
-	}
 	if node == nil || len(node.Content) == 0 {
 		return ""
 	}

@@ -21,7 +21,7 @@ func TestEditsWithinAField(t *testing.T) {
 		{setKey, "- a: 1\n", "- a: 1\n  map:\n    key: \">=2\"\n"},
 		{setKey, "- map:\n    key: old\n    b: 1\n", "- map:\n    key: \">=2\"\n    b: 1\n"},
 		{setKey, "- map: {key: old, b: 1}\n", "- map:\n    b: 1\n    key: \">=2\"\n"},
-		{setKey, "- a: &a {b: 1}\n  map: *a\n", "- a: &a {b: 1}\n  map:\n    <<: *a\n    key: \">=2\"\n"},
+		{setKey, "- map: {} # mine\n", "- map: # mine\n    key: \">=2\"\n"},
 		{copyList, "- list:\n  - b: |\n\n      text\n  a: 1\n", "list:\n- b: |\n\n    text\n"},
 	} {
 		roots, err := Documents(c.text)
