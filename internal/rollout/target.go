@@ -106,15 +106,17 @@ func MemberOf(target Target, slot Slot, c Condition) Member {
 	d := c.Decision
 	m := slot.Member(c.First)
 	stepIsDue := d.Step != release.None && d.Hold == release.Due && d.Attempts.Count == 0
+	// While a step is due, the objects may not have been looked at.
+	isBetweenStops := target.Reason == ToLatest && c.OnItsWay && slot == Slot{} && !c.Paused && (stepIsDue || !c.Unhealthy)
 	switch {
 	case target.Reason == Pinned:
 		return Member{State: Settled}
 	case m.State == InFlight:
 	case target.Reason == RolledBack, target.Reason == NoPath:
 		m.State = Settled
-	case target.Reason == OutsideWindow && (c.Paused || c.Unhealthy || slot.Failed):
+	case target.Reason == OutsideWindow && (c.Paused || c.Unhealthy && !stepIsDue || slot.Failed):
 		m.State = Settled
-	case target.Reason == OutsideWindow, target.Reason == ToLatest && c.OnItsWay && slot == Slot{} && !c.Paused && !c.Unhealthy:
+	case target.Reason == OutsideWindow, isBetweenStops:
 		// It will want a slot, so the rollout is not over. If it is a canary, the others wait for it.
 		m.State = Busy
 	case slot.Failed && d.Hold == release.Queued:
