@@ -42,8 +42,13 @@ func (c *Coordinator) Join(name types.NamespacedName) *Membership {
 // Slot returns the slot as the status is to have it.
 func (m *Membership) Slot() rollout.Slot { return m.slot }
 
-// StoredSlot returns the slot as the status has it.
-func (m *Membership) StoredSlot() rollout.Slot { return m.stored }
+// StoredSlot returns the slot as the status has it, unless the release has given it up since. The next stop on its way needs a slot of its own.
+func (m *Membership) StoredSlot() rollout.Slot {
+	if m.slot == (rollout.Slot{}) {
+		return rollout.Slot{}
+	}
+	return m.stored
+}
 
 // SetHealthySince notes when the soak began, or the zero time.
 func (m *Membership) SetHealthySince(since time.Time) {

@@ -81,3 +81,11 @@ func TestAReleaseThatCannotBeReadIsWaitedForOnlyInAnOutage(t *testing.T) {
 		}
 	}
 }
+
+func TestASlotThatIsGivenUpAdmitsToNothingMore(t *testing.T) {
+	m := &Membership{slotState: slotState{slot: inFlight, stored: inFlight}}
+	m.slotState = m.after(Report{Deployed: true, Arrived: true, OnItsWay: true})
+	if got := m.StoredSlot(); got != (rollout.Slot{}) {
+		t.Errorf("until its status is written, it has %+v", got)
+	}
+}
