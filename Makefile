@@ -17,6 +17,11 @@ CATALOG_IMG ?= $(REPOSITORY)/skeg-catalog:$(VERSION)
 ARCHES ?= amd64
 PLATFORMS ?= $(shell go env GOOS)_$(shell go env GOARCH)
 
+# Where the files of a release can be downloaded, for the krew manifest.
+GITHUB_REPOSITORY ?= skeg-operator/skeg
+# The images that `make push` pushes.
+IMAGES ?= skeg skeg-sample skeg-bundle skeg-catalog
+
 DIST ?= dist
 BUNDLE_DIR ?= bundle
 CATALOG_DIR ?= catalog
@@ -36,7 +41,7 @@ tags := node
 modules := . tools plugins/examples/args
 
 .PHONY: help build demo test test-race test-alerts test-chaos test-node test-olm bench lint vet generate verify \
-	image bundle catalog dist clean FORCE
+	image bundle catalog dist push release clean FORCE
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -85,7 +90,8 @@ test-olm: ## Install and upgrade the sample with OLM, on that node
 bench: build ## Measure Skeg against the stock operator
 	$(built) go run ./test/bench $(BENCH_FLAGS)
 
-lint: ## Run golangci-lint on all code
+lint: ## Run golangci-lint on all code, and actionlint on the workflows
+	"$$(tools/get actionlint)" .github/workflows/*.yaml
 	lint=$$(tools/get golangci-lint); for module in $(modules); do (cd $$module && "$$lint" run --build-tags $(tags) ./...); done
 
 vet: ## Run go vet on all code
@@ -118,9 +124,22 @@ catalog: bundle $(pack) ## Add the bundle to catalog/, and write both as images 
 	$(pack) catalog -out $(DIST)/skeg-catalog.oci.tar -tag '$(CATALOG_IMG)' -cache $(work)/cache '$(CATALOG_DIR)'
 
 archives = $(PLATFORMS:%=$(DIST)/skeg_$(VERSION)_%.tar.gz)
+plugins = $(PLATFORMS:%=$(DIST)/kubectl-skeg_$(VERSION)_%.tar.gz)
+sbom = $(DIST)/skeg_$(VERSION).cdx.json
+release_files = $(archives) $(plugins) $(sbom) $(DIST)/skeg.yaml
 
-dist: $(archives) ## Write archives of all the programs, with checksums, to dist/
-	$(pack) checksums -out $(DIST)/SHA256SUMS $(archives)
+dist: $(archives) $(plugins) ## Write archives of the programs to dist/, with an SBOM, a krew manifest and checksums
+	$(pack) sbom -out $(sbom) -version '$(VERSION)' $(PLATFORMS:%=$(work)/skeg_$(VERSION)_%/skeg*)
+	$(pack) krew -out $(DIST)/skeg.yaml -version '$(VERSION)' -home 'https://github.com/$(GITHUB_REPOSITORY)' $(plugins)
+	$(pack) checksums -out $(DIST)/SHA256SUMS $(release_files)
+
+push: ## Push the images in dist/ to REPOSITORY. Needs skopeo.
+	for name in $(IMAGES); do skopeo copy --all 'oci-archive:$(DIST)/'$$name.oci.tar 'docker://$(REPOSITORY)/'$$name':$(VERSION)'; done
+
+release: ## Publish the files of `make dist` as the GitHub release of VERSION. Needs gh.
+	awk '/^## / { on = $$2 == "$(VERSION)"; found += on; next } on; END { exit !found }' CHANGELOG.md >$(DIST)/notes.md || \
+		{ echo 'CHANGELOG.md has no section for $(VERSION).' >&2; exit 1; }
+	gh release create '$(VERSION)' --repo '$(GITHUB_REPOSITORY)' --verify-tag --notes-file $(DIST)/notes.md $(release_files) $(DIST)/SHA256SUMS
 
 clean: ## Remove bin/ and dist/
 	rm -rf bin dist
@@ -131,6 +150,12 @@ $(DIST)/skeg_$(VERSION)_%.tar.gz: $(pack) FORCE
 	cp LICENSE $(work)/skeg_$(VERSION)_$*/
 	ln -s skeg $(work)/skeg_$(VERSION)_$*/kubectl-skeg
 	$(pack) archive -out $@ $(work)/skeg_$(VERSION)_$*
+
+# krew refuses an archive with a link in it, and makes kubectl-skeg itself.
+$(DIST)/kubectl-skeg_$(VERSION)_%.tar.gz: $(DIST)/skeg_$(VERSION)_%.tar.gz
+	rm -rf $(work)/$* && mkdir -p $(work)/$*/skeg
+	cp $(work)/skeg_$(VERSION)_$*/{LICENSE,skeg,skeg-strategy-*} $(work)/$*/skeg/
+	$(pack) archive -out $@ $(work)/$*/skeg
 
 # The base image's files, for `make image` and the Dockerfile alike.
 $(work)/root/%: $(pack) FORCE

@@ -20,13 +20,13 @@ metadata:
       ]
     capabilities: Seamless Upgrades
     categories: Integration & Delivery
-    containerImage: skeg-operator/skeg-sample:v0.2.0
+    containerImage: skeg-operator/skeg-sample:v0.3.0
     description: Installs a Helm chart for each Website, and repairs drift
     operatorframework.io/suggested-namespace: skeg-system
     operators.operatorframework.io/builder: operator-sdk-v1.42.0
     operators.operatorframework.io/project_layout: helm.sdk.operatorframework.io/v1
     repository: https://github.com/skeg-operator/skeg
-  name: skeg.v0.2.0
+  name: skeg.v0.3.0
   namespace: placeholder
 spec:
   apiservicedefinitions: {}
@@ -200,7 +200,7 @@ spec:
                   valueFrom:
                     fieldRef:
                       fieldPath: metadata.annotations['olm.targetNamespaces']
-                image: skeg-operator/skeg-sample:v0.2.0
+                image: skeg-operator/skeg-sample:v0.3.0
                 livenessProbe:
                   httpGet:
                     path: /healthz
@@ -387,4 +387,4 @@ spec:
   relatedImages:
   - image: docker.io/nginxinc/nginx-unprivileged:1.28-alpine
     name: web
-  version: 0.2.0
+  version: 0.3.0

@@ -16,3 +16,6 @@ entries:
   - name: skeg.v0.2.0
     replaces: skeg.v0.1.0
     skipRange: <0.2.0
+  - name: skeg.v0.3.0
+    replaces: skeg.v0.2.0
+    skipRange: <0.3.0

@@ -5,4 +5,4 @@ resources:
 images:
 - name: controller
   newName: skeg-operator/skeg-sample
-  newTag: v0.2.0
+  newTag: v0.3.0

@@ -8,7 +8,7 @@ import (
 
 const (
 	// release is the version of this source tree. The Makefile reads it from here.
-	release = "v0.2.0"
+	release = "v0.3.0"
 
 	module = "github.com/skeg-operator/skeg"
 )

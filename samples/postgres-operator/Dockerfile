@@ -1,4 +1,4 @@
-FROM skeg-operator/skeg:v0.2.0
+FROM skeg-operator/skeg:v0.3.0
 
 ARG VERSION=0.0.1
 LABEL name="postgres-operator" vendor="example.com" maintainer="example.com" version="$VERSION" release="1" \

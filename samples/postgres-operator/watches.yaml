@@ -18,7 +18,7 @@
   upgrade:
     from: "2.x || 3.x"
     test: true
-    hookTimeout: 30m
+    hookTimeout: 10m
     onUnhealthy: rollback
   rollout:
     first: {matchLabels: {tier: canary}}

@@ -20,7 +20,7 @@ const stock = "helm-operator"
 type settings struct {
 	releases, bystanders int
 	period               time.Duration
-	rollout, small       bool
+	rollout, small, rest bool
 	// charts, if there are any, are measured instead of the fleet.
 	charts []string
 	// operatorArgs are added to Skeg's command line.
@@ -45,6 +45,7 @@ func main() {
 	flag.IntVar(&s.bystanders, "bystanders", 4000, "unrelated ConfigMaps and Secrets, of 20 KB each")
 	flag.DurationVar(&s.period, "period", time.Minute, "the reconcile period")
 	flag.BoolVar(&s.rollout, "rollout", false, "measure a rollout instead, which "+stock+" has not")
+	flag.BoolVar(&s.rest, "rest", false, "measure only the installs, and Skeg at rest once every release has a history")
 	flag.BoolVar(&s.small, "small", false, "give each release 3 objects and no pod, instead of 15 objects")
 	flag.Func("chart", "measure the peak memory of one release of the chart in this `directory` instead; repeat it for several at once", func(dir string) error {
 		s.charts = append(s.charts, dir)
@@ -69,11 +70,11 @@ func run(s settings, subjects []string, jsonFile string) error {
 	if s.releases < 1 || s.bystanders < 0 || s.period <= 0 {
 		return errors.New("--releases and --period must be above zero, and --bystanders not below it")
 	}
-	if s.rollout {
+	if s.rollout || s.rest {
 		subjects = slices.DeleteFunc(subjects, func(subject string) bool { return subject == stock })
 	}
 	if len(subjects) == 0 {
-		return errors.New("--rollout needs a strategy among --subjects")
+		return errors.New("--rollout and --rest need a strategy among --subjects")
 	}
 	harness.Patience = time.Hour
 	measure, title := measureFleet, fmt.Sprintf("%d releases of 15 objects", s.releases)

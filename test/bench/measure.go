@@ -57,6 +57,10 @@ func measureFleet(t harness.T, s settings, subject string) result {
 		return r.result
 	}
 	r.operator.Start(t)
+	if s.rest {
+		r.restWithHistory()
+		return r.result
+	}
 	stopSampling := r.sampleMemory()
 
 	r.installAndRest()
@@ -87,6 +91,26 @@ func measureFleet(t harness.T, s settings, subject string) result {
 
 func (r *measurement) installAndRest() {
 	r.timed("install", r.install)
+	r.atRest()
+}
+
+func (r *measurement) restWithHistory() {
+	r.timed("install", r.install)
+	r.timed("repair every release", func() {
+		r.tamper()
+		r.awaitEdition("morning")
+	})
+	harness.Eventually(r.t, func() error {
+		if unsaved := r.operator.Metrics(r.t).Sum("skeg_history_unsaved"); unsaved > 0 {
+			return fmt.Errorf("%v histories are not stored yet", unsaved)
+		}
+		return nil
+	})
+	r.record("histories", float64(len(r.cluster.In(r.t, "").List("cm", "skeg.dev/history-of-namespace"))))
+	r.atRest()
+}
+
+func (r *measurement) atRest() {
 	r.charged("one period at rest", func() { harness.Sleep(r.t, r.period) })
 	r.record("memory at rest: MiB", float64(r.operator.Usage(r.t).Memory)/mebibyte)
 }

@@ -1,6 +1,6 @@
 // Package chaos checks that releases converge, and lose nothing, whatever fails around the operator.
 //
-// In TestReleasesSurviveFaults, users keep changing a fleet (fleet_test.go) while the operator is killed
+// In TestReleasesSurviveFaults, users keep changing two fleets (fleet_test.go, vaults_test.go) while the operator is killed
 // (kills_test.go) and other things fail (faults_test.go). A witness judges every write (judge_test.go).
 //
 // A plain `go test` makes a short run. -full adds the slow faults, and shares -kills among -seeds runs.
@@ -123,7 +123,8 @@ func (w *world) suffer(t *testing.T) {
 	w.operator.Stop(t)
 	expectNothingLeft(t, w.operator, children)
 	w.witness.catchUp(t)
-	for _, what := range []string{"deletions judged", "objects rolled back", "turns that took the last place"} {
+	ofVaults := scale([]string{"migrations run"}, []string{"kills amid a migration", "claims grown", "edits undone", "edits held", "steps to the next major version"})
+	for _, what := range append(ofVaults, "deletions judged", "objects rolled back", "turns that took the last place") {
 		if w.tally[what] == 0 {
 			t.Errorf("the witness has seen no %s", what)
 		}
@@ -133,8 +134,9 @@ func (w *world) suffer(t *testing.T) {
 func newWorld(t *testing.T, seed uint64, kills int) *world {
 	harness.Bin(t)
 	w := &world{cluster: harness.StartCluster(t), random: rand.New(rand.NewPCG(seed, 0)), tally: tally{}, kills: kills}
-	w.cluster.DefineKind(t, ledger, twin, receipt)
-	for _, namespace := range []string{home, abroad} {
+	w.cluster.DefineKind(t, ledger, twin, receipt, vault)
+	w.cluster.In(t, "").Create("{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: growing}, provisioner: disk.test, allowVolumeExpansion: true}")
+	for _, namespace := range []string{home, abroad, bank} {
 		w.cluster.In(t, "").Create("{apiVersion: v1, kind: Namespace, metadata: {name: " + namespace + "}}")
 	}
 	w.webhook = w.cluster.StartWebhook(t, "admitted", func(*unstructured.Unstructured, bool) error { return nil })
@@ -144,6 +146,7 @@ func newWorld(t *testing.T, seed uint64, kills int) *world {
 	w.fleet.setPolicy(t, policy{Places: 2, Patch: w.fleet.next(), Strategy: "spec-hash"})
 
 	w.operator = w.cluster.NewOperator(t, harness.OperatorOptions{
+		User: w.cluster.User(t, operatorRole()...),
 		Args: []string{"--reconcile-period=10s", "--max-concurrent-reconciles=2", "--policy-configmap=" + policyName},
 	})
 	w.proxy, w.operator.User = startProxy(t, w.cluster, w.operator.User)

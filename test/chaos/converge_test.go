@@ -22,9 +22,14 @@ func (f *fleet) converge(t *testing.T) {
 	harness.Eventually(t, func() error {
 		f.runPods(t, 1)
 		f.witness.catchUp(t)
-		faults := []error{f.dismissTwins(t), leftovers(f.witness.past)}
+		faults := []error{f.dismissTwins(t), leftovers(f.witness.past), unrecorded(f.witness.past)}
 		for _, name := range slices.Concat(steady, f.restless) {
 			faults = append(faults, f.settle(t, name))
+		}
+		for _, name := range allVaults {
+			if err := (vaults{f}).settle(t, name); err != nil {
+				faults = append(faults, fmt.Errorf("%s: %w", name, err))
+			}
 		}
 		return errors.Join(faults...)
 	})
@@ -52,17 +57,17 @@ func (f *fleet) settle(t *testing.T, name string) error {
 		f.apply(t, name, spec{Claim: name + "-old"})
 		return fmt.Errorf("%s has a new spec", name)
 	}
-	if err := errors.Join(checkStatus(l), checkRelease(f.witness.past, release), f.checkRepairs(t, name)); err != nil {
+	if err := errors.Join(checkStatus(l, "Current"), checkRelease(f.witness.past, release), f.checkRepairs(t, name)); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return nil
 }
 
-func checkStatus(l *unstructured.Unstructured) error {
+func checkStatus(l *unstructured.Unstructured, standing string) error {
 	err := harness.Fields{
 		"/status/observedGeneration":                l.GetGeneration(),
 		"/status/conditions/[type=Ready]/status":    "True",
-		"/status/conditions/[type=UpToDate]/reason": "Current",
+		"/status/conditions/[type=UpToDate]/reason": standing,
 		"/status/conditions/[type=Drifted]/reason":  "InSync",
 		"/status/conditions/[type=ReleaseFailed]":   nil,
 		"/status/rollout":                           nil,

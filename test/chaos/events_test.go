@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -27,6 +28,11 @@ var sightings = []struct{ kind, prefix, image, patch, essence string }{
 	{"ClusterRole", "clusterroles", "", "", ""},
 }
 
+const recordPrefix = "sh.helm.release.v1."
+
+// vaultKinds are those that are witnessed in the vaults' namespace.
+var vaultKinds = []string{"vaults", "secrets", "configmaps", "persistentvolumeclaims", "pods"}
+
 // eventOf returns what a write to etcd means, or nil if it is of no interest.
 func (w *witness) eventOf(t *testing.T, write controlplane.Write) event {
 	key := strings.TrimPrefix(write.Key, "/registry/")
@@ -40,7 +46,11 @@ func (w *witness) eventOf(t *testing.T, write controlplane.Write) event {
 		harness.Must(t, err)
 		return written
 	}
-	switch record, isRecord := strings.CutPrefix(name, "sh.helm.release.v1."); {
+	switch record, isRecord := strings.CutPrefix(name, recordPrefix); {
+	case path.Base(directory) == bank && slices.Contains(vaultKinds, path.Base(path.Dir(directory))):
+		return w.vaultEventOf(t, path.Base(path.Dir(directory)), name, decode())
+	case strings.HasPrefix(key, "configmaps/default/skeg-history-"):
+		return recorded{anEdit.FindAllString(string(write.Value), -1)}
 	case isRecord:
 		return revisionOf(t, path.Base(directory), record, decode())
 	case path.Dir(directory) == harness.Group+"/ledgers":

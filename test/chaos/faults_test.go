@@ -42,7 +42,10 @@ func shipBadChart(t *testing.T, w *world) {
 		w.fleet.runPods(t, 1)
 		return !w.witness.isUnfinished()
 	})
-	w.operator.ExpectMetric(t, 1, "skeg_rollout_halted")
+	w.await(t, "the two rollouts have not halted", func() bool {
+		w.fleet.runPods(t, 1)
+		return w.operator.Metrics(t).Sum("skeg_rollout_halted") == 2
+	})
 	w.endure(t)
 }
 
@@ -154,7 +157,9 @@ func restoreEtcd(t *testing.T, w *world) {
 	w.witness.backUp(t)
 	w.endure(t)
 	w.witness.restore(t, 2000*w.random.IntN(2))
-	restartAfterRestore(t, w.operator)
+	expectExitAfterRestore(t, w.operator)
+	w.witness.seeDeath(t, w.operator)
+	w.operator.Start(t)
 	w.churn(t, 20)
 	w.fleet.converge(t)
 	w.endure(t)
@@ -176,6 +181,7 @@ func unseatLeaders(t *testing.T, w *world) {
 	w.fleet.changePatch(t)
 	w.amidWork(t, func() { harness.Must(t, syscall.Kill(first.PID(), syscall.SIGSTOP)) })
 	w.churn(t, 5)
+	w.witness.seeDeath(t, first)
 	follow(second)
 	w.churn(t, 20)
 	w.fleet.converge(t)

@@ -66,6 +66,7 @@ func (f *fleet) change(t *testing.T) {
 	moves := []func(*testing.T){
 		f.upgrade, f.upgrade, f.upgrade, f.upgrade, f.upgrade, f.upgrade, f.remove,
 		f.tamper, f.tamper, f.meddle, f.meddle, f.impersonate, f.changePolicy,
+		vaults{f}.change, vaults{f}.change, vaults{f}.change, vaults{f}.change, vaults{f}.change,
 	}
 	// Little else can happen under some policies, so they do not last.
 	if p := f.policy(t); p.holdsUp() && f.random.IntN(4) == 0 {
@@ -190,6 +191,8 @@ func (f *fleet) runHooks(t *testing.T) {
 // gets to each with a chance of one in slowness, so that a rollout that does not wait is seen to be too wide.
 func (f *fleet) runPods(t *testing.T, slowness int) {
 	f.runHooks(t)
+	// Amid faults a migration is slow, so that kills find it running.
+	vaults{f}.runCluster(t, slowness*slowness*slowness)
 	receipts, err := f.home(t).Resource("receipt").List(t.Context(), metav1.ListOptions{})
 	if !succeeded(t, err) {
 		return

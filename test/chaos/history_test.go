@@ -25,6 +25,7 @@ func (e edition) lags(other edition) bool {
 }
 
 // An event is the new state of one thing in the cluster: an [object], a [revision], a [resource], an [offer], a [definition] or the [weather].
+// The vaults have events of their own.
 type event interface {
 	enter(*past)
 }
@@ -71,7 +72,10 @@ type resource struct {
 }
 
 // An offer is a new chart, or else a new policy with its patch and its maxConcurrent.
-type offer struct{ chart, patch, places int }
+type offer struct {
+	chart, patch, places int
+	flawed               bool
+}
 
 // A definition says whether the Receipts' is being deleted, which takes them all with it.
 type definition struct{ going bool }
@@ -94,18 +98,30 @@ type past struct {
 	trying map[string]recipe
 
 	receiptsGoing, refusing bool
+
+	vaults map[string]vaultPast
+	// reached has the vaults that have begun an attempt at each version, and flawed the versions that cannot work. A list is never changed.
+	reached map[string][]string
+	flawed  map[string]bool
+	// undone and recorded have edits to the vaults.
+	undone, recorded map[string]bool
 }
 
 func newPast() past {
 	return past{
 		objects: map[string]object{}, resources: map[string]resource{}, revisions: map[string][]revision{},
 		places: map[int]int{}, trying: map[string]recipe{},
+		vaults: map[string]vaultPast{}, reached: map[string][]string{}, flawed: map[string]bool{},
+		undone: map[string]bool{}, recorded: map[string]bool{},
 	}
 }
 
 func (p past) clone() past {
 	p.objects, p.resources, p.revisions = maps.Clone(p.objects), maps.Clone(p.resources), maps.Clone(p.revisions)
 	p.places, p.trying = maps.Clone(p.places), maps.Clone(p.trying)
+	p.vaults, p.reached = maps.Clone(p.vaults), maps.Clone(p.reached)
+	p.undone, p.recorded = maps.Clone(p.undone), maps.Clone(p.recorded)
+	// The charts are not in etcd, so flawed stays shared.
 	return p
 }
 
@@ -151,6 +167,7 @@ func (r resource) enter(p *past) {
 func (o offer) enter(p *past) {
 	if o.chart != 0 {
 		p.latest.chart = o.chart
+		p.flawed[vaultVersion(o.chart)] = o.flawed
 		return
 	}
 	p.latest.patch, p.places[o.patch] = o.patch, max(p.places[o.patch], o.places)

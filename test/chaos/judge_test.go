@@ -23,6 +23,14 @@ func judge(p past, e event) error {
 		return errors.Join(judgeLoss(p, before, now), judgeDirection(p, before, now), judgeWidth(p, now), judgeEssence(before, now))
 	case revision:
 		return judgeRevision(p, now)
+	case vaultPart:
+		return judgePart(p.vaults[now.name], now)
+	case migration:
+		return judgeMigration(p.vaults[now.name], now)
+	case lock:
+		return judgeLock(p.vaults[now.name], now)
+	case vaultRevision:
+		return judgeVaultRevision(p, now)
 	}
 	return nil
 }

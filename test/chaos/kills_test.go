@@ -84,10 +84,11 @@ func (w *world) kill(t *testing.T) {
 		w.operator.Kill()
 		expectNothingLeft(t, w.operator, children)
 	})
-	w.witness.catchUp(t)
+	w.witness.seeDeath(t, w.operator)
 	w.witness.note("the operator is killed")
 	w.tally[killed]++
 	w.tally.count("kills with a revision unfinished", w.witness.isUnfinished())
+	w.tally.count("kills amid a migration", w.witness.isMigrating())
 	w.tally.count("kills with a rollout in flight or halted", len(w.witness.past.trying) > 0)
 }
 
@@ -108,8 +109,8 @@ func (w *world) killAndRestart(t *testing.T, times int) {
 // ship gives the operator the next chart, from its next start on.
 func (w *world) ship(t *testing.T, flaw string) {
 	w.chart = chart{number: w.chart.number + 1, flaw: flaw}
-	w.operator.Watches = w.chart.watches(t, w.cluster)
-	w.witness.see(t, offer{chart: w.chart.number})
+	w.operator.Watches = w.chart.watches(t, w.cluster) + w.chart.vaultWatch(t, w.cluster)
+	w.witness.see(t, offer{chart: w.chart.number, flawed: flaw != ""})
 	w.tally["charts shipped"]++
 	w.tally.count("charts with a flaw", flaw != "")
 }

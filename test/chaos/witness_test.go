@@ -2,6 +2,7 @@ package chaos
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -70,7 +71,51 @@ func (w *witness) see(t *testing.T, e event) {
 		w.tally.count("turns in a rollout", w.past.bringsRecipe(now))
 		w.tally.count("turns that took the last place", w.past.bringsRecipe(now) && len(width(w.past, now)) == w.past.places[now.edition.patch])
 	}
+	w.tallyVaults(e)
 	e.enter(&w.past)
+}
+
+func (w *witness) tallyVaults(e event) {
+	switch now := e.(type) {
+	case vaultPart:
+		before := w.past.vaults[now.name].parts[now.part]
+		w.tally.count("claims grown", now.identity == before.identity && now.size > before.size)
+	case migration:
+		w.tally.count("migrations run", now.succeeded && now != w.past.vaults[now.name].migration)
+	case lock:
+		before := w.past.vaults[now.name].lock
+		w.tally.count("edits undone", now.undoes(before))
+		w.tally.count("edits held", now.held && !before.held)
+	case vaultRevision:
+		v := w.past.vaults[now.name]
+		w.tally.count("steps to the next major version", now.isNewAttempt(v) && v.good.version != "" && now.version[0] > v.good.version[0])
+	}
+}
+
+// seeDeath is for an operator that can store nothing more. What it has undone in its last moments need only be in its log.
+func (w *witness) seeDeath(t *testing.T, operator *harness.Operator) {
+	w.catchUp(t)
+	// A write that it has sent may land yet.
+	pending := slices.Collect(maps.Keys(w.past.undone))
+	for _, v := range w.past.vaults {
+		pending = append(pending, anEdit.FindAllString(v.lock.text, 1)...)
+	}
+	pending = slices.DeleteFunc(pending, func(edit string) bool { return w.past.recorded[edit] })
+	if len(pending) == 0 {
+		return
+	}
+	log := operator.Log()
+	logged := slices.DeleteFunc(pending, func(edit string) bool { return !strings.Contains(log, edit) })
+	w.tally["edits that a kill has left only in the log"] += len(logged)
+	w.see(t, recorded{logged})
+}
+
+// isMigrating reports whether any vault's hook is running.
+func (w *witness) isMigrating() bool {
+	return slices.ContainsFunc(allVaults, func(name string) bool {
+		v := w.past.vaults[name]
+		return v.migratingIn == v.attempt && v.latest.state == unproven && !v.migration.succeeded
+	})
 }
 
 func (w *witness) note(format string, args ...any) {

@@ -99,7 +99,13 @@ func versionOf(ctx context.Context, apiServer string) (string, error) {
 // installFromConda installs all the programs together, and returns the path of one.
 func installFromConda(ctx context.Context, name, version string) (string, error) {
 	minor := version[:strings.LastIndex(version, ".")]
-	dir, err := WithCache("conda-kubernetes-"+minor, func(dir string) error {
+	dir, err := FromConda(ctx, "kubernetes-"+minor, "kubernetes-server="+minor, "kubernetes-client="+minor, "kubernetes-helm="+helmVersion, "etcd")
+	return filepath.Join(dir, "bin", name), err
+}
+
+// FromConda installs some packages of conda-forge into the user's cache, once for a name, and returns their prefix.
+func FromConda(ctx context.Context, name string, packages ...string) (string, error) {
+	return WithCache("conda-"+name, func(dir string) error {
 		complete := filepath.Join(dir, "complete")
 		if exists(complete) {
 			return nil
@@ -107,13 +113,11 @@ func installFromConda(ctx context.Context, name, version string) (string, error)
 		if err := os.RemoveAll(dir); err != nil {
 			return err
 		}
-		fmt.Fprintf(os.Stderr, "Installing Kubernetes %s from conda-forge into %s\n", minor, dir)
-		output, err := exec.CommandContext(ctx, "micromamba", "create", "--yes", "--quiet", "--prefix", dir, "--channel", "conda-forge",
-			"kubernetes-server="+minor, "kubernetes-client="+minor, "kubernetes-helm="+helmVersion, "etcd").CombinedOutput()
-		if err != nil {
+		fmt.Fprintf(os.Stderr, "Installing %s from conda-forge into %s\n", name, dir)
+		args := append([]string{"create", "--yes", "--quiet", "--prefix", dir, "--channel", "conda-forge"}, packages...)
+		if output, err := exec.CommandContext(ctx, "micromamba", args...).CombinedOutput(); err != nil {
 			return fmt.Errorf("micromamba: %w\n%s", err, output)
 		}
 		return os.WriteFile(complete, nil, 0o600)
 	})
-	return filepath.Join(dir, "bin", name), err
 }

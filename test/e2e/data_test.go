@@ -303,3 +303,36 @@ func TestTheDataOfAnEarlierVersionIsProtected(t *testing.T) {
 	r.wantOnePassword("west")
 	r.verify()
 }
+
+// TestDataThatIsMarkedToBeKeptSurvivesGoingBack takes the step that the changelog gives for going back to v0.2.0.
+func TestDataThatIsMarkedToBeKeptSurvivesGoingBack(t *testing.T) {
+	old := filepath.Join(harness.Released(t, "v0.2.0"), "skeg")
+	t.Parallel()
+	w := newWatch(t, "maxHistory: 3")
+	operator := cluster.NewOperator(t, harness.OperatorOptions{Watches: w.String(), Args: []string{withoutTimer}})
+	operator.RunIn(t, cluster.Namespace(t).Name)
+	operator.Start(t)
+	marked, unmarked := w.release(t), w.release(t)
+	for _, r := range []*release{marked, unmarked} {
+		r.install("", plainDisk, credentials, strings.Replace(plainDisk, "disk", "former", 1))
+		r.setTemplate(2, "")
+		r.Expect("pvc/former", fields{"/metadata/labels/skeg.dev~1retained": "true"})
+		r.wantRevision(2)
+	}
+	operator.AwaitIdle(t)
+	operator.Stop(t)
+
+	marked.Kubectl("annotate", "pvc,secret", "--selector=app.kubernetes.io/managed-by=Helm", "helm.sh/resource-policy=keep")
+	operator.Program = old
+	operator.Start(t)
+	for _, r := range []*release{marked, unmarked} {
+		r.set("region: west")
+		r.wantRevision(3)
+		r.Delete(r.cr)
+		r.ExpectGone(r.cr)
+	}
+	unmarked.ExpectGone("pvc/disk")
+	for _, ref := range []string{"pvc/disk", "pvc/former", "secret/db"} {
+		harness.Must(t, marked.Check(ref, fields{"/metadata/deletionTimestamp": nil, owners: nil}))
+	}
+}

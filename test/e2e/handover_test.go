@@ -59,12 +59,22 @@ func TestAReleaseIsHandedOver(t *testing.T) {
 	}
 }
 
-// TestReleasesGoFromV010ToThisVersionAndBack uses no key that v0.1.0 does not know. Each version finds a
+// TestReleasesGoToThisVersionAndBack uses no key that v0.1.0 does not know. Each version finds a
 // release for each strategy that the other has written, and must neither write to its objects nor make a revision.
-func TestReleasesGoFromV010ToThisVersionAndBack(t *testing.T) {
-	// No other test is running yet, so the first build on a machine starves none.
-	old, current := filepath.Join(harness.Released(t, "v0.1.0"), "skeg"), filepath.Join(harness.Bin(t), "skeg")
+func TestReleasesGoToThisVersionAndBack(t *testing.T) {
+	// No other test is running yet, so the first builds on a machine starve none.
+	programs := map[string]string{"v0.1.0": harness.Released(t, "v0.1.0"), "v0.2.0": harness.Released(t, "v0.2.0")}
 	t.Parallel()
+	for version, dir := range programs {
+		t.Run(version, func(t *testing.T) {
+			t.Parallel()
+			goForthAndBack(t, filepath.Join(dir, "skeg"))
+		})
+	}
+}
+
+func goForthAndBack(t *testing.T, old string) {
+	current := filepath.Join(harness.Bin(t), "skeg")
 	watches := watchPerStrategy(t, "overrideValues: {size: '3'}", regionFromSecret)
 	operator := cluster.NewOperator(t, harness.OperatorOptions{
 		Program: old, Watches: watchesFile(watches...), User: cluster.User(t, scaffoldedRole(watches...)...), Args: []string{quickTimer},

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/skeg-operator/skeg/test/controlplane"
 	"github.com/skeg-operator/skeg/test/harness"
 )
@@ -35,6 +33,10 @@ type estate struct {
 
 func newEstate(t *testing.T, version string) *estate {
 	e := &estate{Namespace: storedNamespace(t, "fleet-"+version), watch: watch{kind: "Estate", chart: "chart", keys: estateKeys}}
+	if version != "v0.2.0" {
+		// The hook that fails is in that namespace.
+		e.watch.keys = append(slices.Clip(estateKeys), "allowNamespaces: [nowhere]")
+	}
 	e.operator = operatorWithin(t, e.Namespace, e.watch)
 	// Attempts count only under the same settings, so none may depend on the machine: not the chart's path, nor the memory.
 	e.operator.Dir, e.operator.Args = storedFleets, append(e.operator.Args, "--render-memory=256Mi")
@@ -147,12 +149,5 @@ func captureEstate(t *testing.T, version string) {
 	e.unfinished.pause()
 	e.operator.AwaitReconciles(t, 10)
 
-	var objects []unstructured.Unstructured
-	for _, kind := range []string{"estate", "secret", "cm", "sa", "deploy"} {
-		objects = append(objects, e.List(kind, "")...)
-	}
-	// The control plane makes these two in every namespace.
-	store(t, storedFleets, version, filter(objects, func(o unstructured.Unstructured) bool {
-		return o.GetName() != "default" && o.GetName() != "kube-root-ca.crt"
-	}))
+	storeNamespace(t, storedFleets, version, e.Namespace, "estate", "secret", "cm", "sa", "deploy")
 }

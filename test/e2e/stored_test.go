@@ -133,6 +133,18 @@ func captureStored(t *testing.T, version string) {
 	store(t, storedReleases, version, objects)
 }
 
+// storeNamespace stores all objects of some kinds.
+func storeNamespace(t *testing.T, dir, version string, ns *harness.Namespace, kinds ...string) {
+	var objects []unstructured.Unstructured
+	for _, kind := range kinds {
+		objects = append(objects, ns.List(kind, "")...)
+	}
+	// The control plane makes these two in every namespace.
+	store(t, dir, version, filter(objects, func(o unstructured.Unstructured) bool {
+		return o.GetName() != "default" && o.GetName() != "kube-root-ca.crt"
+	}))
+}
+
 // store writes a version's file, and refuses to write over one.
 func store(t *testing.T, dir, version string, objects []unstructured.Unstructured) {
 	text := "# Captured from Skeg " + version + " by " + t.Name() + ". The key and the passwords protect nothing.\n"

@@ -5,6 +5,7 @@ package node
 import (
 	"archive/tar"
 	"bytes"
+	"io/fs"
 	"maps"
 	"os"
 	"os/exec"
@@ -37,7 +38,9 @@ type Image struct {
 	// Programs are taken from the PATH, and put in /bin. The libraries that they need come along.
 	Programs []string
 	// Files maps paths in the image to paths on the node.
-	Files  map[string]string
+	Files map[string]string
+	// Prefix is a directory on the node that is laid over /usr/local. The system's libraries that its bin/ needs come along.
+	Prefix string
 	Config v1.Config
 }
 
@@ -59,13 +62,13 @@ func (n *Node) pushBaseImages(t harness.T) {
 // Push makes an image, pushes it, and returns its digest.
 func (n *Node) Push(t harness.T, reference string, image Image) string {
 	t.Helper()
-	files := map[string]string{}
+	files := prefixFiles(t, image.Prefix)
 	maps.Copy(files, image.Files)
 	for _, name := range append([]string{"busybox"}, image.Programs...) {
 		program, err := exec.LookPath(name)
 		harness.Must(t, err)
 		files["/bin/"+name] = program
-		for _, library := range libraries(program) {
+		for _, library := range Libraries(program) {
 			files[library] = library
 		}
 	}
@@ -78,8 +81,31 @@ func (n *Node) Push(t harness.T, reference string, image Image) string {
 	return n.push(t, reference, mutate.ConfigMediaType(made, types.OCIConfigJSON))
 }
 
-// libraries lists the files that a program loads. For a static program ldd fails, and lists none.
-func libraries(program string) []string {
+func prefixFiles(t harness.T, prefix string) map[string]string {
+	files := map[string]string{}
+	if prefix == "" {
+		return files
+	}
+	harness.Must(t, fs.WalkDir(os.DirFS(prefix), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		files["/usr/local/"+name] = prefix + "/" + name
+		if !strings.HasPrefix(name, "bin/") {
+			return nil
+		}
+		for _, library := range Libraries(prefix + "/" + name) {
+			if !strings.HasPrefix(library, prefix) {
+				files[library] = library
+			}
+		}
+		return nil
+	}))
+	return files
+}
+
+// Libraries lists the files that a program loads. For a static program ldd fails, and lists none.
+func Libraries(program string) []string {
 	listing, _ := exec.Command("ldd", program).Output()
 	return regexp.MustCompile(`/\S+`).FindAllString(string(listing), -1)
 }

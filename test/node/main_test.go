@@ -10,6 +10,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/version"
 	"github.com/skeg-operator/skeg/test/harness"
 	"github.com/skeg-operator/skeg/test/node"
+	"github.com/skeg-operator/skeg/test/node/postgres"
 	"github.com/skeg-operator/skeg/test/ship/sample"
 )
 
@@ -36,6 +37,7 @@ func prepare(t harness.T, built string) {
 	harness.Exec(t, root, "go", "mod", "download")
 	sample.Make(t, built, "image")
 	harness.Must(t, os.RemoveAll(filepath.Join(built, "work")))
+	postgres.Prepare(t, built)
 	harness.Must(t, os.CopyFS(bin, os.DirFS(harness.Build(t, "./cmd/skeg", "./cmd/skeg-sdk", "./cmd/skeg-strategy-dry-run-hash", "./test/node/webhook"))))
 	for _, tool := range []string{"helm-operator", "operator-sdk", "kustomize"} {
 		harness.Exec(t, bin, "cp", harness.Tool(t, tool), ".")

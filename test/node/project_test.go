@@ -3,8 +3,10 @@
 package node_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/skeg-operator/skeg/test/harness"
@@ -16,6 +18,8 @@ import (
 type project struct {
 	t         *testing.T
 	name, dir string
+	// shipped counts its images.
+	shipped int
 }
 
 func newProject(t *testing.T, name string) *project {
@@ -33,11 +37,22 @@ func (p *project) run(program string, args ...string) string {
 	return harness.Exec(p.t, p.dir, program, args...)
 }
 
+// replace changes each place in a file that has some text.
+func (p *project) replace(name, old, replacement string) {
+	p.t.Helper()
+	content, err := os.ReadFile(filepath.Join(p.dir, name))
+	if err != nil || !strings.Contains(string(content), old) {
+		p.t.Fatalf("%s does not have %q: %v", name, old, err)
+	}
+	harness.WriteFiles(p.t, p.dir, map[string]string{name: strings.ReplaceAll(string(content), old, replacement)})
+}
+
 // ship builds, pushes and deploys the operator with the project's own Makefile, and returns its namespace.
 // It takes the generated code as it was scaffolded, which spares a build of controller-gen.
 func (p *project) ship() *harness.Namespace {
 	p.t.Helper()
-	system, image := cluster.In(p.t, p.name+"-system"), node.Registry+"/"+p.name+":1"
+	p.shipped++
+	system, image := cluster.In(p.t, p.name+"-system"), fmt.Sprint(node.Registry, "/", p.name, ":", p.shipped)
 	p.run("make", "--old-file=generate", "--old-file=manifests", "docker-build", "docker-push", "deploy", "IMG="+image, "KUSTOMIZE="+node.Built+"/bin/kustomize")
 	sample.ExpectOperator(p.t, system, 1, harness.Fields{"/spec/containers/0/image": image})
 	p.run("kubectl", "wait", "--for=condition=Established", "--timeout="+harness.Patience.String(), "--filename=config/crd/bases")

@@ -12,6 +12,7 @@ import (
 	"github.com/skeg-operator/skeg/test/controlplane"
 	"github.com/skeg-operator/skeg/test/harness"
 	"github.com/skeg-operator/skeg/test/node"
+	"github.com/skeg-operator/skeg/test/node/postgres"
 	"github.com/skeg-operator/skeg/test/ship/sample"
 )
 
@@ -19,7 +20,7 @@ const (
 	repository = node.Registry + "/skeg-operator"
 
 	// The release that the tests upgrade from.
-	oldVersion, oldCommit = "v0.1.0", "c0a2643"
+	oldVersion, oldCommit = "v0.2.0", "111296b"
 )
 
 var cluster *node.Node
@@ -52,6 +53,7 @@ func prepare(t harness.T, built string) {
 	copyDir(module(root+"/tools/olm", "github.com/operator-framework/operator-lifecycle-manager")+"/deploy/chart", "olm-chart")
 	copyDir(module(root+"/tools/olmv1", "github.com/operator-framework/operator-controller")+"/manifests", "olmv1-manifests")
 
+	postgres.Prepare(t, built)
 	old := buildOldRelease(t)
 	copyDir(old+"/dist", "old/dist")
 	copyDir(old+"/config", "old/config")

@@ -15,11 +15,7 @@ import (
 	"github.com/skeg-operator/skeg/test/ship/sample"
 )
 
-const (
-	subscription = "subscription.operators.coreos.com/skeg"
-	// oldWebImage is the web server's image, as the old release names it.
-	oldWebImage = "nginxinc/nginx-unprivileged:1.28-alpine"
-)
+const subscription = "subscription.operators.coreos.com/skeg"
 
 // OLM copies the operator's roles to other namespaces in a step of its own, so around an install or an upgrade
 // some requests are refused, and the operator has to get over that. test/node shows that the roles themselves are enough.
@@ -29,7 +25,6 @@ func TestUpgradeFromTheOldRelease(t *testing.T) {
 
 	t.Log("install", oldVersion, "with its own manifests")
 	shell(t, node.Built+"/old", `kubectl kustomize config/olm/v0 | sed "s|image: skeg-operator/|image: $REPOSITORY/|" | kubectl apply -f -`)
-	setVariables(system, map[string]string{"RELATED_IMAGE_WEB": oldWebImage})
 	expectInstalled(t, system, oldVersion)
 	sample.Install(t, ns)
 	sample.Repair(t, ns)
@@ -41,17 +36,16 @@ func TestUpgradeFromTheOldRelease(t *testing.T) {
 	system.ExpectGone("csv/skeg." + oldVersion)
 	expectNothingRolled(t, ns, before)
 	stopVisiting()
-	// The chart's default image has changed, which makes a revision though it is overridden.
-	expectRevision(t, ns, 2)
+	expectRevision(t, ns, 1)
 
 	follow(t, "End a fight with an autoscaler")
 	sample.ExpectAutoscalerHasItsWay(ns)
 
-	t.Log("add a strategy through the Subscription, and give up the image's old name")
+	t.Log("add a strategy through the Subscription")
 	const image = node.Registry + "/strict"
 	digest := cluster.Push(t, image+":1", node.Image{Files: map[string]string{"/skeg-strategy-strict": node.Built + "/bin/skeg-strategy-dry-run-hash"}})
 	setVariables(system, map[string]string{"SKEG_STRATEGY_IMAGES": image + "@" + digest, "SSL_CERT_FILE": node.AuthorityInPods})
-	ns.Expect(sample.Deployment, harness.Fields{"/spec/template/spec/containers/0/image": node.Nginx})
+	sample.ExpectOperator(t, system, 1, harness.Fields{"/spec/containers/0/env/[name=SKEG_STRATEGY_IMAGES]/value": image + "@" + digest})
 	system.Patch("configmap/skeg-policy", `{data: {policy.yaml: "[{group: demo.skeg.dev, kind: Website, drift: {rules: [{match: {kind: Service}, strategy: strict}]}}]"}}`)
 	sample.ExpectStrictService(ns, "strict")
 

@@ -25,8 +25,6 @@ func TestOLMv1(t *testing.T) {
 	expectRelease(oldVersion)
 	sample.Install(t, ns)
 
-	// With no setting to keep the image's old name, the Website is rolled out.
-	follow(t, "Upgrade with OLM v1")
 	follow(t, "OLM v1")
 	expectRelease(version.Version())
 	ns.Expect(sample.Deployment, harness.Fields{"/spec/template/spec/containers/0/image": node.Nginx})

@@ -18,9 +18,12 @@ func TestArchiveWorksWhereverItIsUnpacked(t *testing.T) {
 	dir := t.TempDir()
 	sample.Make(t, dir, "dist", "VERSION=v1.2.3")
 	name := "skeg_v1.2.3_linux_" + runtime.GOARCH
-	if report := harness.Exec(t, dir, "sha256sum", "--check", "SHA256SUMS"); report != name+".tar.gz: OK\n" {
+	if report := harness.Exec(t, dir, "sha256sum", "--check", "SHA256SUMS"); strings.Count(report, ": OK\n") != 4 {
 		t.Errorf("sha256sum says %q", report)
 	}
+	t.Run("the krew manifest", func(t *testing.T) { checkKrew(t, dir) })
+	t.Run("the SBOM", func(t *testing.T) { checkSBOM(t, dir) })
+	t.Run("the release", func(t *testing.T) { checkRelease(t, dir) })
 	elsewhere := t.TempDir()
 	harness.Exec(t, elsewhere, "tar", "-xzf", filepath.Join(dir, name+".tar.gz"))
 	harness.Must(t, os.RemoveAll(dir))

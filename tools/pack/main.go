@@ -5,6 +5,8 @@
 //	pack bundle -out FILE -tag REFERENCE DIRECTORY
 //	pack catalog -out FILE -tag REFERENCE -cache DIRECTORY DIRECTORY
 //	pack archive -out FILE DIRECTORY
+//	pack sbom -out FILE -version VERSION PROGRAM...
+//	pack krew -out FILE -version VERSION -home URL ARCHIVE...
 //	pack checksums -out FILE FILE...
 //	pack certificates -out FILE
 //
@@ -28,8 +30,8 @@ import (
 )
 
 type options struct {
-	out, tag, version, cache string
-	add, args                []string
+	out, tag, version, cache, home string
+	add, args                      []string
 }
 
 var commands = map[string]func(io.Writer, options) error{
@@ -37,6 +39,8 @@ var commands = map[string]func(io.Writer, options) error{
 	"bundle":       bundle,
 	"catalog":      catalog,
 	"archive":      archive,
+	"sbom":         sbom,
+	"krew":         krew,
 	"checksums":    checksums,
 	"certificates": certificates,
 }
@@ -49,7 +53,7 @@ func main() {
 }
 
 func run(args []string) error {
-	usage := errors.New("usage: pack operator|bundle|catalog|archive|checksums|certificates -out FILE [flags] [PATH]")
+	usage := errors.New("usage: pack operator|bundle|catalog|archive|sbom|krew|checksums|certificates -out FILE [flags] [PATH]")
 	if len(args) == 0 || commands[args[0]] == nil {
 		return usage
 	}
@@ -59,6 +63,7 @@ func run(args []string) error {
 	flags.StringVar(&o.tag, "tag", "", "the image's reference")
 	flags.StringVar(&o.version, "version", "", "the operator's version")
 	flags.StringVar(&o.cache, "cache", "", "the cache that opm has made of the catalog")
+	flags.StringVar(&o.home, "home", "", "the address of the project on GitHub")
 	flags.Func("add", "a file or directory for the operator's working directory", func(path string) error {
 		o.add = append(o.add, path)
 		return nil

@@ -6,7 +6,7 @@ metadata:
 spec:
   displayName: Skeg
   sourceType: grpc
-  image: skeg-operator/skeg-catalog:v0.2.0
+  image: skeg-operator/skeg-catalog:v0.3.0
   grpcPodConfig:
     securityContextConfig: restricted
     # The image holds only files. OLM serves them with its own opm.

@@ -6,4 +6,4 @@ spec:
   source:
     type: Image
     image:
-      ref: skeg-operator/skeg-catalog:v0.2.0
+      ref: skeg-operator/skeg-catalog:v0.3.0

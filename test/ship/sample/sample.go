@@ -41,9 +41,7 @@ func Read(t harness.T, path string) string {
 // Push copies archives that the Makefile has written to a repository.
 func Push(t harness.T, dist, repository, version string, names ...string) {
 	t.Helper()
-	for _, name := range names {
-		harness.Exec(t, "", "skopeo", "copy", "--all", "oci-archive:"+filepath.Join(dist, name+".oci.tar"), "docker://"+repository+"/"+name+":"+version)
-	}
+	MakeIn(t, harness.Root(t), "push", "DIST="+dist, "REPOSITORY="+repository, "VERSION="+version, "IMAGES="+strings.Join(names, " "))
 }
 
 // Manual returns the commands in one section of a page of the manual.

@@ -34,12 +34,8 @@ schema:
         storage:
           description: The size of the disk.
           example: 1Gi
-          maxLength: 10
           pattern: ^[0-9]+[MGT]i$
           type: string
-          x-kubernetes-validations:
-          - message: a disk cannot shrink
-            rule: '!quantity(self).isLessThan(quantity(oldSelf))'
         version:
           description: A version such as 2.0.0, or a range such as 2.x. By default,
             the latest.
