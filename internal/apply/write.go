@@ -177,6 +177,10 @@ func (c *Change) update(ctx context.Context, o inventory.Object, live *kube.Snap
 			refused = version
 			cause = err
 		}
+		// The next versions take a refused difference for drift, and leave it. With no deployed revision, a larger size is rather a request to grow.
+		if !c.Former.IsDeployed(o.Ref.Key()) && !c.Returning && c.resizingOf(pair, refused) != nil {
+			break
+		}
 	}
 	update := refusedUpdate{object: o, held: held, pair: pair, version: refused, cause: cause}
 	replacement := c.undoing(pair, transition, pair.Replacement(transition, refused), rules)

@@ -55,6 +55,13 @@ func (w *witness) eventOf(t *testing.T, write controlplane.Write) event {
 		return revisionOf(t, path.Base(directory), record, decode())
 	case path.Dir(directory) == harness.Group+"/ledgers":
 		return resourceOf(path.Base(directory)+"/"+name, decode())
+	case directory == "pods/"+home:
+		if pod := decode(); harness.Field(pod, "/status/phase") == "Failed" {
+			failure := hookFailure{release: home + "/" + strings.TrimSuffix(name, "-migrate")}
+			_, err := fmt.Sscanf(fmt.Sprint(harness.Field(pod, "/spec/containers/0/image")), "clerk:%d.%d", &failure.edition.chart, &failure.edition.entry)
+			harness.Must(t, err)
+			return failure
+		}
 	case key == "configmaps/default/"+policyName:
 		if p := policyIn(t, decode()); !p.Unusable {
 			return offer{patch: p.Patch, places: p.Places}

@@ -24,7 +24,7 @@ func (e edition) lags(other edition) bool {
 	return e.chart < other.chart || e.patch < other.patch || e.entry < other.entry
 }
 
-// An event is the new state of one thing in the cluster: an [object], a [revision], a [resource], an [offer], a [definition] or the [weather].
+// An event is the new state of one thing in the cluster: an [object], a [revision], a [resource], a [hookFailure], an [offer], a [definition] or the [weather].
 // The vaults have events of their own.
 type event interface {
 	enter(*past)
@@ -71,6 +71,12 @@ type resource struct {
 	entry   int
 }
 
+// A hookFailure is a hook's pod that has failed. Its edition has no patch.
+type hookFailure struct {
+	release string
+	edition edition
+}
+
 // An offer is a new chart, or else a new policy with its patch and its maxConcurrent.
 type offer struct {
 	chart, patch, places int
@@ -91,6 +97,9 @@ type past struct {
 	// revisions are each release's, oldest first. A list is replaced, and never changed.
 	revisions map[string][]revision
 
+	// failedHooks has each release's last. The record stays pending while the upgrade is undone.
+	failedHooks map[string]edition
+
 	latest recipe
 	// places is the most that any policy with a patch has allowed. A rollout may have begun under any of them.
 	places map[int]int
@@ -110,7 +119,7 @@ type past struct {
 func newPast() past {
 	return past{
 		objects: map[string]object{}, resources: map[string]resource{}, revisions: map[string][]revision{},
-		places: map[int]int{}, trying: map[string]recipe{},
+		places: map[int]int{}, trying: map[string]recipe{}, failedHooks: map[string]edition{},
 		vaults: map[string]vaultPast{}, reached: map[string][]string{}, flawed: map[string]bool{},
 		undone: map[string]bool{}, recorded: map[string]bool{},
 	}
@@ -119,6 +128,7 @@ func newPast() past {
 func (p past) clone() past {
 	p.objects, p.resources, p.revisions = maps.Clone(p.objects), maps.Clone(p.resources), maps.Clone(p.revisions)
 	p.places, p.trying = maps.Clone(p.places), maps.Clone(p.trying)
+	p.failedHooks = maps.Clone(p.failedHooks)
 	p.vaults, p.reached = maps.Clone(p.vaults), maps.Clone(p.reached)
 	p.undone, p.recorded = maps.Clone(p.undone), maps.Clone(p.recorded)
 	// The charts are not in etcd, so flawed stays shared.
@@ -172,6 +182,8 @@ func (o offer) enter(p *past) {
 	}
 	p.latest.patch, p.places[o.patch] = o.patch, max(p.places[o.patch], o.places)
 }
+
+func (h hookFailure) enter(p *past) { p.failedHooks[h.release] = h.edition }
 
 func (d definition) enter(p *past) { p.receiptsGoing = d.going }
 

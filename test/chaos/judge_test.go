@@ -78,7 +78,8 @@ func mayUndo(p past, release string, written edition) bool {
 	asked := p.asked(release)
 	// An attempt that fails before its first write is rolled back too, and leaves no record of its own to say so.
 	mayHaveFailed := func(r revision) bool {
-		return r.state == failed || p.refusing || r.edition.entry != asked.entry || slices.ContainsFunc(r.objects, isContended)
+		hookHasFailed := p.failedHooks[release] == edition{recipe{chart: r.edition.chart}, r.edition.entry}
+		return r.state == failed || hookHasFailed || p.refusing || r.edition.entry != asked.entry || slices.ContainsFunc(r.objects, isContended)
 	}
 	switch {
 	case slices.ContainsFunc(attempts, mayHaveFailed), asked.lags(written):

@@ -104,6 +104,8 @@ func TestTheWitnessSeesWhatGoesBack(t *testing.T) {
 	rolling := []event{offer{chart: 2}, record(ann, 2, unproven, at(2, 1, 1)), workload(ann, at(2, 1, 1))}
 	testHistories(t, []history{
 		{"from a failed attempt", after(failed, workload(ann, first)), nil},
+		{"from an attempt whose hook has failed", after(unproven, hookFailure{ann, at(1, 0, 2)}, workload(ann, first)), nil},
+		{"from an attempt after one whose hook has failed", after(unproven, hookFailure{ann, at(1, 0, 1)}, workload(ann, first)), errWentBack},
 		{"from an interrupted attempt", after(unproven, workload(ann, first)), errWentBack},
 		{"the same, by being deleted and made again", after(unproven, removed, workload(ann, first)), errWentBack},
 		{"the same, while requests fail", after(unproven, weather{refusing: true}, workload(ann, first)), nil},

@@ -174,3 +174,20 @@ func TestASetThatIsRecreatedForALabelKeepsItsPods(t *testing.T) {
 	r.ExpectCondition(r.cr, "Ready", "True", "")
 	r.verify()
 }
+
+// An install that is interrupted twice has no record of the size that it wrote either.
+func TestClaimsGrowWithNoRecordOfTheirSize(t *testing.T) {
+	t.Parallel()
+	w := newWatch(t)
+	operator := w.operate(t, withoutTimer)
+	r := w.release(t).installDatabase("", true)
+	r.keepMembers()
+	operator.Stop(t)
+	r.Delete("secret/sh.helm.release.v1.main.v1")
+	r.set("disk: 2Gi")
+	operator.Start(t)
+	r.finishGrowing("2Gi")
+	r.want("sts/db", fields{templateSize: "2Gi"})
+	r.wantDrifted("False", "InSync")
+	r.verify()
+}

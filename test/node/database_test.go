@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/skeg-operator/skeg/test/harness"
 	"github.com/skeg-operator/skeg/test/node/postgres"
@@ -118,8 +119,8 @@ func (h *hosting) killAmidTheMigration() {
 	killed := harness.Field(h.system.Get(lease), holder)
 	killProcessWith(h.t, "--leader-election-id=postgres-operator")
 	h.system.Expect(lease, harness.Fields{holder: harness.Matcher{Description: "a new process", Accepts: func(id any) bool { return id != killed }}})
-	h.Patch(postgres.Resource, "{metadata: {annotations: {skeg.dev/mode: warn}}}")
-	h.Expect(postgres.Resource, harness.Fields{"/status/driftMode": "warn"})
+	// Nothing shows that the new process has only waited, so it gets time to do otherwise.
+	harness.Sleep(h.t, 5*time.Second)
 	harness.Must(h.t, h.Check("job/orders-migrate", harness.Fields{"/metadata/uid": string(job), "/status/active": 1}))
 
 	h.ExpectRows("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE wait_event = 'PgSleep'", "t")

@@ -41,6 +41,8 @@ type Image struct {
 	Files map[string]string
 	// Prefix is a directory on the node that is laid over /usr/local. The system's libraries that its bin/ needs come along.
 	Prefix string
+	// Links maps the paths of symbolic links in the image to their targets.
+	Links  map[string]string
 	Config v1.Config
 }
 
@@ -76,7 +78,7 @@ func (n *Node) Push(t harness.T, reference string, image Image) string {
 	made, err := mutate.ConfigFile(mutate.MediaType(empty.Image, types.OCIManifestSchema1),
 		&v1.ConfigFile{OS: "linux", Architecture: runtime.GOARCH, Config: image.Config, RootFS: v1.RootFS{Type: "layers"}})
 	harness.Must(t, err)
-	made, err = mutate.AppendLayers(made, static.NewLayer(layer(t, files), types.OCIUncompressedLayer))
+	made, err = mutate.AppendLayers(made, static.NewLayer(layer(t, files, image.Links), types.OCIUncompressedLayer))
 	harness.Must(t, err)
 	return n.push(t, reference, mutate.ConfigMediaType(made, types.OCIConfigJSON))
 }
@@ -111,7 +113,7 @@ func Libraries(program string) []string {
 }
 
 // layer archives the files, with /tmp and a link for each of busybox's commands.
-func layer(t harness.T, files map[string]string) []byte {
+func layer(t harness.T, files, links map[string]string) []byte {
 	var buffer bytes.Buffer
 	archive := tar.NewWriter(&buffer)
 	harness.Must(t, archive.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: "tmp/", Mode: 0o1777}))
@@ -126,6 +128,9 @@ func layer(t harness.T, files map[string]string) []byte {
 		if files["/bin/"+command] == "" {
 			harness.Must(t, archive.WriteHeader(&tar.Header{Typeflag: tar.TypeSymlink, Name: "bin/" + command, Linkname: "busybox"}))
 		}
+	}
+	for path, target := range links {
+		harness.Must(t, archive.WriteHeader(&tar.Header{Typeflag: tar.TypeSymlink, Name: path[1:], Linkname: target}))
 	}
 	harness.Must(t, archive.Close())
 	return buffer.Bytes()

@@ -37,8 +37,8 @@ func Prepare(t harness.T, built string) {
 	installed, err := controlplane.FromConda(t.Context(), "postgresql-18", condaPackage)
 	harness.Must(t, err)
 	target := filepath.Join(built, "postgres")
-	harness.WriteFiles(t, target, map[string]string{"entrypoint.sh": entrypoint, "passwd": "postgres:x:999:999::/tmp:/bin/sh\n"})
-	files := []string{"lib/plpgsql.so", "lib/dict_snowball.so", "share/timezonesets", "share/tsearch_data", "share/extension"}
+	harness.WriteFiles(t, target, map[string]string{"entrypoint.sh": entrypoint, "passwd": "postgres:x:999:999::/tmp:/bin/sh\n", "installed": installed})
+	files := []string{"lib/plpgsql.so", "lib/dict_snowball.so", "share/timezonesets", "share/tsearch_data", "share/extension", "share/zoneinfo/UTC"}
 	for _, pattern := range []string{"share/*.sql", "share/*.sample", "share/*.bki", "share/*.txt"} {
 		matches, err := fs.Glob(os.DirFS(installed), pattern)
 		harness.Must(t, err)
@@ -59,6 +59,10 @@ func Prepare(t harness.T, built string) {
 // PushImages makes [Image] and [Crashing] of what [Prepare] has copied.
 func PushImages(t harness.T, n *node.Node) {
 	image := node.Image{Prefix: prefix, Files: map[string]string{"/etc/passwd": prefix + "/passwd"}}
+	// The programs look for their files where conda has installed them.
+	installed, err := os.ReadFile(prefix + "/installed")
+	harness.Must(t, err)
+	image.Links = map[string]string{string(installed): "/usr/local"}
 	image.Config = v1.Config{Entrypoint: []string{"sh", "/usr/local/entrypoint.sh"}, StopSignal: "SIGINT"}
 	n.Push(t, Image, image)
 	image.Config.Entrypoint = []string{"false"}
