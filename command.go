@@ -8,7 +8,9 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
 
-	"github.com/skeg-operator/skeg/internal/cli/authorcmd"
+	"github.com/skeg-operator/skeg/internal/cli/clustercmd"
+	"github.com/skeg-operator/skeg/internal/cli/exit"
+	"github.com/skeg-operator/skeg/internal/cli/project"
 )
 
 // IsCommand reports whether a program's arguments, without its name, are for [RunCommand].
@@ -22,13 +24,13 @@ func IsCommand(args []string) bool {
 func RunCommand(ctx context.Context, args []string, options func(*rest.Config) (Options, error)) int {
 	root := &cobra.Command{Use: filepath.Base(os.Args[0])}
 	root.SetArgs(args)
-	root.AddCommand(authorcmd.ClusterCommands(func(cluster *rest.Config) (authorcmd.Program, error) {
+	root.AddCommand(clustercmd.DiffAndPlan(func(cluster *rest.Config) (project.Program, error) {
 		given, err := options(cluster)
 		if err != nil {
-			return authorcmd.Program{}, err
+			return project.Program{}, err
 		}
 		input, resolved, err := given.resolve()
-		return authorcmd.Program{Watches: input, Options: resolved}, err
+		return project.Program{Watches: input, Options: resolved}, err
 	})...)
-	return authorcmd.Execute(ctx, root)
+	return exit.Execute(ctx, root)
 }

@@ -10,13 +10,15 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/cli/admincmd"
 	"github.com/skeg-operator/skeg/internal/cli/authorcmd"
+	"github.com/skeg-operator/skeg/internal/cli/clustercmd"
+	"github.com/skeg-operator/skeg/internal/cli/exit"
 	"github.com/skeg-operator/skeg/internal/cli/strategycmd"
 	"github.com/skeg-operator/skeg/internal/version"
 )
 
 // Main runs the command that the process's arguments name, and returns its exit status.
 func Main() int {
-	return authorcmd.Execute(signals.SetupSignalHandler(), newRoot())
+	return exit.Execute(signals.SetupSignalHandler(), newRoot())
 }
 
 func newRoot() *cobra.Command {
@@ -29,6 +31,7 @@ func newRoot() *cobra.Command {
 	}
 	root.AddCommand(newRunCommand(), newVersionCommand(), strategycmd.New())
 	root.AddCommand(authorcmd.Commands()...)
+	root.AddCommand(clustercmd.Commands()...)
 	root.AddCommand(admincmd.Commands()...)
 	return root
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/skeg-operator/skeg/internal/cli/exit"
+	"github.com/skeg-operator/skeg/internal/cli/project"
 	"github.com/skeg-operator/skeg/internal/cli/show"
 	"github.com/skeg-operator/skeg/internal/helmversion"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
@@ -21,8 +23,8 @@ import (
 )
 
 type compareHelmOptions struct {
-	project project
-	samples samples
+	project project.Project
+	samples project.Samples
 	format  show.Format
 }
 
@@ -44,9 +46,9 @@ The exit status is 0 with no difference, 1 with differences, and 2 after an erro
 		Args:              cobra.ArbitraryArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	exitByDifference(command, o.run)
-	o.project.addFlags(command)
-	o.samples.addFlags(command, "custom resources to render as well as the defaults")
+	exit.ByDifference(command, o.run)
+	o.project.AddFlags(command)
+	o.samples.AddFlags(command, "custom resources to render as well as the defaults")
 	o.format.AddFlag(command)
 	return command
 }
@@ -55,29 +57,29 @@ func (o *compareHelmOptions) run(command *cobra.Command, args []string) (differs
 	if err := cobra.NoArgs(command, args); err != nil {
 		return false, err
 	}
-	if err := o.project.load(command); err != nil {
+	if err := o.project.Load(command); err != nil {
 		return false, err
 	}
-	given, err := o.samples.read(command, o.project.watches)
+	given, err := o.samples.Read(command, o.project.Watches)
 	if err != nil {
 		return false, err
 	}
-	var all []sample
-	for i := range o.project.watches {
-		all = append(all, o.samples.blank(&o.project.watches[i]))
+	var all []project.Sample
+	for i := range o.project.Watches {
+		all = append(all, o.samples.Blank(&o.project.Watches[i]))
 	}
 	report := helmReport{Items: []helmComparison{}}
 	var faults []error
 	for i, s := range append(all, given...) {
-		item, err := o.compare(command.Context(), o.project.govern(s))
+		item, err := o.compare(command.Context(), o.project.Govern(s))
 		item.Defaults = i < len(all)
-		hasSamples := slices.ContainsFunc(given, func(other sample) bool { return other.watch == s.watch })
+		hasSamples := slices.ContainsFunc(given, func(other project.Sample) bool { return other.Watch == s.Watch })
 		switch {
 		case err == nil:
 			report.Items = append(report.Items, item)
 		case !item.Defaults || !hasSamples:
 			// A chart may need values, and then only its samples count.
-			faults = append(faults, fmt.Errorf("%s: %w", item.identity, err))
+			faults = append(faults, fmt.Errorf("%s: %w", item.Identity, err))
 		}
 	}
 	out := command.OutOrStdout()
@@ -86,24 +88,24 @@ func (o *compareHelmOptions) run(command *cobra.Command, args []string) (differs
 }
 
 // compare returns an error only if neither version renders the resource.
-func (o *compareHelmOptions) compare(ctx context.Context, s governed) (helmComparison, error) {
-	item := helmComparison{identity: identify(s.resource)}
-	merged, err := s.values(s.recipe)
+func (o *compareHelmOptions) compare(ctx context.Context, s project.Governed) (helmComparison, error) {
+	item := helmComparison{Identity: show.Identify(s.Resource)}
+	merged, err := s.Values(s.Recipe)
 	if err != nil {
 		return item, err
 	}
-	noted, err := o.project.notedOf(s.watch)
+	noted, err := o.project.NotedOf(s.Watch)
 	if err != nil {
 		return item, err
 	}
-	in := render.PreviewInputs(merged, s.resource.GetName(), s.resource.GetNamespace(), slices.Concat(o.samples.apiVersions, noted.apiVersions))
-	if err := item.fill(ctx, s.recipe, in); err != nil || item.differs() {
+	in := render.PreviewInputs(merged, s.Resource.GetName(), s.Resource.GetNamespace(), slices.Concat(o.samples.APIVersions, noted.APIVersions))
+	if err := item.fill(ctx, s.Recipe, in); err != nil || item.differs() {
 		return item, err
 	}
 	// For a running release, the move is an upgrade. Some charts render that only with what they look up.
 	in.Install = false
 	in.Revision = 2
-	if err := item.fill(ctx, s.recipe, in); !errors.Is(err, errNeitherRenders) {
+	if err := item.fill(ctx, s.Recipe, in); !errors.Is(err, errNeitherRenders) {
 		return item, err
 	}
 	return item, nil
@@ -149,7 +151,7 @@ func differences(three []*unstructured.Unstructured, four object.Renders, masks 
 	var found []differingObject
 	for _, pair := range pairUp(three, four) {
 		before, after := masks.Pair(pair.before, pair.after)
-		diff, err := unifiedDiff(before, after, "Helm 3", "Helm 4")
+		diff, err := show.UnifiedDiff(before, after, "Helm 3", "Helm 4")
 		if err != nil {
 			return nil, err
 		}
@@ -157,7 +159,7 @@ func differences(three []*unstructured.Unstructured, four object.Renders, masks 
 		if pair.after == nil {
 			o.Object = pair.before
 		}
-		found = append(found, differingObject{identity: identify(o), Diff: diff})
+		found = append(found, differingObject{Identity: show.Identify(o), Diff: diff})
 	}
 	return found, nil
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/skeg-operator/skeg/internal/cli/connect"
+	"github.com/skeg-operator/skeg/internal/cli/project"
 	"github.com/skeg-operator/skeg/internal/cli/show"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/health"
@@ -20,8 +21,8 @@ import (
 )
 
 type explainOptions struct {
-	project project
-	samples samples
+	project project.Project
+	samples project.Samples
 	format  show.Format
 }
 
@@ -50,10 +51,10 @@ Either way, lookup finds nothing and valuesFrom sources are unknown.`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              o.run,
 	}
-	o.project.addFlags(command)
-	o.project.addHelmFlag(command)
-	o.project.addCRDFlag(command)
-	o.samples.addFlags(command, "custom resources to render in place of the defaults")
+	o.project.AddFlags(command)
+	o.project.AddHelmFlag(command)
+	o.project.AddCRDFlag(command)
+	o.samples.AddFlags(command, "custom resources to render in place of the defaults")
 	o.format.AddFlag(command)
 	return command
 }
@@ -63,26 +64,26 @@ func (o *explainOptions) run(command *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if len(targets) > 0 && len(o.samples.files) > 0 {
+	if len(targets) > 0 && len(o.samples.Files) > 0 {
 		return errors.New("-f cannot be combined with a kind or a name")
 	}
-	sites, err := o.project.sites(command, targets, o.picker(command, targets))
-	if isEmpty(sites) && err != nil {
+	sites, err := o.project.Sites(command, targets, o.picker(command, targets))
+	if project.IsEmpty(sites) && err != nil {
 		return err
 	}
-	programs, unstarted := o.project.startStrategies()
+	programs, unstarted := o.project.StartStrategies()
 	if unstarted != nil {
 		return unstarted
 	}
 	defer programs.Close()
 
-	defaults := len(targets)+len(o.samples.files) == 0
+	defaults := len(targets)+len(o.samples.Files) == 0
 	report := explainReport{Items: []explainedResource{}}
 	faults := []error{err}
 	for _, s := range sites {
-		progress := show.StartProgress(command.ErrOrStderr(), "Rendered", "resource", len(s.resources))
-		for _, sample := range s.resources {
-			item, err := o.explainSample(command.Context(), s.project, programs, s.govern(sample), defaults)
+		progress := show.StartProgress(command.ErrOrStderr(), "Rendered", "resource", len(s.Resources))
+		for _, sample := range s.Resources {
+			item, err := o.explainSample(command.Context(), s.Project, programs, s.Govern(sample), defaults)
 			report.Items = append(report.Items, item)
 			faults = append(faults, err)
 			progress.Step()
@@ -93,88 +94,88 @@ func (o *explainOptions) run(command *cobra.Command, args []string) error {
 }
 
 // picker takes the resources that are named, or those in the files, or else one with no spec for each watch.
-func (o *explainOptions) picker(command *cobra.Command, targets []connect.Target) picker {
+func (o *explainOptions) picker(command *cobra.Command, targets []connect.Target) project.Picker {
 	if len(targets) > 0 {
-		inCluster := survey{project: o.project}
+		connection := o.project.Connection
 		if command.Flags().Changed("namespace") {
-			inCluster.project.connection = inCluster.project.connection.In(o.samples.namespace)
+			connection = connection.In(o.samples.Namespace)
 		}
-		return inCluster.picker(command, targets)
+		return new(project.Selection).Picker(command, connection, targets)
 	}
-	return func(watches []config.Watch) ([]sample, error) {
-		given, err := o.samples.read(command, watches)
-		for i := 0; len(o.samples.files) == 0 && i < len(watches); i++ {
-			given = append(given, o.samples.blank(&watches[i]))
+	return func(watches []config.Watch) ([]project.Sample, error) {
+		given, err := o.samples.Read(command, watches)
+		for i := 0; len(o.samples.Files) == 0 && i < len(watches); i++ {
+			given = append(given, o.samples.Blank(&watches[i]))
 		}
 		return given, err
 	}
 }
 
-func (o *explainOptions) explainSample(ctx context.Context, p *project, programs strategies, s governed, defaults bool) (explainedResource, error) {
+func (o *explainOptions) explainSample(ctx context.Context, p *project.Project, programs project.Strategies, s project.Governed, defaults bool) (explainedResource, error) {
 	item := explainedResource{
-		identity: identify(s.resource),
-		Chart:    s.recipe.Name + " " + s.recipe.Version,
-		Policy:   s.entries,
-		Notes:    s.notes(defaults),
+		Identity: show.Identify(s.Resource),
+		Chart:    s.Recipe.Name + " " + s.Recipe.Version,
+		Policy:   s.Entries,
+		Notes:    notesOn(s.Sample, defaults),
 		Objects:  []explainedObject{},
 	}
-	if s.fault != nil {
-		return item, fmt.Errorf("%s: %w", item.identity, s.fault)
+	if s.Fault != nil {
+		return item, fmt.Errorf("%s: %w", item.Identity, s.Fault)
 	}
-	if s.recipe.Settings().Values != nil {
+	if s.Recipe.Settings().Values != nil {
 		// The render reports a failure.
-		item.Values, _ = values.OfResource(s.recipe, s.resource)
+		item.Values, _ = values.OfResource(s.Recipe, s.Resource)
 	}
-	rendered, err := p.render(ctx, s, o.samples.apiVersions)
+	rendered, err := p.Render(ctx, s, o.samples.APIVersions)
 	if err != nil {
 		if defaults {
 			err = fmt.Errorf("%w (if the chart needs values, give a custom resource with -f)", err)
 		}
-		return item, fmt.Errorf("rendering %s: %w", item.identity, err)
+		return item, fmt.Errorf("rendering %s: %w", item.Identity, err)
 	}
-	ceiling, err := s.watch.CeilingOf(s.resource.GetAnnotations(), time.Now())
+	ceiling, err := s.Watch.CeilingOf(s.Resource.GetAnnotations(), time.Now())
 	if err != nil {
-		err = fmt.Errorf("%s: %w", identify(s.resource), err)
+		err = fmt.Errorf("%s: %w", show.Identify(s.Resource), err)
 	}
-	if maxMode := p.options().MaxMode; maxMode < ceiling.Mode {
+	if maxMode := p.Options().MaxMode; maxMode < ceiling.Mode {
 		ceiling.Mode, ceiling.From = maxMode, ""
 	}
 	faults := []error{err}
 	item.Notes = append(item.Notes, ceiling.Idle...)
-	for _, object := range rendered.objects {
-		explained, err := explainObject(ctx, programs, s.watch.Drift, object, ceiling)
+	for _, object := range rendered.Objects {
+		explained, err := explainObject(ctx, programs, s.Watch.Drift, object, ceiling)
 		if err != nil {
-			faults = append(faults, fmt.Errorf("%s: %w", explained.identity, err))
+			faults = append(faults, fmt.Errorf("%s: %w", explained.Identity, err))
 		}
-		explained.Health = healthRuleOf(s.watch, object)
-		for _, patch := range s.watch.Patches {
+		explained.Health = healthRuleOf(s.Watch, object)
+		for _, patch := range s.Watch.Patches {
 			// It has been read from a valid selector.
 			if match, _ := patch.Match(); match.Matches(object) {
 				explained.Patches = append(explained.Patches, config.Origin{Position: patch.Position}.String())
 			}
 		}
 		for _, misspelt := range config.MisspeltAnnotations(object) {
-			item.Notes = append(item.Notes, fmt.Sprintf("%s: %s", explained.identity, misspelt))
+			item.Notes = append(item.Notes, fmt.Sprintf("%s: %s", explained.Identity, misspelt))
 		}
 		item.Objects = append(item.Objects, explained)
 	}
-	for _, hook := range rendered.hooks {
-		item.Objects = append(item.Objects, explainedObject{identity: identify(hook), Unchecked: "hook"})
+	for _, hook := range rendered.Hooks {
+		item.Objects = append(item.Objects, explainedObject{Identity: show.Identify(hook), Unchecked: "hook"})
 	}
-	for _, crd := range rendered.crds {
-		item.Objects = append(item.Objects, explainedObject{identity: identify(crd), Unchecked: "crds/"})
+	for _, crd := range rendered.Crds {
+		item.Objects = append(item.Objects, explainedObject{Identity: show.Identify(crd), Unchecked: "crds/"})
 	}
 	return item, errors.Join(faults...)
 }
 
-func explainObject(ctx context.Context, programs strategies, drift config.Drift, object *unstructured.Unstructured, ceiling config.Ceiling) (explainedObject, error) {
+func explainObject(ctx context.Context, programs project.Strategies, drift config.Drift, object *unstructured.Unstructured, ceiling config.Ceiling) (explainedObject, error) {
 	policy, badAnnotation := drift.Explain(object)
 	onImmutable := "report"
 	if policy.Recreate.Value {
 		onImmutable = "recreate"
 	}
 	explained := explainedObject{
-		identity:    identify(object),
+		Identity:    show.Identify(object),
 		Strategy:    setting[string]{policy.Strategy.Value, policy.Strategy.Origin.String()},
 		Mode:        setting[string]{policy.Mode.Value.String(), policy.Mode.Origin.String()},
 		OnImmutable: setting[string]{onImmutable, policy.Recreate.Origin.String()},
@@ -191,7 +192,7 @@ func explainObject(ctx context.Context, programs strategies, drift config.Drift,
 	for _, ignore := range policy.Ignore {
 		explained.Ignore = append(explained.Ignore, ignored{ignore.Value.Path.String(), ignore.Value.Manager, ignore.Origin.String()})
 	}
-	description, err := programs.describe(ctx, policy.Strategy.Value, policy.Options.Value)
+	description, err := programs.Describe(ctx, policy.Strategy.Value, policy.Options.Value)
 	for _, path := range description.Leaves {
 		if hasRoot(object, path) {
 			explained.Ignore = append(explained.Ignore, ignored{Path: path, From: "left by " + policy.Strategy.Value})
@@ -213,13 +214,13 @@ func hasRoot(object *unstructured.Unstructured, path string) bool {
 	return err != nil || pattern[0].Name == "" || object.Object[pattern[0].Name] != nil
 }
 
-// notes say where a cluster would differ from the preview.
-func (s sample) notes(defaults bool) []string {
+// notesOn says where a cluster would differ from the preview.
+func notesOn(s project.Sample, defaults bool) []string {
 	var notes []string
-	if !defaults && !s.watch.Selector.Matches(labels.Set(s.resource.GetLabels())) {
-		notes = append(notes, fmt.Sprintf("the operator would not manage this resource: the watch selects %s", s.watch.Selector))
+	if !defaults && !s.Watch.Selector.Matches(labels.Set(s.Resource.GetLabels())) {
+		notes = append(notes, fmt.Sprintf("the operator would not manage this resource: the watch selects %s", s.Watch.Selector))
 	}
-	for _, source := range s.watch.ValuesFrom {
+	for _, source := range s.Watch.ValuesFrom {
 		name := source.Name
 		if source.NameFrom != nil {
 			name = "named by " + strings.Join(source.NameFrom, ".")

@@ -8,8 +8,8 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/skeg-operator/skeg/internal/cli/project"
 	"github.com/skeg-operator/skeg/internal/cli/show"
-	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
 
@@ -18,7 +18,7 @@ type explainReport struct {
 }
 
 type explainedResource struct {
-	identity
+	show.Identity
 	Chart string `json:"chart"`
 	// Values are those that the watch's `values` make of the resource, if it has that key.
 	Values map[string]any `json:"values,omitzero"`
@@ -29,7 +29,7 @@ type explainedResource struct {
 }
 
 type explainedObject struct {
-	identity
+	show.Identity
 	// Unchecked is why the object has no policy.
 	Unchecked   string                    `json:"unchecked,omitempty"`
 	Strategy    setting[string]           `json:"strategy,omitzero"`
@@ -57,7 +57,7 @@ type ignored struct {
 func (r explainReport) text() string {
 	sections := make([]string, len(r.Items))
 	for i, item := range r.Items {
-		sections[i] = fmt.Sprintf("%s, chart %s\n", item.identity, show.Printable(item.Chart))
+		sections[i] = fmt.Sprintf("%s, chart %s\n", item.Identity, show.Printable(item.Chart))
 		rows := [][]string{{"OBJECT", "STRATEGY", "MODE", "ON IMMUTABLE", "HEALTH", "IGNORED"}}
 		for _, object := range item.Objects {
 			rows = append(rows, object.rows(item.Namespace)...)
@@ -71,7 +71,7 @@ func (r explainReport) text() string {
 		}
 		for _, object := range item.Objects {
 			if len(object.Patches) > 0 {
-				sections[i] += fmt.Sprintf("Patched: %s (%s)\n", object.within(item.Namespace), show.Printable(strings.Join(object.Patches, ", ")))
+				sections[i] += fmt.Sprintf("Patched: %s (%s)\n", object.Within(item.Namespace), show.Printable(strings.Join(object.Patches, ", ")))
 			}
 		}
 		for _, note := range item.Notes {
@@ -97,11 +97,11 @@ func valuesText(given map[string]any) string {
 // rows has one row, and more for options and for further ignored paths.
 func (o explainedObject) rows(namespace string) [][]string {
 	if o.Unchecked != "" {
-		return [][]string{{o.within(namespace), "-", cell("not checked", o.Unchecked), "-", "-", "-"}}
+		return [][]string{{o.Within(namespace), "-", project.WithOrigin("not checked", o.Unchecked), "-", "-", "-"}}
 	}
 	rows := [][]string{{
-		o.within(namespace), cell(o.Strategy.Value, o.Strategy.From), cell(o.Mode.Value, o.Mode.From), cell(o.OnImmutable.Value, o.OnImmutable.From),
-		cell(o.Health.Value, o.Health.From), "-",
+		o.Within(namespace), project.WithOrigin(o.Strategy.Value, o.Strategy.From), project.WithOrigin(o.Mode.Value, o.Mode.From), project.WithOrigin(o.OnImmutable.Value, o.OnImmutable.From),
+		project.WithOrigin(o.Health.Value, o.Health.From), "-",
 	}}
 	set := func(row, column int, text string) {
 		if row == len(rows) {
@@ -112,7 +112,7 @@ func (o explainedObject) rows(namespace string) [][]string {
 	if o.Options.Value != nil {
 		// Options were read from YAML as JSON values.
 		encoded, _ := json.Marshal(o.Options.Value)
-		set(1, 1, cell(string(encoded), o.Options.From))
+		set(1, 1, project.WithOrigin(string(encoded), o.Options.From))
 	}
 	for i, ignore := range o.Ignore {
 		set(i, len(rows[0])-1, ignore.String())
@@ -125,21 +125,14 @@ func (i ignored) String() string {
 	if i.Manager != "" {
 		text = cmp.Or(text, "anything") + " by " + i.Manager
 	}
-	return cell(text, i.From)
+	return project.WithOrigin(text, i.From)
 }
 
 // lines has the settings that bear on an edit, one a line.
 func (o explainedObject) lines() []string {
-	lines := []string{"strategy: " + cell(o.Strategy.Value, o.Strategy.From), "mode: " + cell(o.Mode.Value, o.Mode.From)}
+	lines := []string{"strategy: " + project.WithOrigin(o.Strategy.Value, o.Strategy.From), "mode: " + project.WithOrigin(o.Mode.Value, o.Mode.From)}
 	for _, ignore := range o.Ignore {
 		lines = append(lines, "ignored: "+ignore.String())
 	}
 	return lines
-}
-
-func cell(value, from string) string {
-	if from == (config.Origin{}).String() {
-		return value
-	}
-	return value + " (" + from + ")"
 }

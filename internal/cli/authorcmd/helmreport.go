@@ -12,7 +12,7 @@ type helmReport struct {
 }
 
 type helmComparison struct {
-	identity
+	show.Identity
 	// Defaults is set for the render with no resource's values.
 	Defaults bool `json:"defaults,omitempty"`
 	// Failure says which version cannot render it, if one cannot.
@@ -21,7 +21,7 @@ type helmComparison struct {
 }
 
 type differingObject struct {
-	identity
+	show.Identity
 	// Diff is a unified diff from Helm 3's object to Helm 4's.
 	Diff string `json:"diff"`
 }
@@ -43,7 +43,7 @@ func (r helmReport) text(colours show.Palette) string {
 		}
 		text.WriteString(colours.Paint(show.Bold, subject+": "+show.Printable(verdict)) + "\n")
 		for _, o := range item.Objects {
-			text.WriteString("  ~ " + o.within(item.Namespace) + "\n" + indentedDiff(o.Diff, colours))
+			text.WriteString("  ~ " + o.Within(item.Namespace) + "\n" + show.IndentedDiff(o.Diff, colours))
 		}
 	}
 	return text.String()

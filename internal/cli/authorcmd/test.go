@@ -8,17 +8,19 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/skeg-operator/skeg/internal/cli/exit"
+	"github.com/skeg-operator/skeg/internal/cli/project"
 	"github.com/skeg-operator/skeg/internal/cli/show"
 )
 
 type testOptions struct {
-	project project
-	samples samples
+	project project.Project
+	samples project.Samples
 	format  show.Format
 }
 
 func testCommand() *cobra.Command {
-	o := testOptions{samples: samples{namespace: "default"}}
+	o := testOptions{samples: project.Samples{Namespace: "default"}}
 	command := &cobra.Command{
 		Use:   "test FILE...",
 		Short: "Check what a policy does about edits, with no cluster",
@@ -40,9 +42,9 @@ The exit status is 1 if a case fails, and 2 after an error.`,
   skeg test drift-tests.yaml --policy-file policy.yaml`,
 		Args: cobra.ArbitraryArgs,
 	}
-	exitByDifference(command, o.run)
-	o.project.addFlags(command)
-	o.samples.addAPIFlag(command)
+	exit.ByDifference(command, o.run)
+	o.project.AddFlags(command)
+	o.samples.AddAPIFlag(command)
 	o.format.AddFlag(command)
 	return command
 }
@@ -72,10 +74,10 @@ func (o *testOptions) run(command *cobra.Command, files []string) (failed bool, 
 	if len(files) == 0 {
 		return false, errors.New("name a file of cases; see skeg test --help")
 	}
-	if err := o.project.load(command); err != nil {
+	if err := o.project.Load(command); err != nil {
 		return false, err
 	}
-	programs, err := o.project.startStrategies()
+	programs, err := o.project.StartStrategies()
 	if err != nil {
 		return false, err
 	}
@@ -109,11 +111,11 @@ func (o *testOptions) run(command *cobra.Command, files []string) (failed bool, 
 	return report.Failed > 0, err
 }
 
-func (o *testOptions) runCase(command *cobra.Command, programs strategies, c testCase) testResult {
+func (o *testOptions) runCase(command *cobra.Command, programs project.Strategies, c testCase) testResult {
 	result := testResult{Name: c.Name, Expected: c.Expect}
-	s, err := c.sample(command, o.project.watches, o.samples.namespace)
+	s, err := c.sample(command, o.project.Watches, o.samples.Namespace)
 	if err == nil {
-		err = o.judge(command.Context(), programs, c, o.project.govern(s), &result)
+		err = o.judge(command.Context(), programs, c, o.project.Govern(s), &result)
 	}
 	if err != nil {
 		result.Error = err.Error()
@@ -122,16 +124,16 @@ func (o *testOptions) runCase(command *cobra.Command, programs strategies, c tes
 	return result
 }
 
-func (o *testOptions) judge(ctx context.Context, programs strategies, c testCase, g governed, result *testResult) error {
-	rendered, err := o.project.render(ctx, g, o.samples.apiVersions)
+func (o *testOptions) judge(ctx context.Context, programs project.Strategies, c testCase, g project.Governed, result *testResult) error {
+	rendered, err := o.project.Render(ctx, g, o.samples.APIVersions)
 	if err != nil {
-		return fmt.Errorf("rendering %s: %w", identify(g.resource), err)
+		return fmt.Errorf("rendering %s: %w", show.Identify(g.Resource), err)
 	}
-	e, err := newEdit(c, g, rendered.objects)
+	e, err := newEdit(c, g, rendered.Objects)
 	if err != nil {
 		return err
 	}
-	result.Notes = g.notes(false)
+	result.Notes = notesOn(g.Sample, false)
 	return e.judge(ctx, programs, result)
 }
 

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
+	"github.com/skeg-operator/skeg/internal/cli/project"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 )
@@ -82,24 +83,24 @@ func (c *testCase) check() error {
 }
 
 // sample returns the case's resource. A path is relative to the file of cases.
-func (c *testCase) sample(command *cobra.Command, watches []config.Watch, namespace string) (sample, error) {
+func (c *testCase) sample(command *cobra.Command, watches []config.Watch, namespace string) (project.Sample, error) {
 	var path string
 	if json.Unmarshal(c.Resource, &path) == nil && path != "" {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(filepath.Dir(c.file), path)
 		}
-		found, err := (&samples{files: []string{path}, namespace: namespace}).read(command, watches)
+		found, err := (&project.Samples{Files: []string{path}, Namespace: namespace}).Read(command, watches)
 		if err == nil && len(found) > 1 {
 			err = fmt.Errorf("%s has %d watched resources; a case needs one", path, len(found))
 		}
 		if err != nil {
-			return sample{}, err
+			return project.Sample{}, err
 		}
 		return found[0], nil
 	}
 	content, err := jsonvalue.Decode([]byte(cmp.Or(string(c.Resource), "{}")))
 	if err != nil {
-		return sample{}, errors.New("its resource must be a path, or the resource itself")
+		return project.Sample{}, errors.New("its resource must be a path, or the resource itself")
 	}
 	resource := &unstructured.Unstructured{Object: content}
 	var fitting []*config.Watch
@@ -110,12 +111,12 @@ func (c *testCase) sample(command *cobra.Command, watches []config.Watch, namesp
 		}
 	}
 	if len(fitting) != 1 {
-		return sample{}, fmt.Errorf("its resource needs the apiVersion and the kind of one watch; %s", watchedKinds(watches))
+		return project.Sample{}, fmt.Errorf("its resource needs the apiVersion and the kind of one watch; %s", project.WatchedKinds(watches))
 	}
 	resource.SetGroupVersionKind(fitting[0].GVK)
-	resource.SetName(cmp.Or(resource.GetName(), exampleName))
+	resource.SetName(cmp.Or(resource.GetName(), project.ExampleName))
 	resource.SetNamespace(cmp.Or(resource.GetNamespace(), namespace))
-	return sample{fitting[0], resource}, nil
+	return project.Sample{Watch: fitting[0], Resource: resource}, nil
 }
 
 // target finds the one rendered object that the case names.

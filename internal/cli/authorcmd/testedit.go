@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
+	"github.com/skeg-operator/skeg/internal/cli/project"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/drift"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
@@ -23,7 +24,7 @@ import (
 // edit is a rendered object as it would be in a cluster after a case's edit.
 type edit struct {
 	testCase testCase
-	governed governed
+	governed project.Governed
 	desired  *unstructured.Unstructured
 	schema   *strategy.Schema
 	// live has no object after a deletion. Changed is where it differs from the desired one.
@@ -33,7 +34,7 @@ type edit struct {
 	autoscaled bool
 }
 
-func newEdit(c testCase, g governed, rendered []*unstructured.Unstructured) (*edit, error) {
+func newEdit(c testCase, g project.Governed, rendered []*unstructured.Unstructured) (*edit, error) {
 	desired, err := c.target(rendered)
 	if err != nil {
 		return nil, err
@@ -68,8 +69,8 @@ func newEdit(c testCase, g governed, rendered []*unstructured.Unstructured) (*ed
 }
 
 // judge fills in what becomes of the edit, and why.
-func (e *edit) judge(ctx context.Context, programs strategies, result *testResult) error {
-	watch, resource := e.governed.watch, e.governed.resource
+func (e *edit) judge(ctx context.Context, programs project.Strategies, result *testResult) error {
+	watch, resource := e.governed.Watch, e.governed.Resource
 	policy, badAnnotation := watch.Drift.Resolve(e.desired)
 	ceiling, err := watch.CeilingOf(resource.GetAnnotations(), e.testCase.At)
 	if err := errors.Join(badAnnotation, err); err != nil {
@@ -93,7 +94,7 @@ func (e *edit) judge(ctx context.Context, programs strategies, result *testResul
 }
 
 // underCorrect returns what would become of the edit if drift were corrected.
-func (e *edit) underCorrect(ctx context.Context, programs strategies, policy config.Policy, result *testResult) (fate, error) {
+func (e *edit) underCorrect(ctx context.Context, programs project.Strategies, policy config.Policy, result *testResult) (fate, error) {
 	if e.live.Object == nil {
 		if object.Expires(e.desired.GroupVersionKind().GroupKind(), e.desired.Object) {
 			return fateLeft, nil
@@ -105,7 +106,7 @@ func (e *edit) underCorrect(ctx context.Context, programs strategies, policy con
 	}
 	ref := object.Ref{Resource: object.Resource{GroupVersionKind: e.desired.GroupVersionKind()}, Namespace: e.desired.GetNamespace(), Name: e.desired.GetName()}
 	outcome, err := drift.NewStrategies(programs.Host).Try(ctx, drift.Query{
-		Policy: policy, Resource: drift.ResourceOf(e.governed.resource), Now: e.testCase.At,
+		Policy: policy, Resource: drift.ResourceOf(e.governed.Resource), Now: e.testCase.At,
 		Pair: func(leaves []pointer.Pattern) (*object.Pair, error) {
 			return object.NewPair(ref, e.desired.Object, e.live, e.schema, object.Sharing{Ignore: policy.Ignore, Leaves: leaves, Autoscaled: e.autoscaled})
 		},

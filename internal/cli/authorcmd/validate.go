@@ -6,14 +6,16 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/skeg-operator/skeg/internal/cli/exit"
+	"github.com/skeg-operator/skeg/internal/cli/project"
 	"github.com/skeg-operator/skeg/internal/cli/show"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/yamlfile"
 )
 
 type validateOptions struct {
-	project     project
-	samples     samples
+	project     project.Project
+	samples     project.Samples
 	format      show.Format
 	strict      bool
 	printSchema bool
@@ -46,10 +48,10 @@ The exit status is 1 after an error or an unknown key, and with --strict after a
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              func(command *cobra.Command, _ []string) error { return o.run(command) },
 	}
-	o.project.addFlags(command)
-	o.project.addHelmFlag(command)
-	o.project.addCRDFlag(command)
-	o.samples.addFlags(command, "custom resources to render as well as the defaults")
+	o.project.AddFlags(command)
+	o.project.AddHelmFlag(command)
+	o.project.AddCRDFlag(command)
+	o.samples.AddFlags(command, "custom resources to render as well as the defaults")
 	o.format.AddFlag(command)
 	command.Flags().BoolVar(&o.strict, "strict", false, "fail on warnings too")
 	command.Flags().BoolVar(&o.printSchema, "print-schema", false, "print the JSON Schema of a watches file, and check nothing")
@@ -62,39 +64,39 @@ func (o *validateOptions) run(command *cobra.Command) error {
 		return err
 	}
 	p := &o.project
-	if p.goesByCluster(command) && p.policyFile+p.policyConfigMap != "" {
+	if p.GoesByCluster(command) && p.PolicyFile+p.PolicyConfigMap != "" {
 		var err error
-		if p, err = p.operatorFor(command.Context(), p.policyFile); err != nil {
+		if p, err = p.OperatorFor(command.Context(), p.PolicyFile); err != nil {
 			return err
 		}
 	}
-	programs, err := p.startStrategies()
+	programs, err := p.StartStrategies()
 	if err != nil {
 		return err
 	}
 	defer programs.Close()
-	problems, err := p.read(command.Context(), programs)
+	problems, err := p.Read(command.Context(), programs)
 	if err != nil {
 		return err
 	}
-	given, err := o.samples.read(command, p.watches)
+	given, err := o.samples.Read(command, p.Watches)
 	if err != nil && problems.Worst() < yamlfile.Fatal {
 		return err
 	}
 	v := validation{project: p, samples: &o.samples, strategies: programs, problems: problems}
-	progress := show.StartProgress(command.ErrOrStderr(), "Rendered", "watch", len(p.watches))
-	for i := range p.watches {
-		if watch := &p.watches[i]; p.recipes[watch.GVK] != nil {
-			v.checkChart(command.Context(), watch, slices.DeleteFunc(slices.Clone(given), func(s sample) bool { return s.watch != watch }))
+	progress := show.StartProgress(command.ErrOrStderr(), "Rendered", "watch", len(p.Watches))
+	for i := range p.Watches {
+		if watch := &p.Watches[i]; p.Recipes[watch.GVK] != nil {
+			v.checkChart(command.Context(), watch, slices.DeleteFunc(slices.Clone(given), func(s project.Sample) bool { return s.Watch != watch }))
 		}
 		progress.Step()
 	}
 	progress.Stop()
 
-	report := newValidateReport(v.problems.Sorted(), len(p.watches), o.strict)
-	err = o.format.Print(command.OutOrStdout(), report, func() string { return report.text(p.subject(), show.PaletteFor(command.OutOrStdout())) })
+	report := newValidateReport(v.problems.Sorted(), len(p.Watches), o.strict)
+	err = o.format.Print(command.OutOrStdout(), report, func() string { return report.text(p.Subject(), show.PaletteFor(command.OutOrStdout())) })
 	if err == nil && !report.Valid {
-		return exit{code: 1}
+		return exit.Quietly(1)
 	}
 	return err
 }

@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/skeg-operator/skeg/internal/cli/project"
+	"github.com/skeg-operator/skeg/internal/cli/show"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/crdschema"
 	"github.com/skeg-operator/skeg/internal/helm"
@@ -27,9 +29,9 @@ import (
 
 // validation gathers the problems that only a render shows.
 type validation struct {
-	project    *project
-	samples    *samples
-	strategies strategies
+	project    *project.Project
+	samples    *project.Samples
+	strategies project.Strategies
 	problems   yamlfile.Problems
 }
 
@@ -37,8 +39,8 @@ func (v *validation) note(at yamlfile.Position, severity yamlfile.Severity, form
 	v.problems = append(v.problems, yamlfile.Problem{Position: at, Severity: severity, Cause: fmt.Sprintf(format, args...)})
 }
 
-func (v *validation) checkChart(ctx context.Context, watch *config.Watch, given []sample) {
-	r, blank := v.project.recipes[watch.GVK], v.samples.blank(watch)
+func (v *validation) checkChart(ctx context.Context, watch *config.Watch, given []project.Sample) {
+	r, blank := v.project.Recipes[watch.GVK], v.samples.Blank(watch)
 	if err := r.MissingDependencies(); err != nil {
 		v.note(watch.ChartPosition, yamlfile.Advice, "the chart lacks dependencies (%v); run helm dependency build", err)
 	}
@@ -49,20 +51,20 @@ func (v *validation) checkChart(ctx context.Context, watch *config.Watch, given 
 	}
 	var objects, patchable []*unstructured.Unstructured
 	anyRendered := false
-	for i, sample := range append([]sample{blank}, given...) {
-		g := v.project.govern(sample)
-		rendered, err := v.project.render(ctx, g, v.samples.apiVersions)
-		refusals := rendered.refusals
+	for i, sample := range append([]project.Sample{blank}, given...) {
+		g := v.project.Govern(sample)
+		rendered, err := v.project.Render(ctx, g, v.samples.APIVersions)
+		refusals := rendered.Refusals
 		if i > 0 {
 			refusals = append(refusals, v.checkResource(g)...)
 		}
 		for _, refusal := range refusals {
-			v.note(watch.Position, yamlfile.Fatal, "the operator would refuse %s: %v", identify(sample.resource), refusal)
+			v.note(watch.Position, yamlfile.Fatal, "the operator would refuse %s: %v", show.Identify(sample.Resource), refusal)
 		}
-		for _, object := range rendered.objects {
-			v.checkObject(ctx, g.watch, object)
+		for _, object := range rendered.Objects {
+			v.checkObject(ctx, g.Watch, object)
 		}
-		patchable = slices.Concat(patchable, rendered.objects, rendered.hooks, v.unpatched(ctx, g))
+		patchable = slices.Concat(patchable, rendered.Objects, rendered.Hooks, v.unpatched(ctx, g))
 		if err == nil {
 			others := v.checkOtherCharts(ctx, g)
 			objects = slices.Concat(objects, others)
@@ -70,15 +72,15 @@ func (v *validation) checkChart(ctx context.Context, watch *config.Watch, given 
 		}
 		switch {
 		case err == nil:
-			objects, anyRendered = append(objects, rendered.objects...), true
+			objects, anyRendered = append(objects, rendered.Objects...), true
 		case strings.Contains(err.Error(), "parse error"), strings.Contains(err.Error(), render.PatchFailure):
 			v.note(watch.ChartPosition, yamlfile.Fatal, "the chart does not render: %v", err)
 		case i > 0 && values.IsUnusable(err):
-			v.note(watch.Position, yamlfile.Fatal, "the operator would refuse %s: %v", identify(sample.resource), err)
+			v.note(watch.Position, yamlfile.Fatal, "the operator would refuse %s: %v", show.Identify(sample.Resource), err)
 		case len(watch.ValuesFrom) > 0 && (i > 0 || len(given) == 0):
-			v.note(watch.ChartPosition, yamlfile.Advice, "the chart does not render for %s, perhaps because valuesFrom is unknown with no cluster: %v", identify(sample.resource), err)
+			v.note(watch.ChartPosition, yamlfile.Advice, "the chart does not render for %s, perhaps because valuesFrom is unknown with no cluster: %v", show.Identify(sample.Resource), err)
 		case i > 0:
-			v.note(watch.ChartPosition, yamlfile.Fatal, "the chart does not render for %s: %v", identify(sample.resource), err)
+			v.note(watch.ChartPosition, yamlfile.Fatal, "the chart does not render for %s: %v", show.Identify(sample.Resource), err)
 		case len(given) == 0:
 			v.note(watch.ChartPosition, yamlfile.Advice, "the chart does not render with its defaults alone, so give a custom resource with -f to check the rules: %v", err)
 		}
@@ -90,32 +92,32 @@ func (v *validation) checkChart(ctx context.Context, watch *config.Watch, given 
 	if len(given) > 0 {
 		where += " or that of the given resources"
 	}
-	v.checkMatches(v.project.overlay.Apply(watch, v.project.overlay.All(watch)), objects, patchable, where)
+	v.checkMatches(v.project.Overlay.Apply(watch, v.project.Overlay.All(watch)), objects, patchable, where)
 }
 
 // checkOtherCharts renders a resource with each shipped chart but its own, and returns their objects. It may have to pass through any of them.
-func (v *validation) checkOtherCharts(ctx context.Context, g governed) []*unstructured.Unstructured {
+func (v *validation) checkOtherCharts(ctx context.Context, g project.Governed) []*unstructured.Unstructured {
 	var objects []*unstructured.Unstructured
-	own := g.recipe
-	for _, g.recipe = range g.shipped {
-		if g.recipe == own {
+	own := g.Recipe
+	for _, g.Recipe = range g.Shipped {
+		if g.Recipe == own {
 			continue
 		}
-		rendered, err := v.project.render(ctx, g, v.samples.apiVersions)
+		rendered, err := v.project.Render(ctx, g, v.samples.APIVersions)
 		if err != nil {
-			v.note(g.watch.ChartPosition, yamlfile.Advice, "version %s of the chart does not render for %s: %v", g.recipe.Version, identify(g.resource), err)
+			v.note(g.Watch.ChartPosition, yamlfile.Advice, "version %s of the chart does not render for %s: %v", g.Recipe.Version, show.Identify(g.Resource), err)
 		}
-		for _, object := range rendered.objects {
-			v.checkObject(ctx, g.watch, object)
+		for _, object := range rendered.Objects {
+			v.checkObject(ctx, g.Watch, object)
 		}
-		objects = append(objects, rendered.objects...)
+		objects = append(objects, rendered.Objects...)
 	}
 	return objects
 }
 
 // checkExpressions holds `values` and `versionFrom` to the CRD's schema. The operator cannot: to it, a misspelt field is just absent.
 func (v *validation) checkExpressions(watch *config.Watch) {
-	spec := v.project.schemas[watch.GVK]
+	spec := v.project.Schemas[watch.GVK]
 	if spec == nil {
 		if len(watch.Expressions) > 0 {
 			v.note(watch.Position, yamlfile.Advice, "the fields that `values` reads are not checked, since the CRD of %s was not found; give it with --crd", watch.GVK.Kind)
@@ -139,28 +141,28 @@ func (v *validation) checkExpressions(watch *config.Watch) {
 }
 
 // checkResource returns what the operator would refuse of a resource before any render. It warns of annotations that have no effect.
-func (v *validation) checkResource(g governed) []error {
-	options := v.project.options()
-	effective := policy.None().Over(&policy.Config{Watch: g.watch, Latest: g.recipe}).Effective(g.resource, &options, time.Now())
+func (v *validation) checkResource(g project.Governed) []error {
+	options := v.project.Options()
+	effective := policy.None().Over(&policy.Config{Watch: g.Watch, Latest: g.Recipe}).Effective(g.Resource, &options, time.Now())
 	for _, ignored := range effective.Ignored {
-		v.note(g.watch.Position, yamlfile.Advice, "%s: %s", identify(g.resource), ignored)
+		v.note(g.Watch.Position, yamlfile.Advice, "%s: %s", show.Identify(g.Resource), ignored)
 	}
-	_, sourceErr := values.SourcesOf(g.resource, g.watch.ValuesFrom, g.resource.GetNamespace())
-	refusals := []error{helm.CheckName(g.resource.GetName()), sourceErr, effective.Err, g.fault}
+	_, sourceErr := values.SourcesOf(g.Resource, g.Watch.ValuesFrom, g.Resource.GetNamespace())
+	refusals := []error{helm.CheckName(g.Resource.GetName()), sourceErr, effective.Err, g.Fault}
 	return slices.DeleteFunc(refusals, func(err error) bool { return err == nil })
 }
 
 // unpatched returns what is rendered before the patches, since one of those may delete or rename what it matches.
-func (v *validation) unpatched(ctx context.Context, g governed) []*unstructured.Unstructured {
-	settings := g.recipe.Settings()
+func (v *validation) unpatched(ctx context.Context, g project.Governed) []*unstructured.Unstructured {
+	settings := g.Recipe.Settings()
 	if len(settings.Patches) == 0 {
 		return nil
 	}
 	settings.Patches = nil
-	g.recipe = g.recipe.With(settings)
+	g.Recipe = g.Recipe.With(settings)
 	// The render with the patches says what is wrong.
-	rendered, _ := v.project.render(ctx, g, v.samples.apiVersions)
-	return slices.Concat(rendered.objects, rendered.hooks)
+	rendered, _ := v.project.Render(ctx, g, v.samples.APIVersions)
+	return slices.Concat(rendered.Objects, rendered.Hooks)
 }
 
 // checkMatches warns of whatever applies to none of the rendered objects.
@@ -224,7 +226,7 @@ func (v *validation) checkObject(ctx context.Context, watch *config.Watch, objec
 			v.note(watch.ChartPosition, yamlfile.Fatal, "%s: %s", name, fault)
 		}
 	}
-	_, err = v.strategies.describe(ctx, explained.Strategy.Value, nil)
+	_, err = v.strategies.Describe(ctx, explained.Strategy.Value, nil)
 	if errors.Is(err, host.ErrNotFound) {
 		// A name that the file gives has been reported where it stands.
 		if annotation := explained.Strategy.Origin.Annotation; annotation != "" {
@@ -238,7 +240,7 @@ func (v *validation) checkObject(ctx context.Context, watch *config.Watch, objec
 	} else if at.Line == 0 || slices.ContainsFunc(v.problems, func(p yamlfile.Problem) bool { return p.Position == at }) {
 		return
 	}
-	_, err = v.strategies.describe(ctx, explained.Strategy.Value, explained.Options.Value)
+	_, err = v.strategies.Describe(ctx, explained.Strategy.Value, explained.Options.Value)
 	if err != nil {
 		v.note(at, yamlfile.Fatal, "%s: %v", name, err)
 	}
@@ -252,7 +254,7 @@ func matchAdvice(match config.Match, objects []*unstructured.Unstructured) strin
 	for _, object := range objects {
 		kinds = append(kinds, object.GetKind())
 		if ofKind.Matches(object) {
-			near = append(near, fmt.Sprintf("%s (%s)", identify(object), object.GetAPIVersion()))
+			near = append(near, fmt.Sprintf("%s (%s)", show.Identify(object), object.GetAPIVersion()))
 		}
 	}
 	if len(near) > most {

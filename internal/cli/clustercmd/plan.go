@@ -1,4 +1,4 @@
-package authorcmd
+package clustercmd
 
 import (
 	"context"
@@ -12,6 +12,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/skeg-operator/skeg/internal/cli/connect"
+	"github.com/skeg-operator/skeg/internal/cli/exit"
+	"github.com/skeg-operator/skeg/internal/cli/project"
 	"github.com/skeg-operator/skeg/internal/cli/show"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/operatorimage"
@@ -24,8 +26,8 @@ type planOptions struct {
 	env    map[string]string
 }
 
-func planCommand(program func(*rest.Config) (Program, error)) *cobra.Command {
-	o := planOptions{survey: survey{project: project{configure: program}}}
+func planCommand(program func(*rest.Config) (project.Program, error)) *cobra.Command {
+	o := planOptions{survey: survey{project: project.Project{Configure: program}}}
 	command := &cobra.Command{
 		Use:   "plan [KIND/NAME... | KIND [NAME...] | -f FILE]",
 		Short: "Show what a watches file or an operator image would do to a running cluster",
@@ -49,14 +51,14 @@ The exit status is 0 with no change, 1 with changes, and 2 after an error or a r
   skeg plan -f shop.yaml`,
 		Args: cobra.ArbitraryArgs,
 	}
-	exitByDifference(command, o.run)
+	exit.ByDifference(command, o.run)
 	o.survey.addFlags(command)
-	o.survey.project.addHelmFlag(command)
+	o.survey.project.AddHelmFlag(command)
 	if program == nil {
 		command.Flags().StringVar(&o.image, "image", "", "operator image whose watches and charts to plan with; nothing in it is run")
 		command.Flags().StringToStringVar(&o.env, "env", nil, "variables that the image would run with, such as RELATED_IMAGE_DB=REF")
 	}
-	addFileFlag(command, &o.files, "custom resources to plan as if they had been applied")
+	project.AddFileFlag(command, &o.files, "custom resources to plan as if they had been applied")
 	return command
 }
 
@@ -67,7 +69,7 @@ func (o *planOptions) run(command *cobra.Command, args []string) (changes bool, 
 	if err != nil {
 		return false, err
 	}
-	if len(o.files) > 0 && (len(targets) > 0 || s.allNamespaces || s.selector != "") {
+	if len(o.files) > 0 && (len(targets) > 0 || s.selection.IsGiven()) {
 		return false, errors.New("-f cannot be combined with a kind, a name, --all-namespaces or --selector")
 	}
 	if o.image != "" {
@@ -78,7 +80,7 @@ func (o *planOptions) run(command *cobra.Command, args []string) (changes bool, 
 		defer remove()
 	}
 	sites, notFound := o.sites(command, targets)
-	if isEmpty(sites) && notFound != nil {
+	if project.IsEmpty(sites) && notFound != nil {
 		return false, notFound
 	}
 	items, err := inspectEach(command, "Planned", sites, func(r subject) plannedRelease { return o.planOne(command.Context(), r) })
@@ -115,38 +117,38 @@ func (o *planOptions) useImage(command *cobra.Command) (remove func(), _ error) 
 		return nil, fmt.Errorf("reading the image %s: %w", o.image, err)
 	}
 	maps.Copy(input.Image.Env, o.env)
-	o.survey.project.image = &input
+	o.survey.project.Image = &input
 	return remove, nil
 }
 
-func (o *planOptions) sites(command *cobra.Command, targets []connect.Target) ([]site, error) {
+func (o *planOptions) sites(command *cobra.Command, targets []connect.Target) ([]project.Site, error) {
 	p := &o.survey.project
 	if len(o.files) == 0 {
-		return p.sites(command, targets, o.survey.picker(command, targets))
+		return p.Sites(command, targets, o.survey.picker(command, targets))
 	}
-	_, namespace, err := p.connection.Config()
+	_, namespace, err := p.Connection.Config()
 	if err != nil {
 		return nil, err
 	}
-	given := &samples{files: o.files, namespace: namespace}
-	return p.sites(command, nil, func(watches []config.Watch) ([]sample, error) { return given.read(command, watches) })
+	given := &project.Samples{Files: o.files, Namespace: namespace}
+	return p.Sites(command, nil, func(watches []config.Watch) ([]project.Sample, error) { return given.Read(command, watches) })
 }
 
 func (o *planOptions) planOne(ctx context.Context, s subject) plannedRelease {
-	item, err := plannedRelease{identity: identify(s.resource)}, error(nil)
+	item, err := plannedRelease{Identity: show.Identify(s.Resource)}, error(nil)
 	if len(o.files) > 0 {
-		s.resource, err = s.inspector.AsApplied(ctx, s.resource)
+		s.Resource, err = s.inspector.AsApplied(ctx, s.Resource)
 	}
 	if err != nil {
 		item.Error = err.Error()
 		return item
 	}
-	item.identity, item.Policy = identify(s.resource), s.project.govern(s.sample).entries
-	if !s.watch.Selector.Matches(labels.Set(s.resource.GetLabels())) {
-		item.Error = fmt.Sprintf("the operator would not manage it: the watch selects %s", s.watch.Selector)
+	item.Identity, item.Policy = show.Identify(s.Resource), s.project.Govern(s.Sample).Entries
+	if !s.Watch.Selector.Matches(labels.Set(s.Resource.GetLabels())) {
+		item.Error = fmt.Sprintf("the operator would not manage it: the watch selects %s", s.Watch.Selector)
 		return item
 	}
-	plan, err := s.inspector.Plan(ctx, s.watch, s.resource)
+	plan, err := s.inspector.Plan(ctx, s.Watch, s.Resource)
 	if err == nil {
 		err = item.describe(plan)
 	}

@@ -1,4 +1,4 @@
-package authorcmd
+package project
 
 import (
 	"context"
@@ -12,17 +12,18 @@ import (
 	"github.com/skeg-operator/skeg/plugins/strategy"
 )
 
-// strategies asks strategy programs about themselves.
-type strategies struct{ *host.Host }
+// Strategies asks strategy programs about themselves.
+type Strategies struct{ *host.Host }
 
-func (p *project) startStrategies() (strategies, error) {
-	programs, err := host.New(host.Options{Dirs: p.options().StrategyDirs})
-	return strategies{programs}, err
+// StartStrategies returns a host of strategy programs, for the caller to close.
+func (p *Project) StartStrategies() (Strategies, error) {
+	programs, err := host.New(host.Options{Dirs: p.Options().StrategyDirs})
+	return Strategies{programs}, err
 }
 
-// describe adds the nearest spelling to the error for an unknown strategy.
-func (s strategies) describe(ctx context.Context, name string, options strategy.Options) (strategy.Description, error) {
-	description, err := s.Describe(ctx, name, options)
+// Describe adds the nearest spelling to the error for an unknown strategy.
+func (s Strategies) Describe(ctx context.Context, name string, options strategy.Options) (strategy.Description, error) {
+	description, err := s.Host.Describe(ctx, name, options)
 	if errors.Is(err, host.ErrNotFound) {
 		var names []string
 		for _, executable := range s.List() {
@@ -35,9 +36,9 @@ func (s strategies) describe(ctx context.Context, name string, options strategy.
 	return description, err
 }
 
-func (s strategies) checker(ctx context.Context) config.StrategyChecker {
+func (s Strategies) checker(ctx context.Context) config.StrategyChecker {
 	return func(name string, options strategy.Options) error {
-		if _, err := s.describe(ctx, name, options); err != nil {
+		if _, err := s.Describe(ctx, name, options); err != nil {
 			return err
 		}
 		return drift.NewStrategies(s.Host).Validate(ctx, name, options)

@@ -1,4 +1,4 @@
-package authorcmd
+package project
 
 import (
 	"cmp"
@@ -29,18 +29,18 @@ import (
 
 // This file is how a command finds its watches: in a file, in an image, or with the operators that are running.
 
-// site is one operator's project, with some of its resources.
-type site struct {
-	*project
-	resources []sample
+// Site is one operator's project, with some of its resources.
+type Site struct {
+	*Project
+	Resources []Sample
 }
 
-// picker returns the resources of some watches that a command is about, even beside an error.
-type picker func(watches []config.Watch) ([]sample, error)
+// Picker returns the resources of some watches that a command is about, even beside an error.
+type Picker func(watches []config.Watch) ([]Sample, error)
 
-// goesByCluster reports whether there is no watches file, so that the command has to ask the operator.
-func (p *project) goesByCluster(command *cobra.Command) bool {
-	if p.configure != nil || p.image != nil || command.Flags().Changed("watches-file") {
+// GoesByCluster reports whether there is no watches file, so that the command has to ask the operator.
+func (p *Project) GoesByCluster(command *cobra.Command) bool {
+	if p.Configure != nil || p.Image != nil || command.Flags().Changed("watches-file") {
 		return false
 	}
 	_, err := os.Stat(p.watchesFile)
@@ -48,37 +48,37 @@ func (p *project) goesByCluster(command *cobra.Command) bool {
 }
 
 // withoutFile says why a command has looked in the cluster. Nil stays nil.
-func (p *project) withoutFile(err error) error {
+func (p *Project) withoutFile(err error) error {
 	if err == nil {
 		return nil
 	}
 	return fmt.Errorf("there is no %s here, and %w", p.watchesFile, err)
 }
 
-func (p *project) directory() (*operatorinfo.Directory, error) {
-	client, _, err := p.connection.Client()
+func (p *Project) directory() (*operatorinfo.Directory, error) {
+	client, _, err := p.Connection.Client()
 	return &operatorinfo.Directory{Client: client, Namespace: p.operatorNamespace}, err
 }
 
 // under returns a copy of the flags that goes by a running operator.
-func (p project) under(running operatorinfo.Info) *project {
+func (p Project) under(running operatorinfo.Info) *Project {
 	p.running = &running
 	p.operatorNamespace = running.Namespace
-	if p.policyFile == "" {
-		p.policyConfigMap = cmp.Or(p.policyConfigMap, running.PolicyConfigMap)
+	if p.PolicyFile == "" {
+		p.PolicyConfigMap = cmp.Or(p.PolicyConfigMap, running.PolicyConfigMap)
 	}
 	return &p
 }
 
-// sites loads the projects of the resources that a picker finds. It returns those that it could load, even beside an error.
+// Sites loads the projects of the resources that a picker finds. It returns those that it could load, even beside an error.
 // Kinds are those that the command's arguments name.
-func (p *project) sites(command *cobra.Command, kinds []connect.Target, pick picker) ([]site, error) {
-	if p.image == nil && !p.goesByCluster(command) {
-		if err := p.load(command); err != nil {
+func (p *Project) Sites(command *cobra.Command, kinds []connect.Target, pick Picker) ([]Site, error) {
+	if p.Image == nil && !p.GoesByCluster(command) {
+		if err := p.Load(command); err != nil {
 			return nil, err
 		}
-		resources, err := pick(p.watches)
-		return []site{{p, resources}}, err
+		resources, err := pick(p.Watches)
+		return []Site{{p, resources}}, err
 	}
 	directory, err := p.directory()
 	if err != nil {
@@ -94,12 +94,12 @@ func (p *project) sites(command *cobra.Command, kinds []connect.Target, pick pic
 }
 
 // candidates returns watches by which to find resources before their operators are known.
-func (p *project) candidates(command *cobra.Command, directory *operatorinfo.Directory, named []connect.Target) ([]config.Watch, error) {
-	served, err := p.connection.Kinds()
+func (p *Project) candidates(command *cobra.Command, directory *operatorinfo.Directory, named []connect.Target) ([]config.Watch, error) {
+	served, err := p.Connection.Kinds()
 	if err != nil {
 		return nil, err
 	}
-	if p.image != nil {
+	if p.Image != nil {
 		return p.servedOfImage(command, served)
 	}
 	var watches []config.Watch
@@ -131,7 +131,7 @@ func (p *project) candidates(command *cobra.Command, directory *operatorinfo.Dir
 }
 
 // servedOfImage returns the image's watches whose CRDs are there already. They select everything, so that a resource that the image would drop is noticed.
-func (p *project) servedOfImage(command *cobra.Command, served connect.Kinds) ([]config.Watch, error) {
+func (p *Project) servedOfImage(command *cobra.Command, served connect.Kinds) ([]config.Watch, error) {
 	all, problems := config.Read(p.input())
 	if problems.Worst() == yamlfile.Fatal {
 		return nil, problems
@@ -148,22 +148,22 @@ func (p *project) servedOfImage(command *cobra.Command, served connect.Kinds) ([
 }
 
 // byOperator loads the project of each operator that some resources have.
-func (p *project) byOperator(command *cobra.Command, directory *operatorinfo.Directory, resources []sample) ([]site, error) {
-	var sites []site
+func (p *Project) byOperator(command *cobra.Command, directory *operatorinfo.Directory, resources []Sample) ([]Site, error) {
+	var sites []Site
 	faults := map[string]error{}
 	for _, found := range resources {
-		own, err := p.projectOf(command.Context(), directory, found.resource)
+		own, err := p.projectOf(command.Context(), directory, found.Resource)
 		if err != nil {
 			faults[err.Error()] = err
 			continue
 		}
-		at := slices.IndexFunc(sites, func(s site) bool { return reflect.DeepEqual(s.running, own.running) })
+		at := slices.IndexFunc(sites, func(s Site) bool { return reflect.DeepEqual(s.running, own.running) })
 		if at < 0 {
-			at, sites = len(sites), append(sites, site{project: own})
+			at, sites = len(sites), append(sites, Site{Project: own})
 		}
-		sites[at].resources = append(sites[at].resources, found)
+		sites[at].Resources = append(sites[at].Resources, found)
 	}
-	var loaded []site
+	var loaded []Site
 	for _, s := range sites {
 		if err := s.bind(command); err != nil {
 			faults[err.Error()] = err
@@ -175,10 +175,10 @@ func (p *project) byOperator(command *cobra.Command, directory *operatorinfo.Dir
 }
 
 // projectOf returns the flags under which to look at a resource.
-func (p *project) projectOf(ctx context.Context, directory *operatorinfo.Directory, resource *unstructured.Unstructured) (*project, error) {
+func (p *Project) projectOf(ctx context.Context, directory *operatorinfo.Directory, resource *unstructured.Unstructured) (*Project, error) {
 	running, err := directory.Of(ctx, resource)
 	switch {
-	case err != nil && p.image == nil:
+	case err != nil && p.Image == nil:
 		return nil, p.withoutFile(err)
 	case err != nil && status.Of(resource).Operator == nil:
 		// Its operator may be helm-operator, or an older Skeg. The flags then say where any policy is.
@@ -192,56 +192,56 @@ func (p *project) projectOf(ctx context.Context, directory *operatorinfo.Directo
 }
 
 // bind loads a site's project, and gives each resource its watch from that.
-func (s *site) bind(command *cobra.Command) error {
-	if err := s.load(command); err != nil {
+func (s *Site) bind(command *cobra.Command) error {
+	if err := s.Load(command); err != nil {
 		return err
 	}
 	s.warnOfImage(command)
-	var bound []sample
-	for _, found := range s.resources {
-		kind := found.resource.GroupVersionKind()
-		at := slices.IndexFunc(s.watches, func(watch config.Watch) bool { return watch.GVK.GroupKind() == kind.GroupKind() })
+	var bound []Sample
+	for _, found := range s.Resources {
+		kind := found.Resource.GroupVersionKind()
+		at := slices.IndexFunc(s.Watches, func(watch config.Watch) bool { return watch.GVK.GroupKind() == kind.GroupKind() })
 		if at < 0 {
-			return fmt.Errorf("%s no longer watches %s", s.subject(), kind.Kind)
+			return fmt.Errorf("%s no longer watches %s", s.Subject(), kind.Kind)
 		}
-		watch := cmp.Or(watchOf(s.watches, kind), &s.watches[at])
-		resource, err := s.inVersion(command.Context(), found.resource, watch.GVK)
+		watch := cmp.Or(watchOf(s.Watches, kind), &s.Watches[at])
+		resource, err := s.inVersion(command.Context(), found.Resource, watch.GVK)
 		if err != nil {
 			return err
 		}
 		// One from a file has no UID. The command says that the operator would not manage it.
 		if resource.GetUID() == "" || watch.Selector.Matches(labels.Set(resource.GetLabels())) {
-			bound = append(bound, sample{watch, resource})
+			bound = append(bound, Sample{watch, resource})
 		} else {
-			show.Warnf(command, "skipping %s: the watch selects %s", identify(resource), watch.Selector)
+			show.Warnf(command, "skipping %s: the watch selects %s", show.Identify(resource), watch.Selector)
 		}
 	}
-	s.resources = bound
+	s.Resources = bound
 	return nil
 }
 
 // warnOfImage says what the plan for an image leaves out.
-func (p *project) warnOfImage(command *cobra.Command) {
+func (p *Project) warnOfImage(command *cobra.Command) {
 	switch {
-	case p.image == nil:
+	case p.Image == nil:
 	case p.running != nil:
 		for _, watch := range p.running.Kinds() {
-			if !slices.ContainsFunc(p.watches, func(next config.Watch) bool { return next.GVK.GroupKind() == watch.GVK.GroupKind() }) {
+			if !slices.ContainsFunc(p.Watches, func(next config.Watch) bool { return next.GVK.GroupKind() == watch.GVK.GroupKind() }) {
 				show.Warnf(command, "the image no longer watches %s, so nothing would manage those releases", watch.GVK.Kind)
 			}
 		}
-	case p.policyFile+p.policyConfigMap == "":
+	case p.PolicyFile+p.PolicyConfigMap == "":
 		show.Warnf(command, "no running Skeg was found, so no policy applies; give any with --policy-configmap and --operator-namespace")
 	}
 }
 
 // inVersion reads a resource again if the operator watches another version of its kind.
-func (p *project) inVersion(ctx context.Context, resource *unstructured.Unstructured, kind schema.GroupVersionKind) (*unstructured.Unstructured, error) {
+func (p *Project) inVersion(ctx context.Context, resource *unstructured.Unstructured, kind schema.GroupVersionKind) (*unstructured.Unstructured, error) {
 	if resource.GroupVersionKind() == kind {
 		return resource, nil
 	}
-	client, _, err := p.connection.Client()
-	served, unknown := p.connection.Kinds()
+	client, _, err := p.Connection.Client()
+	served, unknown := p.Connection.Kinds()
 	if err := cmp.Or(err, unknown); err != nil {
 		return nil, err
 	}
@@ -251,13 +251,13 @@ func (p *project) inVersion(ctx context.Context, resource *unstructured.Unstruct
 	}
 	converted, err := customresource.Fetch(ctx, client, ref, labels.Everything())
 	if converted == nil {
-		return nil, cmp.Or(err, fmt.Errorf("the operator watches %s, so write %s in that version", kind.GroupVersion(), identify(resource)))
+		return nil, cmp.Or(err, fmt.Errorf("the operator watches %s, so write %s in that version", kind.GroupVersion(), show.Identify(resource)))
 	}
 	return converted, nil
 }
 
-// operatorFor returns the running operator that a policy file fits best.
-func (p *project) operatorFor(ctx context.Context, policyFile string) (*project, error) {
+// OperatorFor returns the running operator that a policy file fits best.
+func (p *Project) OperatorFor(ctx context.Context, policyFile string) (*Project, error) {
 	directory, err := p.directory()
 	if err != nil {
 		return nil, p.withoutFile(err)
@@ -271,4 +271,9 @@ func (p *project) operatorFor(ctx context.Context, policyFile string) (*project,
 		return len(problems)
 	}
 	return p.under(slices.MinFunc(operators, func(a, b operatorinfo.Info) int { return misfits(a) - misfits(b) })), nil
+}
+
+// IsEmpty reports whether some sites have no resource.
+func IsEmpty(sites []Site) bool {
+	return !slices.ContainsFunc(sites, func(s Site) bool { return len(s.Resources) > 0 })
 }

@@ -1,4 +1,4 @@
-package authorcmd
+package clustercmd
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/skeg-operator/skeg/internal/cli/project"
 	"github.com/skeg-operator/skeg/internal/cli/show"
 	"github.com/skeg-operator/skeg/internal/config"
 )
@@ -21,7 +22,7 @@ type diffReport struct {
 }
 
 type comparedResource struct {
-	identity
+	show.Identity
 	// Revision is the deployed release's. UpgradeDue is set if the chart or the values have changed since.
 	Revision   int  `json:"revision,omitempty"`
 	UpgradeDue bool `json:"upgradeDue,omitempty"`
@@ -34,7 +35,7 @@ type comparedResource struct {
 }
 
 type comparedObject struct {
-	identity
+	show.Identity
 	Strategy string `json:"strategy"`
 	// From is where the strategy was chosen.
 	From string `json:"from"`
@@ -108,7 +109,7 @@ func (r diffReport) failures() error {
 	var faults []error
 	for _, item := range r.Items {
 		if item.Error != "" {
-			faults = append(faults, fmt.Errorf("%s: %s", item.identity, show.Printable(item.Error)))
+			faults = append(faults, fmt.Errorf("%s: %s", item.Identity, show.Printable(item.Error)))
 		}
 		for _, object := range item.Objects {
 			outcomes := map[string]outcome{}
@@ -118,7 +119,7 @@ func (r diffReport) failures() error {
 			}
 			for _, name := range slices.Sorted(maps.Keys(outcomes)) {
 				if outcomes[name].Verdict == verdictFailed {
-					faults = append(faults, fmt.Errorf("%s could not be checked with %s: %s", object.identity, show.Printable(name), show.Printable(outcomes[name].Message)))
+					faults = append(faults, fmt.Errorf("%s could not be checked with %s: %s", object.Identity, show.Printable(name), show.Printable(outcomes[name].Message)))
 				}
 			}
 		}
@@ -131,15 +132,15 @@ func (r diffReport) summary() string {
 	inspected := 0
 	for _, item := range r.Items {
 		if item.UpgradeDue {
-			fmt.Fprintf(&text, "With this chart and these values, %s would be upgraded. It was compared with its deployed revision %d.\n", item.identity, item.Revision)
+			fmt.Fprintf(&text, "With this chart and these values, %s would be upgraded. It was compared with its deployed revision %d.\n", item.Identity, item.Revision)
 		}
 		for _, object := range item.Objects {
 			if len(object.Tolerated) > 0 {
-				fmt.Fprintf(&text, "%s tolerates %s of %s. %s\n", show.Printable(object.Strategy), show.Printable(strings.Join(object.Tolerated, ", ")), object.identity, show.Printable(object.Remark))
+				fmt.Fprintf(&text, "%s tolerates %s of %s. %s\n", show.Printable(object.Strategy), show.Printable(strings.Join(object.Tolerated, ", ")), object.Identity, show.Printable(object.Remark))
 			}
 		}
 		if item.Skipped != "" {
-			fmt.Fprintf(&text, "Skipped %s: %s.\n", item.identity, show.Printable(item.Skipped))
+			fmt.Fprintf(&text, "Skipped %s: %s.\n", item.Identity, show.Printable(item.Skipped))
 		} else if item.Error == "" {
 			inspected++
 		}
@@ -158,18 +159,16 @@ func (r diffReport) text(colours show.Palette) string {
 		}
 		for _, object := range item.Objects {
 			if object.Verdict.isDrift() || object.Verdict == verdictHeld {
-				sections = append(sections, object.text(item.identity, colours))
+				sections = append(sections, object.text(item.Identity, colours))
 			}
 		}
 	}
 	return strings.Join(sections, "\n")
 }
 
-var diffColours = map[byte]string{'-': show.Red, '+': show.Green, '@': show.Cyan}
-
-func (o comparedObject) text(owner identity, colours show.Palette) string {
+func (o comparedObject) text(owner show.Identity, colours show.Palette) string {
 	var text strings.Builder
-	heading := fmt.Sprintf("%s is %s", o.identity, o.Verdict.words())
+	heading := fmt.Sprintf("%s is %s", o.Identity, o.Verdict.words())
 	if o.Verdict == verdictDrifted {
 		heading = o.String() + " has drifted"
 	}
@@ -179,7 +178,7 @@ func (o comparedObject) text(owner identity, colours show.Palette) string {
 	text.WriteString(colours.Paint(show.Bold, heading) + "\n")
 	for _, detail := range [][2]string{
 		{"resource", owner.String()},
-		{"strategy", cell(o.Strategy, o.From)},
+		{"strategy", project.WithOrigin(o.Strategy, o.From)},
 		{"reason", o.Remark},
 		{"changed by", strings.Join(o.Managers, ", ")},
 		{"paths", strings.Join(o.Paths, ", ")},
@@ -189,9 +188,7 @@ func (o comparedObject) text(owner identity, colours show.Palette) string {
 			fmt.Fprintf(&text, "  %-11s %s\n", detail[0]+":", show.Printable(detail[1]))
 		}
 	}
-	for line := range strings.Lines(o.Diff) {
-		text.WriteString(colours.Paint(diffColours[line[0]], show.Printable(strings.TrimSuffix(line, "\n"))) + "\n")
-	}
+	text.WriteString(show.PaintedDiff(o.Diff, colours))
 	return text.String()
 }
 
@@ -205,7 +202,7 @@ func (r comparedResource) comparison(colours show.Palette) string {
 	}
 	rows := [][]string{append([]string{"OBJECT", "IN USE"}, strings.Fields(strings.ToUpper(strings.Join(names, " ")))...)}
 	for _, object := range r.Objects {
-		row := []string{object.within(r.Namespace), object.Strategy}
+		row := []string{object.Within(r.Namespace), object.Strategy}
 		if object.Verdict == verdictDisabled {
 			row[1] = "none"
 		}

@@ -1,4 +1,4 @@
-package authorcmd
+package project
 
 import (
 	"context"
@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/skeg-operator/skeg/internal/cli/connect"
+	"github.com/skeg-operator/skeg/internal/cli/show"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/spelling"
 )
@@ -95,7 +96,7 @@ func (f *finder) kind(typed string) (servedKind, error) {
 	if nearest := spelling.Nearest(typed, names); nearest != "" {
 		return servedKind{}, fmt.Errorf("the kind %q is not watched; did you mean %q?", typed, nearest)
 	}
-	return servedKind{}, fmt.Errorf("the kind %q is not watched; %s", typed, watchedKinds(f.all))
+	return servedKind{}, fmt.Errorf("the kind %q is not watched; %s", typed, WatchedKinds(f.all))
 }
 
 func notServed(watch config.Watch) error {
@@ -103,14 +104,14 @@ func notServed(watch config.Watch) error {
 }
 
 // find returns what it could find beside any error. With no target, it lists every watched kind.
-func (f *finder) find(ctx context.Context, targets []connect.Target, selector labels.Selector) ([]sample, error) {
-	var found []sample
+func (f *finder) find(ctx context.Context, targets []connect.Target, selector labels.Selector) ([]Sample, error) {
+	var found []Sample
 	var faults []error
 	add := func(kind servedKind, name string) {
 		resources, err := f.fetch(ctx, kind, name, selector)
 		faults = append(faults, err)
 		for i := range resources {
-			found = append(found, sample{kind.watch, &resources[i]})
+			found = append(found, Sample{kind.watch, &resources[i]})
 		}
 	}
 	for _, target := range targets {
@@ -154,7 +155,7 @@ func (f *finder) fetch(ctx context.Context, kind servedKind, name string, select
 		return nil, err
 	}
 	if !kind.watch.Selector.Matches(labels.Set(object.GetLabels())) {
-		return nil, fmt.Errorf("the operator does not manage %s: the watch selects %s", identify(object), kind.watch.Selector)
+		return nil, fmt.Errorf("the operator does not manage %s: the watch selects %s", show.Identify(object), kind.watch.Selector)
 	}
 	return []unstructured.Unstructured{*object}, nil
 }

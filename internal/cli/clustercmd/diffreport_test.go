@@ -1,13 +1,15 @@
-package authorcmd
+package clustercmd
 
 import (
 	"strings"
 	"testing"
+
+	"github.com/skeg-operator/skeg/internal/cli/show"
 )
 
 func TestTextFromAClusterCannotDriveTheTerminal(t *testing.T) {
 	object := comparedObject{outcome: outcome{Verdict: verdictDrifted, Paths: []string{"/spec/\x1b[2J\nfake"}}, Diff: "-a\x1b[2J\n"}
-	if text := object.text(identity{}, false); strings.Contains(text, "\x1b") || !strings.Contains(text, `/spec/\x1b[2J\nfake`) {
+	if text := object.text(show.Identity{}, false); strings.Contains(text, "\x1b") || !strings.Contains(text, `/spec/\x1b[2J\nfake`) {
 		t.Errorf("got %q", text)
 	}
 }

@@ -1,4 +1,4 @@
-package authorcmd
+package clustercmd
 
 import (
 	"errors"
@@ -7,6 +7,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/skeg-operator/skeg/internal/cli/connect"
+	"github.com/skeg-operator/skeg/internal/cli/exit"
+	"github.com/skeg-operator/skeg/internal/cli/project"
 	"github.com/skeg-operator/skeg/internal/cli/show"
 	"github.com/skeg-operator/skeg/internal/inspect"
 )
@@ -16,8 +18,8 @@ type diffOptions struct {
 	compare, summary, suggest bool
 }
 
-func diffCommand(program func(*rest.Config) (Program, error)) *cobra.Command {
-	o := diffOptions{survey: survey{project: project{configure: program}}}
+func diffCommand(program func(*rest.Config) (project.Program, error)) *cobra.Command {
+	o := diffOptions{survey: survey{project: project.Project{Configure: program}}}
 	command := &cobra.Command{
 		Use:   "diff [KIND/NAME... | KIND [NAME...]]",
 		Short: "Show how a cluster has drifted from its releases",
@@ -40,7 +42,7 @@ The exit status is 0 with no drift, 1 with drift, and 2 after an error.`,
   skeg diff -A --suggest`,
 		Args: cobra.ArbitraryArgs,
 	}
-	exitByDifference(command, o.run)
+	exit.ByDifference(command, o.run)
 	o.survey.addFlags(command)
 	command.Flags().BoolVar(&o.compare, "compare", false, "show the verdicts of the strategy in use and of semantic, spec-hash and dry-run-hash side by side")
 	command.Flags().BoolVar(&o.summary, "summary", false, "count the drift by kind, path and field manager")
@@ -58,8 +60,8 @@ func (o *diffOptions) run(command *cobra.Command, args []string) (drifted bool, 
 	if err != nil {
 		return false, err
 	}
-	sites, notFound := s.project.sites(command, targets, s.picker(command, targets))
-	if isEmpty(sites) && notFound != nil {
+	sites, notFound := s.project.Sites(command, targets, s.picker(command, targets))
+	if project.IsEmpty(sites) && notFound != nil {
 		return false, notFound
 	}
 	items, err := inspectEach(command, "Checked", sites, func(r subject) comparedResource {

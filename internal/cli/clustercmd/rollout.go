@@ -1,4 +1,4 @@
-package authorcmd
+package clustercmd
 
 import (
 	"context"
@@ -25,6 +25,7 @@ import (
 
 	"github.com/skeg-operator/skeg/internal/backoff"
 	"github.com/skeg-operator/skeg/internal/cli/connect"
+	"github.com/skeg-operator/skeg/internal/cli/exit"
 	"github.com/skeg-operator/skeg/internal/cli/show"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/recipe"
@@ -56,7 +57,7 @@ The exit status is 1 if the rollout is halted or has ended with failures, 2 afte
   skeg rollout status shops --watch --timeout 2h`,
 		Args: cobra.ArbitraryArgs,
 	}
-	exitByDifference(status, o.run)
+	exit.ByDifference(status, o.run)
 	o.connection.Add(status)
 	o.connection.AddNamespace(status)
 	o.format.AddFlag(status)

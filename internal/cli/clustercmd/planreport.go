@@ -1,4 +1,4 @@
-package authorcmd
+package clustercmd
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/cli/show"
 	"github.com/skeg-operator/skeg/internal/inspect"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/object"
@@ -22,7 +23,7 @@ type planReport struct {
 }
 
 type plannedRelease struct {
-	identity
+	show.Identity
 	plannedChange
 }
 
@@ -38,7 +39,7 @@ type plannedChange struct {
 	Stops   []string        `json:"stops,omitempty"`
 	Objects []plannedObject `json:"objects,omitempty"`
 	CRDs    []plannedObject `json:"definitions,omitempty"`
-	Rolling []identity      `json:"rolling,omitempty"`
+	Rolling []show.Identity `json:"rolling,omitempty"`
 	// Regenerated are the objects that get new random values.
 	Regenerated []regeneratedObject `json:"regenerated,omitempty"`
 	Hooks       []plannedHook       `json:"hooks,omitempty"`
@@ -52,7 +53,7 @@ type plannedChange struct {
 }
 
 type plannedObject struct {
-	identity
+	show.Identity
 	Action apply.Action `json:"action"`
 	// Diff is a unified diff from the live object to the planned one.
 	Diff string `json:"diff,omitempty"`
@@ -62,7 +63,7 @@ type plannedObject struct {
 }
 
 type regeneratedObject struct {
-	identity
+	show.Identity
 	Paths []string `json:"paths"`
 }
 
@@ -91,8 +92,8 @@ func newPlanReport(items []plannedRelease) planReport {
 	return report
 }
 
-func identityOf(ref object.Ref) identity {
-	return identity{ref.GroupVersion().String(), ref.Kind, ref.Namespace, ref.Name}
+func identityOf(ref object.Ref) show.Identity {
+	return show.Identity{APIVersion: ref.GroupVersion().String(), Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name}
 }
 
 func (c *plannedChange) describe(p *inspect.Plan) (err error) {
@@ -133,13 +134,13 @@ func (c *plannedChange) describeEffects(effects []apply.Effect) ([]plannedObject
 		if effect.RefusalBeforeHooks != nil {
 			c.Warnings = append(c.Warnings, "unless a hook puts it right first, the server will refuse "+effect.RefusalBeforeHooks.Error())
 		}
-		diff, err := unifiedDiff(authored(effect.Before), authored(effect.After), "live", "planned")
+		diff, err := show.UnifiedDiff(authored(effect.Before), authored(effect.After), "live", "planned")
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", effect.Object.Ref, err)
 		}
 		if diff != "" || effect.Before == nil || effect.Action != apply.Changed {
 			objects = append(objects, plannedObject{
-				identity: identityOf(effect.Object.Ref), Action: effect.Action, Diff: diff, Note: effect.Note, LosesData: effect.Action == apply.Deleted && effect.Note != "",
+				Identity: identityOf(effect.Object.Ref), Action: effect.Action, Diff: diff, Note: effect.Note, LosesData: effect.Action == apply.Deleted && effect.Note != "",
 			})
 		}
 	}

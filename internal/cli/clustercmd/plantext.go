@@ -1,4 +1,4 @@
-package authorcmd
+package clustercmd
 
 import (
 	"cmp"
@@ -122,17 +122,17 @@ func (r plannedRelease) text(others []plannedRelease, colours show.Palette) stri
 		case o.Note != "":
 			note = ": " + o.Note
 		}
-		line(look.colour, "%s %s %s%s", look.sign, o.Action, o.within(r.Namespace), note)
-		text.WriteString(indentedDiff(o.Diff, colours))
+		line(look.colour, "%s %s %s%s", look.sign, o.Action, o.Within(r.Namespace), note)
+		text.WriteString(show.IndentedDiff(o.Diff, colours))
 	}
 	for _, workload := range r.Rolling {
-		line("", "Rolls:    %s", workload.within(r.Namespace))
+		line("", "Rolls:    %s", workload.Within(r.Namespace))
 	}
 	for _, hook := range r.Hooks {
 		line("", "Hook:     %s/%s (%s)", hook.Kind, hook.Name, strings.Join(hook.Events, ", "))
 	}
 	for _, o := range r.Regenerated {
-		line("", "Random:   %s gets new values at %s", o.within(r.Namespace), strings.Join(o.Paths, ", "))
+		line("", "Random:   %s gets new values at %s", o.Within(r.Namespace), strings.Join(o.Paths, ", "))
 	}
 	if len(r.Policy) > 0 {
 		line("", "Policy:   %s", strings.Join(r.Policy, ", "))
@@ -159,13 +159,4 @@ func namesOf(releases []plannedRelease) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), more)
 	}
 	return strings.Join(names, ", ")
-}
-
-// indentedDiff leaves out the first two lines, which only name the sides.
-func indentedDiff(diff string, colours show.Palette) string {
-	var text strings.Builder
-	for _, line := range slices.Collect(strings.Lines(diff))[min(strings.Count(diff, "\n"), 2):] {
-		text.WriteString("  " + colours.Paint(diffColours[line[0]], "    "+show.Printable(strings.TrimSuffix(line, "\n"))) + "\n")
-	}
-	return text.String()
 }

@@ -1,4 +1,4 @@
-package authorcmd
+package clustercmd
 
 import (
 	"cmp"
@@ -33,8 +33,8 @@ type driftKey struct {
 
 type driftGroup struct {
 	driftKey
-	Objects int      `json:"objects"`
-	Example identity `json:"example"`
+	Objects int           `json:"objects"`
+	Example show.Identity `json:"example"`
 }
 
 func (g driftGroup) String() string {
@@ -54,10 +54,10 @@ func groupsOf(items []comparedResource) []driftGroup {
 	places := map[driftKey]int{}
 	for _, item := range items {
 		for _, object := range item.Objects {
-			for _, key := range keysOf(item.identity, object) {
+			for _, key := range keysOf(item.Identity, object) {
 				if _, isKnown := places[key]; !isKnown {
 					places[key] = len(groups)
-					groups = append(groups, driftGroup{driftKey: key, Example: object.identity})
+					groups = append(groups, driftGroup{driftKey: key, Example: object.Identity})
 				}
 				groups[places[key]].Objects++
 			}
@@ -69,11 +69,11 @@ func groupsOf(items []comparedResource) []driftGroup {
 	return groups
 }
 
-func keysOf(resource identity, object comparedObject) []driftKey {
+func keysOf(resource show.Identity, object comparedObject) []driftKey {
 	if !object.Verdict.isDrift() {
 		return nil
 	}
-	whole := driftKey{ResourceGroup: resource.group(), ResourceKind: resource.Kind, Group: object.group(), Kind: object.Kind, Missing: object.Verdict == verdictMissing}
+	whole := driftKey{ResourceGroup: resource.Group(), ResourceKind: resource.Kind, Group: object.Group(), Kind: object.Kind, Missing: object.Verdict == verdictMissing}
 	if len(object.Changes) == 0 {
 		return []driftKey{whole}
 	}

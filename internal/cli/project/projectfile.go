@@ -1,4 +1,4 @@
-package authorcmd
+package project
 
 import (
 	"cmp"
@@ -19,10 +19,10 @@ import (
 	"github.com/skeg-operator/skeg/internal/object"
 )
 
-// noted is what skeg-sdk has noted of a watch, in the PROJECT beside the watches file.
-type noted struct {
-	// apiVersions are the --api-versions for the kinds of the watch's group.
-	apiVersions     []string
+// Noted is what skeg-sdk has noted of a watch, in the PROJECT beside the watches file.
+type Noted struct {
+	// APIVersions are the --api-versions for the kinds of the watch's group.
+	APIVersions     []string
 	isClusterScoped bool
 }
 
@@ -43,9 +43,10 @@ type projectFile struct {
 	} `json:"plugins"`
 }
 
-func (p *project) notedOf(watch *config.Watch) (noted, error) {
+// NotedOf reads the PROJECT file, if there is one.
+func (p *Project) NotedOf(watch *config.Watch) (Noted, error) {
 	// Only a cluster-scoped kind has a use for that key.
-	found := noted{isClusterScoped: watch.ReleaseNamespace != metav1.NamespaceDefault}
+	found := Noted{isClusterScoped: watch.ReleaseNamespace != metav1.NamespaceDefault}
 	name := filepath.Join(filepath.Dir(p.watchesFile), "PROJECT")
 	text, err := os.ReadFile(name)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -57,7 +58,7 @@ func (p *project) notedOf(watch *config.Watch) (noted, error) {
 	}
 	for crd, renders := range file.Plugins.Skeg.Renders {
 		if schema.ParseGroupResource(crd).Group == watch.GVK.Group {
-			found.apiVersions = append(found.apiVersions, renders.APIVersions...)
+			found.APIVersions = append(found.APIVersions, renders.APIVersions...)
 		}
 	}
 	for _, resource := range file.Resources {
@@ -69,8 +70,8 @@ func (p *project) notedOf(watch *config.Watch) (noted, error) {
 }
 
 // readSchemas finds the schema of each watch that has `values` or `versionFrom`, in the files of --crd or else in the project's config/crd/bases.
-func (p *project) readSchemas() error {
-	if !slices.ContainsFunc(p.watches, func(watch config.Watch) bool { return watch.Values != nil || watch.VersionFrom != nil }) {
+func (p *Project) readSchemas() error {
+	if !slices.ContainsFunc(p.Watches, func(watch config.Watch) bool { return watch.Values != nil || watch.VersionFrom != nil }) {
 		return nil
 	}
 	files := p.crdFiles
@@ -90,13 +91,13 @@ func (p *project) readSchemas() error {
 		}
 		objects = append(objects, parsed...)
 	}
-	p.schemas = map[schema.GroupVersionKind]*crdschema.Schema{}
-	for _, watch := range p.watches {
+	p.Schemas = map[schema.GroupVersionKind]*crdschema.Schema{}
+	for _, watch := range p.Watches {
 		spec, err := crdschema.SpecIn(objects, watch.GVK)
 		if err != nil {
 			return err
 		}
-		p.schemas[watch.GVK] = spec
+		p.Schemas[watch.GVK] = spec
 	}
 	return nil
 }

@@ -1,4 +1,5 @@
-package authorcmd
+// Package project finds what a command is about: an operator's watches, strategies and policy, and some of its resources.
+package project
 
 import (
 	"cmp"
@@ -20,6 +21,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/crdschema"
 	"github.com/skeg-operator/skeg/internal/engine"
 	"github.com/skeg-operator/skeg/internal/helmversion"
+	"github.com/skeg-operator/skeg/internal/inspect"
 	"github.com/skeg-operator/skeg/internal/operatorinfo"
 	"github.com/skeg-operator/skeg/internal/recipe"
 	"github.com/skeg-operator/skeg/internal/yamlfile"
@@ -33,15 +35,15 @@ type Program struct {
 	Options engine.Options
 }
 
-// project is the flags that locate an operator's watches, strategies and policy.
-type project struct {
-	// configure is nil unless the commands are a hybrid operator's.
-	configure         func(*rest.Config) (Program, error)
-	connection        connect.Flags
+// Project is the flags that locate an operator's watches, strategies and policy.
+type Project struct {
+	// Configure is nil unless the commands are a hybrid operator's.
+	Configure         func(*rest.Config) (Program, error)
+	Connection        connect.Flags
 	watchesFile       string
 	strategyDirs      []string
-	policyFile        string
-	policyConfigMap   string
+	PolicyFile        string
+	PolicyConfigMap   string
 	operatorNamespace string
 	// helm, if it is given, takes the place of each watch's own.
 	helm show.Choice
@@ -49,52 +51,55 @@ type project struct {
 	crdFiles []string
 	// running is the operator to go by, if any. Its policy applies and, if there is no watches file, its watches and recipes.
 	running *operatorinfo.Info
-	// image is set in place of the watches file.
-	image *config.Input
+	// Image is set in place of the watches file.
+	Image *config.Input
 
 	// These are set by load.
 	program Program
-	watches []config.Watch
-	recipes recipe.Book
-	overlay *config.Overlay
-	// schemas has those of the specs that are known.
-	schemas map[schema.GroupVersionKind]*crdschema.Schema
+	Watches []config.Watch
+	Recipes recipe.Book
+	Overlay *config.Overlay
+	// Schemas has those of the specs that are known.
+	Schemas map[schema.GroupVersionKind]*crdschema.Schema
 }
 
-func (p *project) addFlags(command *cobra.Command) {
+// AddFlags adds those that every command has.
+func (p *Project) AddFlags(command *cobra.Command) {
 	flags := command.Flags()
 	watchesFile := "watches.yaml"
-	if p.configure != nil {
+	if p.Configure != nil {
 		watchesFile = ""
 	}
 	flags.StringVar(&p.watchesFile, "watches-file", watchesFile, "path of the watches file; with none there, the running operator's watches are used")
 	flags.StringArrayVar(&p.strategyDirs, "strategy-dir", nil, "directory to search for skeg-strategy-NAME before skeg's own; can be repeated")
-	flags.StringVar(&p.policyFile, "policy-file", "", "path of a policy to lay over the watches, or of a ConfigMap that holds one")
-	flags.StringVar(&p.policyConfigMap, "policy-configmap", "", "name of the ConfigMap in the cluster to take the policy from")
+	flags.StringVar(&p.PolicyFile, "policy-file", "", "path of a policy to lay over the watches, or of a ConfigMap that holds one")
+	flags.StringVar(&p.PolicyConfigMap, "policy-configmap", "", "name of the ConfigMap in the cluster to take the policy from")
 	flags.StringVar(&p.operatorNamespace, "operator-namespace", "", "namespace of the running operator, which holds its policy, its watches and its kept recipes")
 	command.MarkFlagsMutuallyExclusive("policy-file", "policy-configmap")
-	p.connection.Add(command)
+	p.Connection.Add(command)
 	cobra.CheckErr(command.MarkFlagFilename("watches-file", "yaml", "yml", "json"))
 	cobra.CheckErr(command.MarkFlagFilename("policy-file", "yaml", "yml", "json"))
 	cobra.CheckErr(command.MarkFlagDirname("strategy-dir"))
 }
 
-func (p *project) addCRDFlag(command *cobra.Command) {
+// AddCRDFlag adds --crd.
+func (p *Project) AddCRDFlag(command *cobra.Command) {
 	command.Flags().StringArrayVar(&p.crdFiles, "crd", nil, "file with the kind's CRD, for its schema and defaults, in place of config/crd/bases; can be repeated")
 }
 
-func (p *project) addHelmFlag(command *cobra.Command) {
+// AddHelmFlag adds --helm.
+func (p *Project) AddHelmFlag(command *cobra.Command) {
 	p.helm.AddFlag(command, "helm", "", "render with this version of Helm, whatever the watches file says", "3", "4")
 }
 
 // input returns the program's watches, unless the flag names others.
-func (p *project) input() config.Input {
+func (p *Project) input() config.Input {
 	input := p.program.Watches
 	if p.watchesFile != "" {
 		input = config.Input{Path: p.watchesFile, Kinds: input.Kinds}
 	}
-	if p.image != nil {
-		input = *p.image
+	if p.Image != nil {
+		input = *p.Image
 	}
 	if helm, err := config.ParseHelm(p.helm.Value); err == nil {
 		input.Helm = &helm
@@ -102,8 +107,8 @@ func (p *project) input() config.Input {
 	return input
 }
 
-// options returns those of the program, as the flags change them.
-func (p *project) options() engine.Options {
+// Options returns those of the program, as the flags change them.
+func (p *Project) Options() engine.Options {
 	options := p.program.Options
 	options.StrategyDirs = slices.Concat(p.strategyDirs, options.StrategyDirs, host.DirsFromEnv())
 	options.OperatorNamespace = p.operatorNamespace
@@ -115,23 +120,23 @@ func (p *project) options() engine.Options {
 	return options
 }
 
-// load reads and checks the watches and the policy as the operator does, and prints their warnings.
-func (p *project) load(command *cobra.Command) error {
-	if p.configure != nil {
-		access, _, err := p.connection.Config()
+// Load reads and checks the watches and the policy as the operator does, and prints their warnings.
+func (p *Project) Load(command *cobra.Command) error {
+	if p.Configure != nil {
+		access, _, err := p.Connection.Config()
 		if err == nil {
-			p.program, err = p.configure(access)
+			p.program, err = p.Configure(access)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	programs, err := p.startStrategies()
+	programs, err := p.StartStrategies()
 	if err != nil {
 		return err
 	}
 	defer programs.Close()
-	problems, err := p.read(command.Context(), programs)
+	problems, err := p.Read(command.Context(), programs)
 	if err == nil && problems.Worst() == yamlfile.Fatal {
 		err = problems
 	}
@@ -144,8 +149,8 @@ func (p *project) load(command *cobra.Command) error {
 	return nil
 }
 
-// read sets what it can read, and returns the problems of the watches file and then those of the policy.
-func (p *project) read(ctx context.Context, programs strategies) (yamlfile.Problems, error) {
+// Read sets what it can read, and returns the problems of the watches file and then those of the policy.
+func (p *Project) Read(ctx context.Context, programs Strategies) (yamlfile.Problems, error) {
 	problems, err := p.readWatches(ctx)
 	if err == nil {
 		err = p.readSchemas()
@@ -154,39 +159,39 @@ func (p *project) read(ctx context.Context, programs strategies) (yamlfile.Probl
 		return nil, err
 	}
 	check := p.strategyChecker(ctx, programs)
-	if refused, ok := errors.AsType[yamlfile.Problems]((&config.File{Watches: p.watches}).CheckStrategies(check)); ok {
+	if refused, ok := errors.AsType[yamlfile.Problems]((&config.File{Watches: p.Watches}).CheckStrategies(check)); ok {
 		problems = append(problems, refused...).Sorted()
 	}
 	overlay, faults, err := p.readPolicy(ctx)
-	p.overlay = cmp.Or(overlay, &config.Overlay{})
-	return slices.Concat(problems, faults, p.overlay.CheckStrategies(p.watches, check)), err
+	p.Overlay = cmp.Or(overlay, &config.Overlay{})
+	return slices.Concat(problems, faults, p.Overlay.CheckStrategies(p.Watches, check)), err
 }
 
-func (p *project) readWatches(ctx context.Context) (problems yamlfile.Problems, err error) {
-	if p.running == nil || p.image != nil {
-		p.watches, p.recipes, problems = recipe.Read(p.input())
+func (p *Project) readWatches(ctx context.Context) (problems yamlfile.Problems, err error) {
+	if p.running == nil || p.Image != nil {
+		p.Watches, p.Recipes, problems = recipe.Read(p.input())
 		return problems, nil
 	}
-	client, _, err := p.connection.Client()
+	client, _, err := p.Connection.Client()
 	if err != nil {
 		return nil, err
 	}
-	p.watches, p.recipes, err = p.running.Load(ctx, client)
+	p.Watches, p.Recipes, err = p.running.Load(ctx, client)
 	helm := p.input().Helm
-	for i := 0; helm != nil && err == nil && i < len(p.watches); i++ {
-		watch := &p.watches[i]
+	for i := 0; helm != nil && err == nil && i < len(p.Watches); i++ {
+		watch := &p.Watches[i]
 		watch.Helm = *helm
-		p.recipes[watch.GVK], err = p.recipes[watch.GVK].Under(helmversion.Of(*helm))
+		p.Recipes[watch.GVK], err = p.Recipes[watch.GVK].Under(helmversion.Of(*helm))
 	}
 	return nil, err
 }
 
 // strategyChecker passes over a strategy that only an operator's image has. An object that needs it then says so.
-func (p *project) strategyChecker(ctx context.Context, programs strategies) config.StrategyChecker {
+func (p *Project) strategyChecker(ctx context.Context, programs Strategies) config.StrategyChecker {
 	check := programs.checker(ctx)
 	return func(name string, options strategy.Options) error {
 		err := check(name, options)
-		isInImage := p.image != nil || p.running != nil && slices.Contains(p.running.Strategies, name)
+		isInImage := p.Image != nil || p.running != nil && slices.Contains(p.running.Strategies, name)
 		if errors.Is(err, host.ErrNotFound) && isInImage {
 			return nil
 		}
@@ -194,16 +199,16 @@ func (p *project) strategyChecker(ctx context.Context, programs strategies) conf
 	}
 }
 
-func (p *project) readPolicy(ctx context.Context) (*config.Overlay, yamlfile.Problems, error) {
-	if p.policyFile != "" {
-		overlay, problems := config.ReadOverlay(p.policyFile, p.watches)
+func (p *Project) readPolicy(ctx context.Context) (*config.Overlay, yamlfile.Problems, error) {
+	if p.PolicyFile != "" {
+		overlay, problems := config.ReadOverlay(p.PolicyFile, p.Watches)
 		return overlay, problems, nil
 	}
-	if p.policyConfigMap == "" {
+	if p.PolicyConfigMap == "" {
 		return nil, nil, nil
 	}
 	// -n says nothing about the operator's namespace.
-	operators := p.connection.In(p.operatorNamespace)
+	operators := p.Connection.In(p.operatorNamespace)
 	access, namespace, err := operators.Config()
 	if err != nil {
 		return nil, nil, err
@@ -212,30 +217,44 @@ func (p *project) readPolicy(ctx context.Context) (*config.Overlay, yamlfile.Pro
 	if err != nil {
 		return nil, nil, err
 	}
-	source, err := client.ConfigMaps(namespace).Get(ctx, p.policyConfigMap, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) && p.running != nil && p.running.PolicyConfigMap == p.policyConfigMap {
+	source, err := client.ConfigMaps(namespace).Get(ctx, p.PolicyConfigMap, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) && p.running != nil && p.running.PolicyConfigMap == p.PolicyConfigMap {
 		return nil, nil, nil
 	}
 	if apierrors.IsNotFound(err) {
 		// To the operator that is an empty policy. Here it is more likely a slip.
-		cause := fmt.Sprintf("there is no ConfigMap %s in the namespace %s, so no policy applies; is --operator-namespace right?", p.policyConfigMap, namespace)
+		cause := fmt.Sprintf("there is no ConfigMap %s in the namespace %s, so no policy applies; is --operator-namespace right?", p.PolicyConfigMap, namespace)
 		return nil, yamlfile.Problems{{Position: yamlfile.Position{File: config.PolicyKey}, Severity: yamlfile.Advice, Cause: cause}}, nil
 	}
 	if err != nil {
 		return nil, nil, fmt.Errorf("reading the policy: %w", err)
 	}
-	overlay, problems := config.OverlayIn(config.DataOf(source), p.watches)
+	overlay, problems := config.OverlayIn(config.DataOf(source), p.Watches)
 	return overlay, problems, nil
 }
 
-// subject names what has been read.
-func (p *project) subject() string {
+// Subject names what has been read.
+func (p *Project) Subject() string {
 	watches := p.watchesFile
 	if p.running != nil {
 		watches = "the operator in " + p.running.Namespace
 	}
-	if policy := cmp.Or(p.policyFile, p.policyConfigMap); policy != "" {
+	if policy := cmp.Or(p.PolicyFile, p.PolicyConfigMap); policy != "" {
 		return watches + " with " + policy
 	}
 	return watches
+}
+
+// Inspector returns one for the caller to close. It calls onEstimate when it has to do without a dry run.
+func (p *Project) Inspector(ctx context.Context, onEstimate func()) (*inspect.Inspector, error) {
+	access, _, err := p.Connection.Config()
+	if err != nil {
+		return nil, err
+	}
+	options := p.Options()
+	// Whoever acts as the operator's account wants to see what its role lacks.
+	if !p.Connection.ImpersonatesAccount() {
+		options.OnForbiddenDryRun = onEstimate
+	}
+	return inspect.New(ctx, access, p.Watches, p.Recipes, p.Overlay, options)
 }

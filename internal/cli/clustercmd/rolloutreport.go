@@ -1,4 +1,4 @@
-package authorcmd
+package clustercmd
 
 import (
 	"cmp"
@@ -46,7 +46,7 @@ type fleetRow struct {
 }
 
 type fleetFailure struct {
-	identity
+	show.Identity
 	Message string `json:"message"`
 }
 
@@ -84,7 +84,7 @@ func newFleetReport(kind, version string, resources []*unstructured.Unstructured
 	halted, underWay := false, false
 	resources = slices.DeleteFunc(resources, func(r *unstructured.Unstructured) bool { return r.GetDeletionTimestamp() != nil })
 	slices.SortFunc(resources, func(a, b *unstructured.Unstructured) int {
-		return cmp.Compare(identify(a).String(), identify(b).String())
+		return cmp.Compare(show.Identify(a).String(), show.Identify(b).String())
 	})
 	for _, resource := range resources {
 		s := status.Summarize(resource)
@@ -93,7 +93,7 @@ func newFleetReport(kind, version string, resources []*unstructured.Unstructured
 		halted = halted || s.Halting || state == status.Halted
 		underWay = underWay || state == stateUnknown || state == status.Waiting || state == status.Upgrading
 		if state == stateFailed || state == status.RolledBack || state == status.NoUpgradePath || s.Halting || s.Slot.Failed && state != status.Pinned {
-			report.Failures = append(report.Failures, fleetFailure{identify(resource), cmp.Or(s.Fault, s.Note)})
+			report.Failures = append(report.Failures, fleetFailure{show.Identify(resource), cmp.Or(s.Fault, s.Note)})
 		}
 		if state == status.Waiting {
 			report.Note = cmp.Or(report.Note, s.Note)
@@ -155,7 +155,7 @@ func (r fleetReport) text() string {
 	}
 	text := show.Table(rows) + strings.TrimSpace(fmt.Sprintf("The rollout %s. %s", phaseWords[r.Phase], show.Printable(r.Note))) + "\n"
 	for _, failure := range r.Failures[:min(len(r.Failures), maxNamed)] {
-		text += fmt.Sprintf("  %s has failed: %s\n", failure.identity, show.Printable(failure.Message))
+		text += fmt.Sprintf("  %s has failed: %s\n", failure.Identity, show.Printable(failure.Message))
 	}
 	if more := len(r.Failures) - maxNamed; more > 0 {
 		text += fmt.Sprintf("  So have %d more; -o yaml lists them.\n", more)

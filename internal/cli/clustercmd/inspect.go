@@ -1,15 +1,11 @@
-package authorcmd
+package clustercmd
 
 import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 
-	"github.com/pmezard/go-difflib/difflib"
-	"sigs.k8s.io/yaml"
-
+	"github.com/skeg-operator/skeg/internal/cli/show"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/drift"
 )
@@ -22,16 +18,16 @@ func (o *diffOptions) inspectOne(ctx context.Context, s subject) (comparedResour
 	if o.compare {
 		compared = config.BuiltInStrategies()
 	}
-	item := comparedResource{identity: identify(s.resource), Objects: []comparedObject{}}
-	inspection, err := s.inspector.Diff(ctx, s.watch, s.resource, append([]string{inUse}, compared...)...)
+	item := comparedResource{Identity: show.Identify(s.Resource), Objects: []comparedObject{}}
+	inspection, err := s.inspector.Diff(ctx, s.Watch, s.Resource, append([]string{inUse}, compared...)...)
 	if err != nil {
 		return item, err
 	}
-	item.Policy = s.project.govern(s.sample).entries
+	item.Policy = s.project.Govern(s.Sample).Entries
 	item.Revision, item.UpgradeDue = inspection.Revision, inspection.UpgradeDue
 	for i, comparison := range inspection.Objects[inUse] {
 		object := comparedObject{
-			identity:  identityOf(comparison.Finding.Ref),
+			Identity:  identityOf(comparison.Finding.Ref),
 			Strategy:  comparison.Finding.Strategy,
 			From:      comparison.Origin.String(),
 			outcome:   outcomeOf(comparison),
@@ -41,9 +37,9 @@ func (o *diffOptions) inspectOne(ctx context.Context, s subject) (comparedResour
 			object.Changes = append(object.Changes, changedField(change))
 		}
 		if object.Verdict.isDrift() || object.Verdict == verdictHeld {
-			object.Diff, err = unifiedDiff(comparison.Live, comparison.Repaired, "live", "repaired")
+			object.Diff, err = show.UnifiedDiff(comparison.Live, comparison.Repaired, "live", "repaired")
 			if err != nil {
-				return item, fmt.Errorf("%s: %w", object.identity, err)
+				return item, fmt.Errorf("%s: %w", object.Identity, err)
 			}
 		}
 		if compared != nil {
@@ -82,20 +78,4 @@ func outcomeOf(comparison drift.Comparison) outcome {
 		result.Verdict = verdictDrifted
 	}
 	return result
-}
-
-// unifiedDiff runs in kubectl diff's direction: from what is there to what would be.
-func unifiedDiff(before, after map[string]any, beforeName, afterName string) (string, error) {
-	var sides [2][]string
-	for i, object := range []map[string]any{before, after} {
-		if object == nil {
-			continue
-		}
-		text, err := yaml.Marshal(object)
-		if err != nil {
-			return "", err
-		}
-		sides[i] = slices.Collect(strings.Lines(string(text)))
-	}
-	return difflib.GetUnifiedDiffString(difflib.UnifiedDiff{A: sides[0], B: sides[1], FromFile: beforeName, ToFile: afterName, Context: 3})
 }
