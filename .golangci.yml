@@ -51,9 +51,9 @@ linters:
               desc: a strategy has no cluster access
         # architecture_test.go checks that imports point down the table of packages in docs/architecture.md.
         helm-itself:
-          files: ["**/*.go", "!**/internal/{helm,recipe,render}/**", "!**/plugins/scaffold/**", "!**/skeg.go", "!**/test/**", "!$test"]
+          files: ["**/*.go", "!**/internal/{helm,helmversion,recipe,render}/**", "!**/plugins/scaffold/**", "!**/{annotations,skeg}.go", "!**/test/**", "!$test"]
           deny:
-            - {pkg: helm.sh/helm, desc: &helm "Helm stays inside render, recipe and helm"}
+            - {pkg: helm.sh/helm, desc: &helm "Helm stays inside helmversion, render, recipe and helm"}
             - {pkg: github.com/operator-framework/helm-operator-plugins, desc: *helm}
         pure:
           files: ["**/internal/{fate,generated,health,inventory,object,openapi,refusal,release,rollout,status,summary}/**", "!$test"]

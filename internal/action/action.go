@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/apply/waiting"
 	"github.com/skeg-operator/skeg/internal/baseline"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/crds"
@@ -161,7 +162,7 @@ type action struct {
 	policies  *policies
 	guard     *dataguard.Guard
 	// limits bound each wait for a hook or a deletion.
-	limits apply.WaitLimits
+	limits waiting.Limits
 
 	// renderFailed is set if the step's error is that of its render for a new revision.
 	renderFailed bool
@@ -183,7 +184,7 @@ func newAction(tools *Tools, request Request, records *helm.Records) *action {
 		request: request,
 		records: records,
 		result:  Result{Parser: object.Parser{}},
-		limits:  apply.WaitLimits{Timeout: tools.Helm.Timeout, Abort: request.Abort},
+		limits:  waiting.Limits{Timeout: tools.Helm.Timeout, Abort: request.Abort},
 	}
 	a.manifests = &manifest.Reader{
 		Parser:  a.result.Parser,

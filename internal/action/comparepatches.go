@@ -6,7 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/apply/waiting"
 	"github.com/skeg-operator/skeg/internal/release"
 	"github.com/skeg-operator/skeg/internal/rendering"
 )
@@ -17,7 +17,7 @@ func (a *action) comparePatches(ctx context.Context) error {
 	record := a.records.Deployed
 	stored := a.manifests.ObjectsIn(record.Output)
 	fresh, err := a.compareWithHooks(ctx, stored)
-	if apply.IsWait(err) || errors.Is(err, apply.ErrResourceGoing) {
+	if waiting.Helps(err) || errors.Is(err, waiting.ErrResourceGoing) {
 		return err
 	}
 	if err != nil || !fresh.Matches() && !fresh.Renders.MatchInOrder(stored) {

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/apply/waiting"
 	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
@@ -18,7 +18,7 @@ import (
 
 // fail makes an error the step's outcome, and returns how it is classed. A wait that has lasted too long becomes a failure.
 func (a *action) fail(ctx context.Context, err error) release.Cause {
-	if errors.Is(err, apply.ErrResourceGoing) && a.request.Interruption != nil {
+	if errors.Is(err, waiting.ErrResourceGoing) && a.request.Interruption != nil {
 		// A resource that has only moved to another operator is not to be rolled back.
 		err = cmp.Or(a.request.Interruption(), err)
 	}
@@ -70,7 +70,7 @@ func causeOf(err error) release.Cause {
 	switch {
 	case is[*render.LimitError](err):
 		return release.LimitExceeded
-	case apply.IsWait(err):
+	case waiting.Helps(err):
 		return release.Transient
 	case is[*render.ChartError](err), is[*refusal.InvalidError](err), errors.Is(err, helm.ErrTooLarge), errors.Is(err, object.ErrConfined),
 		refusal.Of(err) == refusal.Invalid, blocked != nil && len(blocked.Blockers) > 0:

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/apply/waiting"
 	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/inventory"
@@ -58,7 +59,7 @@ func (d *deployment) changesContent(ctx context.Context) (bool, error) {
 	probe := *d.change
 	effects, err := probe.Plan(ctx, nil)
 	for _, effect := range effects {
-		if apply.IsWait(effect.Refusal) {
+		if waiting.Helps(effect.Refusal) {
 			return false, effect.Refusal
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/apply/waiting"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/health"
 	"github.com/skeg-operator/skeg/internal/helm"
@@ -78,7 +79,7 @@ func (a *action) awaitEarlierHooks(ctx context.Context, own []release.HookRun) (
 // awaitAll waits until every object has the wanted health, for a hybrid operator that sets Helm's Wait.
 func (a *action) awaitAll(ctx context.Context, objects []inventory.Object, wanted health.Verdict) error {
 	a.tools.Yielder.Yield()
-	ctx, cancel := apply.Abortable(ctx, a.request.Abort)
+	ctx, cancel := waiting.Abortable(ctx, a.request.Abort)
 	defer cancel()
 	for _, o := range objects {
 		err := wait.PollUntilContextTimeout(ctx, time.Second, a.tools.Helm.Timeout, true, func(ctx context.Context) (bool, error) {

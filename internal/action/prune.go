@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/apply/waiting"
 	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/inventory"
@@ -51,7 +52,7 @@ func (a *action) finishUpgrade(ctx context.Context, settled bool) error {
 	change.Pruner.ReleaseFacts.Settled = settled
 	change.Pruner.Tolerate = func(_ apply.Unwanted, err error) bool {
 		stuck = errors.Join(stuck, err)
-		return !apply.IsWait(err)
+		return !waiting.Helps(err)
 	}
 	prune := change.Prune
 	if !deployed.Revision.Sealed {

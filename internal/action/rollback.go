@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/apply/waiting"
 	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/inventory"
@@ -55,7 +56,7 @@ func (u *undoing) run(ctx context.Context) error {
 	if err == nil {
 		err = tools.Store.Delete(ctx, unfinished...)
 	}
-	if !apply.IsWait(err) {
+	if !waiting.Helps(err) {
 		tools.Reporter.Finished(release.Rollback, deployed.Revision.Number, tools.Recipe, err)
 	}
 	if err != nil {
@@ -83,7 +84,7 @@ func (u *undoing) returnToDeployed(ctx context.Context, unfinished []*helm.Recor
 		u.mayFail(s.HooksAt(render.PreRollback, hooks)),
 		phase.Phase{Name: phase.Restore, Run: func(ctx context.Context) error {
 			// An object that cannot be read fails by itself when its turn comes.
-			if _, err := change.Survey(ctx); apply.IsWait(err) {
+			if _, err := change.Survey(ctx); waiting.Helps(err) {
 				return err
 			}
 			return change.Apply(ctx)
@@ -130,15 +131,15 @@ func (u *undoing) rollsBackDespite(err error) bool {
 // mayRollBackDespite is given whether an earlier attempt at the rollback has waited in vain.
 func mayRollBackDespite(err error, hasWaited bool) bool {
 	switch {
-	case errors.Is(err, apply.ErrResourceGoing), errors.Is(err, apply.ErrOrphaning):
+	case errors.Is(err, waiting.ErrResourceGoing), errors.Is(err, waiting.ErrOrphaning):
 		return false
-	case errors.Is(err, apply.ErrTerminating):
+	case errors.Is(err, waiting.ErrTerminating):
 		// A repair makes it anew once it has gone.
 		return true
 	case refusal.Of(err) == refusal.WebhookDown:
 		return hasWaited
 	}
-	return !apply.IsWait(err)
+	return !waiting.Helps(err)
 }
 
 // rollbackHooks returns those of the deployed revision or, if that has no seal, of the undone one. No hook runs for a revision that

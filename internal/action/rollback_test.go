@@ -9,7 +9,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/apply/waiting"
 	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/inventory"
@@ -102,8 +102,8 @@ func TestWhatARollbackGoesOnDespite(t *testing.T) {
 	}{
 		"a refusal":                    {errForbidden, false, true},
 		"a failed hook":                {errors.New("it failed"), false, true},
-		"an object that is going":      {apply.ErrTerminating, false, true},
-		"the resource's deletion":      {apply.ErrResourceGoing, true, false},
+		"an object that is going":      {waiting.ErrTerminating, false, true},
+		"the resource's deletion":      {waiting.ErrResourceGoing, true, false},
 		"an outage":                    {apierrors.NewServiceUnavailable("down"), true, false},
 		"a webhook that is down":       {webhookDown, false, false},
 		"and has been waited for long": {webhookDown, true, true},

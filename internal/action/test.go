@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/apply/waiting"
 	"github.com/skeg-operator/skeg/internal/baseline"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/hook"
@@ -28,7 +28,7 @@ func (a *action) test(ctx context.Context) error {
 	case err == nil:
 		a.tools.Reporter.Note("TestsPassed", fmt.Sprintf("Revision %d has passed the chart's tests", record.Revision.Number))
 		return nil
-	case errors.Is(err, apply.ErrResourceGoing), a.fail(ctx, err) == release.Transient:
+	case errors.Is(err, waiting.ErrResourceGoing), a.fail(ctx, err) == release.Transient:
 		return err
 	}
 	s.Progress.TestFailure = status.Sentence(a.tools.Masks.Text(a.result.Err.Error()), status.MaxCause)

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/apply/waiting"
 	"github.com/skeg-operator/skeg/internal/crds"
 	"github.com/skeg-operator/skeg/internal/health"
 	"github.com/skeg-operator/skeg/internal/helm"
@@ -93,7 +94,7 @@ func (r *removal) removeRelease(ctx context.Context) error {
 		r.namespaceGoing = true
 		err = r.remove(ctx, nil)
 	}
-	if !r.result.Removed || apply.IsWait(err) {
+	if !r.result.Removed || waiting.Helps(err) {
 		return err
 	}
 	if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
@@ -223,7 +224,7 @@ func (r *removal) guessObjects(ctx context.Context) error {
 		r.reported, err = r.manifests.Reported(output.Manifest)
 		r.unconfirmed = r.reported
 	}
-	if apply.IsWait(err) {
+	if waiting.Helps(err) {
 		return err
 	}
 	// A chart that does not render has installed nothing.

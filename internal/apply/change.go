@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/skeg-operator/skeg/internal/apply/waiting"
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
@@ -98,11 +99,11 @@ func (c *Change) Apply(ctx context.Context) error {
 		_, err := c.write(ctx, i, kube.Store)
 		switch {
 		case err == nil:
-		case errors.Is(err, ErrTerminating), c.mayEndByItself(i, err):
+		case errors.Is(err, waiting.ErrTerminating), c.mayEndByItself(i, err):
 			// What holds an object that is being deleted may be another that is about to change.
 			postponed = append(postponed, i)
 		case c.tolerates(err):
-		case c.writes != nil, IsWait(err) && !c.Returning:
+		case c.writes != nil, waiting.Helps(err) && !c.Returning:
 			return errors.Join(append(failures, err)...)
 		default:
 			failures = append(failures, err)
@@ -159,7 +160,7 @@ func (c *Change) writeLate(ctx context.Context, i int) error {
 				return false, err
 			}
 		}
-		return errors.Is(err, ErrTerminating) || err != nil && c.mayEndByItself(i, err), err
+		return errors.Is(err, waiting.ErrTerminating) || err != nil && c.mayEndByItself(i, err), err
 	})
 }
 

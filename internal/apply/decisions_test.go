@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/skeg-operator/skeg/internal/apply/place"
 	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/kube"
@@ -176,7 +177,7 @@ func TestMarkVersion(t *testing.T) {
 		{name: "a claim that was adopted before", resource: object.Claims, live: adopted, deployed: true, adopted: true},
 	} {
 		r := &Release{Owner: owner}
-		o := Placer{owner: r.Owner, chart: r.Chart}.PlaceAs(stub(c.resource, "a").Body, c.resource, release.Data{}, object.ByReference)
+		o := place.Placer{Owner: r.Owner, Chart: r.Chart}.PlaceAs(stub(c.resource, "a").Body, c.resource, release.Data{}, object.ByReference)
 		change := Change{Release: r, Former: inventory.Formers{{Object: o, Deployed: c.deployed}}}
 		held := &Held{ref: o.Ref, marks: &metav1.ObjectMeta{Namespace: "shop", Annotations: c.live}}
 		version := o.Ref.Stub()

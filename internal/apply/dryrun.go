@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/skeg-operator/skeg/internal/apply/waiting"
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
@@ -89,7 +90,7 @@ func (c *Change) dryRun(ctx context.Context, hooksAhead []inventory.Object) erro
 	if len(failures) == 0 {
 		return nil
 	}
-	if len(failures) > maxBlockers && !IsWait(errors.Join(failures...)) {
+	if len(failures) > maxBlockers && !waiting.Helps(errors.Join(failures...)) {
 		failures = append(failures[:maxBlockers], fmt.Errorf("and %d more objects", len(failures)-maxBlockers))
 	}
 	blocked.Err = errors.Join(failures...)

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/skeg-operator/skeg/internal/apply/waiting"
 	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/health"
 	"github.com/skeg-operator/skeg/internal/inventory"
@@ -26,7 +27,7 @@ import (
 type HookOptions struct {
 	// Relation is [inventory.FirstHook] or [inventory.FormerHook].
 	Relation inventory.Relation
-	Limits   WaitLimits
+	Limits   waiting.Limits
 	// Report is told what becomes of each existing object that a delete policy covers.
 	Report func(Outcome)
 }
@@ -254,7 +255,7 @@ func (h *Hook) delete(ctx context.Context, i int, cause fate.Cause, propagation 
 	if err != nil || outcome.Fate.Verdict != fate.Delete {
 		return err
 	}
-	if err := h.release.await(ctx, h.options.Limits, o.Ref, outcome.live, time.Now(), isGone); err != nil {
+	if err := h.options.Limits.Await(ctx, h.release.Client, o.Ref, outcome.live, time.Now(), waiting.IsGone); err != nil {
 		return fmt.Errorf("deleting %s: %w", o.Ref, err)
 	}
 	return nil
@@ -266,7 +267,7 @@ func (h *Hook) Await(ctx context.Context, started time.Time) error {
 		if !object.Runs(o.Ref.GroupKind()) {
 			continue
 		}
-		if err := h.release.await(ctx, h.options.Limits, o.Ref, h.present[i], started, hasFinished); err != nil {
+		if err := h.options.Limits.Await(ctx, h.release.Client, o.Ref, h.present[i], started, hasFinished); err != nil {
 			return fmt.Errorf("the hook %s %s: %w", o.Ref.Kind, o.Ref.Name, err)
 		}
 	}
@@ -285,15 +286,15 @@ func hasFinished(version *kube.Snapshot) (bool, error) {
 }
 
 // AwaitRun waits until the Jobs and Pods of a run have ended, or its time is up. It does not matter how they end.
-func (r *Release) AwaitRun(ctx context.Context, run release.HookRun, limits WaitLimits) error {
+func (r *Release) AwaitRun(ctx context.Context, run release.HookRun, limits waiting.Limits) error {
 	for _, path := range run.Awaited {
 		ref, _ := object.ParsePath(path)
 		live, err := r.Client.Get(ctx, ref)
 		if isOfRun(live, run.ID) {
-			err = r.await(ctx, limits, ref, live, run.Started, hasFinished)
+			err = limits.Await(ctx, r.Client, ref, live, run.Started, hasFinished)
 		}
 		mayStillRun := refusal.IsAnswer(err) && time.Since(run.Started) < limits.Timeout
-		if mayStillRun || IsWait(err) || errors.Is(err, ErrResourceGoing) {
+		if mayStillRun || waiting.Helps(err) || errors.Is(err, waiting.ErrResourceGoing) {
 			return fmt.Errorf("waiting for the %s hook %s of an earlier attempt: %w", run.Event, ref.Name, err)
 		}
 	}

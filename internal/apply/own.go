@@ -8,6 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/skeg-operator/skeg/internal/apply/waiting"
 	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/kube"
@@ -85,15 +86,12 @@ func IsNotOwn(err error) bool {
 	return is
 }
 
-// ErrResourceGoing means that an owner reference was not put on, because the resource is being deleted.
-var ErrResourceGoing = errors.New("the resource is being deleted")
-
 // ConfirmResource asks the server whether the resource is still there to own things. An
 // orphaning deletion takes owner references off, and one that is put back would be fatal.
 func (r *Release) ConfirmResource(ctx context.Context) error {
 	resource, err := r.Cluster.Operator.Get(ctx, r.Resource)
 	if err == nil && (resource == nil || resource.Terminating || resource.UID != r.Owner.UID) {
-		return ErrResourceGoing
+		return waiting.ErrResourceGoing
 	}
 	return err
 }

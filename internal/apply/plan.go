@@ -3,6 +3,7 @@ package apply
 import (
 	"context"
 
+	"github.com/skeg-operator/skeg/internal/apply/waiting"
 	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/kube"
@@ -117,7 +118,7 @@ func (c *Change) planPruning(ctx context.Context) ([]Effect, error) {
 	}
 	pruner.Tolerate = func(u Unwanted, err error) bool {
 		effects = append(effects, Effect{Object: u.Object, Action: Left, Note: err.Error()})
-		return !IsWait(err)
+		return !waiting.Helps(err)
 	}
 	dry := *c
 	dry.Pruner = &pruner

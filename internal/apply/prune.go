@@ -9,6 +9,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/skeg-operator/skeg/internal/apply/occupant"
+	"github.com/skeg-operator/skeg/internal/apply/waiting"
 	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/kube"
@@ -70,7 +72,7 @@ type Pruner struct {
 	Tolerate func(Unwanted, error) bool
 
 	// Limits bound the wait for the finalizers of custom resources.
-	Limits WaitLimits
+	Limits waiting.Limits
 
 	// Postponed is set once a deletion has been put off until the release is settled.
 	Postponed bool
@@ -157,7 +159,7 @@ func (p *Pruner) awaitFinalizersOf(ctx context.Context, ref object.Ref, live *ku
 	if err != nil {
 		return err
 	}
-	return p.Release.await(ctx, p.Limits, ref, live, content.GetDeletionTimestamp().Time, isGone)
+	return p.Limits.Await(ctx, p.Release.Client, ref, live, content.GetDeletionTimestamp().Time, waiting.IsGone)
 }
 
 // prune deals with one object. The outcome is the zero value if there is none.
@@ -223,17 +225,18 @@ func (p *Pruner) pruneVersion(ctx context.Context, u Unwanted, live *kube.Snapsh
 // decide returns an object's fate. It looks at what would go with the object only if that would otherwise be deleted.
 func (p *Pruner) decide(ctx context.Context, ref object.Ref, live *kube.Snapshot, facts fate.Object) (_ fate.Fate, err error) {
 	if fate.Decide(p.Cause, facts, p.ReleaseFacts).Verdict == fate.Delete {
-		facts.Needed, err = p.occupantFinder().occupant(ctx, ref, live)
+		facts.Needed, err = p.occupantFinder().Find(ctx, ref, live)
 	}
 	return fate.Decide(p.Cause, facts, p.ReleaseFacts), err
 }
 
-func (p *Pruner) occupantFinder() occupantFinder {
+func (p *Pruner) occupantFinder() occupant.Finder {
 	staying := slices.Clone(p.staying)
 	for _, wanted := range p.Wanted {
 		staying = append(staying, wanted.Ref)
 	}
-	return occupantFinder{release: p.Release, staying: staying}
+	r := p.Release
+	return occupant.Finder{Client: r.Client, Discovery: r.Cluster.Discovery, Owner: r.Owner, Staying: staying}
 }
 
 // facts returns all that an object's fate depends on, but for what would go with it.

@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/skeg-operator/skeg/internal/apply/waiting"
 	"github.com/skeg-operator/skeg/internal/backoff"
 	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/inventory"
@@ -42,7 +43,7 @@ func (c *Change) replace(ctx context.Context, u refusedUpdate, next Undoing, all
 	}
 	resizing := c.resizingOf(u.pair, u.version)
 	if resizing != nil {
-		isOnlyResized, err := resizing.isOnlyObstacle(ctx, u.object.Ref, u.version)
+		isOnlyResized, err := resizing.IsOnlyObstacle(ctx, u.object.Ref, u.version)
 		if err != nil {
 			return err
 		}
@@ -57,7 +58,7 @@ func (c *Change) replace(ctx context.Context, u refusedUpdate, next Undoing, all
 	}
 	var growths []statefulset.Growth
 	if resizing != nil {
-		if growths, err = resizing.plan(ctx); err != nil {
+		if growths, err = resizing.Plan(ctx); err != nil {
 			return err
 		}
 	}
@@ -68,7 +69,7 @@ func (c *Change) replace(ctx context.Context, u refusedUpdate, next Undoing, all
 
 	held := u.held
 	if resizing != nil {
-		if err := resizing.carryOut(ctx, growths); err != nil {
+		if err := resizing.Grow(ctx, growths); err != nil {
 			return err
 		}
 		if held, err = c.Release.releaseClaims(ctx, held); err != nil {
@@ -154,7 +155,7 @@ func (r *Release) createAnew(ctx context.Context, held *Held, replacement map[st
 	})
 	if apierrors.IsAlreadyExists(err) && !errors.Is(err, kube.ErrRepeated) {
 		if propagation == metav1.DeletePropagationOrphan {
-			return nil, ErrOrphaning
+			return nil, waiting.ErrOrphaning
 		}
 		return nil, errors.New("it was deleted to recreate it, and finalizers still hold it")
 	}

@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/skeg-operator/skeg/internal/apply/place"
 	"github.com/skeg-operator/skeg/internal/history"
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/kube"
@@ -54,6 +55,11 @@ type Release struct {
 	History history.Recorder
 	// Lists reports whether a release in another namespace has an object in its manifest.
 	Lists func(ctx context.Context, release types.NamespacedName, key object.Key) (bool, error)
+}
+
+// Placer returns the release's placer.
+func (r *Release) Placer() place.Placer {
+	return place.Placer{Discovery: r.Cluster.Discovery, Owner: r.Owner, Chart: r.Chart, Confine: r.Confine}
 }
 
 // Read returns a live object, or nil if there is none. A miss in the cache is confirmed with the server.

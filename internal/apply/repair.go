@@ -89,7 +89,7 @@ func (r *Release) DryRun(ctx context.Context, pair *object.Pair, visible map[str
 	}
 	response, err := r.Client.Update(ctx, pair.Ref, whole, kube.DryRun)
 	switch {
-	case errors.Is(err, kube.ErrNoDryRun):
+	case errors.Is(err, object.ErrNoDryRun):
 		return pair.EstimateUpdate(visible), nil
 	case known == nil && apierrors.IsConflict(err):
 		versionings.LoadOrStore(pair.Ref.Resource, unversioned)

@@ -10,6 +10,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/skeg-operator/skeg/internal/apply/resize"
+	"github.com/skeg-operator/skeg/internal/apply/waiting"
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/kube"
@@ -37,9 +39,23 @@ func keepsPods(held *Held, replacement map[string]any) bool {
 	return err == nil && jsonvalue.DecodeInto(held.live.JSON, &live) == nil && statefulset.KeepsPods(&live, wanted)
 }
 
-// podsOf lists the pods that a set selects.
-func (r *Release) podsOf(ctx context.Context, set *appsv1.StatefulSet) ([]metav1.PartialObjectMetadata, error) {
-	return r.Client.ListMetadata(ctx, object.Ref{Resource: object.Pods, Namespace: set.Namespace}, metav1.FormatLabelSelector(set.Spec.Selector))
+// resizingOf returns nil unless a refused version of a StatefulSet has a change of sizes that Skeg makes by itself.
+// That is any growth, and on the way back from a failed revision also the former size. The claims then stay as large as they are.
+func (c *Change) resizingOf(pair *object.Pair, refused map[string]any) *resize.Resizing {
+	if !statefulset.Is(pair.Ref) {
+		return nil
+	}
+	live, liveErr := statefulset.Decode(pair.View.Live)
+	wanted, wantedErr := statefulset.Decode(refused)
+	if liveErr != nil || wantedErr != nil {
+		return nil
+	}
+	resizes := slices.DeleteFunc(statefulset.Resizes(live, wanted), func(r statefulset.Resize) bool { return !r.Grows() && !c.Returning })
+	if len(resizes) == 0 {
+		return nil
+	}
+	r := c.Release
+	return &resize.Resizing{Client: r.Client, Operator: r.Cluster.Operator, Owner: r.Owner, Set: live, Resizes: resizes}
 }
 
 // overRunningPods returns an object as it is to be created. A StatefulSet gets enough replicas for the pods that an earlier one has
@@ -53,7 +69,7 @@ func (r *Release) overRunningPods(ctx context.Context, o inventory.Object) (map[
 	if err != nil || set.Spec.Selector == nil {
 		return content, nil //nolint:nilerr // the server says what is wrong with it
 	}
-	pods, err := r.podsOf(ctx, set)
+	pods, err := r.Client.ListMetadata(ctx, object.Ref{Resource: object.Pods, Namespace: set.Namespace}, metav1.FormatLabelSelector(set.Spec.Selector))
 	if kube.Transient(err) {
 		return nil, fmt.Errorf("looking for its pods: %w", err)
 	}
@@ -125,7 +141,7 @@ func (r *Release) awaitObserved(ctx context.Context, ref object.Ref, live *kube.
 func whyTerminating(live *kube.Snapshot) error {
 	content, err := live.Unstructured()
 	if err == nil && slices.Contains(content.GetFinalizers(), metav1.FinalizerOrphanDependents) {
-		return ErrOrphaning
+		return waiting.ErrOrphaning
 	}
-	return ErrTerminating
+	return waiting.ErrTerminating
 }

@@ -177,14 +177,19 @@ func (c *Change) update(ctx context.Context, o inventory.Object, live *kube.Snap
 			refused = version
 			cause = err
 		}
-		// The next versions take a refused difference for drift, and leave it. With no deployed revision, a larger size is rather a request to grow.
-		if !c.Former.IsDeployed(o.Ref.Key()) && !c.Returning && c.resizingOf(pair, refused) != nil {
+		// The next versions take a refused difference for drift, and leave it. With no record of the size, a larger one is rather a request to grow.
+		if c.isUnrecorded(held) && c.resizingOf(pair, refused) != nil {
 			break
 		}
 	}
 	update := refusedUpdate{object: o, held: held, pair: pair, version: refused, cause: cause}
 	replacement := c.undoing(pair, transition, pair.Replacement(transition, refused), rules)
 	return refusal.Create, c.replace(ctx, update, replacement, rules.Recreate, effect)
+}
+
+// isUnrecorded reports whether the release has written an object that no deployed revision lists. One that is being adopted is not such.
+func (c *Change) isUnrecorded(held *Held) bool {
+	return !c.Former.IsDeployed(held.ref.Key()) && !c.Returning && c.Release.Owner.Judge(held.marks).Standing == object.Own
 }
 
 // send updates an object, or asks the server whether it would. It returns nil for a dry run that cannot be made.

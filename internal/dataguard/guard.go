@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/apply/waiting"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/inventory"
@@ -28,7 +29,7 @@ type Guard struct {
 	Events   Events
 	Settings config.Data
 	// Limits bound a pruner's wait for finalizers.
-	Limits apply.WaitLimits
+	Limits waiting.Limits
 	// RetainedBefore are the objects that earlier actions have retained.
 	RetainedBefore []object.Ref
 

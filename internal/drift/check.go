@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/apply/waiting"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
@@ -71,7 +72,7 @@ func (c *check) step(ctx context.Context, run func() (bool, error)) (again bool)
 		}
 		return err
 	})
-	if err != nil && ctx.Err() == nil && !errors.Is(err, apply.ErrResourceGoing) {
+	if err != nil && ctx.Err() == nil && !errors.Is(err, waiting.ErrResourceGoing) {
 		c.checker.Reporter.Checked(c.desired.policy.Strategy, "error")
 		c.conclude(failure(c.desired, err))
 	}

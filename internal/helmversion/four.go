@@ -37,7 +37,7 @@ func loaded(c *chart4.Chart, err error) (*chart.Chart, error) {
 	case err != nil:
 		return nil, err
 	case c.Metadata.APIVersion != chart4.APIVersionV1 && c.Metadata.APIVersion != chart4.APIVersionV2:
-		return nil, fmt.Errorf("Chart.yaml has apiVersion: %s, and Skeg renders only v1 and v2", c.Metadata.APIVersion)
+		return nil, fmt.Errorf("its Chart.yaml has apiVersion: %s, and Skeg renders only v1 and v2", c.Metadata.APIVersion)
 	}
 	return fromFour(c), nil
 }

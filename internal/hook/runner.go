@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/rand"
 
 	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/apply/waiting"
 	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/refusal"
@@ -123,7 +124,7 @@ func (r *Runner) finish(ctx context.Context, current *run) error {
 	}
 	failure := current.objects.Await(ctx, current.Started)
 	switch {
-	case apply.IsWait(failure), refusal.IsAnswer(failure), errors.Is(failure, apply.ErrResourceGoing):
+	case waiting.Helps(failure), refusal.IsAnswer(failure), errors.Is(failure, waiting.ErrResourceGoing):
 		// Only the wait has ended. The hook may well be running.
 		return failure
 	case failure != nil:

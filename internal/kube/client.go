@@ -119,7 +119,7 @@ func (c *Client) Interruptible(interruption func() error) *Client {
 }
 
 // ReadOnly returns a client that refuses every write but a dry run, for the commands that promise to store nothing.
-// If onForbiddenDryRun is set, it is told of each dry run that the user's role does not allow, which then fails with [ErrNoDryRun].
+// If onForbiddenDryRun is set, it is told of each dry run that the user's role does not allow, which then fails with [object.ErrNoDryRun].
 func (c *Client) ReadOnly(onForbiddenDryRun func()) *Client {
 	readOnly := *c
 	readOnly.readOnly = true
@@ -127,14 +127,11 @@ func (c *Client) ReadOnly(onForbiddenDryRun func()) *Client {
 	return &readOnly
 }
 
-// ErrNoDryRun means that the user of a command may only read. It says nothing about the operator's write.
-var ErrNoDryRun = errors.New("you may not make dry runs")
-
 func (c *Client) sendDryRun(ctx context.Context, request *rest.Request, shares ...inflight.Share) ([]byte, error) {
 	response, err := c.send(ctx, request, shares...)
 	if c.onForbiddenDryRun != nil && isAuthRefusal(err) {
 		c.onForbiddenDryRun()
-		return nil, ErrNoDryRun
+		return nil, object.ErrNoDryRun
 	}
 	return response, err
 }

@@ -247,6 +247,9 @@ func setMetadata(object *unstructured.Unstructured, field, key, value string) {
 	entries[key] = value
 }
 
+// ErrNoDryRun means that the user of a command may only read. It says nothing about the operator's write.
+var ErrNoDryRun = errors.New("you may not make dry runs")
+
 // ErrConfined is why an object or a lookup is refused under `confine`.
 var ErrConfined = errors.New("outside the release's namespace, which `confine` in watches.yaml forbids")
 

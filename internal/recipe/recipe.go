@@ -203,7 +203,7 @@ func (r *Recipe) MissingDependencies() error {
 	if len(missing) == 0 {
 		return nil
 	}
-	return fmt.Errorf("Chart.yaml names %s, which charts/ does not have", strings.Join(missing, ", "))
+	return fmt.Errorf("its Chart.yaml names %s, which charts/ does not have", strings.Join(missing, ", "))
 }
 
 // Mentions reports whether text occurs in anything that the chart could render.

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/apply/waiting"
 	"github.com/skeg-operator/skeg/internal/backoff"
 	"github.com/skeg-operator/skeg/internal/readiness"
 	"github.com/skeg-operator/skeg/internal/telemetry"
@@ -45,7 +46,7 @@ func (p *podReplacer) replace(ctx context.Context, stuck []readiness.StuckPod, t
 			reporter.Note("PodReplaced", "Deleted the "+description)
 			continue
 		}
-		if !apply.IsWait(err) {
+		if !waiting.Helps(err) {
 			reporter.Warn("PodStuck", fmt.Sprintf("Cannot delete the %s: %v", description, err))
 		}
 		p.failures++

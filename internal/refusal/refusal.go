@@ -9,7 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 
-	"github.com/skeg-operator/skeg/internal/kube"
+	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/release"
 )
 
@@ -108,7 +108,7 @@ func denialIn(message string) (reason string, isDenied bool) {
 
 // IsOfDryRun reports whether only the dry run was refused: by a webhook that has side effects, or to a user who may only read. That says nothing about the write.
 func IsOfDryRun(err error) bool {
-	return errors.Is(err, kube.ErrNoDryRun) || apierrors.IsBadRequest(err) && strings.Contains(err.Error(), "does not support dry run")
+	return errors.Is(err, object.ErrNoDryRun) || apierrors.IsBadRequest(err) && strings.Contains(err.Error(), "does not support dry run")
 }
 
 // IsAnswer reports whether an error is the server's answer to a request.

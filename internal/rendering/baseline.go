@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/apply/waiting"
 	"github.com/skeg-operator/skeg/internal/baseline"
 	"github.com/skeg-operator/skeg/internal/manifest"
 	"github.com/skeg-operator/skeg/internal/mask"
@@ -48,7 +48,7 @@ func (r *Renderer) renderAside(ctx context.Context, how Options, other map[strin
 }
 
 func mustWait(err error) bool {
-	return apply.IsWait(err) || errors.Is(err, apply.ErrResourceGoing)
+	return waiting.Helps(err) || errors.Is(err, waiting.ErrResourceGoing)
 }
 
 // annotationsFromValues returns the IDs of the annotations in an output that would not count under `drift.locked`.

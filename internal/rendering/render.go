@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/apply/waiting"
 	"github.com/skeg-operator/skeg/internal/baseline"
 	"github.com/skeg-operator/skeg/internal/generated"
 	"github.com/skeg-operator/skeg/internal/helm"
@@ -164,7 +165,7 @@ func (r *Renderer) renderOnce(ctx context.Context, how Options, later bool) (ren
 		Restore: how.Restore,
 		Check:   func(ctx context.Context, ref object.Ref) error { return r.checkLookup(ctx, ref, apis) },
 	}
-	abortable, cancel := apply.Abortable(ctx, r.Abort)
+	abortable, cancel := waiting.Abortable(ctx, r.Abort)
 	defer cancel()
 	result, err := r.Engine.Render(abortable, render.Request{
 		Yielder: r.Yielder,

@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/skeg-operator/skeg/internal/apply"
+	"github.com/skeg-operator/skeg/internal/apply/waiting"
 	"github.com/skeg-operator/skeg/internal/config"
 	"github.com/skeg-operator/skeg/internal/drift"
 	"github.com/skeg-operator/skeg/internal/helm"
@@ -117,7 +118,7 @@ func (c *Check) renderAsRecord(ctx context.Context, record *helm.Record, stored 
 	if err == nil && !fresh.Matches() && !noted.IsComplete() && fresh.Inputs.Capabilities != "" {
 		fresh, err = c.compareBeforeOwnCRDs(ctx, how, stored, fresh)
 	}
-	if err != nil && !apply.IsWait(err) && !errors.Is(err, apply.ErrResourceGoing) {
+	if err != nil && !waiting.Helps(err) && !errors.Is(err, waiting.ErrResourceGoing) {
 		c.Unrendered = err
 		return nil, nil
 	}
@@ -280,7 +281,7 @@ func (c *Check) renewOwnerOfHooks(ctx context.Context, record *helm.Record) erro
 			continue
 		}
 		// A role need not let the operator read or change what a hook has left.
-		if _, _, err := c.Release.Mark(ctx, o); apply.IsWait(err) {
+		if _, _, err := c.Release.Mark(ctx, o); waiting.Helps(err) {
 			return fmt.Errorf("marking %s: %w", o.Ref, err)
 		}
 	}

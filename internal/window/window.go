@@ -23,7 +23,7 @@ type Window struct {
 }
 
 // parser reads the five fields of a CronJob's schedule.
-var parser = cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.DowOrDom)
+var parser = cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.DowOrDom)
 
 // New returns the window that opens on a schedule, by the clocks of a time zone. No zone stands for UTC.
 // A start that the clocks skip comes as much later as they are put forward.

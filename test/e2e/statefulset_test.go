@@ -191,3 +191,23 @@ func TestClaimsGrowWithNoRecordOfTheirSize(t *testing.T) {
 	r.wantDrifted("False", "InSync")
 	r.verify()
 }
+
+// Growing cannot be undone, and nobody has asked for it.
+func TestAdoptingASetGrowsNoClaim(t *testing.T) {
+	t.Parallel()
+	w := newWatch(t, "adopt: true")
+	operator := w.operate(t, withoutTimer)
+	r := w.release(t).installDatabase("", true)
+	r.keepMembers()
+	r.keep("sts/db", uid)
+	operator.Stop(t)
+	r.Delete("secret/sh.helm.release.v1.main.v1")
+	r.Patch("sts/db", "{metadata: {labels: null, annotations: null, ownerReferences: null}}")
+	r.set("disk: 2Gi")
+	operator.Start(t)
+	r.wantDrifted("True", "ImmutableField")
+	for _, claim := range databaseClaims {
+		r.want(claim, fields{claimSize: "1Gi"})
+	}
+	r.verify()
+}

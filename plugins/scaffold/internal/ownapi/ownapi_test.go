@@ -8,7 +8,7 @@ import (
 
 func TestASchemaThatTheServerWouldRefuse(t *testing.T) {
 	for schema, want := range map[string]string{
-		`{properties: {a: {type: string, defualt: x}}}`:                                 `unknown field "defualt"`,
+		`{properties: {a: {type: string, deflt: x}}}`:                                   `unknown field "deflt"`,
 		`{properties: {spec: {type: object}}}`:                                          "the spec alone",
 		`{properties: {a: {}}}`:                                                         "properties[a].type: must not be empty",
 		`{properties: {a: {type: integer, default: x}}}`:                                "properties[a].default",

@@ -1,4 +1,5 @@
-package apply
+// Package place prepares a release's rendered objects for the cluster.
+package place
 
 import (
 	"errors"
@@ -16,15 +17,12 @@ import (
 
 // Placer gives a release's rendered objects their addresses and their marks. It writes nothing.
 type Placer struct {
-	discovery *kube.Discovery
-	owner     object.Owner
-	chart     string
-	confine   bool
-}
-
-// Placer returns the release's placer.
-func (r *Release) Placer() Placer {
-	return Placer{discovery: r.Cluster.Discovery, owner: r.Owner, chart: r.Chart, confine: r.Confine}
+	Discovery *kube.Discovery
+	Owner     object.Owner
+	// Chart is the chart's name.
+	Chart string
+	// Confine is the watch's setting of that name.
+	Confine bool
 }
 
 // Place prepares a fresh render's objects. It refuses one that the release cannot have.
@@ -34,12 +32,12 @@ func (p Placer) Place(rendered []*unstructured.Unstructured, data release.Data) 
 		if one.GetName() == "" {
 			return nil, &refusal.InvalidError{Err: fmt.Errorf("a %s has no name; only a hook can go by generateName", one.GetKind())}
 		}
-		resource, err := p.discovery.Resource(one.GroupVersionKind())
+		resource, err := p.Discovery.Resource(one.GroupVersionKind())
 		if err != nil && !meta.IsNoMatchError(err) {
 			return nil, fmt.Errorf("%s %s: %w", one.GetKind(), one.GetName(), err)
 		}
 		objects[i] = p.PlaceAs(one, resource, data, object.ByReference)
-		p.owner.MarkForHelm(objects[i].Body)
+		p.Owner.MarkForHelm(objects[i].Body)
 		if err := p.confined(objects[i].Ref); err != nil {
 			return nil, err
 		}
@@ -52,12 +50,12 @@ func (p Placer) Place(rendered []*unstructured.Unstructured, data release.Data) 
 func (p Placer) PlaceStored(rendered []*unstructured.Unstructured, data release.Data) ([]inventory.Object, error) {
 	var objects []inventory.Object
 	for _, one := range rendered {
-		resource, err := p.discovery.AnyVersion(one.GroupVersionKind())
+		resource, err := p.Discovery.AnyVersion(one.GroupVersionKind())
 		if err != nil && !meta.IsNoMatchError(err) && !errors.Is(err, kube.ErrUnreachable) {
 			return nil, err
 		}
 		placed := p.PlaceAs(one, resource, data, object.ByReference)
-		p.owner.MarkForHelm(placed.Body)
+		p.Owner.MarkForHelm(placed.Body)
 		if one.GetName() != "" && p.confined(placed.Ref) == nil {
 			objects = append(objects, placed)
 		}
@@ -69,7 +67,7 @@ func (p Placer) PlaceStored(rendered []*unstructured.Unstructured, data release.
 func (p Placer) PlaceHook(rendered []*unstructured.Unstructured, data release.Data, link object.OwnerLink) ([]inventory.Object, error) {
 	objects := make([]inventory.Object, len(rendered))
 	for i, one := range rendered {
-		resource, err := p.discovery.Resource(one.GroupVersionKind())
+		resource, err := p.Discovery.Resource(one.GroupVersionKind())
 		if err != nil && !meta.IsNoMatchError(err) {
 			return nil, fmt.Errorf("%s %s: %w", one.GetKind(), one.GetName(), err)
 		}
@@ -83,11 +81,11 @@ func (p Placer) PlaceHook(rendered []*unstructured.Unstructured, data release.Da
 
 // PlaceAs prepares one object of a known resource, and refuses none.
 func (p Placer) PlaceAs(rendered *unstructured.Unstructured, resource object.Resource, data release.Data, link object.OwnerLink) inventory.Object {
-	return inventory.Placement{Owner: p.owner, Chart: p.chart, Data: data, Link: link}.Place(rendered, resource)
+	return inventory.Placement{Owner: p.Owner, Chart: p.Chart, Data: data, Link: link}.Place(rendered, resource)
 }
 
 func (p Placer) confined(ref object.Ref) error {
-	if p.confine && ref.Namespace != p.owner.Release.Namespace {
+	if p.Confine && ref.Namespace != p.Owner.Release.Namespace {
 		return &refusal.InvalidError{Err: fmt.Errorf("%s is %w", ref, object.ErrConfined)}
 	}
 	return nil
