@@ -5,7 +5,8 @@ SHELL := bash
 .DEFAULT_GOAL := build
 export CGO_ENABLED := 0
 
-VERSION ?= $(shell sed -n 's/^\trelease = "\(.*\)"$$/\1/p' internal/version/version.go)
+source_version := $(shell sed -n 's/^\trelease = "\(.*\)"$$/\1/p' internal/version/version.go)
+VERSION ?= $(source_version)
 # Where images are pushed, such as registry.example.com/team.
 REPOSITORY ?= skeg-operator
 BASE_IMG ?= $(REPOSITORY)/skeg:$(VERSION)
@@ -41,7 +42,7 @@ tags := node
 modules := . tools plugins/examples/args
 
 .PHONY: help build demo test test-race test-alerts test-chaos test-node test-olm bench lint vet generate verify \
-	image bundle catalog dist push release clean FORCE
+	image bundle catalog dist notes push release clean FORCE
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -136,9 +137,13 @@ dist: $(archives) $(plugins) ## Write archives of the programs to dist/, with an
 push: ## Push the images in dist/ to REPOSITORY. Needs skopeo.
 	for name in $(IMAGES); do skopeo copy --all 'oci-archive:$(DIST)/'$$name.oci.tar 'docker://$(REPOSITORY)/'$$name':$(VERSION)'; done
 
-release: ## Publish the files of `make dist` as the GitHub release of VERSION. Needs gh.
+notes: ## Check that VERSION is the source's, and write its section of the changelog to dist/
+	@[[ '$(VERSION)' == '$(source_version)' ]] || { echo 'The source is $(source_version), not $(VERSION).' >&2; exit 1; }
+	mkdir -p $(DIST)
 	awk '/^## / { on = $$2 == "$(VERSION)"; found += on; next } on; END { exit !found }' CHANGELOG.md >$(DIST)/notes.md || \
 		{ echo 'CHANGELOG.md has no section for $(VERSION).' >&2; exit 1; }
+
+release: notes ## Publish the files of `make dist` as the GitHub release of VERSION. Needs gh.
 	gh release create '$(VERSION)' --repo '$(GITHUB_REPOSITORY)' --verify-tag --notes-file $(DIST)/notes.md $(release_files) $(DIST)/SHA256SUMS
 
 clean: ## Remove bin/ and dist/

@@ -26,7 +26,7 @@ jobs:
           cache: false
       # The name of an image has to be in lower case.
       - run: echo "REPOSITORY=ghcr.io/${GITHUB_REPOSITORY_OWNER,,}" >>"$GITHUB_ENV"
-      - run: make image catalog dist
+      - run: make notes image catalog dist
       - uses: docker/login-action@v3
         with:
           registry: ghcr.io

@@ -70,6 +70,9 @@ func run(s settings, subjects []string, jsonFile string) error {
 	if s.releases < 1 || s.bystanders < 0 || s.period <= 0 {
 		return errors.New("--releases and --period must be above zero, and --bystanders not below it")
 	}
+	if s.rest && (s.rollout || len(s.charts) > 0) {
+		return errors.New("--rest cannot be combined with --rollout or --chart")
+	}
 	if s.rollout || s.rest {
 		subjects = slices.DeleteFunc(subjects, func(subject string) bool { return subject == stock })
 	}

@@ -106,7 +106,9 @@ func (r *measurement) restWithHistory() {
 		}
 		return nil
 	})
-	r.record("histories", float64(len(r.cluster.In(r.t, "").List("cm", "skeg.dev/history-of-namespace"))))
+	if stored := len(r.cluster.In(r.t, "").List("cm", "skeg.dev/history-of-namespace")); stored != r.releases {
+		r.t.Fatalf("%d of %d releases have a history", stored, r.releases)
+	}
 	r.atRest()
 }
 

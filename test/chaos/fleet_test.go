@@ -191,8 +191,9 @@ func (f *fleet) runHooks(t *testing.T) {
 // gets to each with a chance of one in slowness, so that a rollout that does not wait is seen to be too wide.
 func (f *fleet) runPods(t *testing.T, slowness int) {
 	f.runHooks(t)
-	// Amid faults a migration is slow, so that kills find it running.
-	vaults{f}.runCluster(t, slowness*slowness*slowness)
+	// Amid faults a migration is much slower than that, so that kills find it running.
+	migrationSlowness := slowness * slowness * slowness
+	vaults{f}.runCluster(t, migrationSlowness)
 	receipts, err := f.home(t).Resource("receipt").List(t.Context(), metav1.ListOptions{})
 	if !succeeded(t, err) {
 		return

@@ -22,11 +22,11 @@ type vaultResource struct {
 	wanted bool
 }
 
-// A vaultRevision is a release record. Its content is the same for as long as it is one attempt's.
+// A vaultRevision is a release record. Its content is a digest of its manifest.
 type vaultRevision struct {
-	name, version, content string
-	number                 int
-	state                  revisionState
+	name, uid, version, content string
+	number                      int
+	state                       revisionState
 }
 
 // A part is what a vault must not lose.
@@ -112,8 +112,10 @@ func (r vaultRevision) enter(p *past) {
 	p.vaults[r.name] = v
 }
 
+// isNewAttempt is false of a record that only takes the place of an unfinished one, since a kill ends no attempt.
 func (r vaultRevision) isNewAttempt(v vaultPast) bool {
-	return r.state == unproven && r.content != v.latest.content
+	isRetry := r.uid != v.latest.uid && v.latest.state != unproven
+	return r.state == unproven && (r.content != v.latest.content || isRetry)
 }
 
 func (o vaultPart) enter(p *past) {
@@ -209,6 +211,7 @@ func vaultRevisionOf(t *testing.T, record string, secret *unstructured.Unstructu
 	}
 	manifest := manifestIn(t, secret)
 	r.version = versionInManifest.FindStringSubmatch(manifest)[1]
-	r.content = fmt.Sprintf("%.8x", sha256.Sum256([]byte(string(secret.GetUID())+manifest)))
+	r.uid = string(secret.GetUID())
+	r.content = fmt.Sprintf("%.8x", sha256.Sum256([]byte(manifest)))
 	return r
 }

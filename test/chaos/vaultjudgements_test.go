@@ -10,7 +10,7 @@ import (
 const jade = "jade"
 
 func attempt(name string, number int, version string, state revisionState) vaultRevision {
-	return vaultRevision{name: name, number: number, version: version, state: state, content: fmt.Sprint(number, version)}
+	return vaultRevision{name: name, number: number, version: version, state: state, uid: fmt.Sprint(number), content: version}
 }
 
 // withVault is the history of a vault that is installed at a version, and then some more.
@@ -44,7 +44,8 @@ func TestTheWitnessSeesAHookSucceedTwice(t *testing.T) {
 	testHistories(t, []history{
 		{"the same pod, written again", upgrading(migration{jade, "2", true}), nil},
 		{"a second pod", upgrading(attempt(jade, 2, "2.0.0", unproven), migration{jade, "3", false}, migration{jade, "3", true}), errTwice},
-		{"the next attempt's", upgrading(attempt(jade, 3, "2.0.0", unproven), migration{jade, "3", false}, migration{jade, "3", true}), nil},
+		{"a new record's, with no failure before it", upgrading(attempt(jade, 3, "2.0.0", unproven), migration{jade, "3", false}, migration{jade, "3", true}), errTwice},
+		{"the next attempt's", upgrading(attempt(jade, 2, "2.0.0", failed), attempt(jade, 3, "2.0.0", unproven), migration{jade, "3", false}, migration{jade, "3", true}), nil},
 	})
 }
 

@@ -92,7 +92,8 @@ func (w *witness) tallyVaults(e event) {
 	}
 }
 
-// seeDeath is for an operator that can store nothing more. What it has undone in its last moments need only be in its log.
+// seeDeath is for an operator that can store nothing more. What it has not stored by then need only be in its log.
+// While requests fail that can be any edit, so a history that drops entries shows in the faults that kill nothing.
 func (w *witness) seeDeath(t *testing.T, operator *harness.Operator) {
 	w.catchUp(t)
 	// A write that it has sent may land yet.

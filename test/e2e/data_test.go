@@ -313,8 +313,9 @@ func TestDataThatIsMarkedToBeKeptSurvivesGoingBack(t *testing.T) {
 	operator.RunIn(t, cluster.Namespace(t).Name)
 	operator.Start(t)
 	marked, unmarked := w.release(t), w.release(t)
+	formerDisk := strings.Replace(plainDisk, "disk", "former", 1)
 	for _, r := range []*release{marked, unmarked} {
-		r.install("", plainDisk, credentials, strings.Replace(plainDisk, "disk", "former", 1))
+		r.install("", plainDisk, credentials, formerDisk)
 		r.setTemplate(2, "")
 		r.Expect("pvc/former", fields{"/metadata/labels/skeg.dev~1retained": "true"})
 		r.wantRevision(2)
@@ -326,13 +327,13 @@ func TestDataThatIsMarkedToBeKeptSurvivesGoingBack(t *testing.T) {
 	operator.Program = old
 	operator.Start(t)
 	for _, r := range []*release{marked, unmarked} {
-		r.set("region: west")
+		r.setTemplate(2, formerDisk)
 		r.wantRevision(3)
 		r.Delete(r.cr)
 		r.ExpectGone(r.cr)
 	}
-	unmarked.ExpectGone("pvc/disk")
 	for _, ref := range []string{"pvc/disk", "pvc/former", "secret/db"} {
+		unmarked.ExpectGone(ref)
 		harness.Must(t, marked.Check(ref, fields{"/metadata/deletionTimestamp": nil, owners: nil}))
 	}
 }

@@ -13,23 +13,23 @@ import (
 
 const storedDatabases = "testdata/stored/database/"
 
-// cofferKeys are part of what is stored, and so are never edited. No hook and no hold runs out within a century.
-var cofferKeys = []string{
+// storedDatabaseKeys are part of what is stored, and so are never edited. No hook and no hold runs out within a century.
+var storedDatabaseKeys = []string{
 	"helm: 4", "versionFrom: spec.version", `values: {owner: "${spec.customer}"}`, "health: [{healthy: 'true'}]",
 	"upgrade: {from: '>=1', hookTimeout: 876000h}", "drift: {maxHold: 876000h}",
 }
 
-// coffers have a release for each thing that came with format 3. The chart 1.0.0 exists only as a kept recipe.
-type coffers struct {
+// storedDatabase has a release for each thing that came with format 3. The chart 1.0.0 exists only as a kept recipe.
+type storedDatabase struct {
 	*harness.Namespace
 	operator *harness.Operator
 	// Migrating is amid its second hook, on its way to 2.0.0. Held has an edit under a hold, and another in its history. Deleted has left its data.
 	migrating, held, deleted *release
 }
 
-func newCoffers(t *testing.T, version string) *coffers {
-	w := watch{kind: "Coffer", chart: "chart", keys: cofferKeys}
-	s := &coffers{Namespace: storedNamespace(t, "database-"+version)}
+func newStoredDatabase(t *testing.T, version string) *storedDatabase {
+	w := watch{kind: "Coffer", chart: "chart", keys: storedDatabaseKeys}
+	s := &storedDatabase{Namespace: storedNamespace(t, "database-"+version)}
 	s.operator = operatorWithin(t, s.Namespace, w)
 	s.operator.Dir, s.operator.Args = storedDatabases, append(s.operator.Args, "--render-memory=256Mi")
 	named := func(name string) *release { return w.releaseIn(t, s.Namespace, name) }
@@ -42,11 +42,11 @@ func TestDatabasesThatAnEarlierReleaseStoredAreOpened(t *testing.T) {
 	t.Parallel()
 	cluster.DefineKind(t, harness.Kind{Name: "Coffer"})
 	if *capture != "" {
-		captureCoffers(t, *capture)
+		captureDatabase(t, *capture)
 		return
 	}
 	eachStoredFile(t, storedDatabases, func(t *testing.T, version, file string) {
-		s := newCoffers(t, version)
+		s := newStoredDatabase(t, version)
 		s.Expect("sa/default", nil)
 		restore(t, s.Namespace, file)
 		s.redateHistories(t)
@@ -72,7 +72,7 @@ func TestDatabasesThatAnEarlierReleaseStoredAreOpened(t *testing.T) {
 }
 
 // redateHistories moves their entries to yesterday, since those expire.
-func (s *coffers) redateHistories(t *testing.T) {
+func (s *storedDatabase) redateHistories(t *testing.T) {
 	day := regexp.MustCompile(`\d{4}-\d\d-\d\dT`)
 	for _, history := range s.List("cm", "skeg.dev/history-of-namespace") {
 		data := day.ReplaceAllString(harness.JSON(history.Object["data"]), time.Now().AddDate(0, 0, -1).Format(time.DateOnly)+"T")
@@ -83,8 +83,8 @@ func (s *coffers) redateHistories(t *testing.T) {
 	}
 }
 
-func captureCoffers(t *testing.T, version string) {
-	s := newCoffers(t, version)
+func captureDatabase(t *testing.T, version string) {
+	s := newStoredDatabase(t, version)
 	s.operator.Dir = cluster.TempDir(t)
 	chart := filepath.Join(s.operator.Dir, "chart")
 	harness.Must(t, os.CopyFS(chart, os.DirFS(storedDatabases+"chart")))

@@ -14,6 +14,11 @@ var releases = map[string]string{
 	"v0.2.0": "111296bb7589c159b8cbb31d0a6ad06ff5e2a862",
 }
 
+// CommitOf returns the commit of an earlier release.
+func CommitOf(version string) string {
+	return releases[version]
+}
+
 // Released is a directory that holds skeg and the built-in strategies of an earlier release. They are built once on a
 // machine, from the checkout's history, with that release's go.mod and the flags that let them share compiled packages.
 func Released(t T, version string) string {

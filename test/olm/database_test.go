@@ -38,7 +38,7 @@ func TestADatabaseKeepsEveryRowThroughAnUpgradeOfItsOperator(t *testing.T) {
 	system.Expect("csv/postgres-operator.v0.1.0", harness.Fields{"/status/phase": "Succeeded"})
 	db.CreateResource("storage: 1Gi")
 	db.ExpectVersion("1.0.0")
-	db.AddTitle()
+	db.AddVersion1Row()
 	db.KeepWriting()
 	db.ExpectEveryRow("the install")
 	server := db.Get(postgres.Server).GetUID()
@@ -47,6 +47,6 @@ func TestADatabaseKeepsEveryRowThroughAnUpgradeOfItsOperator(t *testing.T) {
 	system.Expect("csv/postgres-operator.v0.3.0", harness.Fields{"/status/phase": "Succeeded"})
 	db.ExpectVersion("3.0.0")
 	db.ExpectEveryRow("an upgrade of the operator under OLM")
-	db.ExpectHeading()
+	db.ExpectMigratedOnce()
 	harness.Must(t, db.Check(postgres.Server, harness.Fields{"/metadata/uid": string(server)}))
 }

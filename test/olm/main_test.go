@@ -20,7 +20,7 @@ const (
 	repository = node.Registry + "/skeg-operator"
 
 	// The release that the tests upgrade from.
-	oldVersion, oldCommit = "v0.2.0", "111296b"
+	oldVersion = "v0.2.0"
 )
 
 var cluster *node.Node
@@ -65,6 +65,7 @@ func prepare(t harness.T, built string) {
 
 // buildOldRelease returns the tree of the old release, in which its own Makefile has made its images.
 func buildOldRelease(t harness.T) string {
+	oldCommit := harness.CommitOf(oldVersion)
 	dir, err := controlplane.WithCache("release-"+oldCommit, func(dir string) error {
 		complete := filepath.Join(dir, "complete")
 		if madeFor, _ := os.ReadFile(complete); string(madeFor) == repository {

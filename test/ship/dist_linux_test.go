@@ -16,7 +16,7 @@ import (
 
 func TestArchiveWorksWhereverItIsUnpacked(t *testing.T) {
 	dir := t.TempDir()
-	sample.Make(t, dir, "dist", "VERSION=v1.2.3")
+	sample.Make(t, dir, "dist", "VERSION=v1.2.3", "GITHUB_REPOSITORY=example/fork")
 	name := "skeg_v1.2.3_linux_" + runtime.GOARCH
 	if report := harness.Exec(t, dir, "sha256sum", "--check", "SHA256SUMS"); strings.Count(report, ": OK\n") != 4 {
 		t.Errorf("sha256sum says %q", report)

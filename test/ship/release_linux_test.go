@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -29,7 +30,7 @@ func checkKrew(t *testing.T, dist string) {
 	archive := "kubectl-skeg_v1.2.3_linux_" + runtime.GOARCH + ".tar.gz"
 	harness.Must(t, harness.Fields{
 		"/spec/platforms/0/selector/matchLabels/arch": runtime.GOARCH,
-		"/spec/platforms/0/uri":                       "https://github.com/skeg-operator/skeg/releases/download/v1.2.3/" + archive,
+		"/spec/platforms/0/uri":                       "https://github.com/example/fork/releases/download/v1.2.3/" + archive,
 		"/spec/platforms/0/sha256":                    fmt.Sprintf("%x", sha256.Sum256(read(t, dist, archive))),
 	}.Check(manifest))
 	store := t.TempDir()
@@ -70,5 +71,12 @@ func checkRelease(t *testing.T, dist string) {
 	notes := string(read(t, dist, "notes.md"))
 	if _, section, _ := strings.Cut(sample.Read(t, "CHANGELOG.md"), "## "+version.Version()+"\n"); !strings.HasPrefix(section, notes+"## v") {
 		t.Errorf("the notes are not this version's section of the changelog:\n%s", notes)
+	}
+}
+
+func TestATagThatIsNotTheSourcesVersionIsRefused(t *testing.T) {
+	notes := exec.CommandContext(t.Context(), "make", "-C", harness.Root(t), "notes", "VERSION=v0.2.0", "DIST="+t.TempDir())
+	if output, err := notes.CombinedOutput(); err == nil || !strings.Contains(string(output), "The source is "+version.Version()) {
+		t.Errorf("got %v:\n%s", err, output)
 	}
 }

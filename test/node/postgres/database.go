@@ -39,6 +39,9 @@ type Database struct {
 	t                 *testing.T
 	secrets, services dynamic.ResourceInterface
 
+	// turn is held for each insert, and while the client pauses.
+	turn sync.Mutex
+
 	mu sync.Mutex
 	// acknowledged are the numbers of the rows that the server has said it has stored.
 	acknowledged []string
@@ -112,6 +115,8 @@ func (d *Database) ExpectRows(sql, want string) {
 func (d *Database) KeepWriting() {
 	number := 0
 	go wait.UntilWithContext(d.t.Context(), func(ctx context.Context) {
+		d.turn.Lock()
+		defer d.turn.Unlock()
 		number++
 		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 		defer cancel()
@@ -121,6 +126,12 @@ func (d *Database) KeepWriting() {
 			d.acknowledged = append(d.acknowledged, strconv.Itoa(number))
 		}
 	}, 300*time.Millisecond)
+}
+
+// PauseWriting keeps the client from writing until resume is called.
+func (d *Database) PauseWriting() (resume func()) {
+	d.turn.Lock()
+	return d.turn.Unlock
 }
 
 func (d *Database) acknowledgedRows() []string {
@@ -149,14 +160,14 @@ func (d *Database) ExpectEveryRow(after string) {
 	d.t.Logf("after %s, all %d acknowledged rows are there", after, len(want))
 }
 
-// AddTitle stores a row in the form of version 1, which [Database.ExpectHeading] finds only if version 2 has migrated it.
-func (d *Database) AddTitle() {
+// AddVersion1Row stores a row in the form of version 1, which [Database.ExpectMigratedOnce] finds only if version 2 has migrated it.
+func (d *Database) AddVersion1Row() {
 	d.t.Helper()
 	d.ExpectRows("INSERT INTO notes VALUES (0, 'first') ON CONFLICT DO NOTHING", "")
 }
 
-// ExpectHeading also checks that the migrations of the versions 2 and 3 have each run once.
-func (d *Database) ExpectHeading() {
+// ExpectMigratedOnce also checks that the migrations of the versions 2 and 3 have each run once.
+func (d *Database) ExpectMigratedOnce() {
 	d.t.Helper()
 	d.ExpectRows("SELECT heading FROM notes WHERE id = 0", "first")
 	d.ExpectRows("SELECT string_agg(version, ' ' ORDER BY version) FROM migrations WHERE version >= '2'", "2.0.0 3.0.0")
