@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -26,7 +27,8 @@ func (s *Editor) describeDrift(report drift.Report) {
 	if !report.Pending || len(report.Tolerated) > 0 {
 		s.describeTolerated(report.Tolerated)
 	}
-	if report.Pending && len(report.Findings) == 0 {
+	// Until every check has ended, findings that the status has already may be only a part of them.
+	if report.Pending && !slices.ContainsFunc(report.Findings, s.isNews) {
 		return
 	}
 	findings := slices.Clone(report.Findings)
@@ -54,6 +56,10 @@ func (s *Editor) describeDrift(report drift.Report) {
 	default:
 		s.remove(drifted)
 	}
+}
+
+func (s *Editor) isNews(finding drift.Finding) bool {
+	return !strings.Contains(s.condition(drifted).Message, DescribeFinding(finding, s.masks))
 }
 
 func (s *Editor) describeHolds(holds []drift.Hold) {

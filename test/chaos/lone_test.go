@@ -17,11 +17,12 @@ func startLone(t *testing.T, template, watchKeys string) (*harness.Cluster, *har
 }
 
 // loneWatches writes a version of the chart, and returns a watches.yaml for it.
+// That allows the namespace nowhere, which does not exist, so a hook in it fails when it is run, and no sooner.
 func loneWatches(t *testing.T, cluster *harness.Cluster, version, template, watchKeys string) string {
 	chart := harness.WriteFiles(t, cluster.TempDir(t), map[string]string{
 		"Chart.yaml": "{apiVersion: v2, name: lone, version: " + version + "}", "templates/all.yaml": template,
 	})
-	return fmt.Sprintf("- {group: %s, version: v1, kind: Lone, chart: %q, %s}", harness.Group, chart, watchKeys)
+	return fmt.Sprintf("- {group: %s, version: v1, kind: Lone, chart: %q, allowNamespaces: [nowhere], %s}", harness.Group, chart, watchKeys)
 }
 
 func lone(name, spec string) string {
