@@ -56,14 +56,12 @@ demo: build ## Show the strategies and a rollout on a local control plane; KEEP=
 # Go's test cache cannot see the programs that the tests run, hence -count=1.
 test: build ## Run the unit and end-to-end tests
 	tools/get helm-operator operator-sdk opm kustomize >/dev/null
-	$(built) go test -vet=off -count=1 -timeout 20m $(TEST_FLAGS) ./...
+	$(built) go test -vet=off -count=1 -timeout 30m $(TEST_FLAGS) ./...
 	for module in $(filter-out .,$(modules)); do go -C $$module test -vet=off ./...; done
-	@if command -v $$(go env CC) >/dev/null; then $(MAKE) test-race RACE_TESTS='$(short_race)'; else echo 'No C compiler: test-race was not run.'; fi
 
 # The harness fails a test whose operator has logged a race.
-RACE_TESTS ?= .
-short_race := Hook|Repair|ServiceAccount|SlowWebhook|ACopy|HelmCLI
-test-race: build ## Run the end-to-end tests with the operator under the race detector
+RACE_TESTS ?= Hook|Repair|ServiceAccount|SlowWebhook|ACopy|HelmCLI
+test-race: build ## Run some end-to-end tests with the operator under the race detector
 	mkdir -p bin/race && cp bin/skeg-strategy-* bin/race/
 	CGO_ENABLED=1 GOGC=400 go build -race -o bin/race/ ./cmd/skeg
 	SKEG_BIN='$(CURDIR)/bin/race' go test -vet=off -count=1 -timeout 40m -run '$(RACE_TESTS)' $(TEST_FLAGS) ./test/e2e

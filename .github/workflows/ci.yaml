@@ -31,3 +31,4 @@ jobs:
         with:
           init-shell: none
       - run: .ci/run
+      - run: make test-race
