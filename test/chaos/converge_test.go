@@ -33,6 +33,7 @@ func (f *fleet) converge(t *testing.T) {
 		}
 		return errors.Join(faults...)
 	})
+	f.flawed = nil
 	f.witness.see(t, weather{refusing: false})
 }
 
@@ -56,11 +57,29 @@ func (f *fleet) settle(t *testing.T, name string) error {
 	case l == nil, s.Flaw != "", exists && !shared.gone && shared.holder != release:
 		f.apply(t, name, spec{Claim: name + "-old"})
 		return fmt.Errorf("%s has a new spec", name)
+	case reasonOf(l, "UpToDate") == "RolledBack" && slices.Contains(f.flawed, name):
+		// Its own flaw may have failed a good recipe. Mended values alone do not try that again.
+		f.patch(t, "ledger", name, fmt.Sprintf(`{"metadata": {"annotations": {"skeg.dev/reconcile-now": "%d"}}}`, s.Entry))
+		return fmt.Errorf("%s has been asked to try again", name)
+	case reasonOf(l, "UpToDate") == "Waiting" && f.waitsOutItsGate(t, l):
+		f.delete(t, f.home(t), "ledger", name)
+		return fmt.Errorf("%s has been deleted", name)
 	}
 	if err := errors.Join(checkStatus(l, "Current"), checkRelease(f.witness.past, release), f.checkRepairs(t, name)); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return nil
+}
+
+// waitsOutItsGate is true of a ledger that was installed with a patch that crashes, and has got new values since.
+// What was unhealthy before an upgrade gets the whole healthTimeout to recover, and that is an hour.
+func (f *fleet) waitsOutItsGate(t *testing.T, l *unstructured.Unstructured) bool {
+	crashes := harness.Field(f.home(t).Get("receipt/"+l.GetName()), "/spec/crashes") == true
+	return crashes && reasonOf(l, "Deployed") == "AwaitingHealth"
+}
+
+func reasonOf(resource *unstructured.Unstructured, condition string) string {
+	return fmt.Sprint(harness.Field(resource, "/status/conditions/[type="+condition+"]/reason"))
 }
 
 func checkStatus(l *unstructured.Unstructured, standing string) error {

@@ -23,7 +23,7 @@ var (
 	steady = []string{"oak", "yew"}
 )
 
-// fleet is the users of the operator. It remembers nothing of the cluster, so a restore of etcd cannot mislead it.
+// fleet is the users of the operator. It remembers only what it has done itself, so a restore of etcd cannot mislead it.
 type fleet struct {
 	cluster *harness.Cluster
 	random  *rand.Rand
@@ -33,6 +33,8 @@ type fleet struct {
 	restless []string
 	// serial is the last number that a spec or a patch has got.
 	serial int
+	// flawed are the ledgers that have had a spec with a flaw since the fleet last converged.
+	flawed []string
 }
 
 // spec is a ledger's. A flaw is "crash", "hook" or "invalid", and migrate the event at which a hook's pod runs.
@@ -88,7 +90,10 @@ func (f *fleet) apply(t *testing.T, name string, s spec) {
 	s.Entry = f.next()
 	f.home(t).Apply(manifestOf(ledger, name, s))
 	f.tally["specs applied"]++
-	f.tally.count("specs with a flaw", s.Flaw != "")
+	if s.Flaw != "" {
+		f.tally["specs with a flaw"]++
+		f.flawed = append(f.flawed, name)
+	}
 }
 
 func manifestOf(kind harness.Kind, name string, s spec) string {

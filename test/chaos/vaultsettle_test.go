@@ -31,7 +31,6 @@ func (v vaults) runCluster(t *testing.T, slowness int) {
 func (v vaults) settle(t *testing.T, name string) error {
 	ns := v.bank(t)
 	resource := ns.Get("vault/" + name)
-	standing := harness.Field(resource, "/status/conditions/[type=UpToDate]/reason")
 	switch {
 	case resource == nil:
 		v.create(t, name)
@@ -41,7 +40,7 @@ func (v vaults) settle(t *testing.T, name string) error {
 	case name != pinnedVault && resource.GetAnnotations()[pinAnnotation] != "":
 		v.togglePin(t, name)
 		return errors.New("its pin has been removed")
-	case standing == "NoUpgradePath" && harness.Field(resource, "/spec/version") != "":
+	case reasonOf(resource, "UpToDate") == "NoUpgradePath" && harness.Field(resource, "/spec/version") != "":
 		v.patch(t, "vault", name, `{"spec": {"version": ""}}`)
 		return errors.New("it has asked for the latest version")
 	}
