@@ -101,6 +101,7 @@ func (d *deployment) inspect(ctx context.Context) error {
 		CRDsAhead:   d.crdsAhead,
 		Force:       d.options.Force,
 		Rules:       d.policies.rules,
+		Warn:        d.tools.Reporter.Warn,
 		Pruner:      d.guard.NewPruner(fate.Dropped, d.inputs),
 	}
 	d.change.Pruner.Tolerate = d.guard.MayStay

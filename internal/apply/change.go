@@ -36,6 +36,8 @@ type Change struct {
 	Tolerate func(error) bool
 	// Rules gives an object's policy.
 	Rules func(context.Context, inventory.Object) Rules
+	// Warn emits an event. Only an install or an upgrade needs it.
+	Warn func(reason, message string)
 
 	// Written are the objects that have been created or changed, or may have been.
 	Written []object.Key

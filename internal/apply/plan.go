@@ -2,6 +2,7 @@ package apply
 
 import (
 	"context"
+	"strings"
 
 	"github.com/skeg-operator/skeg/internal/apply/waiting"
 	"github.com/skeg-operator/skeg/internal/fate"
@@ -69,7 +70,11 @@ func (c *Change) Plan(ctx context.Context, hooksAhead []inventory.Object) ([]Eff
 			effect.Refusal = err
 		}
 		if !exists {
-			effect.Action = Created
+			note, err := c.describeLeftClaims(ctx, o)
+			if err != nil {
+				return nil, err
+			}
+			effect.Action, effect.Note = Created, note
 		}
 		effects = append(effects, effect)
 	}
@@ -103,6 +108,19 @@ func (c *Change) noteReplacement(o inventory.Object, keepsPods bool, growths []s
 		effect.Note += "; its claim " + growth.String()
 	}
 	c.planned[o.Ref.Key()] = effect
+}
+
+// describeLeftClaims says what becomes of the claims that an earlier StatefulSet has left to a new one.
+func (c *Change) describeLeftClaims(ctx context.Context, o inventory.Object) (string, error) {
+	grown, refusals, err := c.growLeftClaims(ctx, o, kube.DryRun)
+	var notes []string
+	for _, growth := range grown {
+		notes = append(notes, "its claim "+growth.String())
+	}
+	for _, refused := range refusals {
+		notes = append(notes, refused.Error())
+	}
+	return strings.Join(notes, "; "), err
 }
 
 var actions = map[fate.Verdict]Action{fate.Leave: Left, fate.Retain: Retained, fate.Delete: Deleted}

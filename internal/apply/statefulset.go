@@ -58,6 +58,32 @@ func (c *Change) resizingOf(pair *object.Pair, refused map[string]any) *resize.R
 	return &resize.Resizing{Client: r.Client, Operator: r.Cluster.Operator, Owner: r.Owner, Set: live, Resizes: resizes}
 }
 
+// growLeftClaims is [resize.Resizing.CatchUp] for any object that is about to be created. A rollback grows nothing.
+func (c *Change) growLeftClaims(ctx context.Context, o inventory.Object, effect kube.Effect) (grown []statefulset.Growth, refusals []error, _ error) {
+	if !statefulset.Is(o.Ref) || c.Returning {
+		return nil, nil, nil
+	}
+	set, err := statefulset.Decode(o.Body.Object)
+	if err != nil || len(set.Spec.VolumeClaimTemplates) == 0 {
+		return nil, nil, nil //nolint:nilerr // the server says what is wrong with it
+	}
+	r := c.Release
+	resizing := resize.Resizing{Client: r.Client, Operator: r.Cluster.Operator, Owner: r.Owner, Set: set}
+	return resizing.CatchUp(ctx, effect)
+}
+
+// prepareLeftClaims gets the claims that an earlier StatefulSet has left ready for a new one.
+func (c *Change) prepareLeftClaims(ctx context.Context, o inventory.Object) error {
+	_, refusals, err := c.growLeftClaims(ctx, o, kube.Store)
+	if err != nil {
+		return err
+	}
+	for _, refused := range refusals {
+		c.Warn("ClaimNotGrown", fmt.Sprintf("%s starts on less storage than it asks for, because %s", o.Ref, refused))
+	}
+	return c.Release.takeBackClaims(ctx, o.Body)
+}
+
 // overRunningPods returns an object as it is to be created. A StatefulSet gets enough replicas for the pods that an earlier one has
 // left. That set's count may have been an autoscaler's, and is lost if the operator was stopped between the deletion and the creation.
 func (r *Release) overRunningPods(ctx context.Context, o inventory.Object) (map[string]any, error) {

@@ -94,7 +94,7 @@ func (c *Change) awaitGone(ctx context.Context, o inventory.Object, live *kube.S
 
 func (c *Change) create(ctx context.Context, o inventory.Object, effect kube.Effect) error {
 	if effect == kube.Store {
-		if err := c.Release.takeBackClaims(ctx, o.Body); err != nil {
+		if err := c.prepareLeftClaims(ctx, o); err != nil {
 			return err
 		}
 	}

@@ -2,10 +2,12 @@ package statefulset
 
 import (
 	"fmt"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 )
@@ -82,4 +84,19 @@ func Growths(set *appsv1.StatefulSet, resizes []Resize, claims []corev1.Persiste
 		}
 	}
 	return growths
+}
+
+// Outgrown picks the claims that an earlier set has left, and that are smaller than the templates of a new one.
+// Kubernetes gives the claims that it makes the labels of the set's selector. A claim without them has the size that a person chose.
+func Outgrown(set *appsv1.StatefulSet, claims []corev1.PersistentVolumeClaim) []Growth {
+	if set.Spec.Selector == nil {
+		return nil
+	}
+	var resizes []Resize
+	for _, template := range set.Spec.VolumeClaimTemplates {
+		resizes = append(resizes, Resize{Template: template.Name, To: SizeOf(&template)})
+	}
+	selector := labels.SelectorFromValidatedSet(set.Spec.Selector.MatchLabels)
+	isMadeByHand := func(g Growth) bool { return selector.Empty() || !selector.Matches(labels.Set(g.Claim.Labels)) }
+	return slices.DeleteFunc(Growths(set, resizes, claims), isMadeByHand)
 }

@@ -115,6 +115,26 @@ func TestGrowths(t *testing.T) {
 	}
 }
 
+func TestOutgrown(t *testing.T) {
+	const selected = "{matchLabels: {app: db}}"
+	for name, c := range map[string]struct{ selector, claim, size, want string }{
+		"smaller":            {selected, "name: data-db-3, labels: {app: db, more: labels}", "1Gi", "[data-db-3 grows from 1Gi to 2Gi]"},
+		"as large":           {selected, "name: data-db-0, labels: {app: db}", "2048Mi", "[]"},
+		"larger":             {selected, "name: data-db-0, labels: {app: db}", "3Gi", "[]"},
+		"made by hand":       {selected, "name: data-db-0", "1Gi", "[]"},
+		"of another set":     {selected, "name: data-db-replica-0, labels: {app: db}", "1Gi", "[]"},
+		"no labels to go by": {"{matchExpressions: [{key: app, operator: Exists}]}", "name: data-db-0, labels: {app: db}", "1Gi", "[]"},
+		"no selector":        {"null", "name: data-db-0", "1Gi", "[]"},
+	} {
+		set := parse[appsv1.StatefulSet](t, "{metadata: {name: db}, spec: {selector: "+c.selector+
+			", volumeClaimTemplates: [{metadata: {name: data}, spec: {resources: {requests: {storage: 2Gi}}}}]}}")
+		claims := parse[[]corev1.PersistentVolumeClaim](t, "[{metadata: {"+c.claim+"}, spec: {resources: {requests: {storage: "+c.size+"}}}}]")
+		if got := fmt.Sprint(Outgrown(set, *claims)); got != c.want {
+			t.Errorf("%s: got %s, want %s", name, got, c.want)
+		}
+	}
+}
+
 func TestAnOrdinalIsFoundInAnyName(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
 		prefix, ordinal := rapid.StringMatching(`[a-z0-9-]*`).Draw(t, "prefix"), rapid.IntRange(0, math.MaxInt32).Draw(t, "ordinal")

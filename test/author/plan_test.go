@@ -124,3 +124,25 @@ func TestPlanShowsEachStop(t *testing.T) {
 	harness.WriteFiles(t, next.dir, map[string]string{"watches.yaml": fmt.Sprintf(watches, "")})
 	next.skeg(t, 2, "plan", "lock/one", "-n", ns.Name).says("no way leads there from 1.0.0")
 }
+
+func TestPlanTellsOfTheClaimsThatANewSetWouldGrow(t *testing.T) {
+	t.Parallel()
+	const claim = `spec: {storageClassName: %s, accessModes: [ReadWriteOnce], resources: {requests: {storage: %s}}}`
+	current, _ := edition(t, "Silo", "1.0.0", "").as(t, "*")
+	ns, _ := deploy(t, "Silo", current)
+	ns.Create("{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: silo}, provisioner: disk.test, allowVolumeExpansion: true}")
+	ns.Create(`{apiVersion: v1, kind: PersistentVolume, metadata: {name: silo},
+		spec: {storageClassName: silo, accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, csi: {driver: disk.test, volumeHandle: silo}}}`)
+	for name, class := range map[string]string{"data-one-0": "silo", "data-one-1": "gone"} {
+		ns.Create("{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: " + name + ", labels: {app: a}}, " + fmt.Sprintf(claim, class, "1Gi") + "}")
+	}
+	ns.Expect("pvc/data-one-0", harness.Fields{"/status/phase": "Bound"})
+
+	next := edition(t, "Silo", "2.0.0", `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: {{ .Release.Name }} }, spec: {selector: {matchLabels: {app: a}},
+		template: {metadata: {labels: {app: a}}, spec: {containers: [{name: db, image: db}]}},
+		volumeClaimTemplates: [{metadata: {name: data}, `+fmt.Sprintf(claim, "silo", "2Gi")+"}]}}")
+	next.env = current.env
+	next.skeg(t, 1, "plan", "silo/one", "-n", ns.Name).says(
+		"+ create StatefulSet/one: its claim data-one-0 grows from 1Gi to 2Gi; its claim data-one-1 cannot grow to 2Gi: its storage class gone does not exist")
+	harness.Must(t, ns.Check("pvc/data-one-0", harness.Fields{"/spec/resources/requests/storage": "1Gi"}))
+}

@@ -192,6 +192,34 @@ func TestClaimsGrowWithNoRecordOfTheirSize(t *testing.T) {
 	r.verify()
 }
 
+func TestANewSetGrowsTheClaimsThatAnEarlierOneHasLeft(t *testing.T) {
+	t.Parallel()
+	w := newWatch(t)
+	cluster.StartOperator(t, harness.OperatorOptions{Watches: w.String(), User: cluster.User(t, databaseRole(w, "")...), Args: []string{withoutTimer}})
+	makeAgainLarger := func(t *testing.T, expandable bool) *release {
+		r := w.release(t).installDatabase("", expandable)
+		r.Delete(r.cr)
+		r.ExpectGone(r.cr)
+		r.install("disk: 2Gi", growingSet)
+		return r
+	}
+	t.Run("that can grow", func(t *testing.T) {
+		t.Parallel()
+		r := makeAgainLarger(t, true)
+		r.finishGrowing("2Gi")
+		r.ExpectCondition(r.cr, "Ready", "True", "")
+		r.verify()
+	})
+	t.Run("that cannot", func(t *testing.T) {
+		t.Parallel()
+		r := makeAgainLarger(t, false)
+		r.ExpectEvent("ClaimNotGrown", "data-db-0 cannot grow to 2Gi", "allowVolumeExpansion")
+		r.want("pvc/data-db-0", fields{claimSize: "1Gi", "/metadata/labels/skeg.dev~1retained": nil})
+		r.ExpectCondition(r.cr, "Ready", "True", "")
+		r.verify()
+	})
+}
+
 // Growing cannot be undone, and nobody has asked for it.
 func TestAdoptingASetGrowsNoClaim(t *testing.T) {
 	t.Parallel()

@@ -26,7 +26,7 @@ type Resizing struct {
 	// Client has the release's permissions, and Operator the operator's.
 	Client, Operator *kube.Client
 	Owner            object.Owner
-	// Set is the live set.
+	// Set is the live set or, for [Resizing.CatchUp], the one to be created.
 	Set     *appsv1.StatefulSet
 	Resizes []statefulset.Resize
 }
@@ -61,25 +61,58 @@ func (r *Resizing) check(ctx context.Context) ([]statefulset.Growth, error) {
 	if err := r.Client.DryRunDelete(ctx, ref); err != nil && !refusal.IsOfDryRun(err) {
 		return nil, fmt.Errorf("it has to be made anew for its claims to grow: %w", err)
 	}
-	var claims corev1.PersistentVolumeClaimList
+	claims, err := r.listClaims(ctx)
+	if err != nil {
+		return nil, err
+	}
+	growths := statefulset.Growths(r.Set, r.Resizes, claims)
+	for _, growth := range growths {
+		if err := r.checkAndGrow(ctx, growth, kube.DryRun); err != nil {
+			return nil, err
+		}
+	}
+	return growths, nil
+}
+
+// CatchUp is for a set that is about to be created. It grows the claims that an earlier set has left, as far as they can grow.
+// The others are no reason to keep a database down, so their refusals are returned apart from the error.
+func (r *Resizing) CatchUp(ctx context.Context, effect kube.Effect) (grown []statefulset.Growth, refusals []error, _ error) {
+	claims, err := r.listClaims(ctx)
+	if apierrors.IsForbidden(err) {
+		return nil, nil, nil
+	}
+	for _, growth := range statefulset.Outgrown(r.Set, claims) {
+		switch err := r.checkAndGrow(ctx, growth, effect); {
+		case err == nil:
+			grown = append(grown, growth)
+		case kube.Transient(err), apierrors.IsConflict(err):
+			return nil, nil, err
+		default:
+			refusals = append(refusals, err)
+		}
+	}
+	return grown, refusals, err
+}
+
+func (r *Resizing) listClaims(ctx context.Context) ([]corev1.PersistentVolumeClaim, error) {
 	text, err := r.Client.List(ctx, object.Ref{Resource: object.Claims, Namespace: r.Set.Namespace}, "")
 	if err != nil {
 		return nil, err
 	}
-	if err := jsonvalue.DecodeInto(text, &claims); err != nil {
-		return nil, err
+	var claims corev1.PersistentVolumeClaimList
+	err = jsonvalue.DecodeInto(text, &claims)
+	return claims.Items, err
+}
+
+func (r *Resizing) checkAndGrow(ctx context.Context, growth statefulset.Growth, effect kube.Effect) error {
+	err := r.checkClaim(ctx, growth.Claim)
+	if err == nil {
+		err = r.growOne(ctx, growth, effect)
 	}
-	growths := statefulset.Growths(r.Set, r.Resizes, claims.Items)
-	for _, growth := range growths {
-		err := r.checkClaim(ctx, growth.Claim)
-		if err == nil {
-			err = r.growOne(ctx, growth, kube.DryRun)
-		}
-		if err != nil && !refusal.IsOfDryRun(err) {
-			return nil, fmt.Errorf("its claim %s cannot grow to %s: %w", growth.Claim.Name, &growth.To, err)
-		}
+	if err != nil && !refusal.IsOfDryRun(err) {
+		return fmt.Errorf("its claim %s cannot grow to %s: %w", growth.Claim.Name, &growth.To, err)
 	}
-	return growths, nil
+	return nil
 }
 
 // checkClaim refuses what the server would, with the cause in plain words.
