@@ -139,7 +139,8 @@ func (w *watchGuard) failed(err error) {
 // isRefusal reports whether an error is the answer of a server that is up.
 func isRefusal(err error) bool {
 	_, answered := errors.AsType[*apierrors.StatusError](err)
-	return answered && !apierrors.IsTooManyRequests(err) && !apierrors.IsServiceUnavailable(err) && !apierrors.IsTimeout(err)
+	isBusy := apierrors.IsTooManyRequests(err) || apierrors.IsServiceUnavailable(err) || apierrors.IsTimeout(err)
+	return answered && !isBusy && !isUnanswered(err)
 }
 
 // listed compares a whole list with what the watch has seen, and lets writes go on.

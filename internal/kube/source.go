@@ -63,8 +63,12 @@ func (s *source) open(ctx context.Context, options metav1.ListOptions) (io.ReadC
 		request = onlyMetadata(request, kind)
 	}
 	stream, err := request.Stream(ctx)
-	s.lastError = err
 	s.client.noteIfUnanswered(ctx, err)
+	if s.guard != nil {
+		// After a restore, the refusals of a server that is starting must not end the hold on writes.
+		err = s.client.unlessStarting(ctx, err)
+	}
+	s.lastError = err
 	if err != nil {
 		s.guard.failed(err)
 	} else if options.Watch && s.watching != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"regexp"
 	"sync"
 	"time"
@@ -50,9 +51,20 @@ func (c *Client) unlessStarting(ctx context.Context, err error) error {
 
 // noteIfUnanswered takes the outcome of any request. At rest, only the watches notice that the server is down.
 func (c *Client) noteIfUnanswered(ctx context.Context, err error) {
-	if _, unanswered := errors.AsType[net.Error](err); unanswered && ctx.Err() == nil {
+	if isUnanswered(err) && ctx.Err() == nil {
 		c.server.noteUnanswered(time.Now())
 	}
+}
+
+// isUnanswered reports whether a request has not got to the API server. A proxy or a load balancer may have answered in its place.
+// The server's own failures come as a Status, but for the 503 of an aggregated API.
+func isUnanswered(err error) bool {
+	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
+		code := status.ErrStatus.Code
+		return code >= http.StatusInternalServerError && code != http.StatusServiceUnavailable && apierrors.IsUnexpectedServerError(err)
+	}
+	_, failed := errors.AsType[net.Error](err)
+	return failed
 }
 
 func (s *serverState) noteUnanswered(now time.Time) {

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"errors"
+	"net"
 	"testing"
 	"time"
 
@@ -45,5 +46,46 @@ func TestWhenAServerCountsAsStarting(t *testing.T) {
 		if got := state.noteReadiness(c.readyz, now); got != c.want {
 			t.Errorf("%s: got %t", name, got)
 		}
+	}
+}
+
+func TestWhichErrorsComeFromAServerThatIsUp(t *testing.T) {
+	plain := func(code int) error {
+		return apierrors.NewGenericServerResponse(code, "get", schema.GroupResource{}, "", "text", 0, true)
+	}
+	for name, c := range map[string]struct {
+		err                 error
+		unanswered, refusal bool
+	}{
+		"no connection":               {&net.OpError{Op: "dial", Err: errors.New("refused")}, true, false},
+		"a bad gateway":               {plain(502), true, false},
+		"a proxy's own failure":       {plain(500), true, false},
+		"a gateway's time-out":        {plain(504), true, false},
+		"an aggregated API is down":   {plain(503), false, false},
+		"a kind is gone":              {plain(404), false, true},
+		"a conversion webhook fails":  {apierrors.NewInternalError(errors.New("conversion failed")), false, true},
+		"the role does not allow it":  {forbidden(""), false, true},
+		"the server is only starting": {errStarting, false, false},
+	} {
+		if unanswered, refusal := isUnanswered(c.err), isRefusal(c.err); unanswered != c.unanswered || refusal != c.refusal {
+			t.Errorf("%s: unanswered is %t, and refusal %t", name, unanswered, refusal)
+		}
+	}
+}
+
+func TestAnOutageDoesNotLengthenTheWaitAfterARefusal(t *testing.T) {
+	var streak failureStreak
+	fail := func(err error, times int) time.Duration {
+		for range times {
+			streak = streak.after(&View{}, err)
+		}
+		return streak.delay()
+	}
+	fail(ErrUnreachable, 20)
+	if delay := fail(forbidden(""), 1); delay > 5*time.Second {
+		t.Errorf("the first refusal waits %s", delay)
+	}
+	if delay := fail(forbidden(""), 20); delay < time.Minute {
+		t.Errorf("lasting refusals wait only %s", delay)
 	}
 }

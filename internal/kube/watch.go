@@ -57,21 +57,42 @@ func (s *source) reflect(ctx context.Context, example runtime.Object, store cach
 	quiet := logr.Discard()
 	reflector := cache.NewReflectorWithOptions(s, example, store, cache.ReflectorOptions{Logger: &quiet})
 	var err error
-	for failures := 0; ; {
+	var streak failureStreak
+	for {
 		err = s.listAndWatch(logr.NewContext(ctx, quiet), reflector, isBarred(err))
 		if ctx.Err() != nil {
 			return
 		}
-		if err == nil {
-			failures = 0
-		} else {
-			failed(err, failures == 0)
-			failures++
+		if err != nil {
+			failed(err, streak.length == 0)
 		}
-		if !backoff.Sleep(ctx, s.scope.View.backoffAfter(err).After(failures+1)) {
+		streak = streak.after(s.scope.View, err)
+		if !backoff.Sleep(ctx, streak.delay()) {
 			return
 		}
 	}
+}
+
+// failureStreak counts the failures in a row that have the same back-off.
+// Otherwise an outage would make the first refusal after it wait as long as the hundredth.
+type failureStreak struct {
+	policy backoff.Policy
+	length int
+}
+
+func (f failureStreak) after(view *View, err error) failureStreak {
+	policy := view.backoffAfter(err)
+	switch {
+	case err == nil:
+		return failureStreak{policy, 0}
+	case policy != f.policy:
+		return failureStreak{policy, 1}
+	}
+	return failureStreak{policy, f.length + 1}
+}
+
+func (f failureStreak) delay() time.Duration {
+	return f.policy.After(f.length + 1)
 }
 
 // listAndWatch runs a reflector until its watch ends. It returns nil if that has only broken: whether the server can be reached, the next list will tell.

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -59,6 +60,36 @@ func TestInstallsWaitUntilEveryNamespaceIsListed(t *testing.T) {
 	}
 	p.spoil.Store(nil)
 	listed.Expect("cm/new", harness.Fields{"/data/act": "first"})
+}
+
+// etcd may be restored while a load balancer answers for the API server, and the server then refuses all until it is ready.
+func TestWritesWaitForAServerThatIsDownBehindAProxy(t *testing.T) {
+	cluster, operator := startLone(t, play, "")
+	p, user := startProxy(t, cluster, operator.User)
+	operator.User, operator.Args = user, []string{"--reconcile-period=1s"}
+	operator.Start(t)
+	ns := cluster.Namespace(t)
+	ns.Create(lone("main", "act: first"))
+	ns.Expect("lone/main", settled(1, 1))
+
+	for _, code := range []int{http.StatusBadGateway, http.StatusUnauthorized} {
+		p.spoil.Store(new(func(r *http.Request) http.HandlerFunc {
+			if !strings.HasSuffix(r.URL.Path, "/lones") && r.URL.Path != "/readyz" {
+				return nil
+			}
+			return func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(code) }
+		}))
+		p.cutWatches()
+		// That is well past the five seconds for which a server's own refusals hold writes.
+		harness.Sleep(t, 10*time.Second)
+		ns.Patch("cm/main", "{data: {text: scribbled}}")
+		harness.Sleep(t, 3*time.Second)
+		if err := ns.Check("cm/main", harness.Fields{"/data/text": "scribbled"}); err != nil {
+			t.Errorf("the operator has written in spite of the code %d: %v", code, err)
+		}
+		p.spoil.Store(nil)
+		ns.Expect("cm/main", harness.Fields{"/data/text": "kept"})
+	}
 }
 
 func TestUnansweredReadsDoNotFailASoak(t *testing.T) {
