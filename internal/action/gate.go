@@ -41,6 +41,8 @@ func (d *deployment) expectations() release.Expectations {
 		for _, former := range d.change.Former.Of(key) {
 			if former.Deployed {
 				changes[i].Before = former.Object.Body.Object
+			} else {
+				changes[i].Attempted = former.Object.Body.Object
 			}
 		}
 		if d.records.Deployed == nil && !changes[i].Absent && object.IsJob(key.GroupKind) {

@@ -28,6 +28,8 @@ type ObjectChange struct {
 	Key object.Key
 	// Before is the object as the deployed revision has it, or nil, and After as the new one does.
 	Before, After map[string]any
+	// Attempted is the object as the latest unfinished revision may have written it, or nil.
+	Attempted map[string]any
 	// Absent is set if it does not exist, and Unhealthy if it is not healthy.
 	Absent, Unhealthy bool
 }
@@ -48,19 +50,24 @@ func Expect(changes []ObjectChange, earlier Expectations) Expectations {
 		switch {
 		case c.startsJob(), earlier[key] == Finishing:
 			expectations[key] = Finishing
-		case wasExcusable && c.keepsContent():
+		case wasExcusable && haveSameContent(c.Before, c.After):
 			expectations[key] = Excused
-		case wasUnhealthy && !c.keepsContent(), earlier[key] != "":
+		case wasUnhealthy && c.bringsNewContent(), earlier[key] != "":
 			expectations[key] = Recovering
 		}
 	}
 	return expectations
 }
 
-// keepsContent passes over the metadata, which has the chart's version in most charts.
-func (c ObjectChange) keepsContent() bool {
-	return !slices.ContainsFunc(jsonvalue.Keys(c.Before, c.After), func(field string) bool {
-		return field != "metadata" && !jsonvalue.Equal(c.Before[field], c.After[field])
+// bringsNewContent is false if an interrupted attempt has written the same already. A failure is then that content's own.
+func (c ObjectChange) bringsNewContent() bool {
+	return !haveSameContent(c.Before, c.After) && !haveSameContent(c.Attempted, c.After)
+}
+
+// haveSameContent passes over the metadata, which has the chart's version in most charts.
+func haveSameContent(a, b map[string]any) bool {
+	return !slices.ContainsFunc(jsonvalue.Keys(a, b), func(field string) bool {
+		return field != "metadata" && !jsonvalue.Equal(a[field], b[field])
 	})
 }
 

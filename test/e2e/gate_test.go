@@ -213,6 +213,21 @@ func TestARestartAmidARollbackDoesNotRepeatTheUpgrade(t *testing.T) {
 	r.expectHookRuns(1)
 }
 
+func TestWhatAnInterruptedUpgradeHasBrokenFailsItsGateAtOnce(t *testing.T) {
+	t.Parallel()
+	w := newWatch(t, patientGate)
+	operator := w.operate(t, withoutTimer)
+	r := w.release(t).installReady("", front, hookJob("post-upgrade"))
+	r.set("version: bad")
+	r.Expect("job/chore", nil)
+	operator.Kill()
+	operator.Start(t)
+	r.finishHooks(r.cr, fields{"/status/deployedRelease/revision": 2})
+	r.failDeployment("deploy/front")
+	r.ExpectCondition(r.cr, "UpToDate", "False", "RolledBack")
+	r.Expect("deploy/front", fields{frontImage: "app:v1"})
+}
+
 func TestARollbackEndsWithoutWhatCannotGoBack(t *testing.T) {
 	t.Parallel()
 	w := newWatch(t, patientGate)
