@@ -65,6 +65,10 @@ func (s *source) open(ctx context.Context, options metav1.ListOptions) (io.ReadC
 	stream, err := request.Stream(ctx)
 	s.client.noteIfUnanswered(ctx, err)
 	if s.guard != nil {
+		if apierrors.IsServiceUnavailable(err) {
+			// No aggregated API serves a resource's kind, so the API server is down or starting.
+			s.client.server.noteUnanswered(time.Now())
+		}
 		// After a restore, the refusals of a server that is starting must not end the hold on writes.
 		err = s.client.unlessStarting(ctx, err)
 	}

@@ -72,7 +72,7 @@ func TestWritesWaitForAServerThatIsDownBehindAProxy(t *testing.T) {
 	ns.Create(lone("main", "act: first"))
 	ns.Expect("lone/main", settled(1, 1))
 
-	for _, code := range []int{http.StatusBadGateway, http.StatusUnauthorized} {
+	for _, code := range []int{http.StatusServiceUnavailable, http.StatusUnauthorized, http.StatusBadGateway} {
 		p.spoil.Store(new(func(r *http.Request) http.HandlerFunc {
 			if !strings.HasSuffix(r.URL.Path, "/lones") && r.URL.Path != "/readyz" {
 				return nil
