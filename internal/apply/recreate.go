@@ -18,7 +18,6 @@ import (
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/refusal"
 	"github.com/skeg-operator/skeg/internal/release"
-	"github.com/skeg-operator/skeg/internal/statefulset"
 )
 
 // refusedUpdate is a version of a held object that the server will not have, and why.
@@ -56,11 +55,9 @@ func (c *Change) replace(ctx context.Context, u refusedUpdate, next Undoing, all
 	if err := whyNotRecreated(u.cause, allowed, fate.Decide(fate.Recreated, facts, fate.Release{}).Reason); err != nil {
 		return &refusal.BlockedError{Blockers: []release.Blocker{{Ref: u.object.Ref, UID: u.held.live.UID}}, Err: err}
 	}
-	var growths []statefulset.Growth
-	if resizing != nil {
-		if growths, err = resizing.Plan(ctx); err != nil {
-			return err
-		}
+	growths, err := c.planGrowths(ctx, u.object, resizing)
+	if err != nil {
+		return err
 	}
 	if effect == kube.DryRun {
 		c.noteReplacement(u.object, keepsPods(u.held, replacement), growths)
@@ -76,7 +73,7 @@ func (c *Change) replace(ctx context.Context, u refusedUpdate, next Undoing, all
 			return err
 		}
 	}
-	if err := c.Release.takeBackClaims(ctx, u.object.Body); err != nil {
+	if err := c.prepareLeftClaims(ctx, u.object); err != nil {
 		return err
 	}
 	_, err = c.Release.Undo(next, func() (*kube.Snapshot, error) { return c.Release.Recreate(ctx, held, replacement) })

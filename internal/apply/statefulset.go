@@ -72,6 +72,15 @@ func (c *Change) growLeftClaims(ctx context.Context, o inventory.Object, effect 
 	return resizing.CatchUp(ctx, effect)
 }
 
+// planGrowths returns the claims that will grow when an object is made anew. Resizing is nil unless a template's size has changed.
+func (c *Change) planGrowths(ctx context.Context, o inventory.Object, resizing *resize.Resizing) ([]statefulset.Growth, error) {
+	if resizing != nil {
+		return resizing.Plan(ctx)
+	}
+	growths, _, err := c.growLeftClaims(ctx, o, kube.DryRun)
+	return growths, err
+}
+
 // prepareLeftClaims gets the claims that an earlier StatefulSet has left ready for a new one.
 func (c *Change) prepareLeftClaims(ctx context.Context, o inventory.Object) error {
 	_, refusals, err := c.growLeftClaims(ctx, o, kube.Store)
@@ -79,7 +88,7 @@ func (c *Change) prepareLeftClaims(ctx context.Context, o inventory.Object) erro
 		return err
 	}
 	for _, refused := range refusals {
-		c.Warn("ClaimNotGrown", fmt.Sprintf("%s starts on less storage than it asks for, because %s", o.Ref, refused))
+		c.Warn("ClaimNotGrown", fmt.Sprintf("%s starts on less storage than it asks for, because %s. Skeg does not try that again.", o.Ref, refused))
 	}
 	return c.Release.takeBackClaims(ctx, o.Body)
 }

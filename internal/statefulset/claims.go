@@ -94,6 +94,7 @@ func Outgrown(set *appsv1.StatefulSet, claims []corev1.PersistentVolumeClaim) []
 	}
 	var resizes []Resize
 	for _, template := range set.Spec.VolumeClaimTemplates {
+		// The earlier set's size is not known, so each template counts as grown from nothing.
 		resizes = append(resizes, Resize{Template: template.Name, To: SizeOf(&template)})
 	}
 	selector := labels.SelectorFromValidatedSet(set.Spec.Selector.MatchLabels)

@@ -19,7 +19,7 @@ const (
 		persistentVolumeClaimRetentionPolicy: {whenDeleted: {{ .Values.whenDeleted | default "Retain" }} },
 		template: {metadata: {labels: {app: db}}, spec: {containers: [{name: server,
 			image: "{{ if eq .Values.version "bad" }}` + harness.Unpullable + `{{ end }}db:{{ .Values.version }}"}]}},
-		volumeClaimTemplates: [{metadata: {name: data, labels: {region: {{ .Values.region }} }},
+		volumeClaimTemplates: [{metadata: {name: {{ .Values.template | default "data" }}, labels: {region: {{ .Values.region }} }},
 			spec: {storageClassName: {{ .Release.Namespace }}, accessModes: [ReadWriteOnce], resources: {requests: {storage: {{ .Values.disk }} }}}}]}}`
 )
 
@@ -218,6 +218,18 @@ func TestANewSetGrowsTheClaimsThatAnEarlierOneHasLeft(t *testing.T) {
 		r.ExpectCondition(r.cr, "Ready", "True", "")
 		r.verify()
 	})
+}
+
+func TestASetThatIsMadeAnewGrowsTheClaimsThatItTakesBack(t *testing.T) {
+	t.Parallel()
+	w := newWatch(t, "drift: {onImmutable: recreate}")
+	w.operate(t, withoutTimer)
+	r := w.release(t).installDatabase("", true)
+	r.set("template: other")
+	r.Expect(r.cr, fields{"/status/deployedRelease/revision": 2})
+	r.set("template: data, disk: 2Gi")
+	r.finishGrowing("2Gi")
+	r.verify()
 }
 
 // Growing cannot be undone, and nobody has asked for it.

@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/skeg-operator/skeg/internal/apply/waiting"
 	"github.com/skeg-operator/skeg/internal/jsonvalue"
 	"github.com/skeg-operator/skeg/internal/kube"
 	"github.com/skeg-operator/skeg/internal/object"
@@ -79,19 +80,23 @@ func (r *Resizing) check(ctx context.Context) ([]statefulset.Growth, error) {
 func (r *Resizing) CatchUp(ctx context.Context, effect kube.Effect) (grown []statefulset.Growth, refusals []error, _ error) {
 	claims, err := r.listClaims(ctx)
 	if apierrors.IsForbidden(err) {
+		// Most sets have no earlier claims, so a role needs no rights to them.
 		return nil, nil, nil
+	}
+	if err != nil {
+		return nil, nil, err
 	}
 	for _, growth := range statefulset.Outgrown(r.Set, claims) {
 		switch err := r.checkAndGrow(ctx, growth, effect); {
 		case err == nil:
 			grown = append(grown, growth)
-		case kube.Transient(err), apierrors.IsConflict(err):
+		case waiting.Helps(err):
 			return nil, nil, err
 		default:
 			refusals = append(refusals, err)
 		}
 	}
-	return grown, refusals, err
+	return grown, refusals, nil
 }
 
 func (r *Resizing) listClaims(ctx context.Context) ([]corev1.PersistentVolumeClaim, error) {
