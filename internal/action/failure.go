@@ -19,7 +19,7 @@ import (
 // fail makes an error the step's outcome, and returns how it is classed. A wait that has lasted too long becomes a failure.
 func (a *action) fail(ctx context.Context, err error) release.Cause {
 	if errors.Is(err, waiting.ErrResourceGoing) && a.request.Interruption != nil {
-		// A resource that has only moved to another operator is not to be rolled back.
+		// A resource that has only moved to another operator has not failed.
 		err = cmp.Or(a.request.Interruption(), err)
 	}
 	failure := release.Failure{

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/skeg-operator/skeg/internal/apply/waiting"
 	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/inventory"
 	"github.com/skeg-operator/skeg/internal/phase"
@@ -29,7 +30,8 @@ func (a *action) upgrade(ctx context.Context) error {
 	if ended := a.finish(ctx, release.Upgrade, d.how.Revision, err); !ended || d.complete {
 		return err
 	}
-	if !d.hasWritten() {
+	// A deletion leaves the objects as they are, for the same reason. The uninstall comes next.
+	if !d.hasWritten() || errors.Is(err, waiting.ErrResourceGoing) {
 		d.markFailed(ctx)
 	} else if failure := d.undo(ctx); failure != nil {
 		a.result.Err = errors.Join(a.result.Err, fmt.Errorf("the rollback is unfinished: %s", failure.Error()))

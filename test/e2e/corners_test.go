@@ -119,3 +119,25 @@ func TestADeletionDoesNotWaitForAHook(t *testing.T) {
 	r.ExpectGone(r.cr)
 	r.ExpectGone("clusterrole/" + r.Name)
 }
+
+// A rollback would run the old code after a migration.
+func TestADeletionAmidAnUpgradeRollsNothingBack(t *testing.T) {
+	t.Parallel()
+	w := newWatch(t)
+	w.operate(t, withoutTimer, "--helm-timeout=1h")
+	for _, cascade := range []string{"background", "orphan"} {
+		t.Run(cascade, func(t *testing.T) {
+			t.Parallel()
+			r := w.release(t).install("", front, hookJob("post-upgrade"))
+			r.set("version: v2")
+			r.Expect("job/chore", nil)
+			r.Kubectl("delete", r.cr, "--cascade="+cascade, "--wait=false")
+			r.ExpectGone(r.cr)
+			if cascade == "orphan" {
+				r.Expect("deploy/front", fields{frontImage: "app:v2"})
+			} else {
+				r.ExpectGone("deploy/front")
+			}
+		})
+	}
+}
