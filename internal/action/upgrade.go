@@ -30,7 +30,7 @@ func (a *action) upgrade(ctx context.Context) error {
 	if ended := a.finish(ctx, release.Upgrade, d.how.Revision, err); !ended || d.complete {
 		return err
 	}
-	// A deletion leaves the objects as they are, for the same reason. The uninstall comes next.
+	// A resource that is being deleted is not rolled back, because its migration may have run. The uninstall comes next.
 	if !d.hasWritten() || errors.Is(err, waiting.ErrResourceGoing) {
 		d.markFailed(ctx)
 	} else if failure := d.undo(ctx); failure != nil {

@@ -66,7 +66,7 @@ func (s *source) open(ctx context.Context, options metav1.ListOptions) (io.ReadC
 	s.client.noteIfUnanswered(ctx, err)
 	if s.guard != nil {
 		if apierrors.IsServiceUnavailable(err) {
-			// No aggregated API serves a resource's kind, so the API server is down or starting.
+			// This watch is of a CRD's kind, so the 503 cannot be an aggregated API's. The API server is down or starting.
 			s.client.server.noteUnanswered(time.Now())
 		}
 		// After a restore, the refusals of a server that is starting must not end the hold on writes.

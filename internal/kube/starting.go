@@ -57,7 +57,7 @@ func (c *Client) noteIfUnanswered(ctx context.Context, err error) {
 }
 
 // isUnanswered reports whether a request has not got to the API server. A proxy or a load balancer may have answered in its place.
-// The server's own failures come as a Status. A plain 503 does not count either, because the server sends one for an aggregated API that is down.
+// A proxy's answer is a 5xx with no Status in its body. A 503 does not count: the server itself sends that for an aggregated API that is down.
 func isUnanswered(err error) bool {
 	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
 		code := status.ErrStatus.Code

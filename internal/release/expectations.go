@@ -59,7 +59,8 @@ func Expect(changes []ObjectChange, earlier Expectations) Expectations {
 	return expectations
 }
 
-// bringsNewContent is false if an interrupted attempt has written the same already. A failure is then that content's own.
+// bringsNewContent reports whether the upgrade differs both from the deployed revision and from an interrupted attempt.
+// Only then may a failure that the object reports be left over from other content.
 func (c ObjectChange) bringsNewContent() bool {
 	return !haveSameContent(c.Before, c.After) && !haveSameContent(c.Attempted, c.After)
 }
