@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -119,16 +118,11 @@ func checkRelease(p past, release string) error {
 
 // leftovers names the objects that a release has made and should have deleted or retained.
 func leftovers(p past) error {
-	var names []string
-	for name, o := range p.objects {
-		_, isRelease := p.resources[o.holder]
-		listed := slices.ContainsFunc(p.revisions[o.holder], func(r revision) bool { return slices.Contains(r.objects, name) })
-		if isRelease && !o.gone && !o.kept && !o.retained && !listed {
-			names = append(names, name+" of "+o.holder)
+	var faults []error
+	for release := range p.resources {
+		if names := p.unlisted(release, p.revisions[release]); len(names) > 0 {
+			faults = append(faults, fmt.Errorf("no record of %s lists %q", release, names))
 		}
 	}
-	if len(names) > 0 {
-		return errors.New("no record lists " + strings.Join(names, ", "))
-	}
-	return nil
+	return errors.Join(faults...)
 }

@@ -145,13 +145,30 @@ func (o object) enter(p *past) {
 	p.objects[o.name] = o
 }
 
-func (r revision) enter(p *past) {
+// revisionsWith returns a release's revisions as they are after a write to one of them.
+func (p past) revisionsWith(r revision) []revision {
 	all := slices.DeleteFunc(slices.Clone(p.revisions[r.release]), func(old revision) bool { return old.number == r.number })
 	if r.state != deleted {
 		all = append(all, r)
 	}
 	slices.SortFunc(all, func(a, b revision) int { return a.number - b.number })
-	p.revisions[r.release] = all
+	return all
+}
+
+// unlisted names the objects that a release has neither deleted nor retained, and that none of some revisions has.
+func (p past) unlisted(release string, revisions []revision) []string {
+	var names []string
+	for name, o := range p.objects {
+		listed := slices.ContainsFunc(revisions, func(r revision) bool { return slices.Contains(r.objects, name) })
+		if o.holder == release && !o.gone && !o.kept && !o.retained && !listed {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (r revision) enter(p *past) {
+	p.revisions[r.release] = p.revisionsWith(r)
 	// A Receipt that an earlier attempt has left as it is wanted is not written again, and so is not reported healthy again.
 	if r.state == accepted && p.trying[r.release] == r.edition.recipe && p.isHealthyWith(r.release, r.edition) {
 		delete(p.trying, r.release)

@@ -9,10 +9,11 @@ import (
 
 // What the witness fails on.
 var (
-	errLost     = errors.New("lost")
-	errWentBack = errors.New("gone back without a rollback")
-	errTooWide  = errors.New("a rollout is too wide")
-	errNeedless = errors.New("changed with no new input")
+	errLost      = errors.New("lost")
+	errForgotten = errors.New("forgotten")
+	errWentBack  = errors.New("gone back without a rollback")
+	errTooWide   = errors.New("a rollout is too wide")
+	errNeedless  = errors.New("changed with no new input")
 )
 
 // judge returns what is wrong with an event, given all that came before it. Like all in this file, it changes nothing.
@@ -22,7 +23,7 @@ func judge(p past, e event) error {
 		before := p.objects[now.name]
 		return errors.Join(judgeLoss(p, before, now), judgeDirection(p, before, now), judgeWidth(p, now), judgeEssence(before, now))
 	case revision:
-		return judgeRevision(p, now)
+		return errors.Join(judgeRevision(p, now), judgeLeftovers(p, now))
 	case vaultPart:
 		return judgePart(p.vaults[now.name], now)
 	case migration:
@@ -152,6 +153,18 @@ func judgeRevision(p past, now revision) error {
 		return fmt.Errorf("the last good revision of %s is %w", now.release, errLost)
 	case now.number > good.number && len(attempts) == 0 && now.edition == good.edition:
 		return fmt.Errorf("the revision of %s has %w", now.release, errNeedless)
+	}
+	return nil
+}
+
+// judgeLeftovers looks each time that a release is down to one good record. Later on, a new spec may take a forgotten object back, and hide it.
+func judgeLeftovers(p past, now revision) error {
+	all := p.revisionsWith(now)
+	if len(all) != 1 || all[0].state != accepted || !p.resources[now.release].wanted {
+		return nil
+	}
+	if names := p.unlisted(now.release, all); len(names) > 0 {
+		return fmt.Errorf("%s has %w %q", now.release, errForgotten, names)
 	}
 	return nil
 }

@@ -91,7 +91,21 @@ func TestTheWitnessSeesWhatIsLost(t *testing.T) {
 		{"an interrupted attempt's claim", []event{asks(ann, 2), record(ann, 2, unproven, next, "extra"), extra, extra.with(gone)}, errLost},
 		{"a Receipt that goes with its definition", []event{object{name: "Receipt/ann", uid: "1"}, definition{going: true}, object{name: "Receipt/ann", gone: true}}, nil},
 		{"the last good record", []event{revision{release: ann, number: 1, state: deleted}}, errLost},
-		{"an older record", []event{asks(ann, 2), record(ann, 2, accepted, next), revision{release: ann, number: 1, state: deleted}}, nil},
+		{"an older record", []event{asks(ann, 2), record(ann, 2, accepted, next, "data"), revision{release: ann, number: 1, state: deleted}}, nil},
+	})
+}
+
+func TestTheWitnessSeesWhatIsForgotten(t *testing.T) {
+	extra, next := claim("extra", ann), at(1, 1, 2)
+	rolledBack := func(o object) []event {
+		return []event{asks(ann, 2), record(ann, 2, failed, next, "extra"), extra, o, revision{release: ann, number: 2, state: deleted}}
+	}
+	testHistories(t, []history{
+		{"a claim that a rollback leaves", rolledBack(extra), errForgotten},
+		{"one that it retains", rolledBack(extra.with(func(o *object) { o.retained = true })), nil},
+		{"one that it deletes", rolledBack(extra.with(gone)), nil},
+		{"one that is to be kept", rolledBack(extra.with(kept)), nil},
+		{"a claim that an upgrade leaves", []event{asks(ann, 2), record(ann, 2, accepted, next), revision{release: ann, number: 1, state: deleted}}, errForgotten},
 	})
 }
 
