@@ -18,7 +18,7 @@ func (a *action) protect(ctx context.Context) error {
 		objects = nil
 	}
 	for _, record := range a.records.Current() {
-		recorded, err := a.revisions.ObjectsOf(record)
+		recorded, err := a.revisions.Listed(record)
 		if err != nil {
 			return err
 		}

@@ -40,7 +40,7 @@ func (a *action) isResourceUnchanged(ctx context.Context) (bool, error) {
 	return sameSpec && sameMetadata, err
 }
 
-// finishUpgrade deals with the objects that only earlier revisions had, and then retires their records.
+// finishUpgrade deals with the objects that only earlier revisions or attempts had, and then retires their records.
 // Settled is set if the upgrade has passed its health gate and the resource asks for no other. Only then is data deleted.
 func (a *action) finishUpgrade(ctx context.Context, settled bool) error {
 	store, deployed := a.tools.Store, a.records.Deployed
@@ -65,32 +65,45 @@ func (a *action) finishUpgrade(ctx context.Context, settled bool) error {
 	if err := store.Delete(ctx, a.records.Unreadable...); err != nil {
 		return err
 	}
+	if err := a.markPruned(ctx, change.Pruner.Stuck); err != nil {
+		return err
+	}
 	if err := store.Relabel(ctx, deployed); err != nil || change.Pruner.Postponed {
 		return err
 	}
 	return errors.Join(stuck, store.Retire(ctx, a.olderWithout(change.Pruner.Stuck)))
 }
 
-// olderWithout returns the older records, less those that list a stuck object. Nothing else says that it is still to be deleted.
-func (a *action) olderWithout(stuck []object.Key) []*helm.Record {
-	return slices.DeleteFunc(slices.Clone(a.records.Older), func(record *helm.Record) bool {
-		if len(stuck) == 0 || !record.SaysDeployed() {
-			return false
-		}
-		// They have been placed before.
-		objects, _ := a.revisions.ObjectsOf(record)
-		return slices.ContainsFunc(stuck, func(key object.Key) bool { return inventory.Contains(objects, key) })
-	})
+// markPruned lets the deployed record forget the objects of earlier attempts, unless one of them is stuck.
+func (a *action) markPruned(ctx context.Context, stuck []object.Key) error {
+	if a.listsAny(a.records.Deployed, stuck) {
+		return nil
+	}
+	return a.tools.Store.MarkPruned(ctx, a.records.Deployed)
 }
 
-// changeSinceOlder returns the change from the older revisions that are not retired to the deployed one.
+// olderWithout returns the older records, less those that list a stuck object. Nothing else says that it is still to be deleted.
+func (a *action) olderWithout(stuck []object.Key) []*helm.Record {
+	return slices.DeleteFunc(slices.Clone(a.records.Older), func(record *helm.Record) bool { return record.IsUnretired() && a.listsAny(record, stuck) })
+}
+
+func (a *action) listsAny(record *helm.Record, keys []object.Key) bool {
+	if len(keys) == 0 {
+		return false
+	}
+	// They have been placed before.
+	objects, _ := a.revisions.Listed(record)
+	return slices.ContainsFunc(keys, func(key object.Key) bool { return inventory.Contains(objects, key) })
+}
+
+// changeSinceOlder returns the change from the older revisions that are not retired, and from the attempts that came between, to the deployed one.
 func (a *action) changeSinceOlder() (*apply.Change, error) {
 	deployed := a.records.Deployed
 	wanted, err := a.revisions.ObjectsOf(deployed)
 	if err != nil {
 		return nil, err
 	}
-	older := slices.DeleteFunc(slices.Clone(a.records.Older), func(record *helm.Record) bool { return !record.SaysDeployed() })
+	older := slices.DeleteFunc(slices.Clone(a.records.Older), func(record *helm.Record) bool { return !record.IsUnretired() })
 	change := &apply.Change{
 		Release:     a.tools.Release,
 		Wanted:      wanted,
@@ -112,6 +125,13 @@ func (a *action) changeSinceOlder() (*apply.Change, error) {
 			}
 			change.Former = append(change.Former, former)
 		}
+	}
+	for _, record := range append(older, deployed) {
+		toPrune, err := a.revisions.ToPrune(record)
+		if err != nil {
+			return nil, err
+		}
+		change.Former = append(change.Former, toPrune...)
 	}
 	return change, nil
 }

@@ -76,6 +76,9 @@ func (r *removal) unwantedObjects(hookObjects []inventory.Object, request *Reque
 			add(apply.Unwanted{Object: namedObject(ref), Origin: fate.Revision, NamedOnly: true})
 		}
 	}
+	for _, former := range slices.Backward(r.toPrune) {
+		add(apply.Unwanted{Object: former.Object, Origin: former.Origin})
+	}
 	return unwanted
 }
 

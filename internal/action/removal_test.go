@@ -31,6 +31,8 @@ func TestUnwantedObjects(t *testing.T) {
 		{name: "a record outranks the status", removal: removal{recorded: []inventory.Object{a}, reported: []inventory.Object{a}}, want: []entry{{"a", fate.Revision, false}}},
 		{name: "data that only the status lists", removal: removal{reported: []inventory.Object{a, data}}, want: []entry{{"data", fate.Adopted, true}, {"a", fate.Revision, true}}},
 		{name: "such data of a deployed release", removal: removal{reported: []inventory.Object{data}}, request: Request{WasDeployed: true}, want: []entry{{"data", fate.Revision, true}}},
+		{name: "what a replaced attempt has adopted", removal: removal{toPrune: inventory.Formers{{Object: a}}}, want: []entry{{"a", fate.Adopted, false}}},
+		{name: "or made", removal: removal{toPrune: inventory.Formers{{Object: a, Origin: fate.Attempt}}}, want: []entry{{"a", fate.Attempt, false}}},
 		{name: "of hooks only their data", hooks: []inventory.Object{a, data}, want: []entry{{"data", fate.EarlierHook, false}}},
 		{name: "retained data stays", request: Request{Retained: retained}},
 		{name: "unless the watch deletes data", request: Request{Retained: retained, Data: config.Data{DeleteWhenDeleted: true}}, want: []entry{{"data", fate.Revision, true}}},

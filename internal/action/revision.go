@@ -127,7 +127,11 @@ func (d *deployment) begin(ctx context.Context, progress release.Progress) error
 		}
 	}
 	d.record, err = d.tools.Store.Begin(ctx, d.records, next)
-	return err
+	if err != nil {
+		return err
+	}
+	// The new record names their objects. If they stayed, their half-done rollback would be taken for this attempt's.
+	return d.tools.Store.Delete(ctx, d.records.GivenUp(d.record)...)
 }
 
 // secretValuesShown returns the secret values that the new revision shows outside its Secrets. It adds those of
@@ -243,7 +247,7 @@ func (d *deployment) conclude(ctx context.Context) {
 	// While the upgrade may be rolled back, the rest waits for [release.Accept].
 	final := !d.gated || !tools.Watch.Upgrade.RollBack
 	// Only the record before an upgrade lists the objects that it, or an earlier one, has still to delete.
-	isPruned := d.pruned && !slices.ContainsFunc(d.records.Older, (*helm.Record).SaysDeployed)
+	isPruned := d.pruned && !tools.Store.HasLeftovers(d.records)
 	err := tools.Store.Delete(ctx, d.records.Replaced(d.record)...)
 	if err == nil && final && isPruned {
 		err = tools.Store.Retire(ctx, older)

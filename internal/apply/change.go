@@ -135,12 +135,12 @@ func (c *Change) pruneAll(ctx context.Context) error {
 	return c.retainClaimsOfDroppedTemplates(ctx)
 }
 
-// ToPrune returns the objects that an unfinished revision has created, and that neither the deployed nor the
+// ToPrune returns the objects that an unfinished revision may have written, and that neither the deployed nor the
 // wanted one has. They are pruned whether the change succeeds or is rolled back. A rollback has none.
 func (c *Change) ToPrune() []inventory.Object {
 	var toPrune []inventory.Object
 	for _, former := range c.Former.Dropped(c.wantedAndHooks()) {
-		if former.IsMade() && !former.NamedOnly && !c.Former.IsDeployed(former.Object.Ref.Key()) && !c.Returning {
+		if !former.NamedOnly && !c.Former.IsDeployed(former.Object.Ref.Key()) && !c.Returning {
 			toPrune = append(toPrune, former.Object)
 		}
 	}

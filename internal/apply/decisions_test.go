@@ -91,20 +91,20 @@ func TestWhatIsPruned(t *testing.T) {
 		change   Change
 		unwanted string
 		origin   fate.Origin
-		// toPrune is set if the object goes whether the change succeeds or not.
+		// toPrune is set if the object is pruned whether the change succeeds or not.
 		toPrune bool
 	}{
 		{"dropped", Change{Former: inventory.Formers{{Object: a, Deployed: true, Origin: fate.Revision}}}, "a", fate.Revision, false},
 		{"made by an attempt", Change{Former: attempted}, "a", fate.Attempt, true},
 		{"the same in a rollback", Change{Former: attempted, Returning: true}, "a", fate.Attempt, false},
-		{"adopted by an attempt", Change{Former: inventory.Formers{{Object: a}}}, "a", fate.Adopted, false},
+		{"adopted by an attempt", Change{Former: inventory.Formers{{Object: a}}}, "a", fate.Adopted, true},
 		{"in no record", Change{Former: inventory.Formers{{Object: a, Origin: fate.Attempt, NamedOnly: true}}}, "a", fate.Attempt, false},
 		{"still wanted", Change{Former: attempted, Wanted: justA}, "", 0, false},
 		{"now a hook", Change{Former: attempted, Hooks: justA}, "", 0, false},
 		{"a dropped hook", Change{FormerHooks: justA}, "", 0, false},
 		{"a dropped hook's data", Change{FormerHooks: justClaim}, "data", fate.EarlierHook, false},
 		{"a hook's data that is now wanted", Change{FormerHooks: justClaim, Wanted: justClaim}, "", 0, false},
-		{"data that was a hook's and a revision's", Change{FormerHooks: justClaim, Former: inventory.Formers{{Object: claim}}}, "data", fate.Adopted, false},
+		{"data that was a hook's and a revision's", Change{FormerHooks: justClaim, Former: inventory.Formers{{Object: claim}}}, "data", fate.Adopted, true},
 	} {
 		got := c.change.unwanted()
 		if names(got) != c.unwanted || len(got) > 0 && got[0].Origin != c.origin {

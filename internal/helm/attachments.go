@@ -15,7 +15,7 @@ import (
 // attachments are what Skeg keeps in a record's Secret beside Helm's own key, which is the only one that Helm reads.
 // They may quote Secrets, or be too large for an annotation. Each is gzipped, and nil if there is none.
 type attachments struct {
-	// wayBack holds a [WayBack], until the revision is final.
+	// wayBack holds a [WayBack], until the revision is final and has nothing left to prune.
 	wayBack []byte
 	// masked holds the values of Secrets that the revision's manifest or notes show.
 	masked []byte

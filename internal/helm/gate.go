@@ -69,7 +69,7 @@ func (r *Records) Fallback() *Record {
 		return nil
 	}
 	for _, record := range slices.Backward(r.Older) {
-		if !record.SaysDeployed() || !record.Revision.AtGateSince.IsZero() {
+		if !record.IsUnretired() || !record.Revision.AtGateSince.IsZero() {
 			continue
 		}
 		if !record.Revision.Sealed && !slices.ContainsFunc(r.All(), (*Record).hasCheckedEarlier) {
@@ -97,11 +97,10 @@ func (s *Store) Verified(records *Records, record *Record, key object.Key) bool 
 func (s *Store) Accept(ctx context.Context, record *Record) error {
 	marks := *record.secret.ObjectMeta.DeepCopy()
 	delete(marks.Labels, gateLabel)
-	delete(marks.Annotations, createsAnnotation)
 	delete(marks.Annotations, expectationsAnnotation)
 	delete(marks.Annotations, progressAnnotation)
-	_, err := s.put(ctx, record.stored, marks, record.attachments().final())
-	return err
+	attached := s.makeFinal(record, &marks)
+	return s.update(ctx, record, marks, attached)
 }
 
 // Abandon marks every record after the fallback as failed. The deployed one goes last, so no other takes its place on the way.

@@ -37,10 +37,11 @@ type Record struct {
 	size int64
 }
 
-// SaysDeployed reports whether a record before the deployed one still says that it is deployed. That is
-// how an upgrade notes that the objects which it has dropped are not all deleted yet.
-func (r *Record) SaysDeployed() bool {
-	return r.stored.Info.Status == helmrelease.StatusDeployed
+// IsUnretired reports whether a record before the deployed one may list objects that are still to be pruned. Such a
+// record says that it is deployed, or else an upgrade has come before [Store.Abandon] could mark those after it.
+func (r *Record) IsUnretired() bool {
+	status := r.stored.Info.Status
+	return status == helmrelease.StatusDeployed || status == helmrelease.StatusFailed && !r.Revision.AtGateSince.IsZero()
 }
 
 // Removing reports whether an uninstall has got past its pre-delete hooks.

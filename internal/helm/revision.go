@@ -127,8 +127,7 @@ func (s *Store) Complete(ctx context.Context, record *Record, description string
 	if gated {
 		marks.Labels[gateLabel] = s.gateMark(record.Content, time.Now())
 	} else {
-		attached = attached.final()
-		delete(marks.Annotations, createsAnnotation)
+		attached = s.makeFinal(record, &marks)
 	}
 	return s.overwrite(ctx, record, record.ended(helmrelease.StatusDeployed, description), marks, attached)
 }
@@ -162,4 +161,9 @@ func (r *Record) ended(status helmrelease.Status, description string) *helmrelea
 // Replaced returns the unfinished and unreadable records that are left beside a new one.
 func (r *Records) Replaced(by *Record) []*Record {
 	return slices.DeleteFunc(slices.Concat(r.Unreadable, r.Unfinished), func(old *Record) bool { return by != nil && old.secret.Name == by.secret.Name })
+}
+
+// GivenUp returns those of [Records.Replaced] that call for a rollback.
+func (r *Records) GivenUp(by *Record) []*Record {
+	return slices.DeleteFunc(r.Replaced(by), func(old *Record) bool { return !old.Revision.RollingBack && old.Revision.AtGateSince.IsZero() })
 }

@@ -60,7 +60,7 @@ func (r *Records) All() []*Record {
 
 // Current returns the records whose objects may be in the cluster, oldest first.
 func (r *Records) Current() []*Record {
-	current := slices.DeleteFunc(slices.Clone(r.Older), func(old *Record) bool { return !old.SaysDeployed() })
+	current := slices.DeleteFunc(slices.Clone(r.Older), func(old *Record) bool { return !old.IsUnretired() })
 	if r.Deployed != nil {
 		current = append(current, r.Deployed)
 	}
@@ -243,13 +243,19 @@ func (s *Store) History(records *Records) release.History {
 	history.Foreign = records.Foreign
 	history.Unprotected = slices.ContainsFunc(records.Current(), func(record *Record) bool { return !record.Revision.Inputs.IsComplete() })
 	if records.Deployed != nil {
-		needsPruning := len(records.Unreadable) > 0 || len(s.excess(records.Older)) > 0 || slices.ContainsFunc(records.Older, (*Record).SaysDeployed)
+		hasSpareRecords := len(records.Unreadable) > 0 || len(s.excess(records.Older)) > 0
+		needsPruning := hasSpareRecords || s.HasLeftovers(records)
 		history.NeedsPruning = needsPruning && history.Deployed.AtGateSince.IsZero() || s.isMislabelled(records.Deployed)
 	}
 	if fallback := records.Fallback(); fallback != nil {
 		history.Fallback = new(fallback.Revision)
 	}
 	return history
+}
+
+// HasLeftovers reports whether there may be objects to prune from before the deployed revision.
+func (s *Store) HasLeftovers(records *Records) bool {
+	return slices.ContainsFunc(records.Older, (*Record).IsUnretired) || records.Deployed != nil && s.HasToPrune(records.Deployed)
 }
 
 // excess returns the older records that are past maxHistory.

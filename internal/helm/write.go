@@ -60,6 +60,15 @@ func (s *Store) put(ctx context.Context, stored *helmrelease.Release, marks meta
 	return secret, nil
 }
 
+// update gives just this version of a record other metadata and attachments.
+func (s *Store) update(ctx context.Context, record *Record, marks metav1.ObjectMeta, attached attachments) error {
+	secret, err := s.put(ctx, record.stored, marks, attached)
+	if err == nil {
+		record.secret = secret
+	}
+	return err
+}
+
 // maxOverwrites is how often [Store.overwrite] tries.
 const maxOverwrites = 5
 
@@ -235,7 +244,7 @@ func (s *Store) Retire(ctx context.Context, older []*Record) error {
 		}
 	}
 	for _, record := range older[len(excess):] {
-		if !record.SaysDeployed() {
+		if !record.IsUnretired() {
 			continue
 		}
 		_, err := s.put(ctx, record.withStatus(helmrelease.StatusSuperseded), record.secret.ObjectMeta, record.attachments().final())

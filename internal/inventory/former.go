@@ -32,6 +32,15 @@ func (f Former) IsMade() bool {
 // Formers are the objects of earlier revisions, oldest first. An object is there once for each revision that has it.
 type Formers []Former
 
+// Objects returns every version of every object.
+func (f Formers) Objects() []Object {
+	objects := make([]Object, len(f))
+	for i, former := range f {
+		objects[i] = former.Object
+	}
+	return objects
+}
+
 // Of returns the versions of one object.
 func (f Formers) Of(key object.Key) Formers {
 	var versions Formers

@@ -21,17 +21,32 @@ type Revisions struct {
 	Trusted map[object.Key]bool
 }
 
-// ObjectsOf returns the objects of a record's manifest. For an unfinished record,
-// the objects of earlier attempts that it has still to prune come first.
+// ObjectsOf returns the objects of a record's manifest.
 func (r *Revisions) ObjectsOf(record *helm.Record) ([]inventory.Object, error) {
-	data := r.Reader.DataOf(record)
-	objects, err := r.Reader.stored(fmt.Sprint("record ", slices.Index(r.Records.All(), record)), record.Output.Manifest, data)
-	if err != nil || !slices.Contains(r.Records.Unfinished, record) {
-		return objects, err
+	return r.Reader.stored(fmt.Sprint("record ", slices.Index(r.Records.All(), record)), record.Output.Manifest, r.Reader.DataOf(record))
+}
+
+// ToPrune returns the objects of earlier attempts that a record has still to prune.
+func (r *Revisions) ToPrune(record *helm.Record) (inventory.Formers, error) {
+	objects, err := r.Reader.stored("objects to prune", r.Store.WayBackOf(record).ToPrune, r.Reader.DataOf(record))
+	formers := make([]inventory.Former, len(objects))
+	for i, o := range objects {
+		formers[i] = inventory.Former{Object: o, Trusted: record.Revision.Sealed, Origin: fate.Adopted}
+		if r.Store.Created(record, o.Ref.Key()) {
+			formers[i].Origin = fate.Attempt
+		}
 	}
-	toPrune, err := r.Reader.stored("objects to prune", r.Store.WayBackOf(record).ToPrune, data)
-	toPrune = slices.DeleteFunc(toPrune, func(o inventory.Object) bool { return !r.Store.Created(record, o.Ref.Key()) })
-	return append(toPrune, objects...), err
+	return formers, err
+}
+
+// Listed returns all that a record names: the objects of its manifest, and those that it has still to prune.
+func (r *Revisions) Listed(record *helm.Record) ([]inventory.Object, error) {
+	objects, err := r.ObjectsOf(record)
+	if err != nil {
+		return nil, err
+	}
+	toPrune, err := r.ToPrune(record)
+	return append(objects, toPrune.Objects()...), err
 }
 
 // Deployed returns the objects of the deployed revision, if there is one.
@@ -48,15 +63,19 @@ func (r *Revisions) Deployed() ([]inventory.Former, error) {
 	return formers, err
 }
 
-// Unfinished returns the objects of the unfinished revisions that may have written any.
-// Those that a revision has not
-// created were there before it, and were only adopted.
+// Unfinished returns the objects of the unfinished revisions that may have written any, and of the attempts before them.
+// Those that a revision has not created were there before it, and were only adopted.
 func (r *Revisions) Unfinished() ([]inventory.Former, error) {
 	var formers []inventory.Former
 	for _, record := range r.Records.Unfinished {
 		if record.Revision.Untouched {
 			continue
 		}
+		toPrune, err := r.ToPrune(record)
+		if err != nil {
+			return nil, err
+		}
+		formers = append(formers, toPrune...)
 		objects, err := r.ObjectsOf(record)
 		if err != nil {
 			return nil, err

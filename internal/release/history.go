@@ -18,7 +18,7 @@ type History struct {
 	Unfinished []Revision
 	// Fallback is the last good revision, if the deployed one is at the health gate and that record is still there.
 	Fallback *Revision
-	// NeedsPruning is set if there are older records to mark as superseded, or to delete.
+	// NeedsPruning is set if earlier revisions or attempts have left objects to prune, or records to mark as superseded or to delete.
 	NeedsPruning bool
 	// Unprotected is set if some record is not this version's, so that its data may have owner references.
 	Unprotected bool

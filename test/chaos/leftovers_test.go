@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -27,62 +29,167 @@ const roleLast = `
 {apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: last}, rules: [{apiGroups: [""], resources: [pods], verbs: ["turn{{ .Values.turn }}"]}]}
 `
 
-// In each case, the one record that lists the claim red is written over or deleted while the claim is still there.
-func TestWhatAReleaseHasMadeIsNotForgotten(t *testing.T) {
-	cluster, operator := startLone(t, roleLast, deletesData)
+var (
+	isRetained = harness.Fields{"/metadata/labels/skeg.dev~1retained": "true"}
+	isInUse    = harness.Fields{"/metadata/labels/skeg.dev~1retained": nil, "/metadata/deletionTimestamp": nil}
+)
+
+// startRoleLast runs an operator for [roleLast] behind a proxy.
+func startRoleLast(t *testing.T, watchKeys string) (*harness.Cluster, *proxy) {
+	cluster, operator := startLone(t, roleLast, watchKeys)
 	p, user := startProxy(t, cluster, operator.User)
 	operator.User = user
 	operator.Start(t)
-	fail := func(method, suffix string, code int32, reason metav1.StatusReason) {
-		p.spoil.Store(new(func(r *http.Request) http.HandlerFunc {
-			if r.Method != method || !strings.HasSuffix(r.URL.Path, suffix) || r.URL.Query().Has("dryRun") {
-				return nil
-			}
-			return func(w http.ResponseWriter, _ *http.Request) { refuse(w, code, reason) }
-		}))
-	}
-	isRetained := harness.Fields{"/metadata/labels/skeg.dev~1retained": "true"}
-	expectFailure := func(ns *harness.Namespace, generation int) {
-		ns.Expect("lone/main", harness.Fields{"/status/observedGeneration": generation, "/status/conditions/[type=ReleaseFailed]/status": "True"})
-	}
+	return cluster, p
+}
 
-	for name, last := range map[string]string{"goes on": "turn: 4, claims: [blue]", "is taken back": "turn: 1, claims: [blue]"} {
-		t.Run("an upgrade is interrupted twice, and "+name, func(t *testing.T) {
+// isRequest passes over dry runs.
+func isRequest(r *http.Request, method, suffix string) bool {
+	return r.Method == method && strings.HasSuffix(r.URL.Path, suffix) && !r.URL.Query().Has("dryRun")
+}
+
+func forbidden(w http.ResponseWriter, _ *http.Request) {
+	refuse(w, http.StatusForbidden, metav1.StatusReasonForbidden)
+}
+
+// fail gives one answer to every request of a sort, and lets all others through.
+func (p *proxy) fail(method, suffix string, answer http.HandlerFunc) {
+	p.spoil.Store(new(func(r *http.Request) http.HandlerFunc {
+		if isRequest(r, method, suffix) {
+			return answer
+		}
+		return nil
+	}))
+}
+
+// applyAndExpect gives the resource a spec, and waits until its status says something of that spec.
+func applyAndExpect(ns *harness.Namespace, spec, field string, value any) {
+	ns.Apply(lone("main", spec))
+	ns.Expect("lone/main", harness.Fields{"/status/observedGeneration": ns.Get("lone/main").GetGeneration(), field: value})
+}
+
+func deployAs(ns *harness.Namespace, revision int, spec string) {
+	applyAndExpect(ns, spec, "/status/deployedRelease/revision", revision)
+}
+
+func failWith(ns *harness.Namespace, spec string) {
+	applyAndExpect(ns, spec, "/status/conditions/[type=ReleaseFailed]/status", "True")
+}
+
+// In each case, the one record that lists the claim red is written over or deleted while the claim is still there.
+func TestWhatAReleaseHasWrittenIsNotForgotten(t *testing.T) {
+	cluster, p := startRoleLast(t, deletesData)
+	for _, c := range []struct {
+		name string
+		// wasRetained is set if red is there already, so that the first attempt takes it back and does not create it.
+		wasRetained bool
+		last        string
+	}{
+		{"an upgrade is interrupted twice, and goes on", false, "turn: 4, claims: [blue]"},
+		{"an upgrade is interrupted twice, and is taken back", false, "turn: 1, claims: [blue]"},
+		{"an upgrade over a retained claim is interrupted twice, and goes on", true, "turn: 4, claims: [blue]"},
+		{"an upgrade over a retained claim is interrupted twice, and is taken back", true, "turn: 1, claims: [blue]"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
 			ns := cluster.Namespace(t)
-			ns.Apply(lone("main", "turn: 1, claims: [blue]"))
-			ns.Expect("lone/main", harness.Fields{"/status/deployedRelease/revision": 1})
-			fail(http.MethodPut, "/roles/last", http.StatusServiceUnavailable, metav1.StatusReasonServiceUnavailable)
-			for i, claim := range []string{"red", "green"} {
-				ns.Apply(lone("main", fmt.Sprintf("turn: %d, claims: [%s]", i+2, claim)))
-				ns.Expect("pvc/"+claim, nil)
-				ns.Expect("lone/main", harness.Fields{"/status/observedGeneration": i + 2, "/status/conditions/[type=Reconciling]/reason": "Waiting"})
+			deployAs(ns, 1, "turn: 1, claims: [blue]")
+			if c.wasRetained {
+				failWith(ns, "turn: 1, claims: [blue, red], failAt: post-upgrade")
+				ns.Expect("pvc/red", isRetained)
 			}
+			p.fail(http.MethodPut, "/roles/last", unavailable)
+			for i, claim := range []string{"red", "green"} {
+				applyAndExpect(ns, fmt.Sprintf("turn: %d, claims: [%s]", i+2, claim), "/status/conditions/[type=Reconciling]/reason", "Waiting")
+				ns.Expect("pvc/"+claim, isInUse)
+			}
+			ns.Apply(lone("main", c.last))
 			p.spoil.Store(nil)
-			ns.Apply(lone("main", last))
 			ns.Expect("pvc/red", isRetained)
 			ns.Expect("pvc/green", isRetained)
-			harness.Must(t, ns.Check("pvc/blue", harness.Fields{"/metadata/deletionTimestamp": nil}))
+			harness.Must(t, ns.Check("pvc/blue", isInUse))
 		})
 	}
 	t.Run("an install fails twice", func(t *testing.T) {
 		ns := cluster.Namespace(t)
-		ns.Apply(lone("main", "claims: [red], failAt: post-install"))
-		expectFailure(ns, 1)
-		ns.Apply(lone("main", "claims: [green], failAt: pre-install"))
-		expectFailure(ns, 2)
-		harness.Must(t, ns.Check("pvc/red", harness.Fields{"/metadata/deletionTimestamp": nil}))
+		failWith(ns, "claims: [red], failAt: post-install")
+		failWith(ns, "claims: [green], failAt: pre-install")
+		harness.Must(t, ns.Check("pvc/red", isInUse))
 		ns.Apply(lone("main", "claims: [green]"))
 		ns.Expect("pvc/red", isRetained)
 	})
 	t.Run("an upgrade follows one that could not delete what it dropped", func(t *testing.T) {
 		ns := cluster.Namespace(t)
-		fail(http.MethodDelete, "/persistentvolumeclaims/red", http.StatusForbidden, metav1.StatusReasonForbidden)
+		p.fail(http.MethodDelete, "/persistentvolumeclaims/red", forbidden)
 		for i, claim := range []string{"red", "green", "blue"} {
-			ns.Apply(lone("main", "claims: ["+claim+"]"))
-			ns.Expect("lone/main", harness.Fields{"/status/deployedRelease/revision": i + 1})
+			deployAs(ns, i+1, "claims: ["+claim+"]")
 		}
 		p.spoil.Store(nil)
 		ns.ExpectGone("pvc/red")
 		ns.ExpectGone("secret/sh.helm.release.v1.main.v1")
+	})
+	for name, claims := range map[string][]string{"an install": {"green"}, "an install, and the upgrade after it,": {"green", "blue"}} {
+		t.Run(name+" cannot read what a failed attempt has made", func(t *testing.T) {
+			ns := cluster.Namespace(t)
+			failWith(ns, "claims: [red], failAt: post-install")
+			p.fail(http.MethodGet, "/persistentvolumeclaims/red", forbidden)
+			for i, claim := range claims {
+				deployAs(ns, i+1, "claims: ["+claim+"]")
+			}
+			harness.Must(t, ns.Check("pvc/red", isInUse))
+			p.spoil.Store(nil)
+			ns.Expect("pvc/red", isRetained)
+			ns.Expect(fmt.Sprint("secret/sh.helm.release.v1.main.v", len(claims)), harness.Fields{"/data/skeg.dev.way-back": nil})
+		})
+	}
+}
+
+// onlyBlueIsHealthy keeps a revision with any other claim at the health gate, until that claim is labelled as broken.
+const onlyBlueIsHealthy = deletesData + `, upgrade: {healthTimeout: 1h, onUnhealthy: rollback},
+  health: [{match: {kind: PersistentVolumeClaim}, healthy: "object.metadata.name == 'blue'", failed: "'broken' in object.metadata.labels"}]`
+
+// Two revisions are at the health gate when it fails, so it takes more than one write to give them up, or to delete them.
+func TestAnUpgradeAmidTheRollbackOfTwoRevisionsForgetsNothing(t *testing.T) {
+	cluster, p := startRoleLast(t, onlyBlueIsHealthy)
+	const second, third = "sh.helm.release.v1.main.v2", "sh.helm.release.v1.main.v3"
+	// The hook has the rollback note that it has restored the objects.
+	stack := func(t *testing.T) *harness.Namespace {
+		ns := cluster.Namespace(t)
+		for i, claims := range []string{"blue", "blue, red", "blue, black"} {
+			deployAs(ns, i+1, "turn: 1, failAt: post-rollback, claims: ["+claims+"]")
+		}
+		return ns
+	}
+	failGate := func(ns *harness.Namespace) { ns.Patch("pvc/black", "{metadata: {labels: {broken: 'true'}}}") }
+
+	t.Run("one of them is marked as failed", func(t *testing.T) {
+		ns := stack(t)
+		p.fail(http.MethodPut, third, unavailable)
+		failGate(ns)
+		ns.Expect("secret/"+second, harness.Fields{"/metadata/labels/status": "failed"})
+		deployAs(ns, 4, "turn: 1, claims: [blue]")
+		p.spoil.Store(nil)
+		ns.ExpectGone("pvc/red")
+		ns.ExpectGone("secret/" + second)
+	})
+	t.Run("one of them is deleted", func(t *testing.T) {
+		ns := stack(t)
+		var hasBegun atomic.Bool
+		takeBack := sync.OnceFunc(func() { ns.Apply(lone("main", "turn: 1, failAt: post-rollback, claims: [blue]")) })
+		p.spoil.Store(new(func(r *http.Request) http.HandlerFunc {
+			switch {
+			case isRequest(r, http.MethodPost, ns.Name+"/secrets"):
+				hasBegun.Store(true)
+			case isRequest(r, http.MethodDelete, third) && !hasBegun.Load():
+				return unavailable
+			case isRequest(r, http.MethodPut, "/roles/last"):
+				takeBack()
+				return unavailable
+			}
+			return nil
+		}))
+		failGate(ns)
+		ns.ExpectGone("secret/" + second)
+		ns.Apply(lone("main", "turn: 2, claims: [blue, green]"))
+		ns.Expect("pvc/green", isRetained)
 	})
 }
