@@ -11,6 +11,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/inventory"
+	"github.com/skeg-operator/skeg/internal/manifest"
 	"github.com/skeg-operator/skeg/internal/object"
 )
 
@@ -65,7 +66,7 @@ func (a *action) finishUpgrade(ctx context.Context, settled bool) error {
 	if err := store.Delete(ctx, a.records.Unreadable...); err != nil {
 		return err
 	}
-	if err := a.markPruned(ctx, change.Pruner.Stuck); err != nil {
+	if err := a.keepToPrune(ctx, change.Pruner.Stuck); err != nil {
 		return err
 	}
 	if err := store.Relabel(ctx, deployed); err != nil || change.Pruner.Postponed {
@@ -74,26 +75,25 @@ func (a *action) finishUpgrade(ctx context.Context, settled bool) error {
 	return errors.Join(stuck, store.Retire(ctx, a.olderWithout(change.Pruner.Stuck)))
 }
 
-// markPruned lets the deployed record forget the objects of earlier attempts, unless one of them is stuck.
-func (a *action) markPruned(ctx context.Context, stuck []object.Key) error {
-	if a.listsAny(a.records.Deployed, stuck) {
-		return nil
+// keepToPrune has the deployed record forget the objects of earlier attempts, but for those that are stuck.
+func (a *action) keepToPrune(ctx context.Context, stuck []object.Key) error {
+	toPrune, err := a.revisions.ToPrune(a.records.Deployed)
+	if err != nil {
+		return err
 	}
-	return a.tools.Store.MarkPruned(ctx, a.records.Deployed)
+	return a.tools.Store.SetToPrune(ctx, a.records.Deployed, manifest.NamesOf(toPrune.Among(stuck)))
 }
 
 // olderWithout returns the older records, less those that list a stuck object. Nothing else says that it is still to be deleted.
 func (a *action) olderWithout(stuck []object.Key) []*helm.Record {
-	return slices.DeleteFunc(slices.Clone(a.records.Older), func(record *helm.Record) bool { return record.IsUnretired() && a.listsAny(record, stuck) })
-}
-
-func (a *action) listsAny(record *helm.Record, keys []object.Key) bool {
-	if len(keys) == 0 {
-		return false
-	}
-	// They have been placed before.
-	objects, _ := a.revisions.Listed(record)
-	return slices.ContainsFunc(keys, func(key object.Key) bool { return inventory.Contains(objects, key) })
+	return slices.DeleteFunc(slices.Clone(a.records.Older), func(record *helm.Record) bool {
+		if len(stuck) == 0 || !record.IsUnretired() {
+			return false
+		}
+		// They have been placed before.
+		objects, _ := a.revisions.Listed(record)
+		return slices.ContainsFunc(stuck, func(key object.Key) bool { return inventory.Contains(objects, key) })
+	})
 }
 
 // changeSinceOlder returns the change from the older revisions that are not retired, and from the attempts that came between, to the deployed one.

@@ -91,20 +91,13 @@ func (d *deployment) deploy(ctx context.Context) error {
 // begin writes the new revision's record, with all that a rollback would need to know.
 func (d *deployment) begin(ctx context.Context, progress release.Progress) error {
 	d.survey.Absent = createdKeys(d.survey.Absent, d.change.Former)
-	toPrune := d.change.ToPrune()
-	for _, unwanted := range toPrune {
-		if unwanted.Credentials {
-			// The record that says so is about to be written over.
-			d.inputs.AddCredentials(unwanted.Ref)
-		}
-	}
 	next := helm.Deployment{
 		Values:   d.request.Values,
 		Output:   d.output,
 		Inputs:   d.inputs,
 		Labels:   d.options.Labels,
 		Creates:  d.survey.Absent,
-		WayBack:  helm.WayBack{ToPrune: manifest.NamesOf(toPrune)},
+		WayBack:  helm.WayBack{ToPrune: manifest.NamesOf(d.change.ToPrune())},
 		Progress: progress,
 		Masked:   d.secretValuesShown(),
 	}
@@ -130,7 +123,7 @@ func (d *deployment) begin(ctx context.Context, progress release.Progress) error
 	if err != nil {
 		return err
 	}
-	// The new record names their objects. If they stayed, their half-done rollback would be taken for this attempt's.
+	// A record that has been given up must not stay: its half-done rollback would be taken for this attempt's.
 	return d.tools.Store.Delete(ctx, d.records.GivenUp(d.record)...)
 }
 

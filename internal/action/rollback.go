@@ -11,6 +11,7 @@ import (
 	"github.com/skeg-operator/skeg/internal/fate"
 	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/inventory"
+	"github.com/skeg-operator/skeg/internal/manifest"
 	"github.com/skeg-operator/skeg/internal/object"
 	"github.com/skeg-operator/skeg/internal/phase"
 	"github.com/skeg-operator/skeg/internal/refusal"
@@ -87,10 +88,29 @@ func (u *undoing) returnToDeployed(ctx context.Context, unfinished []*helm.Recor
 			if _, err := change.Survey(ctx); waiting.Helps(err) {
 				return err
 			}
-			return change.Apply(ctx)
+			if err := change.Apply(ctx); err != nil {
+				return err
+			}
+			return u.handOver(ctx, change.Former.Among(change.Pruner.Stuck))
 		}},
 		u.mayFail(s.HooksAt(render.PostRollback, hooks)),
 	)
+}
+
+// handOver has the deployed record name the objects that the rollback could not prune, for a later [release.Prune].
+func (u *undoing) handOver(ctx context.Context, stuck inventory.Formers) error {
+	if len(stuck) == 0 {
+		return nil
+	}
+	earlier, err := u.revisions.ToPrune(u.records.Deployed)
+	if err == nil {
+		eachOnce := append(earlier, stuck...).Dropped(nil)
+		err = u.tools.Store.SetToPrune(ctx, u.records.Deployed, manifest.NamesOf(eachOnce))
+	}
+	if err != nil && !u.rollsBackDespite(err) {
+		return err
+	}
+	return nil
 }
 
 // giveUp notes that an attempt is not to be taken up again. Unless this action has made the attempt, it first waits for its hooks.

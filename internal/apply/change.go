@@ -137,11 +137,11 @@ func (c *Change) pruneAll(ctx context.Context) error {
 
 // ToPrune returns the objects that an unfinished revision may have written, and that neither the deployed nor the
 // wanted one has. They are pruned whether the change succeeds or is rolled back. A rollback has none.
-func (c *Change) ToPrune() []inventory.Object {
-	var toPrune []inventory.Object
+func (c *Change) ToPrune() inventory.Formers {
+	var toPrune inventory.Formers
 	for _, former := range c.Former.Dropped(c.wantedAndHooks()) {
 		if !former.NamedOnly && !c.Former.IsDeployed(former.Object.Ref.Key()) && !c.Returning {
-			toPrune = append(toPrune, former.Object)
+			toPrune = append(toPrune, former)
 		}
 	}
 	return toPrune

@@ -31,8 +31,8 @@ func (r *Record) attachments() attachments {
 	return attachments{wayBack: r.secret.Data[wayBackKey], masked: r.secret.Data[maskedKey]}
 }
 
-// final returns the attachments of a revision that can no longer be rolled back.
-func (a attachments) final() attachments {
+// retired returns the attachments of a revision that a later one has replaced for good.
+func (a attachments) retired() attachments {
 	return attachments{masked: a.masked}
 }
 

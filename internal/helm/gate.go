@@ -97,9 +97,13 @@ func (s *Store) Verified(records *Records, record *Record, key object.Key) bool 
 func (s *Store) Accept(ctx context.Context, record *Record) error {
 	marks := *record.secret.ObjectMeta.DeepCopy()
 	delete(marks.Labels, gateLabel)
+	delete(marks.Annotations, createsAnnotation)
 	delete(marks.Annotations, expectationsAnnotation)
 	delete(marks.Annotations, progressAnnotation)
-	attached := s.makeFinal(record, &marks)
+	attached, err := s.finalAttachments(record, record.Content)
+	if err != nil {
+		return err
+	}
 	return s.update(ctx, record, marks, attached)
 }
 

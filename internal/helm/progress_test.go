@@ -34,13 +34,19 @@ func TestOnlyTrueProgressCounts(t *testing.T) {
 func TestOnlyATrueWayBackCounts(t *testing.T) {
 	s := newStore()
 	way := WayBack{ToPrune: "names", Running: "objects"}
-	packed, err := s.packWayBack(&Record{Content: "seal"}, way)
+	packed, err := s.packWayBack("seal", way)
 	if err != nil {
 		t.Fatal(err)
 	}
 	stored := corev1.Secret{Data: map[string][]byte{wayBackKey: packed}}
-	ofFormat2 := corev1.Secret{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{toPruneAnnotation: "names"}}}
-	expect(t, s.WayBackOf(&Record{Content: "seal", secret: &stored}), way)
+	record := &Record{Content: "seal", secret: &stored}
+	expect(t, s.WayBackOf(record), way)
 	expect(t, s.WayBackOf(&Record{Content: "other", secret: &stored}), WayBack{})
-	expect(t, s.WayBackOf(&Record{Content: "seal", secret: &ofFormat2}), WayBack{ToPrune: "names"})
+
+	final, err := s.finalAttachments(record, "new seal")
+	if err != nil {
+		t.Fatal(err)
+	}
+	resealed := corev1.Secret{Data: map[string][]byte{wayBackKey: final.wayBack}}
+	expect(t, s.WayBackOf(&Record{Content: "new seal", secret: &resealed}), WayBack{ToPrune: "names"})
 }

@@ -38,7 +38,7 @@ type Record struct {
 }
 
 // IsUnretired reports whether a record before the deployed one may list objects that are still to be pruned. Such a
-// record says that it is deployed, or else an upgrade has come before [Store.Abandon] could mark those after it.
+// record still says that it is deployed. Or it has failed the health gate, and an upgrade has interrupted [Store.Abandon].
 func (r *Record) IsUnretired() bool {
 	status := r.stored.Info.Status
 	return status == helmrelease.StatusDeployed || status == helmrelease.StatusFailed && !r.Revision.AtGateSince.IsZero()

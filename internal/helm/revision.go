@@ -64,7 +64,7 @@ func (s *Store) Begin(ctx context.Context, records *Records, d Deployment) (*Rec
 	if len(d.Verified) > 0 {
 		marks.Annotations[verifiedAnnotation] = s.listings(verifiedPurpose, records.Deployed.Content, d.Verified)
 	}
-	wayBack, err := s.packWayBack(record, d.WayBack)
+	wayBack, err := s.packWayBack(record.Content, d.WayBack)
 	if err != nil {
 		return nil, err
 	}
@@ -120,14 +120,18 @@ func (s *Store) placeOf(records *Records, number int) metav1.ObjectMeta {
 }
 
 // Complete marks a record that [Store.Begin] has made as deployed. Gated is set if it has yet to pass the health gate.
-func (s *Store) Complete(ctx context.Context, record *Record, description string, gated bool) error {
+func (s *Store) Complete(ctx context.Context, record *Record, description string, gated bool) (err error) {
 	marks := *record.secret.ObjectMeta.DeepCopy()
 	delete(marks.Annotations, progressAnnotation)
 	attached := record.attachments()
 	if gated {
 		marks.Labels[gateLabel] = s.gateMark(record.Content, time.Now())
 	} else {
-		attached = s.makeFinal(record, &marks)
+		delete(marks.Annotations, createsAnnotation)
+		attached, err = s.finalAttachments(record, record.Content)
+	}
+	if err != nil {
+		return err
 	}
 	return s.overwrite(ctx, record, record.ended(helmrelease.StatusDeployed, description), marks, attached)
 }

@@ -255,7 +255,7 @@ func (s *Store) History(records *Records) release.History {
 
 // HasLeftovers reports whether there may be objects to prune from before the deployed revision.
 func (s *Store) HasLeftovers(records *Records) bool {
-	return slices.ContainsFunc(records.Older, (*Record).IsUnretired) || records.Deployed != nil && s.HasToPrune(records.Deployed)
+	return slices.ContainsFunc(records.Older, (*Record).IsUnretired) || records.Deployed != nil && s.WayBackOf(records.Deployed).ToPrune != ""
 }
 
 // excess returns the older records that are past maxHistory.

@@ -1,15 +1,11 @@
 package helm
 
-import (
-	"context"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-)
+import "context"
 
 // WayBack is what the rollback of a revision needs, and no record's manifest has.
 type WayBack struct {
-	// ToPrune is a manifest that only names objects: those which earlier attempts at the revision may have written,
-	// and this one is to prune. Their own record is written over. An object counts as adopted unless [Store.Created] says otherwise.
+	// ToPrune is a manifest that only names objects: those which attempts may have written whose own
+	// records are gone. It stays in a revision that is final, until [Store.SetToPrune] empties it.
 	ToPrune string `json:"toPrune,omitempty"`
 	// Running is a manifest of the objects that were running otherwise than an unsealed deployed record says.
 	Running string `json:"running,omitempty"`
@@ -20,51 +16,49 @@ type sealedWayBack struct {
 	Seal    string  `json:"seal"`
 }
 
-func (s *Store) sealWayBack(record *Record, w WayBack) string {
-	return s.hash("way back", record.Content, w.ToPrune, w.Running)
+// sealWayBack ties a way back to a [Record.Content].
+func (s *Store) sealWayBack(content string, w WayBack) string {
+	return s.hash("way back", content, w.ToPrune, w.Running)
 }
 
-func (s *Store) packWayBack(record *Record, w WayBack) ([]byte, error) {
+func (s *Store) packWayBack(content string, w WayBack) ([]byte, error) {
 	if w == (WayBack{}) {
 		return nil, nil
 	}
-	return pack(sealedWayBack{w, s.sealWayBack(record, w)})
+	return pack(sealedWayBack{w, s.sealWayBack(content, w)})
 }
 
-// WayBackOf returns what [Deployment.WayBack] was, for as long as the record has it. It passes over one that has been tampered with.
+// WayBackOf returns what is left of a record's [Deployment.WayBack]. It passes over one that has been tampered with.
 func (s *Store) WayBackOf(record *Record) WayBack {
 	found, err := unpack[sealedWayBack](record.attachments().wayBack, maxUnpacked)
-	if err != nil || found.Seal != s.sealWayBack(record, found.WayBack) {
-		return WayBack{ToPrune: record.secret.Annotations[toPruneAnnotation]}
+	if err != nil || found.Seal != s.sealWayBack(record.Content, found.WayBack) {
+		return WayBack{}
 	}
 	return found.WayBack
 }
 
-// HasToPrune reports whether a record names objects of earlier attempts. It keeps their names until [Store.MarkPruned].
-func (s *Store) HasToPrune(record *Record) bool {
-	return s.WayBackOf(record).ToPrune != ""
+// UnsealedToPrune returns what format 2 has in place of [WayBack.ToPrune]. An object in it counts only if [Store.Created] says so.
+func (r *Record) UnsealedToPrune() string {
+	return r.secret.Annotations[toPruneAnnotation]
 }
 
-// MarkPruned notes that the objects of earlier attempts have been dealt with. The revision must be final.
-func (s *Store) MarkPruned(ctx context.Context, record *Record) error {
-	if !s.HasToPrune(record) {
+// SetToPrune replaces a record's [WayBack.ToPrune].
+func (s *Store) SetToPrune(ctx context.Context, record *Record, names string) (err error) {
+	way := s.WayBackOf(record)
+	if way.ToPrune == names {
 		return nil
 	}
-	marks := *record.secret.ObjectMeta.DeepCopy()
-	attached := dropWayBack(&marks, record.attachments())
-	return s.update(ctx, record, marks, attached)
-}
-
-// makeFinal takes what only a rollback needs out of a record's marks, and returns the attachments that are left.
-func (s *Store) makeFinal(record *Record, marks *metav1.ObjectMeta) attachments {
-	if s.HasToPrune(record) {
-		return record.attachments()
+	way.ToPrune = names
+	attached := record.attachments()
+	attached.wayBack, err = s.packWayBack(record.Content, way)
+	if err != nil {
+		return err
 	}
-	return dropWayBack(marks, record.attachments())
+	return s.update(ctx, record, record.secret.ObjectMeta, attached)
 }
 
-func dropWayBack(marks *metav1.ObjectMeta, attached attachments) attachments {
-	delete(marks.Annotations, createsAnnotation)
-	delete(marks.Annotations, toPruneAnnotation)
-	return attached.final()
+// finalAttachments returns those of a revision that can no longer be rolled back, for a record that is to have some content.
+func (s *Store) finalAttachments(record *Record, content string) (attachments, error) {
+	wayBack, err := s.packWayBack(content, WayBack{ToPrune: s.WayBackOf(record).ToPrune})
+	return attachments{wayBack: wayBack, masked: record.attachments().masked}, err
 }

@@ -130,7 +130,10 @@ func (s *Store) Seal(ctx context.Context, record *Record, exactValues map[string
 		// The hash key is new, and the revision is still at the health gate.
 		marks.Labels[gateLabel] = s.gateMark(marks.Labels[sealLabel], since)
 	}
-	_, err := s.put(ctx, &stored, marks, record.attachments().final())
+	attached, err := s.finalAttachments(record, marks.Labels[sealLabel])
+	if err == nil {
+		_, err = s.put(ctx, &stored, marks, attached)
+	}
 	return err
 }
 
@@ -144,11 +147,17 @@ func (s *Store) Relabel(ctx context.Context, record *Record) error {
 
 // Reseal has a sealed record name the recipe, which must render just what the record has. Unless inputs is nil, it also notes those.
 func (s *Store) Reseal(ctx context.Context, record *Record, inputs *release.Inputs) error {
-	change := kube.Metadata{Labels: kube.Set(map[string]string{recipeLabel: s.Recipe.ID, sealLabel: s.seal(record.stored, s.Recipe.ID)})}
+	marks := *record.secret.ObjectMeta.DeepCopy()
+	marks.Labels[recipeLabel] = s.Recipe.ID
+	marks.Labels[sealLabel] = s.seal(record.stored, s.Recipe.ID)
 	if inputs != nil {
-		change.Annotations = kube.Entries{inputsAnnotation: new(s.inputsText(record.stored, inputs))}
+		metav1.SetMetaDataAnnotation(&marks, inputsAnnotation, s.inputsText(record.stored, inputs))
 	}
-	if err := s.patch(ctx, record, change); err != nil {
+	attached, err := s.finalAttachments(record, marks.Labels[sealLabel])
+	if err == nil {
+		_, err = s.put(ctx, record.stored, marks, attached)
+	}
+	if err != nil {
 		return fmt.Errorf("noting the release's recipe: %w", err)
 	}
 	return nil
@@ -247,7 +256,7 @@ func (s *Store) Retire(ctx context.Context, older []*Record) error {
 		if !record.IsUnretired() {
 			continue
 		}
-		_, err := s.put(ctx, record.withStatus(helmrelease.StatusSuperseded), record.secret.ObjectMeta, record.attachments().final())
+		_, err := s.put(ctx, record.withStatus(helmrelease.StatusSuperseded), record.secret.ObjectMeta, record.attachments().retired())
 		if err != nil && !apierrors.IsNotFound(err) {
 			return err
 		}

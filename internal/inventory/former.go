@@ -52,6 +52,11 @@ func (f Formers) Of(key object.Key) Formers {
 	return versions
 }
 
+// Among returns the versions of some objects.
+func (f Formers) Among(keys []object.Key) Formers {
+	return slices.DeleteFunc(slices.Clone(f), func(former Former) bool { return !slices.Contains(keys, former.Object.Ref.Key()) })
+}
+
 // IsDeployed reports whether an object is in the manifest of the deployed revision.
 func (f Formers) IsDeployed(key object.Key) bool {
 	return slices.ContainsFunc(f.Of(key), func(former Former) bool { return former.Deployed })

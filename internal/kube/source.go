@@ -66,7 +66,7 @@ func (s *source) open(ctx context.Context, options metav1.ListOptions) (io.ReadC
 	s.client.noteIfUnanswered(ctx, err)
 	if s.guard != nil {
 		if apierrors.IsServiceUnavailable(err) {
-			// This watch is of a CRD's kind, so the 503 cannot be an aggregated API's. The API server is down or starting.
+			// A guarded watch is of a CRD's kind or of Secrets, so the 503 cannot be an aggregated API's. The API server is down or starting.
 			s.client.server.noteUnanswered(time.Now())
 		}
 		// After a restore, the refusals of a server that is starting must not end the hold on writes.

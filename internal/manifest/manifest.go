@@ -100,14 +100,3 @@ func (r *Reader) Reported(masked string) ([]inventory.Object, error) {
 	rendered, _ := object.Parse(masked)
 	return r.Release.Placer().PlaceStored(rendered, release.UnknownData(rendered))
 }
-
-// NamesOf returns a manifest that only names some objects.
-func NamesOf(objects []inventory.Object) string {
-	var manifest strings.Builder
-	for _, o := range objects {
-		for _, stub := range object.Abridge([]object.Document{{Objects: []*unstructured.Unstructured{o.Body}}}) {
-			manifest.WriteString(stub.String())
-		}
-	}
-	return manifest.String()
-}

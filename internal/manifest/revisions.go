@@ -26,19 +26,6 @@ func (r *Revisions) ObjectsOf(record *helm.Record) ([]inventory.Object, error) {
 	return r.Reader.stored(fmt.Sprint("record ", slices.Index(r.Records.All(), record)), record.Output.Manifest, r.Reader.DataOf(record))
 }
 
-// ToPrune returns the objects of earlier attempts that a record has still to prune.
-func (r *Revisions) ToPrune(record *helm.Record) (inventory.Formers, error) {
-	objects, err := r.Reader.stored("objects to prune", r.Store.WayBackOf(record).ToPrune, r.Reader.DataOf(record))
-	formers := make([]inventory.Former, len(objects))
-	for i, o := range objects {
-		formers[i] = inventory.Former{Object: o, Trusted: record.Revision.Sealed, Origin: fate.Adopted}
-		if r.Store.Created(record, o.Ref.Key()) {
-			formers[i].Origin = fate.Attempt
-		}
-	}
-	return formers, err
-}
-
 // Listed returns all that a record names: the objects of its manifest, and those that it has still to prune.
 func (r *Revisions) Listed(record *helm.Record) ([]inventory.Object, error) {
 	objects, err := r.ObjectsOf(record)

@@ -156,13 +156,18 @@ func (d Document) With(objects []*unstructured.Unstructured) Document {
 func Abridge(documents []Document) []Document {
 	var abridged []Document
 	for _, object := range ObjectsOf(documents) {
-		stub := Ref{Resource{GroupVersionKind: object.GroupVersionKind()}, object.GetNamespace(), object.GetName()}.Stub()
-		if IsKept(object) {
-			stub.SetAnnotations(map[string]string{resourcePolicy: "keep"})
-		}
-		abridged = append(abridged, Document{}.With([]*unstructured.Unstructured{stub}))
+		abridged = append(abridged, Document{}.With([]*unstructured.Unstructured{Abridged(object)}))
 	}
 	return abridged
+}
+
+// Abridged returns an object with nothing but its identity, and whether it is to be kept.
+func Abridged(object *unstructured.Unstructured) *unstructured.Unstructured {
+	stub := Ref{Resource{GroupVersionKind: object.GroupVersionKind()}, object.GetNamespace(), object.GetName()}.Stub()
+	if IsKept(object) {
+		stub.SetAnnotations(map[string]string{resourcePolicy: "keep"})
+	}
+	return stub
 }
 
 const resourcePolicy = "helm.sh/resource-policy"

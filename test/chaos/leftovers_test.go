@@ -1,10 +1,10 @@
 package chaos
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -15,11 +15,19 @@ import (
 
 const deletesData = "data: {whenDropped: delete, whenDeleted: delete}"
 
-// roleLast renders the claims that its values name, and a hook that fails at the event that they name.
+// roleLast renders the objects that its values name, and a hook that fails at the event that they name.
 // Its role is written after the claims, and changes with each turn.
 const roleLast = `
 {{- range .Values.claims }}
 {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: "{{ . }}"}, spec: ` + claimSpec + `}
+---
+{{- end }}
+{{- with .Values.secret }}
+{apiVersion: v1, kind: Secret, metadata: {name: "{{ . }}"}, stringData: {password: "{{ randAlpha 12 }}"}}
+---
+{{- end }}
+{{- with .Values.account }}
+{apiVersion: v1, kind: ServiceAccount, metadata: {name: "{{ . }}"}}
 ---
 {{- end }}
 {{- with .Values.failAt }}
@@ -53,7 +61,8 @@ func forbidden(w http.ResponseWriter, _ *http.Request) {
 }
 
 // fail gives one answer to every request of a sort, and lets all others through.
-func (p *proxy) fail(method, suffix string, answer http.HandlerFunc) {
+func (p *proxy) fail(t *testing.T, method, suffix string, answer http.HandlerFunc) {
+	t.Cleanup(func() { p.spoil.Store(nil) })
 	p.spoil.Store(new(func(r *http.Request) http.HandlerFunc {
 		if isRequest(r, method, suffix) {
 			return answer
@@ -62,21 +71,22 @@ func (p *proxy) fail(method, suffix string, answer http.HandlerFunc) {
 	}))
 }
 
-// applyAndExpect gives the resource a spec, and waits until its status says something of that spec.
-func applyAndExpect(ns *harness.Namespace, spec, field string, value any) {
+// applyAndExpect gives the resource a spec, and waits until its status is of that spec, and has some fields.
+func applyAndExpect(ns *harness.Namespace, spec string, want harness.Fields) {
 	ns.Apply(lone("main", spec))
-	ns.Expect("lone/main", harness.Fields{"/status/observedGeneration": ns.Get("lone/main").GetGeneration(), field: value})
+	want["/status/observedGeneration"] = ns.Get("lone/main").GetGeneration()
+	ns.Expect("lone/main", want)
 }
 
 func deployAs(ns *harness.Namespace, revision int, spec string) {
-	applyAndExpect(ns, spec, "/status/deployedRelease/revision", revision)
+	applyAndExpect(ns, spec, harness.Fields{"/status/deployedRelease/revision": revision})
 }
 
-func failWith(ns *harness.Namespace, spec string) {
-	applyAndExpect(ns, spec, "/status/conditions/[type=ReleaseFailed]/status", "True")
+func failAt(ns *harness.Namespace, event, spec string) {
+	applyAndExpect(ns, spec+", failAt: "+event, harness.Condition("ReleaseFailed", "True", "", event))
 }
 
-// In each case, the one record that lists the claim red is written over or deleted while the claim is still there.
+// In each case, the one record that lists an object is written over or deleted while the object is still there.
 func TestWhatAReleaseHasWrittenIsNotForgotten(t *testing.T) {
 	cluster, p := startRoleLast(t, deletesData)
 	for _, c := range []struct {
@@ -94,15 +104,15 @@ func TestWhatAReleaseHasWrittenIsNotForgotten(t *testing.T) {
 			ns := cluster.Namespace(t)
 			deployAs(ns, 1, "turn: 1, claims: [blue]")
 			if c.wasRetained {
-				failWith(ns, "turn: 1, claims: [blue, red], failAt: post-upgrade")
+				failAt(ns, "post-upgrade", "turn: 1, claims: [blue, red]")
 				ns.Expect("pvc/red", isRetained)
 			}
-			p.fail(http.MethodPut, "/roles/last", unavailable)
+			p.fail(t, http.MethodPut, "/roles/last", unavailable)
 			for i, claim := range []string{"red", "green"} {
-				applyAndExpect(ns, fmt.Sprintf("turn: %d, claims: [%s]", i+2, claim), "/status/conditions/[type=Reconciling]/reason", "Waiting")
+				applyAndExpect(ns, fmt.Sprintf("turn: %d, claims: [%s]", i+2, claim), harness.Condition("Reconciling", "True", "Waiting"))
 				ns.Expect("pvc/"+claim, isInUse)
 			}
-			ns.Apply(lone("main", c.last))
+			applyAndExpect(ns, c.last, harness.Fields{})
 			p.spoil.Store(nil)
 			ns.Expect("pvc/red", isRetained)
 			ns.Expect("pvc/green", isRetained)
@@ -111,15 +121,15 @@ func TestWhatAReleaseHasWrittenIsNotForgotten(t *testing.T) {
 	}
 	t.Run("an install fails twice", func(t *testing.T) {
 		ns := cluster.Namespace(t)
-		failWith(ns, "claims: [red], failAt: post-install")
-		failWith(ns, "claims: [green], failAt: pre-install")
+		failAt(ns, "post-install", "claims: [red]")
+		failAt(ns, "pre-install", "claims: [green]")
 		harness.Must(t, ns.Check("pvc/red", isInUse))
 		ns.Apply(lone("main", "claims: [green]"))
 		ns.Expect("pvc/red", isRetained)
 	})
 	t.Run("an upgrade follows one that could not delete what it dropped", func(t *testing.T) {
 		ns := cluster.Namespace(t)
-		p.fail(http.MethodDelete, "/persistentvolumeclaims/red", forbidden)
+		p.fail(t, http.MethodDelete, "/persistentvolumeclaims/red", forbidden)
 		for i, claim := range []string{"red", "green", "blue"} {
 			deployAs(ns, i+1, "claims: ["+claim+"]")
 		}
@@ -130,8 +140,8 @@ func TestWhatAReleaseHasWrittenIsNotForgotten(t *testing.T) {
 	for name, claims := range map[string][]string{"an install": {"green"}, "an install, and the upgrade after it,": {"green", "blue"}} {
 		t.Run(name+" cannot read what a failed attempt has made", func(t *testing.T) {
 			ns := cluster.Namespace(t)
-			failWith(ns, "claims: [red], failAt: post-install")
-			p.fail(http.MethodGet, "/persistentvolumeclaims/red", forbidden)
+			failAt(ns, "post-install", "claims: [red]")
+			p.fail(t, http.MethodGet, "/persistentvolumeclaims/red", forbidden)
 			for i, claim := range claims {
 				deployAs(ns, i+1, "claims: ["+claim+"]")
 			}
@@ -141,6 +151,26 @@ func TestWhatAReleaseHasWrittenIsNotForgotten(t *testing.T) {
 			ns.Expect(fmt.Sprint("secret/sh.helm.release.v1.main.v", len(claims)), harness.Fields{"/data/skeg.dev.way-back": nil})
 		})
 	}
+	t.Run("a rollback cannot delete what the upgrade has made", func(t *testing.T) {
+		ns := cluster.Namespace(t)
+		deployAs(ns, 1, "claims: [blue]")
+		p.fail(t, http.MethodDelete, "/serviceaccounts/extra", forbidden)
+		failAt(ns, "post-upgrade", "claims: [blue], account: extra")
+		deployAs(ns, 1, "claims: [blue]")
+		ns.ExpectGone("secret/sh.helm.release.v1.main.v2")
+		harness.Must(t, ns.Check("sa/extra", isInUse))
+		p.spoil.Store(nil)
+		ns.ExpectGone("sa/extra")
+	})
+	t.Run("an attempt's password is pruned late", func(t *testing.T) {
+		ns := cluster.Namespace(t)
+		failAt(ns, "post-install", "claims: [blue], secret: login")
+		p.fail(t, http.MethodGet, "/secrets/login", forbidden)
+		deployAs(ns, 1, "claims: [blue]")
+		harness.Must(t, ns.Check("secret/login", isInUse))
+		p.spoil.Store(nil)
+		ns.Expect("secret/login", isRetained)
+	})
 }
 
 // onlyBlueIsHealthy keeps a revision with any other claim at the health gate, until that claim is labelled as broken.
@@ -163,7 +193,7 @@ func TestAnUpgradeAmidTheRollbackOfTwoRevisionsForgetsNothing(t *testing.T) {
 
 	t.Run("one of them is marked as failed", func(t *testing.T) {
 		ns := stack(t)
-		p.fail(http.MethodPut, third, unavailable)
+		p.fail(t, http.MethodPut, third, unavailable)
 		failGate(ns)
 		ns.Expect("secret/"+second, harness.Fields{"/metadata/labels/status": "failed"})
 		deployAs(ns, 4, "turn: 1, claims: [blue]")
@@ -174,7 +204,7 @@ func TestAnUpgradeAmidTheRollbackOfTwoRevisionsForgetsNothing(t *testing.T) {
 	t.Run("one of them is deleted", func(t *testing.T) {
 		ns := stack(t)
 		var hasBegun atomic.Bool
-		takeBack := sync.OnceFunc(func() { ns.Apply(lone("main", "turn: 1, failAt: post-rollback, claims: [blue]")) })
+		held, release := context.WithCancel(t.Context())
 		p.spoil.Store(new(func(r *http.Request) http.HandlerFunc {
 			switch {
 			case isRequest(r, http.MethodPost, ns.Name+"/secrets"):
@@ -182,7 +212,7 @@ func TestAnUpgradeAmidTheRollbackOfTwoRevisionsForgetsNothing(t *testing.T) {
 			case isRequest(r, http.MethodDelete, third) && !hasBegun.Load():
 				return unavailable
 			case isRequest(r, http.MethodPut, "/roles/last"):
-				takeBack()
+				<-held.Done()
 				return unavailable
 			}
 			return nil
@@ -190,6 +220,9 @@ func TestAnUpgradeAmidTheRollbackOfTwoRevisionsForgetsNothing(t *testing.T) {
 		failGate(ns)
 		ns.ExpectGone("secret/" + second)
 		ns.Apply(lone("main", "turn: 2, claims: [blue, green]"))
+		ns.Expect("pvc/green", isInUse)
+		ns.Apply(lone("main", "turn: 1, failAt: post-rollback, claims: [blue]"))
+		release()
 		ns.Expect("pvc/green", isRetained)
 	})
 }
