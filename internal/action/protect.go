@@ -17,8 +17,13 @@ func (a *action) protect(ctx context.Context) error {
 		// The status repeats that record, and knows less of it.
 		objects = nil
 	}
+	attempted, err := a.revisions.ToPrune(a.records.Current()...)
+	if err != nil {
+		return err
+	}
+	objects = append(objects, attempted.Objects()...)
 	for _, record := range a.records.Current() {
-		recorded, err := a.revisions.Listed(record)
+		recorded, err := a.revisions.ObjectsOf(record)
 		if err != nil {
 			return err
 		}

@@ -45,7 +45,11 @@ func (a *action) isResourceUnchanged(ctx context.Context) (bool, error) {
 // Settled is set if the upgrade has passed its health gate and the resource asks for no other. Only then is data deleted.
 func (a *action) finishUpgrade(ctx context.Context, settled bool) error {
 	store, deployed := a.tools.Store, a.records.Deployed
-	change, err := a.changeSinceOlder()
+	attempted, err := a.revisions.ToPrune(append(a.records.Unretired(), deployed)...)
+	if err != nil {
+		return err
+	}
+	change, err := a.changeSinceOlder(attempted)
 	if err != nil {
 		return err
 	}
@@ -55,33 +59,26 @@ func (a *action) finishUpgrade(ctx context.Context, settled bool) error {
 		stuck = errors.Join(stuck, err)
 		return !waiting.Helps(err)
 	}
-	prune := change.Prune
-	if !deployed.Revision.Sealed {
+	if deployed.Revision.Sealed {
+		err = change.Prune(ctx)
+	} else {
 		// A forged record could leave out any object, to have it deleted.
-		prune = change.PruneData
+		err = change.PruneDataAnd(ctx, attempted.Objects())
 	}
-	if err := prune(ctx); err != nil {
+	if err != nil {
 		return err
 	}
 	if err := store.Delete(ctx, a.records.Unreadable...); err != nil {
 		return err
 	}
-	if err := a.keepToPrune(ctx, change.Pruner.Stuck); err != nil {
+	stillToPrune := attempted.Among(change.Pruner.Stuck).Distinct()
+	if err := store.SetToPrune(ctx, deployed, manifest.NamesOf(stillToPrune)); err != nil {
 		return err
 	}
 	if err := store.Relabel(ctx, deployed); err != nil || change.Pruner.Postponed {
 		return err
 	}
 	return errors.Join(stuck, store.Retire(ctx, a.olderWithout(change.Pruner.Stuck)))
-}
-
-// keepToPrune has the deployed record forget the objects of earlier attempts, but for those that are stuck.
-func (a *action) keepToPrune(ctx context.Context, stuck []object.Key) error {
-	toPrune, err := a.revisions.ToPrune(a.records.Deployed)
-	if err != nil {
-		return err
-	}
-	return a.tools.Store.SetToPrune(ctx, a.records.Deployed, manifest.NamesOf(toPrune.Among(stuck)))
 }
 
 // olderWithout returns the older records, less those that list a stuck object. Nothing else says that it is still to be deleted.
@@ -91,47 +88,32 @@ func (a *action) olderWithout(stuck []object.Key) []*helm.Record {
 			return false
 		}
 		// They have been placed before.
-		objects, _ := a.revisions.Listed(record)
+		objects, _ := a.revisions.ObjectsOf(record)
 		return slices.ContainsFunc(stuck, func(key object.Key) bool { return inventory.Contains(objects, key) })
 	})
 }
 
-// changeSinceOlder returns the change from the older revisions that are not retired, and from the attempts that came between, to the deployed one.
-func (a *action) changeSinceOlder() (*apply.Change, error) {
+// changeSinceOlder returns the change that leads to the deployed revision, from the older ones that are
+// not retired and from some objects of attempts.
+func (a *action) changeSinceOlder(attempted inventory.Formers) (*apply.Change, error) {
 	deployed := a.records.Deployed
 	wanted, err := a.revisions.ObjectsOf(deployed)
 	if err != nil {
 		return nil, err
 	}
-	older := slices.DeleteFunc(slices.Clone(a.records.Older), func(record *helm.Record) bool { return !record.IsUnretired() })
+	older, err := a.revisions.Older()
+	if err != nil {
+		return nil, err
+	}
 	change := &apply.Change{
-		Release:     a.tools.Release,
-		Wanted:      wanted,
+		Release: a.tools.Release,
+		Wanted:  wanted,
+		// The last version of an object counts, and those of attempts are only names.
+		Former:      slices.Concat(attempted, older),
 		Hooks:       a.manifests.StoredHookObjects(deployed),
-		FormerHooks: a.manifests.SealedHookObjects(older),
+		FormerHooks: a.manifests.SealedHookObjects(a.records.Unretired()),
 		Pruner:      a.guard.NewPruner(fate.Dropped, deployed.Revision.Inputs),
 	}
 	change.Pruner.ReleaseFacts.DeletesData = change.Pruner.ReleaseFacts.DeletesData && deployed.Revision.Sealed
-	for _, record := range older {
-		objects, err := a.revisions.ObjectsOf(record)
-		if err != nil {
-			return nil, err
-		}
-		for _, o := range objects {
-			former := inventory.Former{Object: o}
-			isPlain := !o.MayBeRetained() && deployed.Revision.Sealed
-			if isPlain || record.Revision.Sealed || a.tools.Store.Verified(a.records, record, o.Ref.Key()) {
-				former.Origin = fate.Revision
-			}
-			change.Former = append(change.Former, former)
-		}
-	}
-	for _, record := range append(older, deployed) {
-		toPrune, err := a.revisions.ToPrune(record)
-		if err != nil {
-			return nil, err
-		}
-		change.Former = append(change.Former, toPrune...)
-	}
 	return change, nil
 }

@@ -76,7 +76,7 @@ func (r *removal) unwantedObjects(hookObjects []inventory.Object, request *Reque
 			add(apply.Unwanted{Object: namedObject(ref), Origin: fate.Revision, NamedOnly: true})
 		}
 	}
-	for _, former := range slices.Backward(r.toPrune) {
+	for _, former := range r.toPrune {
 		add(apply.Unwanted{Object: former.Object, Origin: former.Origin})
 	}
 	return unwanted

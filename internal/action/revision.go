@@ -8,6 +8,7 @@ import (
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/skeg-operator/skeg/internal/apply/waiting"
 	"github.com/skeg-operator/skeg/internal/health"
 	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/hook"
@@ -123,8 +124,18 @@ func (d *deployment) begin(ctx context.Context, progress release.Progress) error
 	if err != nil {
 		return err
 	}
-	// A record that has been given up must not stay: its half-done rollback would be taken for this attempt's.
-	return d.tools.Store.Delete(ctx, d.records.GivenUp(d.record)...)
+	return d.deleteGivenUp(ctx)
+}
+
+// deleteGivenUp deletes the records whose half-done rollback would be taken for this attempt's. The new record names their objects.
+func (d *deployment) deleteGivenUp(ctx context.Context) error {
+	err := d.tools.Store.Delete(ctx, d.records.GivenUp(d.record)...)
+	if err == nil || waiting.Helps(err) {
+		return err
+	}
+	// This upgrade may be what mends a rollback that is refused.
+	d.tools.Reporter.Log("Cannot delete the record of a revision that was given up", err)
+	return nil
 }
 
 // secretValuesShown returns the secret values that the new revision shows outside its Secrets. It adds those of
@@ -239,7 +250,7 @@ func (d *deployment) conclude(ctx context.Context) {
 	}
 	// While the upgrade may be rolled back, the rest waits for [release.Accept].
 	final := !d.gated || !tools.Watch.Upgrade.RollBack
-	// Only the record before an upgrade lists the objects that it, or an earlier one, has still to delete.
+	// The earlier records are kept for as long as they may list an object that is still to be pruned.
 	isPruned := d.pruned && !tools.Store.HasLeftovers(d.records)
 	err := tools.Store.Delete(ctx, d.records.Replaced(d.record)...)
 	if err == nil && final && isPruned {

@@ -104,8 +104,7 @@ func (u *undoing) handOver(ctx context.Context, stuck inventory.Formers) error {
 	}
 	earlier, err := u.revisions.ToPrune(u.records.Deployed)
 	if err == nil {
-		eachOnce := append(earlier, stuck...).Dropped(nil)
-		err = u.tools.Store.SetToPrune(ctx, u.records.Deployed, manifest.NamesOf(eachOnce))
+		err = u.tools.Store.SetToPrune(ctx, u.records.Deployed, manifest.NamesOf(append(earlier, stuck...).Distinct()))
 	}
 	if err != nil && !u.rollsBackDespite(err) {
 		return err

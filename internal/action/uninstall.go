@@ -31,7 +31,7 @@ type removal struct {
 	last *helm.Record
 	// recorded are the objects of the records, and reported those that only the status lists.
 	recorded, reported []inventory.Object
-	// toPrune are those of the attempts whose records have been written over.
+	// toPrune are those of attempts whose own records are gone, last first.
 	toPrune inventory.Formers
 	// unconfirmed are the objects that only older records or a fresh render list. The role need not cover their kinds.
 	unconfirmed []inventory.Object
@@ -123,7 +123,7 @@ func (a *action) newRemoval() (r *removal, err error) {
 	if err != nil {
 		return nil, err
 	}
-	records := slices.Concat(slices.DeleteFunc(slices.Clone(a.records.Older), func(old *helm.Record) bool { return !old.IsUnretired() }), a.records.Unfinished)
+	records := slices.Concat(a.records.Unretired(), a.records.Unfinished)
 	if a.records.Deployed != nil {
 		records = append(records, a.records.Deployed)
 	}
@@ -147,29 +147,15 @@ func (a *action) newRemoval() (r *removal, err error) {
 			r.unconfirmed = append(r.unconfirmed, objects...)
 		}
 	}
-	if err := r.findToPrune(records); err != nil {
+	r.toPrune, err = a.revisions.ToPrune(records...)
+	if err != nil {
 		return nil, err
 	}
+	r.toPrune = r.toPrune.Dropped(r.recorded)
+	r.unconfirmed = append(r.unconfirmed, r.toPrune.Objects()...)
 	r.reported, err = a.manifests.Reported(a.request.ReportedManifest)
 	r.reported = slices.DeleteFunc(r.reported, func(o inventory.Object) bool { return slices.ContainsFunc(r.recorded, hasKey(o.Ref.Key())) })
 	return r, err
-}
-
-// findToPrune adds the objects of earlier attempts that no record's manifest has.
-func (r *removal) findToPrune(records []*helm.Record) error {
-	for _, record := range records {
-		toPrune, err := r.revisions.ToPrune(record)
-		if err != nil {
-			return err
-		}
-		for _, former := range toPrune {
-			if !inventory.Contains(r.recorded, former.Object.Ref.Key()) {
-				r.toPrune = append(r.toPrune, former)
-				r.unconfirmed = append(r.unconfirmed, former.Object)
-			}
-		}
-	}
-	return nil
 }
 
 // withLastAtEnd moves the record that an earlier try at the uninstall has gone by to the end. It no longer says

@@ -171,10 +171,12 @@ func (c *Change) Prune(ctx context.Context) error {
 	return c.prune(ctx, func(inventory.Object) bool { return true })
 }
 
-// PruneData is the part of [Change.Apply] that the pruner may have postponed.
-func (c *Change) PruneData(ctx context.Context) error {
-	// A StatefulSet that is gone may have left claims, which the fate of credentials depends on.
-	return c.prune(ctx, func(o inventory.Object) bool { return o.MayBeRetained() || object.HasClaims(o.Body) })
+// PruneDataAnd is [Change.Prune] for only what the pruner may have postponed, and some other objects.
+func (c *Change) PruneDataAnd(ctx context.Context, others []inventory.Object) error {
+	return c.prune(ctx, func(o inventory.Object) bool {
+		// A StatefulSet that is gone may have left claims, which the fate of credentials depends on.
+		return o.MayBeRetained() || object.HasClaims(o.Body) || inventory.Contains(others, o.Ref.Key())
+	})
 }
 
 // unwanted returns the dropped objects, and the data of hooks that the chart no longer has.

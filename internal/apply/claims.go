@@ -112,8 +112,7 @@ func (p *Pruner) retainLeftClaims(ctx context.Context, u Unwanted) error {
 	switch {
 	case set.Ref.GroupKind() != object.StatefulSets.GroupKind(), u.Origin == fate.Adopted, p.isForHook():
 		return nil
-	case set.Body.Object["spec"] == nil:
-		// Only its name is known.
+	case isNameOfSet(set):
 		p.ReleaseFacts.ClaimStays = true
 		return nil
 	}

@@ -193,7 +193,12 @@ func (p *Pruner) note(outcome Outcome) {
 
 func (p *Pruner) noteStaying(o inventory.Object) {
 	p.staying = append(p.staying, o.Ref)
-	p.ReleaseFacts.ClaimStays = p.ReleaseFacts.ClaimStays || object.HasClaims(o.Body)
+	p.ReleaseFacts.ClaimStays = p.ReleaseFacts.ClaimStays || object.HasClaims(o.Body) || isNameOfSet(o)
+}
+
+// isNameOfSet reports whether an object is a StatefulSet of which only the name is known. It may have any claims.
+func isNameOfSet(o inventory.Object) bool {
+	return o.Ref.GroupKind() == object.StatefulSets.GroupKind() && o.Body.Object["spec"] == nil
 }
 
 // pruneVersion deals with one version of a live object.

@@ -37,11 +37,15 @@ type Record struct {
 	size int64
 }
 
-// IsUnretired reports whether a record before the deployed one may list objects that are still to be pruned. Such a
-// record still says that it is deployed. Or it has failed the health gate, and an upgrade has interrupted [Store.Abandon].
+// IsUnretired reports whether a record before the deployed one may list objects that are still to be pruned.
+// Such a record still says that it is deployed, or else an upgrade has got in before its rollback.
 func (r *Record) IsUnretired() bool {
-	status := r.stored.Info.Status
-	return status == helmrelease.StatusDeployed || status == helmrelease.StatusFailed && !r.Revision.AtGateSince.IsZero()
+	return r.stored.Info.Status == helmrelease.StatusDeployed || r.IsAbandoned()
+}
+
+// IsAbandoned reports whether a revision has been marked as failed at the health gate.
+func (r *Record) IsAbandoned() bool {
+	return r.stored.Info.Status == helmrelease.StatusFailed && !r.Revision.AtGateSince.IsZero()
 }
 
 // Removing reports whether an uninstall has got past its pre-delete hooks.

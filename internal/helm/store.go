@@ -58,9 +58,14 @@ func (r *Records) All() []*Record {
 	return all
 }
 
+// Unretired returns the older records that may list objects which are still to be pruned.
+func (r *Records) Unretired() []*Record {
+	return slices.DeleteFunc(slices.Clone(r.Older), func(old *Record) bool { return !old.IsUnretired() })
+}
+
 // Current returns the records whose objects may be in the cluster, oldest first.
 func (r *Records) Current() []*Record {
-	current := slices.DeleteFunc(slices.Clone(r.Older), func(old *Record) bool { return !old.IsUnretired() })
+	current := r.Unretired()
 	if r.Deployed != nil {
 		current = append(current, r.Deployed)
 	}

@@ -2,7 +2,7 @@ package helm
 
 import "context"
 
-// WayBack is what the rollback of a revision needs, and no record's manifest has.
+// WayBack is what it takes to clear up after a revision's attempts, and no record's manifest has.
 type WayBack struct {
 	// ToPrune is a manifest that only names objects: those which attempts may have written whose own
 	// records are gone. It stays in a revision that is final, until [Store.SetToPrune] empties it.

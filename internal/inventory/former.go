@@ -117,3 +117,10 @@ func (f Formers) Dropped(wanted []Object) Formers {
 	}
 	return dropped
 }
+
+// Distinct returns each object once, as [Formers.Dropped] sums up its versions, but keeps their order.
+func (f Formers) Distinct() Formers {
+	distinct := f.Dropped(nil)
+	slices.Reverse(distinct)
+	return distinct
+}

@@ -26,14 +26,33 @@ func (r *Revisions) ObjectsOf(record *helm.Record) ([]inventory.Object, error) {
 	return r.Reader.stored(fmt.Sprint("record ", slices.Index(r.Records.All(), record)), record.Output.Manifest, r.Reader.DataOf(record))
 }
 
-// Listed returns all that a record names: the objects of its manifest, and those that it has still to prune.
-func (r *Revisions) Listed(record *helm.Record) ([]inventory.Object, error) {
-	objects, err := r.ObjectsOf(record)
-	if err != nil {
-		return nil, err
+// Older returns the objects of the revisions before the deployed one that are not retired.
+func (r *Revisions) Older() (inventory.Formers, error) {
+	var formers inventory.Formers
+	for _, record := range r.Records.Unretired() {
+		objects, err := r.ObjectsOf(record)
+		if err != nil {
+			return nil, err
+		}
+		for _, o := range objects {
+			formers = append(formers, r.olderFormer(record, o))
+		}
 	}
-	toPrune, err := r.ToPrune(record)
-	return append(objects, toPrune.Objects()...), err
+	return formers, nil
+}
+
+// olderFormer describes an object of an older revision. One that a forged record could have listed counts as adopted.
+func (r *Revisions) olderFormer(record *helm.Record, o inventory.Object) inventory.Former {
+	key := o.Ref.Key()
+	if record.IsAbandoned() {
+		return unfinishedFormer(o, record.Revision, r.Store.Created(record, key))
+	}
+	former := inventory.Former{Object: o}
+	isPlain := !o.MayBeRetained() && r.Records.Deployed.Revision.Sealed
+	if isPlain || record.Revision.Sealed || r.Store.Verified(r.Records, record, key) {
+		former.Origin = fate.Revision
+	}
+	return former
 }
 
 // Deployed returns the objects of the deployed revision, if there is one.

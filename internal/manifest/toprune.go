@@ -43,15 +43,20 @@ func formerOf(stub inventory.Object) inventory.Former {
 	return former
 }
 
-// ToPrune returns the objects of earlier attempts that a record has still to prune.
-func (r *Revisions) ToPrune(record *helm.Record) (inventory.Formers, error) {
-	sealed := r.Store.WayBackOf(record).ToPrune
-	stubs, err := r.Reader.stored("objects to prune", cmp.Or(sealed, record.UnsealedToPrune()), r.Reader.DataOf(record))
+// ToPrune returns the objects of earlier attempts that some records have still to prune.
+func (r *Revisions) ToPrune(records ...*helm.Record) (inventory.Formers, error) {
 	var formers inventory.Formers
-	for _, stub := range stubs {
-		if sealed != "" || r.Store.Created(record, stub.Ref.Key()) {
-			formers = append(formers, formerOf(stub))
+	for _, record := range records {
+		sealed := r.Store.WayBackOf(record).ToPrune
+		stubs, err := r.Reader.stored("objects to prune", cmp.Or(sealed, record.UnsealedToPrune()), r.Reader.DataOf(record))
+		if err != nil {
+			return nil, err
+		}
+		for _, stub := range stubs {
+			if sealed != "" || r.Store.Created(record, stub.Ref.Key()) {
+				formers = append(formers, formerOf(stub))
+			}
 		}
 	}
-	return formers, err
+	return formers, nil
 }

@@ -124,7 +124,7 @@ func Plan(target Target, history *History, attempts map[Step]Attempts, now time.
 	}
 	d := decide(need(target, history))
 	if d.Step == ApplyCRDs && d.Hold == BackingOff && mayPrune(target, history) {
-		d = decide(Prune, olderRecordsRemain)
+		d = decide(Prune, leftoversRemain)
 	}
 	if d.Hold == Queued && history.Deployed != nil && history.Halfway() && d.Attempts.Count == 0 {
 		d = decide(Rollback, "a revision is unfinished, and the release has to wait for a rollout slot")
@@ -150,7 +150,7 @@ func Plan(target Target, history *History, attempts map[Step]Attempts, now time.
 	return d
 }
 
-const olderRecordsRemain = "older records remain"
+const leftoversRemain = "older records, or objects to prune, remain"
 
 func mayPrune(target Target, history *History) bool {
 	return history.NeedsPruning && !target.Behind
@@ -189,7 +189,7 @@ func need(target Target, history *History) (Step, string) {
 	case target.CRDsPending:
 		return ApplyCRDs, "the CRDs in crds/ have not been compared with the cluster's"
 	case mayPrune(target, history):
-		return Prune, olderRecordsRemain
+		return Prune, leftoversRemain
 	}
 	return None, "the release is up to date"
 }

@@ -26,6 +26,12 @@ const roleLast = `
 {apiVersion: v1, kind: Secret, metadata: {name: "{{ . }}"}, stringData: {password: "{{ randAlpha 12 }}"}}
 ---
 {{- end }}
+{{- with .Values.keptSet }}
+{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: "{{ . }}", annotations: {helm.sh/resource-policy: keep}},
+  spec: {replicas: 0, selector: {matchLabels: {app: db}}, volumeClaimTemplates: [{metadata: {name: data}, spec: ` + claimSpec + `}],
+    template: {metadata: {labels: {app: db}}, spec: {containers: [{name: db, image: db}]}}}}
+---
+{{- end }}
 {{- with .Values.account }}
 {apiVersion: v1, kind: ServiceAccount, metadata: {name: "{{ . }}"}}
 ---
@@ -171,6 +177,14 @@ func TestWhatAReleaseHasWrittenIsNotForgotten(t *testing.T) {
 		p.spoil.Store(nil)
 		ns.Expect("secret/login", isRetained)
 	})
+	t.Run("an attempt's password is uninstalled, and its StatefulSet stays", func(t *testing.T) {
+		ns := cluster.Namespace(t)
+		failAt(ns, "post-install", "keptSet: db, secret: login")
+		failAt(ns, "pre-install", "turn: 2")
+		ns.Delete("lone/main")
+		ns.ExpectGone("lone/main")
+		harness.Must(t, ns.Check("secret/login", isRetained))
+	})
 }
 
 // onlyBlueIsHealthy keeps a revision with any other claim at the health gate, until that claim is labelled as broken.
@@ -198,8 +212,8 @@ func TestAnUpgradeAmidTheRollbackOfTwoRevisionsForgetsNothing(t *testing.T) {
 		ns.Expect("secret/"+second, harness.Fields{"/metadata/labels/status": "failed"})
 		deployAs(ns, 4, "turn: 1, claims: [blue]")
 		p.spoil.Store(nil)
-		ns.ExpectGone("pvc/red")
 		ns.ExpectGone("secret/" + second)
+		harness.Must(t, ns.Check("pvc/red", isRetained))
 	})
 	t.Run("one of them is deleted", func(t *testing.T) {
 		ns := stack(t)
