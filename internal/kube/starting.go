@@ -25,7 +25,7 @@ const longestStart = time.Minute
 // serverState is when the server was last found wanting. All clients on a connection share it.
 type serverState struct {
 	mu sync.Mutex
-	// unanswered is the last time that a request got no answer, and unready the last time that /readyz did not say yes.
+	// unanswered is the last time that a request got no answer, and unready the last time that the server may have been starting.
 	unanswered, unready time.Time
 }
 
@@ -77,10 +77,13 @@ func (s *serverState) noteUnanswered(now time.Time) {
 func (s *serverState) noteReadiness(outcome error, now time.Time) (starting bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	followsOutage := now.Sub(s.unanswered) <= longestStart
 	// A cluster may keep /readyz from its users for good.
-	isAlwaysRefused := outcome != nil && !Transient(outcome) && now.Sub(s.unanswered) > longestStart
-	if outcome != nil && !isAlwaysRefused {
+	isAlwaysRefused := !Transient(outcome) && !followsOutage
+	// The server may have become ready between its refusal and this first question since the outage.
+	isFirstQuestion := followsOutage && s.unready.Before(s.unanswered)
+	if outcome != nil && !isAlwaysRefused || isFirstQuestion {
 		s.unready = now
 	}
-	return now.Sub(s.unready) <= refusalGrace || now.Sub(s.unanswered) <= refusalGrace
+	return now.Sub(s.unready) <= refusalGrace
 }

@@ -34,13 +34,15 @@ func TestWhenAServerCountsAsStarting(t *testing.T) {
 		readyz              error
 		want                bool
 	}{
-		"it has long been ready":          {time.Hour, time.Hour, nil, false},
-		"it is not ready":                 {time.Hour, time.Hour, apierrors.NewInternalError(errors.New("not ready")), true},
-		"it has only just become ready":   {time.Hour, 4 * time.Second, nil, true},
-		"the five seconds are over":       {10 * time.Second, 6 * time.Second, nil, false},
-		"it has only just come back":      {time.Second, time.Hour, nil, true},
-		"it refuses /readyz as it starts": {20 * time.Second, time.Hour, forbidden(""), true},
-		"it always refuses /readyz":       {time.Hour, time.Hour, forbidden(""), false},
+		"it has long been ready":             {time.Hour, time.Hour, nil, false},
+		"it is not ready":                    {time.Hour, time.Hour, apierrors.NewInternalError(errors.New("not ready")), true},
+		"it has only just become ready":      {time.Hour, 4 * time.Second, nil, true},
+		"the five seconds are over":          {10 * time.Second, 6 * time.Second, nil, false},
+		"it has only just come back":         {time.Second, time.Hour, nil, true},
+		"it may have only just become ready": {20 * time.Second, time.Hour, nil, true},
+		"the outage is long past":            {2 * time.Minute, time.Hour, nil, false},
+		"it refuses /readyz as it starts":    {20 * time.Second, time.Hour, forbidden(""), true},
+		"it always refuses /readyz":          {time.Hour, time.Hour, forbidden(""), false},
 	} {
 		state := serverState{unanswered: now.Add(-c.unanswered), unready: now.Add(-c.unready)}
 		if got := state.noteReadiness(c.readyz, now); got != c.want {
