@@ -232,6 +232,10 @@ func (m *Monitor) triage(ctx context.Context, o *monitored, limits Limits, now t
 		o.trace.noteScaling(current.scaling, func() bool { return cluster.Discovery.MayHaveScaledObject(ctx, d.ref) }, now)
 		current.eventScaled = o.trace.eventScaled
 	}
+	if live == nil && !o.expires() {
+		// A finished Job goes as soon as it is given a time to live, so no check may have seen that.
+		o.trace.noteExpiry(d, cluster.Objects.Deleted(d.ref))
+	}
 	expected := live == nil && o.expires()
 	report.Readings = append(report.Readings, o.reading(live, err))
 	if err == nil {

@@ -65,6 +65,15 @@ func (o *Objects) Cached(ctx context.Context, ref object.Ref) (*Snapshot, bool) 
 	return cached[0], watched
 }
 
+// Deleted returns the last version of a subscribed object, if its watch has seen it go. Otherwise it returns nil.
+func (o *Objects) Deleted(ref object.Ref) *Snapshot {
+	selection := o.Selection(ref)
+	if w := o.cache.running(selection.Scope); w != nil {
+		return w.lastDeleted(selection.Group)
+	}
+	return nil
+}
+
 // Remember caches a response of the server ahead of its event, so that nothing acts on a version
 // from before its own write. An object without the label is left out: the watch would never update it.
 func (o *Objects) Remember(ref object.Ref, response *Snapshot) {

@@ -25,9 +25,9 @@ type watchCache struct {
 	state       watchState
 	groups      map[string][]*Snapshot
 	subscribers map[string][]*Subscription
-	// deleted holds the version at which a subscribed object went, so that a late
-	// response cannot bring it back.
-	deleted map[string]string
+	// deleted holds the last version of a subscribed object that has gone. It keeps a
+	// late response from bringing the object back, and may tell why the object went.
+	deleted map[string]*Snapshot
 }
 
 type watchState int
@@ -41,7 +41,7 @@ const (
 func newWatchCache(scope Scope, changed func(name string)) *watchCache {
 	return &watchCache{
 		scope: scope, changed: changed, listed: make(chan struct{}),
-		groups: map[string][]*Snapshot{}, subscribers: map[string][]*Subscription{}, deleted: map[string]string{},
+		groups: map[string][]*Snapshot{}, subscribers: map[string][]*Subscription{}, deleted: map[string]*Snapshot{},
 	}
 }
 
@@ -74,6 +74,13 @@ func (w *watchCache) get(group string) ([]*Snapshot, bool) {
 		return nil, false
 	}
 	return w.groups[group], true
+}
+
+// lastDeleted returns the last version of a group's object that the watch has seen go, or nil.
+func (w *watchCache) lastDeleted(group string) *Snapshot {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.deleted[group]
 }
 
 // await is [watchCache.get] once no list is under way.
@@ -169,12 +176,13 @@ func (w *watchCache) store(s *Snapshot) change {
 	wanted, group := w.wants(s), w.groupOf(s)
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	before := w.find(s)
+	before, deleted := w.find(s), w.deleted[group]
 	switch {
 	case before != nil && (before.ResourceVersion == s.ResourceVersion || older(s.ResourceVersion, before.ResourceVersion)):
-	case before == nil && w.scope.View.Group == nil && older(s.ResourceVersion, w.deleted[group]):
+	case before == nil && w.scope.View.Group == nil && deleted != nil && older(s.ResourceVersion, deleted.ResourceVersion):
 	case !wanted && w.subscribers[group] == nil:
 	default:
+		delete(w.deleted, group)
 		return w.swap(before, s)
 	}
 	return change{}
@@ -190,7 +198,7 @@ func (w *watchCache) remove(s *Snapshot) change {
 		return change{}
 	}
 	if w.subscribers[group] != nil && w.scope.View.Reason == nil {
-		w.deleted[group] = s.ResourceVersion
+		w.deleted[group] = s
 	}
 	return w.swap(cmp.Or(before, s), nil)
 }

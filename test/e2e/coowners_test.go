@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"maps"
+	"syscall"
 	"testing"
 
 	"github.com/skeg-operator/skeg/test/harness"
@@ -254,6 +255,25 @@ func (r *release) finishHooks(ref string, until fields) {
 		}
 		return nil
 	})
+}
+
+func TestAFinishedJobThatAPolicyExpiresAtOnceIsNotRunAgain(t *testing.T) {
+	t.Parallel()
+	w := newWatch(t)
+	operator := w.operate(t, withoutTimer)
+	r := w.release(t)
+	r.install("", object("Job", "chore", oneShot("")))
+	r.finishHooks("job/chore", fields{"/status/conditions/[type=Complete]/status": "True"})
+	operator.AwaitIdle(t)
+
+	// The operator hears of the time to live and of the deletion together, as it does when it is busy.
+	harness.Must(t, syscall.Kill(operator.PID(), syscall.SIGSTOP))
+	r.As("policy").Patch("job/chore", "{spec: {ttlSecondsAfterFinished: 0}}")
+	r.wantGone("job/chore")
+	harness.Must(t, syscall.Kill(operator.PID(), syscall.SIGCONT))
+	r.Expect(r.cr, fields{"/status/expiring/#": 1})
+	operator.AwaitIdle(t)
+	r.verify()
 }
 
 func TestAnAutoscalersCountIsFoundThroughScale(t *testing.T) {
