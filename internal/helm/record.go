@@ -97,6 +97,7 @@ func (s *Store) open(secret *corev1.Secret) *Record {
 	revision.Number = stored.Version
 	revision.Values = values.Digest(stored.Config)
 	revision.Pending = status.IsPending() || status == helmrelease.StatusUninstalling
+	revision.Begun = stored.Info.LastDeployed.Time
 	revision.Superseded = status == helmrelease.StatusSuperseded
 	revision.Inputs = s.inputsIn(stored, secret.Annotations[inputsAnnotation])
 	revision.Recipe = secret.Labels[recipeLabel]

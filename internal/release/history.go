@@ -50,6 +50,8 @@ type Revision struct {
 	Named, Owned bool
 	// Pending is set if an action on the revision has begun and not ended.
 	Pending bool
+	// Begun is when the latest attempt at the revision began.
+	Begun time.Time
 	// Superseded is set if the record says so. The deployed revision then is only the last one left.
 	Superseded bool
 	// Untouched is set for an unfinished revision that has written no object. RollingBack is set for one that has been given up.
@@ -89,6 +91,14 @@ func (h *History) Halfway() bool {
 // isUnderWay is [History.Halfway], or an attempt that is amid its first hooks. Those may be changing objects on purpose.
 func (h *History) isUnderWay() bool {
 	return h.Halfway() || slices.ContainsFunc(h.Unfinished, func(r Revision) bool { return r.Pending })
+}
+
+// hasRetryUnderWay reports whether an attempt with the recipe's chart and some values has begun since a failure, and has not ended.
+func (h *History) hasRetryUnderWay(values string, failedAt time.Time) bool {
+	return h != nil && slices.ContainsFunc(h.Unfinished, func(r Revision) bool {
+		isSame := r.Sealed && r.SameChart && r.Values == values
+		return isSame && r.Pending && !r.RollingBack && r.Begun.After(failedAt)
+	})
 }
 
 // isRollingBack reports whether a rollback has begun, and not ended.

@@ -110,7 +110,7 @@ func Plan(target Target, history *History, attempts map[Step]Attempts, now time.
 		if tried := attempts[step]; tried.Inputs == target.Inputs {
 			d.Attempts = tried
 		}
-		d.Hold, d.Until = hold(target, d, now)
+		d.Hold, d.Until = hold(target, history, d, now)
 		return d
 	}
 	switch {
@@ -126,7 +126,8 @@ func Plan(target Target, history *History, attempts map[Step]Attempts, now time.
 	if d.Step == ApplyCRDs && d.Hold == BackingOff && mayPrune(target, history) {
 		d = decide(Prune, leftoversRemain)
 	}
-	if d.Hold == Queued && history.Deployed != nil && history.Halfway() && d.Attempts.Count == 0 {
+	isInterrupted := d.Attempts.Count == 0 || history.hasRetryUnderWay(target.Values, d.Attempts.Last)
+	if d.Hold == Queued && history.Deployed != nil && history.Halfway() && isInterrupted {
 		d = decide(Rollback, "a revision is unfinished, and the release has to wait for a rollout slot")
 	}
 	gate, gateUntil := gateState(target, history, now)
@@ -203,10 +204,12 @@ func needsComparing(target Target, history *History) bool {
 	return onlyPatches && !target.Queued && (target.Patches == NotCompared || isToBeResealed)
 }
 
-func hold(target Target, d Decision, now time.Time) (Hold, time.Time) {
+func hold(target Target, history *History, d Decision, now time.Time) (Hold, time.Time) {
 	tried := d.Attempts
 	// A noisy neighbour must not bring back an attempt that runs hooks once the limit is reached.
 	renewed := target.Unblocked || target.LookupsChanged && tried.Failure.Harmless
+	// A new process does not know what has let a retry begin early. It must not leave that half done.
+	interrupted := d.Step.Traits().MakesRevision && history.hasRetryUnderWay(target.Values, tried.Last)
 	overLimit := target.Retries >= 0 && tried.Count > target.Retries
 	outOfRetries := d.Step.Traits().FailsRollout && overLimit
 	failedGate := tried.Failure.Cause == Unhealthy
@@ -216,7 +219,7 @@ func hold(target Target, d Decision, now time.Time) (Hold, time.Time) {
 		return Paused, time.Time{}
 	case now.Before(tried.Wait.Next):
 		return BackingOff, tried.Wait.Next
-	case tried.Count == 0, tried.IsWaiting(), renewed:
+	case tried.Count == 0, tried.IsWaiting(), renewed, interrupted:
 	case outOfRetries, failedGate && !target.LookupsChanged:
 		return Exhausted, time.Time{}
 	case now.Before(tried.Next) && (!target.LookupsChanged || failedGate):

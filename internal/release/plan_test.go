@@ -62,10 +62,17 @@ func lookups(s LookupChange) change { return func(w *world) { w.target.Lookups =
 // failed is some attempts, of which the next is due after a wait.
 func failed(step Step, count int, wait time.Duration, failure Failure) change {
 	return func(w *world) {
-		w.attempts[step] = Attempts{Inputs: "inputs", Count: count, Next: now.Add(wait), Failure: failure}
+		w.attempts[step] = Attempts{Inputs: "inputs", Count: count, Last: now.Add(-time.Minute), Next: now.Add(wait), Failure: failure}
 		if failure.Cause == Transient {
 			w.attempts[step] = Attempts{Inputs: "inputs", Wait: Wait{Tries: count, Next: now.Add(wait)}}
 		}
+	}
+}
+
+// retried is an attempt with the new values that has not ended. The last failure was a minute ago.
+func retried(ago time.Duration) change {
+	return func(w *world) {
+		w.history.Unfinished = []Revision{{Number: 4, Sealed: true, Owned: true, Pending: true, SameChart: true, Values: "other", Begun: now.Add(-ago)}}
 	}
 }
 
@@ -107,6 +114,11 @@ func TestPlan(t *testing.T) {
 		"one whose rollback has failed too": {with(halfway, newValues, waiting), Upgrade, BackingOff, true},
 		"the CLI at work":                   {with(byTheCLI), Rollback, HelmCLI, false},
 		"the CLI long gone":                 {with(byTheCLI, func(w *world) { w.history.Since = now.Add(-time.Minute) }), Rollback, Due, false},
+
+		"an early retry is interrupted":    {with(newValues, waiting, retried(time.Second)), Upgrade, Due, false},
+		"so is one past the limit":         {with(newValues, waiting, oneRetry, retried(time.Second)), Upgrade, Due, false},
+		"it has lost its rollout slot":     {with(newValues, waiting, retried(time.Second), func(w *world) { w.target.Queued = true }), Rollback, Due, false},
+		"the record of the failure itself": {with(newValues, waiting, retried(time.Hour)), Upgrade, BackingOff, true},
 
 		"backing off":                      {with(newValues, waiting), Upgrade, BackingOff, true},
 		"the wait is over":                 {with(newValues, overdue), Upgrade, Due, true},

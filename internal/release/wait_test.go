@@ -13,10 +13,10 @@ func TestAWaitUsesNoAttempt(t *testing.T) {
 		t.Errorf("got %+v", waiting)
 	}
 	d := Decision{Step: Upgrade, Attempts: waiting}
-	if got, until := hold(Target{}, d, start); got != BackingOff || !until.After(start) {
+	if got, until := hold(Target{}, nil, d, start); got != BackingOff || !until.After(start) {
 		t.Errorf("at once: %v until %v", got, until)
 	}
-	if got, _ := hold(Target{}, d, waiting.Wait.Next); got != Due {
+	if got, _ := hold(Target{}, nil, d, waiting.Wait.Next); got != Due {
 		t.Errorf("the last attempt does not go on after its wait: %v", got)
 	}
 	if again := waiting.Failed(Upgrade, "inputs", Failure{}, start); again.Count != 2 || again.IsWaiting() {
