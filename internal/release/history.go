@@ -93,7 +93,7 @@ func (h *History) isUnderWay() bool {
 	return h.Halfway() || slices.ContainsFunc(h.Unfinished, func(r Revision) bool { return r.Pending })
 }
 
-// hasRetryUnderWay reports whether an attempt with the recipe's chart and some values has begun since a failure, and has not ended.
+// hasRetryUnderWay reports whether an attempt with the recipe's chart and these values has begun since a failure, and has not ended.
 func (h *History) hasRetryUnderWay(values string, failedAt time.Time) bool {
 	return h != nil && slices.ContainsFunc(h.Unfinished, func(r Revision) bool {
 		isSame := r.Sealed && r.SameChart && r.Values == values

@@ -93,6 +93,8 @@ type Decision struct {
 	// Gate is how the deployed revision stands at the gate, and GateUntil when time alone changes that.
 	Gate      GateState
 	GateUntil time.Time
+	// UnderWay is set if an attempt has begun to run hooks or write objects, and has neither ended nor been undone.
+	UnderWay bool
 	// Repair is set if the objects may be checked against the deployed revision meanwhile.
 	Repair bool
 }
@@ -126,8 +128,9 @@ func Plan(target Target, history *History, attempts map[Step]Attempts, now time.
 	if d.Step == ApplyCRDs && d.Hold == BackingOff && mayPrune(target, history) {
 		d = decide(Prune, leftoversRemain)
 	}
-	isInterrupted := d.Attempts.Count == 0 || history.hasRetryUnderWay(target.Values, d.Attempts.Last)
-	if d.Hold == Queued && history.Deployed != nil && history.Halfway() && isInterrupted {
+	// An attempt that has failed has had its rollback. One that was cut short must not stay half done while it waits for a slot.
+	wasCutShort := d.Attempts.Count == 0 || history.hasRetryUnderWay(target.Values, d.Attempts.Last)
+	if d.Hold == Queued && history.Deployed != nil && history.Halfway() && wasCutShort {
 		d = decide(Rollback, "a revision is unfinished, and the release has to wait for a rollout slot")
 	}
 	gate, gateUntil := gateState(target, history, now)
@@ -147,6 +150,7 @@ func Plan(target Target, history *History, attempts map[Step]Attempts, now time.
 	}
 	d.Gate = gate
 	d.GateUntil = gateUntil
+	d.UnderWay = history.isUnderWay()
 	d.Repair = mayRepair(target, history, d)
 	return d
 }
@@ -240,11 +244,11 @@ func mayRepair(target Target, history *History, d Decision) bool {
 		return true
 	case d.Hold == HelmCLI, d.Step.Traits().Checks == BeforeChecks, !history.Deployed.Taken():
 		return false
-	case history.isUnderWay() && d.Hold == Due && d.Step != None:
+	case d.UnderWay && d.Hold == Due && d.Step != None:
 		// The step is about to settle which way the objects go.
 		return false
 	}
 	// An interrupted revision is taken up again as soon as the cluster answers.
 	outage := d.Step == None && !target.Unusable || d.Attempts.IsWaiting()
-	return !history.isUnderWay() || !outage
+	return !d.UnderWay || !outage
 }

@@ -88,7 +88,9 @@ func (s Slot) After(p Progress) Slot {
 	s.Failed = s.Failed || failedAttempt || d.Gate == release.GateFailed || p.Unusable && !p.Arrived
 	waitsBriefly := d.Hold == release.HelmCLI || d.Hold == release.BackingOff && d.Attempts.IsWaiting()
 	working := d.Step != release.None && (d.Hold == release.Due || waitsBriefly)
-	s.InFlight = s.InFlight && (working || d.Gate == release.GatePending)
+	// Without its slot the upgrade would be rolled back, and its hooks run again.
+	isPausedMidway := d.Hold == release.Paused && d.UnderWay
+	s.InFlight = s.InFlight && (working || isPausedMidway || d.Gate == release.GatePending)
 	switch {
 	case s.InFlight, s.Failed:
 		return s

@@ -53,6 +53,11 @@ func atGate(d release.Decision) release.Decision {
 	return d
 }
 
+func underWay(d release.Decision) release.Decision {
+	d.UnderWay = true
+	return d
+}
+
 func TestASlotFollowsItsUpgrade(t *testing.T) {
 	retry := Slot{Recipe: "new", InFlight: true, Failed: true}
 	for name, c := range map[string]struct {
@@ -72,6 +77,9 @@ func TestASlotFollowsItsUpgrade(t *testing.T) {
 		"an outage is no failure":       {inFlightSlot, Progress{Decision: upgrade(release.BackingOff, 3, release.Transient)}, inFlightSlot},
 		"nor is not knowing":            {inFlightSlot, Progress{Unknown: true}, inFlightSlot},
 		"paused before it began":        {inFlightSlot, Progress{Decision: upgrade(release.Paused, 0, release.Refused)}, Slot{}},
+		"paused midway":                 {inFlightSlot, Progress{Decision: underWay(upgrade(release.Paused, 0, release.Refused))}, inFlightSlot},
+		"a retry is paused midway":      {retry, Progress{Decision: underWay(upgrade(release.Paused, 1, release.Refused))}, retry},
+		"failed midway":                 {inFlightSlot, Progress{Decision: underWay(upgrade(release.BackingOff, 1, release.Refused))}, failedSlot},
 		"a pause ends no failure":       {failedSlot, Progress{Decision: upgrade(release.Paused, 0, release.Refused)}, failedSlot},
 		"nor do new values":             {retry, Progress{Decision: upgrade(release.Due, 0, release.Refused)}, retry},
 		"a success does":                {retry, Progress{Arrived: true}, Slot{}},

@@ -324,6 +324,31 @@ func TestWhoIsWaitedForInARollout(t *testing.T) {
 	paused.expectImage("two")
 }
 
+func TestAnUpgradeThatIsPausedKeepsItsSlotAndItsProgress(t *testing.T) {
+	t.Parallel()
+	const migration = "pre-upgrade-1"
+	f := newFleet(t, 2, "rollout: {maxConcurrent: 1}")
+	first, second := f.releases[0], f.releases[1]
+	hookOfFirst := `{{ if eq .Release.Name "` + first.name + `" }}` + "\n" + plainHooks.job(migration) + "{{ end }}"
+	f.offer("2.0.0", "two", map[string]string{"templates/migration.yaml": hookOfFirst})
+	first.runningJob(migration)
+	first.annotate(`skeg.dev/paused: "true"`)
+	// The status shows no pause while the hook runs. A later change on the same watch shows that the operator has seen it.
+	second.set("part: {text: later}")
+	second.Expect("cm/"+second.name, fields{"/data/text": "later"})
+	first.endJob(migration, jobSucceeded)
+	first.ExpectCondition(first.cr, "Paused", "True", "")
+	f.operator.AwaitIdle(t)
+	for _, r := range f.releases {
+		harness.Must(t, r.Check("deploy/"+r.name, fields{frontImage: "one"}))
+	}
+
+	first.resume()
+	f.expectAll("two")
+	first.operator = f.operator
+	first.expectCreates("jobs", migration)
+}
+
 func TestAPlaceIsHeldThroughTheSoak(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, 5, "rollout: {maxConcurrent: 40%, soak: 1h}")
