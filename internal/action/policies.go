@@ -39,7 +39,9 @@ type policies struct {
 
 // expires reports whether an object deletes itself when it has finished.
 func (p *policies) expires(o inventory.Object) bool {
-	return object.Expires(o.Ref.GroupKind(), o.Body.Object) || slices.Contains(p.traces.Expiring, o.Ref.Key().String())
+	return object.Expires(o.Ref.GroupKind(), o.Body.Object) ||
+		slices.Contains(p.traces.Expiring, o.Ref.Key().String()) ||
+		drift.HasExpired(p.release.Cluster.Objects, o.Ref)
 }
 
 // keepsEdits reports whether an object's mode forbids repairs.

@@ -104,6 +104,7 @@ func (m *Monitor) Expect(desired []*Desired, writes Writes, traces Traces) {
 		o.results.upgraded = o.results.upgraded || slices.Contains(writes.Written, d.ref.Key())
 		if created := writes.Created[d.ref.Key()]; created != nil {
 			o.results.accepted = lastAccepted{stored: created, created: true}
+			o.trace.noteExpiry(d, created)
 		}
 		// Where a chart renders an object twice, the last one is what Helm leaves.
 		objects = append(slices.DeleteFunc(objects, func(earlier *monitored) bool { return earlier.desired.ref == d.ref }), o)
@@ -232,12 +233,9 @@ func (m *Monitor) triage(ctx context.Context, o *monitored, limits Limits, now t
 		o.trace.noteScaling(current.scaling, func() bool { return cluster.Discovery.MayHaveScaledObject(ctx, d.ref) }, now)
 		current.eventScaled = o.trace.eventScaled
 	}
-	if live == nil && !o.expires() {
-		// A finished Job goes as soon as it is given a time to live, so no check may have seen that.
-		o.trace.noteExpiry(d, cluster.Objects.Deleted(d.ref))
-	}
-	expected := live == nil && o.expires()
-	report.Readings = append(report.Readings, o.reading(live, err))
+	reading := m.readingOf(o, live, err)
+	report.Readings = append(report.Readings, reading)
+	expected := live == nil && reading.Expires
 	if err == nil {
 		err = d.unserved()
 	}
@@ -324,12 +322,17 @@ func (m *Monitor) gather(report *Report, now time.Time) {
 func (m *Monitor) Read(ctx context.Context, now time.Time) []Reading {
 	readings := make([]Reading, len(m.objects))
 	for i, o := range m.objects {
-		readings[i] = o.reading(m.read(ctx, o, o.results.seen.mode, now))
+		live, err := m.read(ctx, o, o.results.seen.mode, now)
+		readings[i] = m.readingOf(o, live, err)
 	}
 	return readings
 }
 
-func (o *monitored) reading(live *kube.Snapshot, err error) Reading {
+// readingOf takes the outcome of [Monitor.read]. If the object has expired, it notes that.
+func (m *Monitor) readingOf(o *monitored, live *kube.Snapshot, err error) Reading {
+	if live == nil && !o.expires() {
+		o.trace.expires = HasExpired(m.checker.Release.Cluster.Objects, o.desired.ref)
+	}
 	return Reading{Ref: o.desired.ref, Live: live, Err: err, Expires: o.expires()}
 }
 

@@ -44,11 +44,25 @@ func (t *Traces) add(key object.Key, found trace) {
 	}
 }
 
-func (t *trace) noteExpiry(d *Desired, live *kube.Snapshot) {
-	if kind := d.ref.GroupKind(); live != nil && object.IsJob(kind) && !d.expires {
-		decoded, err := live.Decode()
-		t.expires = err == nil && object.Expires(kind, decoded.Object)
+// noteExpiry takes a version of the object, or nil.
+func (t *trace) noteExpiry(d *Desired, version *kube.Snapshot) {
+	if version != nil && !d.expires {
+		t.expires = hasTimeToLive(d.ref, version)
 	}
+}
+
+// HasExpired reports whether an object's watch has seen it go with a time to live. A finished Job
+// goes as soon as it is given one, so no check may have seen that.
+func HasExpired(objects *kube.Objects, ref object.Ref) bool {
+	return hasTimeToLive(ref, objects.Deleted(ref))
+}
+
+func hasTimeToLive(ref object.Ref, version *kube.Snapshot) bool {
+	if version == nil || !object.IsJob(ref.GroupKind()) {
+		return false
+	}
+	decoded, err := version.Decode()
+	return err == nil && object.Expires(ref.GroupKind(), decoded.Object)
 }
 
 // noteScaling calls hasScaledObject only now and then, and only while KEDA's autoscaler is gone.

@@ -7,6 +7,8 @@ import (
 	"syscall"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/skeg-operator/skeg/test/harness"
 )
 
@@ -274,6 +276,44 @@ func TestAFinishedJobThatAPolicyExpiresAtOnceIsNotRunAgain(t *testing.T) {
 	r.Expect(r.cr, fields{"/status/expiring/#": 1})
 	operator.AwaitIdle(t)
 	r.verify()
+}
+
+func TestAJobThatExpiresDuringAHookIsNotRunAgain(t *testing.T) {
+	t.Parallel()
+	const label = "short-lived"
+	cluster.StartWebhook(t, label, func(job *unstructured.Unstructured, _ bool) error {
+		return unstructured.SetNestedField(job.Object, int64(0), "spec", "ttlSecondsAfterFinished")
+	})
+	w := newWatch(t)
+	operator := w.operate(t, withoutTimer)
+	expectOneRun := func(r *release, revision int, jobs ...string) {
+		r.t.Helper()
+		r.Expect(r.cr, fields{"/status/deployedRelease/revision": revision, "/status/expiring/#": 1})
+		operator.AwaitIdle(r.t)
+		r.operator = operator
+		r.expectCreates("jobs", jobs...)
+	}
+
+	t.Run("of its install, by a webhook", func(t *testing.T) {
+		const hook = "post-install-1"
+		r := w.release(t).create("", object("Job", "chore, labels: {"+label+": x}", oneShot("")), plainHooks.job(hook))
+		r.runningJob(hook)
+		r.finishHooks("job/chore", nil)
+		r.endJob(hook, jobSucceeded)
+		expectOneRun(r, 1, "chore", hook)
+	})
+	t.Run("of an upgrade, by a later edit", func(t *testing.T) {
+		const hook = "pre-upgrade-1"
+		r := w.release(t)
+		r.install("", tuning, object("Job", "chore", oneShot("")), plainHooks.job(hook))
+		r.finishHooks("job/chore", fields{"/status/conditions/[type=Complete]/status": "True"})
+		r.set("region: west")
+		r.runningJob(hook)
+		r.As("policy").Patch("job/chore", "{spec: {ttlSecondsAfterFinished: 0}}")
+		r.wantGone("job/chore")
+		r.endJob(hook, jobSucceeded)
+		expectOneRun(r, 2, "chore", hook)
+	})
 }
 
 func TestAnAutoscalersCountIsFoundThroughScale(t *testing.T) {
