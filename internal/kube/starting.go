@@ -25,8 +25,10 @@ const longestStart = time.Minute
 // serverState is when the server was last found wanting. All clients on a connection share it.
 type serverState struct {
 	mu sync.Mutex
-	// unanswered is the last time that a request got no answer, and unready the last time that the server may have been starting.
+	// unanswered is the last time that a request got no answer, and unready the last time that /readyz said no.
 	unanswered, unready time.Time
+	// started is when /readyz first said yes after either of those.
+	started time.Time
 }
 
 // byAuthorizer matches the message of an authorizer's 403, and not those of admission or of a quota.
@@ -77,13 +79,16 @@ func (s *serverState) noteUnanswered(now time.Time) {
 func (s *serverState) noteReadiness(outcome error, now time.Time) (starting bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	followsOutage := now.Sub(s.unanswered) <= longestStart
-	// A cluster may keep /readyz from its users for good.
-	isAlwaysRefused := !Transient(outcome) && !followsOutage
-	// The server may have become ready between its refusal and this first question since the outage.
-	isFirstQuestion := followsOutage && s.unready.Before(s.unanswered)
-	if outcome != nil && !isAlwaysRefused || isFirstQuestion {
+	isRecent := func(t time.Time) bool { return now.Sub(t) <= longestStart }
+	// A cluster may keep /readyz from its users for good, so a refusal means no only after an outage.
+	if outcome != nil && (Transient(outcome) || isRecent(s.unanswered)) {
 		s.unready = now
+		return true
 	}
-	return now.Sub(s.unready) <= refusalGrace
+	// The server may have become ready only between its refusal and this answer.
+	leavesDoubt := func(t time.Time) bool { return isRecent(t) && t.After(s.started) }
+	if leavesDoubt(s.unanswered) || leavesDoubt(s.unready) {
+		s.started = now
+	}
+	return now.Sub(s.started) <= refusalGrace
 }

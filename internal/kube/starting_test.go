@@ -30,21 +30,25 @@ func TestWhichRefusalsAStartingServerGives(t *testing.T) {
 func TestWhenAServerCountsAsStarting(t *testing.T) {
 	now := time.Unix(100000, 0)
 	for name, c := range map[string]struct {
-		unanswered, unready time.Duration
-		readyz              error
-		want                bool
+		// These say how long ago each was.
+		unanswered, unready, started time.Duration
+		readyz                       error
+		want                         bool
 	}{
-		"it has long been ready":             {time.Hour, time.Hour, nil, false},
-		"it is not ready":                    {time.Hour, time.Hour, apierrors.NewInternalError(errors.New("not ready")), true},
-		"it has only just become ready":      {time.Hour, 4 * time.Second, nil, true},
-		"the five seconds are over":          {10 * time.Second, 6 * time.Second, nil, false},
-		"it has only just come back":         {time.Second, time.Hour, nil, true},
-		"it may have only just become ready": {20 * time.Second, time.Hour, nil, true},
-		"the outage is long past":            {2 * time.Minute, time.Hour, nil, false},
-		"it refuses /readyz as it starts":    {20 * time.Second, time.Hour, forbidden(""), true},
-		"it always refuses /readyz":          {time.Hour, time.Hour, forbidden(""), false},
+		"it has long been ready":             {time.Hour, time.Hour, time.Hour, nil, false},
+		"it is not ready":                    {time.Hour, time.Hour, time.Hour, apierrors.NewInternalError(errors.New("not ready")), true},
+		"it has only just become ready":      {time.Hour, 4 * time.Second, time.Hour, nil, true},
+		"the five seconds are not over":      {20 * time.Second, 10 * time.Second, 4 * time.Second, nil, true},
+		"the five seconds are over":          {20 * time.Second, 10 * time.Second, 6 * time.Second, nil, false},
+		"it has only just come back":         {time.Second, time.Hour, time.Hour, nil, true},
+		"it may have only just become ready": {20 * time.Second, time.Hour, time.Hour, nil, true},
+		"also if it has said no before":      {20 * time.Second, 8 * time.Second, time.Hour, nil, true},
+		"it has gone down a second time":     {10 * time.Second, 40 * time.Second, 30 * time.Second, nil, true},
+		"the outage is long past":            {2 * time.Minute, time.Hour, time.Hour, nil, false},
+		"it refuses /readyz as it starts":    {20 * time.Second, time.Hour, time.Hour, forbidden(""), true},
+		"it always refuses /readyz":          {time.Hour, time.Hour, time.Hour, forbidden(""), false},
 	} {
-		state := serverState{unanswered: now.Add(-c.unanswered), unready: now.Add(-c.unready)}
+		state := serverState{unanswered: now.Add(-c.unanswered), unready: now.Add(-c.unready), started: now.Add(-c.started)}
 		if got := state.noteReadiness(c.readyz, now); got != c.want {
 			t.Errorf("%s: got %t", name, got)
 		}
