@@ -8,7 +8,6 @@ import (
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/skeg-operator/skeg/internal/apply/waiting"
 	"github.com/skeg-operator/skeg/internal/health"
 	"github.com/skeg-operator/skeg/internal/helm"
 	"github.com/skeg-operator/skeg/internal/hook"
@@ -124,18 +123,9 @@ func (d *deployment) begin(ctx context.Context, progress release.Progress) error
 	if err != nil {
 		return err
 	}
-	return d.deleteGivenUp(ctx)
-}
-
-// deleteGivenUp deletes the records whose half-done rollback would be taken for this attempt's. The new record names their objects.
-func (d *deployment) deleteGivenUp(ctx context.Context) error {
-	err := d.tools.Store.Delete(ctx, d.records.GivenUp(d.record)...)
-	if err == nil || waiting.Helps(err) {
-		return err
-	}
-	// This upgrade may be what mends a rollback that is refused.
-	d.tools.Reporter.Log("Cannot delete the record of a revision that was given up", err)
-	return nil
+	// A record that has been given up must not stay: its half-done rollback would be taken for this attempt's.
+	// The new record names its objects.
+	return d.tools.Store.Delete(ctx, d.records.GivenUp(d.record)...)
 }
 
 // secretValuesShown returns the secret values that the new revision shows outside its Secrets. It adds those of
