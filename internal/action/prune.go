@@ -62,8 +62,8 @@ func (a *action) finishUpgrade(ctx context.Context, settled bool) error {
 	if deployed.Revision.Sealed {
 		err = change.Prune(ctx)
 	} else {
-		// A forged record could leave out any object, to have it deleted.
-		err = change.PruneDataAnd(ctx, attempted.Objects())
+		// A forged record could leave out any object, to have it deleted. So only what was left for this step is pruned.
+		err = change.PruneOnly(ctx, func(o inventory.Object) bool { return mayBePostponed(o) || len(attempted.Of(o.Ref.Key())) > 0 })
 	}
 	if err != nil {
 		return err
@@ -79,6 +79,12 @@ func (a *action) finishUpgrade(ctx context.Context, settled bool) error {
 		return err
 	}
 	return errors.Join(stuck, store.Retire(ctx, a.olderWithout(change.Pruner.Stuck)))
+}
+
+// mayBePostponed reports whether an upgrade may leave an object's fate to a later step. That of credentials
+// depends on the claims that a StatefulSet has left, so such a set counts too.
+func mayBePostponed(o inventory.Object) bool {
+	return o.MayBeRetained() || object.HasClaims(o.Body)
 }
 
 // olderWithout returns the older records, less those that list a stuck object. Nothing else says that it is still to be deleted.
@@ -108,7 +114,8 @@ func (a *action) changeSinceOlder(attempted inventory.Formers) (*apply.Change, e
 	change := &apply.Change{
 		Release: a.tools.Release,
 		Wanted:  wanted,
-		// The last version of an object counts, and those of attempts are only names.
+		// Attempts go first. An object's origin is taken from its first version, so data that an attempt has made is retained.
+		// Its content is taken from the last, and attempts give only names.
 		Former:      slices.Concat(attempted, older),
 		Hooks:       a.manifests.StoredHookObjects(deployed),
 		FormerHooks: a.manifests.SealedHookObjects(a.records.Unretired()),

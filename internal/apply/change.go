@@ -158,7 +158,7 @@ func (c *Change) writeLate(ctx context.Context, i int) error {
 		_, err := c.write(ctx, i, kube.Store)
 		if err != nil && !madeWay {
 			madeWay = true
-			if err := c.prune(ctx, func(dropped inventory.Object) bool { return refusal.MayEndByDeletion(dropped, c.Wanted[i], err) }); err != nil {
+			if err := c.PruneOnly(ctx, func(dropped inventory.Object) bool { return refusal.MayEndByDeletion(dropped, c.Wanted[i], err) }); err != nil {
 				return false, err
 			}
 		}
@@ -168,15 +168,7 @@ func (c *Change) writeLate(ctx context.Context, i int) error {
 
 // Prune is the part of [Change.Apply] that deals with the objects that are not wanted.
 func (c *Change) Prune(ctx context.Context) error {
-	return c.prune(ctx, func(inventory.Object) bool { return true })
-}
-
-// PruneDataAnd is [Change.Prune] for only what the pruner may have postponed, and some other objects.
-func (c *Change) PruneDataAnd(ctx context.Context, others []inventory.Object) error {
-	return c.prune(ctx, func(o inventory.Object) bool {
-		// A StatefulSet that is gone may have left claims, which the fate of credentials depends on.
-		return o.MayBeRetained() || object.HasClaims(o.Body) || inventory.Contains(others, o.Ref.Key())
-	})
+	return c.PruneOnly(ctx, func(inventory.Object) bool { return true })
 }
 
 // unwanted returns the dropped objects, and the data of hooks that the chart no longer has.
@@ -196,8 +188,8 @@ func (c *Change) unwanted() []Unwanted {
 	return unwanted
 }
 
-// prune has the pruner deal with the chosen ones of the unwanted objects.
-func (c *Change) prune(ctx context.Context, chosen func(inventory.Object) bool) error {
+// PruneOnly has the pruner deal with the chosen ones of the unwanted objects.
+func (c *Change) PruneOnly(ctx context.Context, chosen func(inventory.Object) bool) error {
 	c.Pruner.Wanted = c.wantedAndHooks()
 	// The data in a claim that is still wanted may need credentials that are not.
 	if slices.ContainsFunc(c.Pruner.Wanted, func(o inventory.Object) bool { return object.HasClaims(o.Body) }) {

@@ -38,7 +38,7 @@ type Record struct {
 }
 
 // IsUnretired reports whether a record before the deployed one may list objects that are still to be pruned.
-// Such a record still says that it is deployed, or else an upgrade has got in before its rollback.
+// Such a record still says that it is deployed, or else it has failed the health gate and a new upgrade began before its rollback.
 func (r *Record) IsUnretired() bool {
 	return r.stored.Info.Status == helmrelease.StatusDeployed || r.IsAbandoned()
 }
