@@ -24,7 +24,7 @@ type Membership struct {
 type slotState struct {
 	// latest is that recipe's ID, and token what stands for it in a slot.
 	latest, token string
-	// slot is as the last reconcile left it. Stored is as the status has it, and the only one that lets an upgrade start.
+	// slot is as the last reconcile left it. Stored is as the status has it, and the only one that lets a new upgrade start.
 	slot, stored rollout.Slot
 	// refused is set while the server will not have the status, so that no slot could be stored.
 	refused bool
@@ -120,6 +120,7 @@ func (m *Membership) Advance(r Report) rollout.Member {
 // after returns the state as a report leaves it.
 func (s slotState) after(r Report) slotState {
 	isPinned := r.Target.Reason == rollout.Pinned
+	progress := rollout.Progress{Arrived: r.Arrived, Decision: r.Decision, Unusable: r.ValuesUnusable, Unknown: r.ValuesUnknown}
 	s.wasUnhealthy = s.wasUnhealthy || s.slot.WasUnhealthy || !r.Deployed
 	switch {
 	case !r.Deployed, isPinned && !r.PinIsLatest, r.Target.Reason == rollout.NoPath:
@@ -127,8 +128,10 @@ func (s slotState) after(r Report) slotState {
 	case isPinned:
 		// The pin names the latest chart version, but may be from before the latest recipe. The slot is kept, since it says so.
 		s.slot.InFlight = false
+	case r.Target.ClaimsSlot:
+		s.slot = rollout.Slot{Recipe: s.token, InFlight: true, Canary: r.Canary}.After(progress)
 	case s.slot.InFlight == s.stored.InFlight && s.stored != rollout.Slot{}:
-		s.slot = s.slot.After(rollout.Progress{Arrived: r.Arrived, Decision: r.Decision, Unusable: r.ValuesUnusable, Unknown: r.ValuesUnknown})
+		s.slot = s.slot.After(progress)
 	}
 	s.slot.WasPinned = s.slot.WasPinned && r.HasPin
 	s.overtaken = s.overtaken && r.Decision.Gate == release.GatePending

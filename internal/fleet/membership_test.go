@@ -19,6 +19,7 @@ var (
 func TestWhatAReportLeavesOfASlot(t *testing.T) {
 	upgrading := release.Decision{Step: release.Upgrade}
 	pinned := rollout.Target{Reason: rollout.Pinned}
+	claiming := rollout.Target{ClaimsSlot: true}
 	failing := rollout.Slot{Recipe: "a-b", InFlight: true, Failed: true}
 	for name, c := range map[string]struct {
 		slot, stored rollout.Slot
@@ -26,6 +27,7 @@ func TestWhatAReportLeavesOfASlot(t *testing.T) {
 		want         rollout.Slot
 	}{
 		"the upgrade is under way":       {inFlight, inFlight, Report{Deployed: true, Decision: upgrading}, inFlight},
+		"it has begun with no slot":      {rollout.Slot{}, rollout.Slot{}, Report{Deployed: true, Target: claiming, Decision: upgrading}, inFlight},
 		"it has succeeded":               {inFlight, inFlight, Report{Deployed: true, Arrived: true}, rollout.Slot{}},
 		"the slot is not stored yet":     {inFlight, rollout.Slot{}, Report{Deployed: true}, inFlight},
 		"the values cannot be read":      {inFlight, inFlight, Report{Deployed: true, ValuesUnknown: true}, inFlight},
@@ -34,7 +36,7 @@ func TestWhatAReportLeavesOfASlot(t *testing.T) {
 		"it is pinned to an older one":   {failing, failing, Report{Deployed: true, Target: pinned, HasPin: true}, rollout.Slot{}},
 		"it is pinned after it's failed": {failing, failing, Report{Deployed: true, Target: pinned, HasPin: true, PinIsLatest: true}, failed},
 	} {
-		if got := (slotState{slot: c.slot, stored: c.stored}).after(c.report).slot; got != c.want {
+		if got := (slotState{token: "a-b", slot: c.slot, stored: c.stored}).after(c.report).slot; got != c.want {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}

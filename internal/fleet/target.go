@@ -50,10 +50,8 @@ type Choice struct {
 	// NeedsSlot is set if the release has to wait for a slot, and Halted if it will get none.
 	NeedsSlot, Halted bool
 	Slot              rollout.Slot
-	// RolledBack is as in [rollout.Facts].
-	RolledBack bool
-	// OutsideWindow is as in [rollout.Facts].
-	OutsideWindow bool
+	// RolledBack, OutsideWindow and Midway are as in [rollout.Facts].
+	RolledBack, OutsideWindow, Midway bool
 	// Origin is nil if no revision is deployed.
 	Origin *Origin
 	// Stored are the versions in the resource's status.
@@ -99,6 +97,7 @@ func Choose(ctx context.Context, c Choice, way Itinerary) (Target, error) {
 		NoPath:        way.Obstacle != "",
 		Requested:     way.IsRequested,
 		OutsideWindow: c.OutsideWindow,
+		Midway:        c.Midway,
 		Deployed:      deployed,
 		Running:       idOf(running),
 		IsPinned:      way.IsPinned,

@@ -163,6 +163,7 @@ func (v *observer) observeTarget(ctx context.Context, o observed, resource *unst
 		return o, err
 	}
 	choice.RolledBack = o.staysRolledBack()
+	choice.Midway = found.isMidway(o.way.Next)
 	if !found.hasBegun(o.way.Next) {
 		o.closedUntil = window.ClosedUntil(o.config.Watch.Upgrade.Windows, o.now)
 		choice.OutsideWindow = !o.closedUntil.IsZero()

@@ -74,6 +74,13 @@ func (r *records) hasBegun(with *recipe.Recipe) bool {
 	return slices.ContainsFunc(r.history.Unfinished, func(revision release.Revision) bool { return revision.Sealed && revision.Recipe == with.ID })
 }
 
+// isMidway is [records.hasBegun] for an attempt that has neither ended nor been given up.
+func (r *records) isMidway(with *recipe.Recipe) bool {
+	return slices.ContainsFunc(r.history.Unfinished, func(revision release.Revision) bool {
+		return revision.Sealed && revision.Recipe == with.ID && revision.Pending && !revision.RollingBack
+	})
+}
+
 func (r *records) deployedContent() string {
 	if r.deployed == nil {
 		return ""

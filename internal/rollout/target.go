@@ -12,6 +12,8 @@ type Facts struct {
 	Requested bool
 	// OutsideWindow is set if no upgrade to a new recipe may begin now, and none has.
 	OutsideWindow bool
+	// Midway is set if an attempt with the next recipe has begun, and has neither ended nor been given up.
+	Midway bool
 	// Deployed is set if there is a revision. Running is its recipe, or "" if that is not kept.
 	Deployed bool
 	Running  string
@@ -52,6 +54,8 @@ type Target struct {
 	// Queued is set if it may not be installed or upgraded with it. Unless the reason is ToLatest, the
 	// recipe then only stands in for one that is not kept.
 	Queued bool
+	// ClaimsSlot is set if it takes a slot without waiting for its turn, because its upgrade has begun already.
+	ClaimsSlot bool
 }
 
 // Choose returns a release's target recipe.
@@ -82,6 +86,9 @@ func Choose(f Facts) Target {
 	case f.Slot != Slot{}:
 		// One that has failed stays with the recipe, and has to be admitted again for each further attempt.
 		return Target{Recipe: f.Next, Queued: !f.Slot.InFlight}
+	case f.Midway:
+		// It began before there was a rollout, or another shipped chart has changed since. Waiting would roll it back.
+		return Target{Recipe: f.Next, ClaimsSlot: true}
 	}
 	return stay(f.Running, NotAdmitted)
 }

@@ -324,14 +324,23 @@ func TestWhoIsWaitedForInARollout(t *testing.T) {
 	paused.expectImage("two")
 }
 
+const migration = "pre-upgrade-1"
+
+// offerMigration offers a chart in which only the first release has a hook. It returns that release once the hook runs.
+func (f *fleet) offerMigration() *release {
+	f.t.Helper()
+	first := f.releases[0]
+	first.operator = f.operator
+	hook := `{{ if eq .Release.Name "` + first.name + `" }}` + "\n" + plainHooks.job(migration) + "{{ end }}"
+	f.offer("2.0.0", "two", map[string]string{"templates/migration.yaml": hook})
+	first.runningJob(migration)
+	return first
+}
+
 func TestAnUpgradeThatIsPausedKeepsItsSlotAndItsProgress(t *testing.T) {
 	t.Parallel()
-	const migration = "pre-upgrade-1"
 	f := newFleet(t, 2, "rollout: {maxConcurrent: 1}")
-	first, second := f.releases[0], f.releases[1]
-	hookOfFirst := `{{ if eq .Release.Name "` + first.name + `" }}` + "\n" + plainHooks.job(migration) + "{{ end }}"
-	f.offer("2.0.0", "two", map[string]string{"templates/migration.yaml": hookOfFirst})
-	first.runningJob(migration)
+	first, second := f.offerMigration(), f.releases[1]
 	first.annotate(`skeg.dev/paused: "true"`)
 	// The status shows no pause while the hook runs. A later change on the same watch shows that the operator has seen it.
 	second.set("part: {text: later}")
@@ -345,7 +354,20 @@ func TestAnUpgradeThatIsPausedKeepsItsSlotAndItsProgress(t *testing.T) {
 
 	first.resume()
 	f.expectAll("two")
-	first.operator = f.operator
+	first.expectCreates("jobs", migration)
+}
+
+func TestAnUpgradeThatBeganBeforeTheRolloutGoesOnWithASlot(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, 1)
+	first := f.offerMigration()
+	f.operator.Kill()
+	f.setPolicy("rollout: {paused: true}")
+	f.operator.Start(t)
+	first.Expect(first.cr, fields{"/status/rollout/inFlight": true})
+
+	first.endJob(migration, jobSucceeded)
+	f.expectAll("two")
 	first.expectCreates("jobs", migration)
 }
 
