@@ -113,7 +113,8 @@ func (h *History) HasAbandoned(values string) bool {
 // afterGate returns the step that the health gate calls for in place of another, or None.
 func afterGate(target Target, history *History, gate GateState, instead Decision) (Step, string) {
 	// A new input ends the wait, unless its own upgrade gets nowhere.
-	superseded := instead.Step == Upgrade && instead.Hold == Due && instead.Attempts.Count == 0
+	goesOn := instead.Hold == Due || instead.Hold == BackingOff && instead.Attempts.IsWaiting()
+	superseded := instead.Step == Upgrade && goesOn && instead.Attempts.Count == 0
 	switch {
 	case instead.Step == TakeOver:
 	case gate == GatePassed:

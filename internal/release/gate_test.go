@@ -48,6 +48,7 @@ func TestTheGate(t *testing.T) {
 		"nothing to go back to":      {with(late, func(w *world) { w.history.Fallback = nil }), None, Due, GateFailed, 0},
 		"paused":                     {with(late, paused), Abandon, Paused, GateFailed, 0},
 		"new values end the wait":    {with(late, newValues), Upgrade, Due, GateFailed, 0},
+		"also while they are slow":   {with(late, newValues, failed(Upgrade, 1, time.Second, Failure{Cause: Transient})), Upgrade, BackingOff, GateFailed, 0},
 		"unless they fail too":       {with(late, newValues, failed(Upgrade, 1, time.Minute, Failure{})), Abandon, Due, GateFailed, 0},
 		"the way back is unfinished": {with(abandoned, newValues), Rollback, Due, NotAtGate, 0},
 		"and keeps failing":          {with(abandoned, newValues, failed(Rollback, 1, time.Minute, Failure{})), Upgrade, Due, NotAtGate, 0},
