@@ -70,6 +70,8 @@ func stateOf(s status.Summary, version string) string {
 	switch {
 	case s.Stale, s.UpToDate == "", s.UpToDate == status.Current && version != "" && s.ChartVersion != version && !s.HasRequest:
 		return stateUnknown
+	case s.Slot.InFlight && s.Paused:
+		return statePaused
 	case s.UpToDate == status.Current, s.UpToDate == status.Pinned, s.UpToDate == status.RolledBack, s.Slot.InFlight:
 	case s.Slot.Failed, s.UpToDate == status.Upgrading && s.Fault != "":
 		return stateFailed
@@ -91,7 +93,7 @@ func newFleetReport(kind, version string, resources []*unstructured.Unstructured
 		state := stateOf(s, version)
 		report.count(s, state)
 		halted = halted || s.Halting || state == status.Halted
-		underWay = underWay || state == stateUnknown || state == status.Waiting || state == status.Upgrading
+		underWay = underWay || s.Slot.InFlight || state == stateUnknown || state == status.Waiting || state == status.Upgrading
 		if state == stateFailed || state == status.RolledBack || state == status.NoUpgradePath || s.Halting || s.Slot.Failed && state != status.Pinned {
 			report.Failures = append(report.Failures, fleetFailure{show.Identify(resource), cmp.Or(s.Fault, s.Note)})
 		}
