@@ -234,6 +234,9 @@ func (m *Monitor) triage(ctx context.Context, o *monitored, limits Limits, now t
 		current.eventScaled = o.trace.eventScaled
 	}
 	reading := m.readingOf(o, live, err)
+	if live == nil && !d.expires {
+		o.trace.expires = reading.Expires
+	}
 	report.Readings = append(report.Readings, reading)
 	expected := live == nil && reading.Expires
 	if err == nil {
@@ -328,15 +331,9 @@ func (m *Monitor) Read(ctx context.Context, now time.Time) []Reading {
 	return readings
 }
 
-// readingOf takes the outcome of [Monitor.read]. If the object has expired, it notes that.
+// readingOf takes the outcome of [Monitor.read].
 func (m *Monitor) readingOf(o *monitored, live *kube.Snapshot, err error) Reading {
-	if live == nil && !o.expires() {
-		o.trace.expires = HasExpired(m.checker.Release.Cluster.Objects, o.desired.ref)
-	}
-	return Reading{Ref: o.desired.ref, Live: live, Err: err, Expires: o.expires()}
-}
-
-// expires reports whether the object is meant to go once it has finished.
-func (o *monitored) expires() bool {
-	return o.desired.expires || o.trace.expires
+	ref := o.desired.ref
+	hasExpired := live == nil && HasExpired(m.checker.Release.Cluster.Objects, ref)
+	return Reading{Ref: ref, Live: live, Err: err, Expires: o.desired.expires || o.trace.expires || hasExpired}
 }

@@ -44,7 +44,7 @@ func (t *Traces) add(key object.Key, found trace) {
 	}
 }
 
-// noteExpiry takes a version of the object, or nil.
+// noteExpiry notes whether this version of the object has a time to live. Nil changes nothing.
 func (t *trace) noteExpiry(d *Desired, version *kube.Snapshot) {
 	if version != nil && !d.expires {
 		t.expires = hasTimeToLive(d.ref, version)
