@@ -163,6 +163,14 @@ func (s *source) WatchWithContext(ctx context.Context, options metav1.ListOption
 	return watch.NewStreamWatcherWithLogger(logr.Discard(), events, reporter), nil
 }
 
+// noteOutage is for a watch that was cut off. That may be the only sign of a restart: a server accepts
+// connections long before it answers, so no request has to fail. The few guarded watches are enough to tell.
+func (s *source) noteOutage() {
+	if s.guard != nil {
+		s.client.server.noteUnanswered(time.Now())
+	}
+}
+
 func (s *source) breakOff() {
 	s.broken.Store(true)
 	s.guard.broke()
@@ -189,6 +197,7 @@ func (d *eventDecoder) Decode() (watch.EventType, runtime.Object, error) {
 	if err := json.UnmarshalDecode(d.decoder, &event); err != nil {
 		// The server ends a watch that has run its time between two events.
 		if orderly := errors.Is(err, io.EOF) && !time.Now().Before(d.due); !orderly && !d.closed.Load() {
+			d.source.noteOutage()
 			d.source.breakOff()
 		}
 		return "", nil, err

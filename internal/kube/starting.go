@@ -25,7 +25,7 @@ const longestStart = time.Minute
 // serverState is when the server was last found wanting. All clients on a connection share it.
 type serverState struct {
 	mu sync.Mutex
-	// unanswered is the last time that a request got no answer, and unready the last time that /readyz said no.
+	// unanswered is the last time that a request got no answer or a watch was cut off, and unready the last time that /readyz said no.
 	unanswered, unready time.Time
 	// started is when /readyz first said yes after either of those.
 	started time.Time

@@ -157,10 +157,12 @@ func (p *proxy) loseAnswer(_ http.ResponseWriter, r *http.Request) {
 }
 
 func refuse(w http.ResponseWriter, code int32, reason metav1.StatusReason) {
+	sendStatus(w, metav1.Status{Status: metav1.StatusFailure, Code: code, Reason: reason, Message: "the proxy refuses: " + string(reason)})
+}
+
+func sendStatus(w http.ResponseWriter, status metav1.Status) {
+	status.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}
 	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(int(code))
-	_ = json.NewEncoder(w).Encode(metav1.Status{ // The client may have gone.
-		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"},
-		Status:   metav1.StatusFailure, Code: code, Reason: reason, Message: "the proxy refuses: " + string(reason),
-	})
+	w.WriteHeader(int(status.Code))
+	_ = json.NewEncoder(w).Encode(status) // The client may have gone.
 }
